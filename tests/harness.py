@@ -1,0 +1,91 @@
+"""Runs the command named by ENSUE, and reads what it prints."""
+
+import csv
+import functools
+import io
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# Trend counts are exact, and can have more digits than Python converts by default.
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)
+
+DEFAULT_COMMAND = Path(__file__).resolve().parent.parent / "build" / "ensue"
+COMMAND = os.path.abspath(os.environ.get("ENSUE", DEFAULT_COMMAND))
+HANG_SECONDS = 300
+
+
+class Result:
+    """One finished run: `status`, `stdout` and `stderr`, and its rows."""
+
+    def __init__(self, status, stdout, stderr):
+        self.status = status
+        self.stdout = stdout
+        self.stderr = stderr
+
+    @functools.cached_property
+    def rows(self):
+        """The JSON rows, in the order printed."""
+        return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+    @property
+    def fields(self):
+        """The rows without `_rule` and `_time`."""
+        return [without(row, "_rule", "_time") for row in self.rows]
+
+    def succeeded(self):
+        """Fails the test unless the status is 0. Returns itself, for chaining."""
+        if self.status != 0:
+            raise AssertionError(f"ensue ended with status {self.status}:\n{self.stderr}")
+        return self
+
+
+def ensue(*arguments, stdin="", cwd=None):
+    """Runs the command with any arguments."""
+    done = subprocess.run([COMMAND, *map(str, arguments)], input=stdin.encode(), cwd=cwd,
+                          capture_output=True, timeout=HANG_SECONDS)
+    return Result(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
+
+
+def run(rules, events, *options, form="jsonl", command="run"):
+    """Runs rule text on events: a list of dicts, or the text of a file with extension `form`."""
+    if not isinstance(events, str):
+        events = {"jsonl": jsonl_text, "csv": csv_text}[form](events)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "rules.ensue").write_bytes(rules.encode())
+        Path(folder, f"events.{form}").write_bytes(events.encode())
+        return ensue(command, "rules.ensue", f"events.{form}", *options, cwd=folder)
+
+
+def jsonl_text(events):
+    return "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
+
+
+def csv_text(events):
+    """Null and missing fields both become empty cells."""
+    columns = list(dict.fromkeys(name for event in events for name in event))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(events)
+    return text.getvalue()
+
+
+def without(row, *names):
+    return {name: value for name, value in row.items() if name not in names}
+
+
+def close(left, right):
+    """Deep equality, with reals equal to 1e-9: relative, or absolute where sums cancel."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(close(left[k], right[k]) for k in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(close, left, right))
+    if {type(left), type(right)} in ({float}, {float, int}):
+        return math.isclose(left, right, rel_tol=1e-9, abs_tol=1e-9)
+    return type(left) is type(right) and left == right

@@ -1,0 +1,35 @@
+"""Tests one conjunct of a pattern's WHERE on a list of (event, step number) pairs."""
+
+import itertools
+
+from .expressions import MatchScope, evaluate, references
+
+
+class Conjunct:
+    def __init__(self, node, steps):
+        self.node = node
+        numbers = {step.variable: number for number, step in enumerate(steps)}
+        self.named = {}
+        for variable, which in references(node):
+            self.named.setdefault(numbers[variable], []).append((variable, which))
+        self.names_last = any(which == "last" for _, which in references(node))
+        self.negated_step = next((n for n in self.named if steps[n].negated), None)
+
+    def holds(self, pairs):
+        """A step with no event offers no choice, so a conjunct naming it is not tested."""
+        choices = [choices_of(pairs, number, names) for number, names in self.named.items()]
+        return all(evaluate(self.node, MatchScope(dict(itertools.chain(*chosen)))) is True
+                   for chosen in itertools.product(*choices))
+
+
+def choices_of(pairs, number, names):
+    """For each event of a step, the events that `names` stand for, if they all exist."""
+    places = [place for place, (_, step) in enumerate(pairs) if step == number]
+    choices = []
+    for i, place in enumerate(places):
+        meaning = {"i": place, "i-1": places[i - 1] if i else -1, "prev": place - 1,
+                   "first": places[0], "last": places[-1]}
+        choice = [(name, pairs[meaning[name[1]]][0]) for name in names if meaning[name[1]] >= 0]
+        if len(choice) == len(names):
+            choices.append(choice)
+    return choices
