@@ -1,0 +1,66 @@
+#include "base/context.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+typedef struct Cleanup {
+    struct Cleanup *next;
+    void (*release)(void *object);
+    void *object;
+} Cleanup;
+
+static void *reallocate_with_libc(void *user, void *block, size_t size) {
+    (void)user;
+    if (size > 0) {
+        return realloc(block, size);
+    }
+    free(block);
+    return NULL;
+}
+
+void context_init(Context *cx) {
+    *cx = (Context){.limit = SIZE_MAX, .reallocate = reallocate_with_libc};
+    if (getentropy(&cx->hash_seed, sizeof cx->hash_seed) != 0) {
+        cx->hash_seed = (uintptr_t)cx;
+    }
+}
+
+void context_destroy(Context *cx) {
+    for (Cleanup *cleanup = cx->cleanups; cleanup; cleanup = cleanup->next) {
+        if (cleanup->object) {
+            cleanup->release(cleanup->object);
+        }
+    }
+    memory_release_all(cx);
+}
+
+void **context_on_destroy(Context *cx, void (*release)(void *object)) {
+    Cleanup *cleanup = NEW(cx, Cleanup);
+    *cleanup = (Cleanup){cx->cleanups, release, NULL};
+    cx->cleanups = cleanup;
+    return &cleanup->object;
+}
+
+void fail(Context *cx, Failure failure, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cx->message, sizeof cx->message, format, arguments);
+    va_end(arguments);
+    cx->failure = failure;
+    longjmp(*cx->trap, 1);
+}
+
+void notify(Context *cx, const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (cx->notice) {
+        cx->notice(cx->user, message);
+    }
+}

@@ -1,0 +1,70 @@
+/* What every module is handed in place of global state: memory, failure and notices.
+ *
+ * A failure does not return. It jumps to the trap that the API call set, and since every block
+ * belongs to the context, destroying the context frees whatever was half built. */
+#ifndef BASE_CONTEXT_H
+#define BASE_CONTEXT_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum { MESSAGE_SIZE = 4096, SIZE_CLASS_STEP = 16, LARGEST_SMALL_BLOCK = 512 };
+
+typedef enum Failure {
+    FAILURE_NONE,
+    FAILURE_RUNNING, /* input, output or a limit */
+    FAILURE_USAGE,   /* the rules or the options */
+    FAILURE_MEMORY,
+    FAILURE_ENOUGH, /* no fault: nobody wants more rows */
+} Failure;
+
+typedef struct Context {
+    void *free_blocks[LARGEST_SMALL_BLOCK / SIZE_CLASS_STEP + 1];
+    size_t used;     /* bytes in live blocks */
+    size_t reserved; /* bytes taken from the host, which is what `limit` bounds */
+    size_t peak;
+    size_t limit;
+    char *slab;
+    size_t slab_room;
+    struct HostBlock *host_blocks;
+    struct Cleanup *cleanups;
+    uint64_t hash_seed;
+
+    void *user;
+    void *(*reallocate)(void *user, void *block, size_t size);
+    void (*notice)(void *user, const char *message);
+    int (*read_file)(void *user, const char *path, void *sink,
+                     int (*append)(void *sink, const char *bytes, size_t length));
+
+    jmp_buf *trap;
+    Failure failure;
+    char message[MESSAGE_SIZE];
+} Context;
+
+void context_init(Context *cx);
+void context_destroy(Context *cx);
+
+/* Has `release(object)` run when the context is destroyed: for what other libraries own. Returns
+ * where to put the object, so that it can be made after the last thing that may fail. */
+void **context_on_destroy(Context *cx, void (*release)(void *object));
+
+__attribute__((noreturn)) void fail(Context *cx, Failure failure, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void notify(Context *cx, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,54 @@
+#include "base/table.h"
+
+enum { FIRST_CAPACITY = 4 };
+
+static void place(Table *table, TableSlot slot) {
+    size_t mask = table->capacity - 1;
+    size_t index = slot.hash & mask;
+    while (table->slots[index].item) {
+        index = (index + 1) & mask;
+    }
+    table->slots[index] = slot;
+    table->count++;
+}
+
+static void grow(Context *cx, Table *table) {
+    size_t capacity = MAX(table->capacity * 2, FIRST_CAPACITY);
+    Table grown = {NEW_ARRAY(cx, TableSlot, capacity), capacity, 0};
+    for (size_t i = 0; i < table->capacity; i++) {
+        if (table->slots[i].item) {
+            place(&grown, table->slots[i]);
+        }
+    }
+    table_destroy(cx, table);
+    *table = grown;
+}
+
+void table_insert(Context *cx, Table *table, uint64_t hash, void *item) {
+    if (table->count * 2 >= table->capacity) {
+        grow(cx, table);
+    }
+    place(table, (TableSlot){hash, item});
+}
+
+void table_remove(Table *table, uint64_t hash, const void *item) {
+    size_t mask = table->capacity - 1;
+    size_t hole = hash & mask;
+    while (table->slots[hole].item != item) {
+        hole = (hole + 1) & mask;
+    }
+    /* Later items move back into the hole, so that no probe has to step over a tombstone. */
+    for (size_t i = (hole + 1) & mask; table->slots[i].item; i = (i + 1) & mask) {
+        if (((i - table->slots[i].hash) & mask) >= ((i - hole) & mask)) {
+            table->slots[hole] = table->slots[i];
+            hole = i;
+        }
+    }
+    table->slots[hole].item = NULL;
+    table->count--;
+}
+
+void table_destroy(Context *cx, Table *table) {
+    FREE_ARRAY(cx, table->slots, table->capacity);
+    *table = (Table){0};
+}

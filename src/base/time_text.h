@@ -1,0 +1,33 @@
+/* Times as people and programs write them. */
+#ifndef BASE_TIME_TEXT_H
+#define BASE_TIME_TEXT_H
+
+#include "base/zone.h"
+
+enum { TIME_TEXT_SIZE = 48 };
+
+typedef enum TimeReading {
+    TIME_READ,
+    TIME_UNREADABLE,
+    TIME_AMBIGUOUS, /* the day and the month could be either way round */
+    TIME_OUT_OF_RANGE,
+} TimeReading;
+
+typedef struct TimeSpelling {
+    const Zone *zone;   /* of times without an offset */
+    const char *format; /* for strptime; null for ISO 8601 and the other unambiguous spellings */
+    Time previous;      /* settles a reading that occurs twice when the clocks go back */
+} TimeSpelling;
+
+TimeReading time_read(Text text, const TimeSpelling *spelling, Time *time);
+
+/* Whether text starts as an ISO 8601 date does. */
+static inline bool time_looks_iso(Text text) {
+    return text.length >= 10 && text.bytes[4] == '-' && text.bytes[7] == '-';
+}
+
+/* Each writes at most TIME_TEXT_SIZE bytes, and returns how many. */
+size_t time_write_rfc3339(Time time, const Zone *zone, char *out);
+size_t time_write_number(Time time, Time unit, char *out);
+
+#endif

@@ -1,0 +1,23 @@
+/* Time zones, from the system's zone data (RFC 8536). A null zone is UTC. */
+#ifndef BASE_ZONE_H
+#define BASE_ZONE_H
+
+#include "base/time.h"
+
+typedef struct Zone Zone;
+
+/* Takes a name such as Europe/Paris, or an offset such as +05:30. Fails if there is none such. */
+const Zone *zone_load(Context *cx, const char *name);
+
+/* What to add to an instant to get the wall clock's reading. */
+Time zone_offset_at(const Zone *zone, Time instant);
+
+/* The instant at which the wall clock reads `local`. A reading that occurs twice gives the first,
+ * unless that is before `not_before`. One that is skipped is read by the offset before the gap. */
+Time zone_instant_of(const Zone *zone, Time local, Time not_before);
+
+static inline Time zone_local(const Zone *zone, Time instant) {
+    return zone ? time_plus(instant, zone_offset_at(zone, instant)) : instant;
+}
+
+#endif

@@ -1,0 +1,21 @@
+#include "value/batch.h"
+
+enum { MOST_BATCH_CELLS = 64 * 1024 };
+
+Batch batch_make(Context *cx, uint32_t width) {
+    /* Columns a power of two apart would all fall in the same cache sets. */
+    uint32_t capacity = MAX(8, MIN(MOST_BATCH_ROWS, MOST_BATCH_CELLS / width)) - 4;
+    return (Batch){
+        .cells = NEW_ARRAY(cx, Value, (size_t)width * capacity),
+        .heads = NEW_ARRAY(cx, EventHead, capacity),
+        .capacity = capacity,
+        .width = width,
+    };
+}
+
+void batch_copy_row(Batch *to, uint32_t to_row, const Batch *from, uint32_t from_row) {
+    to->heads[to_row] = from->heads[from_row];
+    for (uint32_t field = 0; field < to->width; field++) {
+        batch_column(to, field)[to_row] = batch_column(from, field)[from_row];
+    }
+}

@@ -1,0 +1,62 @@
+/* Events, in batches of columns.
+ *
+ *   cells:  | field 0: row 0, row 1, ... | field 1: row 0, row 1, ... | ...
+ *   heads:  | row 0 | row 1 | ...
+ *
+ * Only the plan's fields have columns. A row that a rule derives is a batch of one. */
+#ifndef VALUE_BATCH_H
+#define VALUE_BATCH_H
+
+#include "value/value.h"
+
+enum {
+    MOST_BATCH_ROWS = 1024,
+    FIELD_RECORD = 0, /* `*`: the whole record, which may be unparsed */
+};
+
+#define NO_STREAM UINT32_MAX
+#define NO_SOURCE UINT32_MAX
+
+typedef struct EventHead {
+    Time time;
+    uint64_t line;
+    uint32_t stream;
+    uint32_t source;
+} EventHead;
+
+typedef struct Batch {
+    Value *cells;
+    EventHead *heads;
+    uint32_t count;
+    uint32_t capacity; /* also the distance between columns */
+    uint32_t width;
+} Batch;
+
+/* One row of a batch. */
+typedef struct Event {
+    Value *cells; /* field f is cells[f * stride] */
+    const EventHead *head;
+    uint64_t order; /* its place among all events, from 1; rows that are one event share it */
+    uint32_t stride;
+    bool ends_window; /* to later windows it counts as just before its time */
+} Event;
+
+Batch batch_make(Context *cx, uint32_t width);
+
+/* Copies the row's values, but not what they point to. */
+void batch_copy_row(Batch *to, uint32_t to_row, const Batch *from, uint32_t from_row);
+
+static inline Value *batch_column(const Batch *batch, uint32_t field) {
+    return batch->cells + (size_t)field * batch->capacity;
+}
+
+static inline Event batch_event(const Batch *batch, uint32_t row, uint64_t order) {
+    Event event = {batch->cells + row, batch->heads + row, order, batch->capacity, false};
+    return event;
+}
+
+static inline Value *event_field(const Event *event, uint32_t field) {
+    return event->cells + (size_t)field * event->stride;
+}
+
+#endif

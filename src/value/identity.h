@@ -1,0 +1,40 @@
+/* Which values are one in keys, IN, sets and maps: a number and its plain text are, and so are
+ * 42 and 42.0. Null is one with null. */
+#ifndef VALUE_IDENTITY_H
+#define VALUE_IDENTITY_H
+
+#include "base/hash.h"
+#include "value/value.h"
+
+/* A total order: null, booleans, numbers, times, text, lists, then maps. */
+int identity_compare(Value a, Value b);
+uint64_t identity_hash_any(Value value, uint64_t seed);
+
+static inline bool may_spell_number(Value text) {
+    return text.length > 0 && (is_digit(text.text[0]) || text.text[0] == '-');
+}
+
+ALWAYS_INLINE uint64_t identity_hash(Value value, uint64_t seed) {
+    if (value.kind == VALUE_TEXT && !may_spell_number(value)) {
+        return hash_text(text_in(value), seed);
+    }
+    if (value.kind == VALUE_INTEGER) {
+        return hash_word((uint64_t)value.integer, seed);
+    }
+    return identity_hash_any(value, seed);
+}
+
+ALWAYS_INLINE bool identical(Value a, Value b) {
+    if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT) {
+        return text_equal(text_in(a), text_in(b));
+    }
+    if (a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER) {
+        return a.integer == b.integer;
+    }
+    return identity_compare(a, b) == 0;
+}
+
+/* For qsort, over values or over structs that start with one. */
+int identity_order(const void *a, const void *b);
+
+#endif

@@ -1,0 +1,80 @@
+/* Reading numbers from text, and spelling them again as they were written. */
+#ifndef VALUE_NUMBER_H
+#define VALUE_NUMBER_H
+
+#include "base/digits.h"
+#include "value/value.h"
+
+enum { MOST_EXACT_DIGITS = 15 };
+
+extern const double powers_of_ten[MOST_EXACT_DIGITS + 1];
+
+/* The number that a cell spells, keeping its spelling; or null. Identifiers that only look like
+ * numbers, such as 007 and +14155550123, give null. */
+Value number_from_cell(Text text, Arena *arena);
+
+/* The number that text stands for when it meets one, blanks and leading zeros allowed; or null. */
+Value number_from_text(Text text, Arena *arena);
+
+/* A numeral for these well-formed digits. */
+Value number_with_digits(Text digits, Arena *arena);
+
+/* An integer or a real, without its spelling; null if it is too large for a double. */
+Value number_plain(Value number);
+
+/* Whether a numeral is an integer past 64 bits. */
+bool number_is_big_integer(Value number);
+
+/* -1, 0 or 1, exactly, for numbers of any kind. */
+int number_compare(Value a, Value b);
+
+/* The number's spelling, which may be in `room`. */
+Text number_spelling(Value number, char room[NUMBER_TEXT_SIZE]);
+
+/* A count of `unit`s, exact to the nanosecond. False if it is out of range. */
+bool number_to_time(Value number, Time unit, Time *time);
+
+/* Up to eight digits at once, from the low `count` bytes of `word`. False unless all are digits. */
+ALWAYS_INLINE bool digits_in_word(uint64_t word, size_t count, uint64_t *number) {
+    word = (word ^ 0x3030303030303030) << (8 * (8 - count));
+    bool all_digits = (((word + 0x7676767676767676) | word) & 0x8080808080808080) == 0;
+    word = (word * (10 * 0x100 + 1) >> 8) & 0x00FF00FF00FF00FF;
+    word = (word * (100 * 0x10000 + 1) >> 16) & 0x0000FFFF0000FFFF;
+    *number = word * (10000 * 0x100000000 + 1) >> 32;
+    return all_digits;
+}
+
+/* The readers' shortcut for unsigned integers of up to 16 digits and decimals of up to 8 bytes.
+ * It reads 8 bytes from `text` whatever its length. False means "ask number_from_cell". */
+ALWAYS_INLINE bool number_from_short_cell(Text text, Value *number) {
+    size_t length = text.length;
+    uint64_t word = load_64(text.bytes);
+    uint64_t digits;
+    if (length - 1 >= 8) {
+        uint64_t low;
+        if (length - 1 >= 16 || (char)word == '0' || !digits_in_word(word, length - 8, &digits) ||
+            !digits_in_word(load_64(text.bytes + length - 8), 8, &low)) {
+            return false;
+        }
+        *number = value_integer((int64_t)(digits * 100000000 + low));
+        return true;
+    }
+    if (digits_in_word(word, length, &digits)) {
+        *number = value_integer((int64_t)digits);
+        return (char)word != '0' || length == 1;
+    }
+    uint64_t dots = word ^ 0x2E2E2E2E2E2E2E2E;
+    dots = (dots - 0x0101010101010101) & ~dots & 0x8080808080808080;
+    size_t whole = (size_t)__builtin_ctzll(dots | UINT64_C(1) << 63) / 8;
+    uint64_t before_dot = (UINT64_C(1) << 8 * whole) - 1;
+    if (whole == 0 || whole + 1 >= length || ((char)word == '0' && whole > 1) ||
+        !digits_in_word((word & before_dot) | (word >> 8 & ~before_dot), length - 1, &digits)) {
+        return false;
+    }
+    *number = value_of_kind(VALUE_REAL, 0);
+    number->decimals = (uint8_t)(length - whole - 1);
+    number->real = (double)(int64_t)digits / powers_of_ten[number->decimals];
+    return true;
+}
+
+#endif

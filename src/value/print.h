@@ -1,0 +1,20 @@
+/* Values as JSON and as plain text. */
+#ifndef VALUE_PRINT_H
+#define VALUE_PRINT_H
+
+#include "base/buffer.h"
+#include "base/zone.h"
+#include "value/value.h"
+
+typedef struct TimeStyle {
+    const Zone *zone;
+    Time unit; /* of times printed as numbers, or 0 for RFC 3339 */
+} TimeStyle;
+
+void print_json_text(Buffer *out, Text text);
+void print_json(Buffer *out, Value value, const TimeStyle *style);
+
+/* Text and times without quotes, null as nothing, and the rest as JSON. */
+void print_plain(Buffer *out, Value value, const TimeStyle *style);
+
+#endif

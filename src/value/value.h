@@ -1,0 +1,155 @@
+/* The values that fields and expressions have.
+ *
+ * A value is 16 bytes and borrows whatever it points to: a batch's bytes, an arena, or the block
+ * of whoever keeps it. To keep one for longer, copy it with value/copy.h. */
+#ifndef VALUE_VALUE_H
+#define VALUE_VALUE_H
+
+#include "base/arena.h"
+#include "base/time.h"
+
+#include <math.h>
+
+typedef enum ValueKind {
+    VALUE_NULL,
+    VALUE_BOOLEAN,
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_TIME,
+    /* The rest point to something. */
+    VALUE_NUMERAL, /* a number kept with its digits, since no integer or real spells it */
+    VALUE_TEXT,
+    VALUE_LIST,
+    VALUE_MAP,      /* pairs of key and value, sorted by key */
+    VALUE_RECORD,   /* pairs of name and value, in the order written */
+    VALUE_UNPARSED, /* a whole record that its reader decodes only if someone looks */
+} ValueKind;
+
+typedef struct Value Value;
+
+typedef struct RecordSource {
+    Value (*decode)(struct RecordSource *source, uint32_t row, Arena *arena);
+} RecordSource;
+
+struct Value {
+    uint8_t kind;
+    union {
+        uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
+        bool was_reported; /* of text that has met a number */
+    };
+    uint16_t field;  /* that text was read from, for messages; 0 if none */
+    uint32_t length; /* bytes, items or pairs; the row of an unparsed record */
+    union {
+        int64_t integer; /* also a boolean, as 0 or 1 */
+        double real;
+        Time time;
+        const char *text; /* a numeral's nearest double lies just before its digits */
+        const Value *items;
+        RecordSource *source;
+    };
+};
+
+static inline Value value_of_kind(ValueKind kind, size_t length) {
+    Value value;
+    memset(&value, 0, sizeof value);
+    value.kind = (uint8_t)kind;
+    value.length = (uint32_t)length;
+    return value;
+}
+
+static inline Value value_null(void) {
+    return value_of_kind(VALUE_NULL, 0);
+}
+
+static inline Value value_of_word(ValueKind kind, int64_t word) {
+    Value value = value_of_kind(kind, 0);
+    value.integer = word;
+    return value;
+}
+
+static inline Value value_boolean(bool truth) {
+    return value_of_word(VALUE_BOOLEAN, truth);
+}
+
+static inline Value value_integer(int64_t integer) {
+    return value_of_word(VALUE_INTEGER, integer);
+}
+
+static inline Value value_time(Time time) {
+    return value_of_word(VALUE_TIME, time);
+}
+
+/* Null unless `real` is finite. */
+static inline Value value_real(double real) {
+    Value value = value_of_kind(isfinite(real) ? VALUE_REAL : VALUE_NULL, 0);
+    value.real = real;
+    return value;
+}
+
+static inline Value value_text(Text text) {
+    Value value = value_of_kind(VALUE_TEXT, text.length);
+    value.text = text.bytes;
+    return value;
+}
+
+static inline Value value_of_items(ValueKind kind, const Value *items, size_t length) {
+    Value value = value_of_kind(kind, length);
+    value.items = items;
+    return value;
+}
+
+static inline Value value_list(const Value *items, size_t count) {
+    return value_of_items(VALUE_LIST, items, count);
+}
+
+static inline Value value_unparsed(RecordSource *source, uint32_t row) {
+    Value value = value_of_kind(VALUE_UNPARSED, row);
+    value.source = source;
+    return value;
+}
+
+static inline bool value_is_true(Value value) {
+    return value.kind == VALUE_BOOLEAN && value.integer;
+}
+
+static inline bool value_is_number(Value value) {
+    return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL || value.kind == VALUE_NUMERAL;
+}
+
+static inline bool value_has_pairs(Value value) {
+    return value.kind == VALUE_MAP || value.kind == VALUE_RECORD;
+}
+
+/* How many values `items` points to. */
+static inline size_t value_item_count(Value value) {
+    return value.kind == VALUE_LIST ? value.length
+           : value_has_pairs(value) ? (size_t)value.length * 2
+                                    : 0;
+}
+
+/* The bytes of text or of a numeral. */
+static inline Text text_in(Value value) {
+    return text_between(value.text, value.text + value.length);
+}
+
+/* The nearest double to a number. */
+static inline double real_in(Value number) {
+    if (number.kind == VALUE_NUMERAL) {
+        memcpy(&number.real, number.text - sizeof(double), sizeof(double));
+    }
+    return number.kind == VALUE_INTEGER ? (double)number.integer : number.real;
+}
+
+static inline Value value_parsed(Value value, Arena *arena) {
+    if (value.kind != VALUE_UNPARSED) {
+        return value;
+    }
+    return value.source->decode(value.source, value.length, arena);
+}
+
+/* Views any value as a list: a single value is a list of one, and null is an empty one. */
+static inline Value value_as_list(const Value *value) {
+    return value->kind == VALUE_LIST ? *value : value_list(value, value->kind != VALUE_NULL);
+}
+
+#endif
