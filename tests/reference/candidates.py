@@ -1,9 +1,10 @@
 """Lists every candidate of a pattern among the events of one key."""
 
-import math
+import bisect
 
 from .conditions import Conjunct
 from .expressions import RowScope, evaluate
+from .row import END
 
 
 class TooManyCandidates(Exception):
@@ -27,6 +28,7 @@ class Search:
 
     def candidates(self, events):
         self.fitting = [[event for event in events if fits(event, step)] for step in self.steps]
+        self.fitting_places = [[event.place for event in own] for own in self.fitting]
         places = sorted({event.place for event in events})
         self.next_place = dict(zip(places, places[1:]))
         # Two rows of one input event are one event, so they make one candidate.
@@ -40,13 +42,17 @@ class Search:
             yield pairs
         for number in self.open_steps(counts):
             conjuncts = [conjunct for conjunct in self.tested_early if number in conjunct.named]
-            for event in self.followers(pairs, number):
-                self.budget -= 1
-                if self.budget < 0:
-                    raise TooManyCandidates
-                longer = (*pairs, (event, number))
-                if all(conjunct.holds(longer) for conjunct in conjuncts):
-                    yield from self.grow(longer)
+            for event in self.passing(self.followers(pairs, number), conjuncts, pairs, number):
+                yield from self.grow((*pairs, (event, number)))
+
+    def passing(self, events, conjuncts, pairs, number):
+        """Those of `events` that the conjuncts allow as the next of step `number`."""
+        self.budget -= len(events)
+        if self.budget < 0:
+            raise TooManyCandidates
+        for conjunct in conjuncts:
+            events = events and list(filter(conjunct.test_of_next(pairs, number), events))
+        return events
 
     def open_steps(self, counts):
         """The steps that may take the next event."""
@@ -62,11 +68,11 @@ class Search:
         if not pairs:
             return self.fitting[number]
         after = pairs[-1][0].place
-        deadline = pairs[0][0].time + self.pattern.within
-        contiguous = self.pattern.policy == "CONTIGUOUS"
-        furthest = self.next_place.get(after, after) if contiguous else math.inf
-        return [event for event in self.fitting[number]
-                if after < event.place <= furthest and event.time <= deadline]
+        furthest = (pairs[0][0].time + self.pattern.within, END)
+        if self.pattern.policy == "CONTIGUOUS":
+            furthest = min(furthest, self.next_place.get(after, after))
+        places = self.fitting_places[number]
+        return self.fitting[number][bisect.bisect(places, after):bisect.bisect(places, furthest)]
 
     def is_candidate(self, pairs, counts):
         return (all(counts[number] >= self.steps[number].least for number in self.positive)
@@ -75,8 +81,7 @@ class Search:
 
     def is_hit(self, pairs, number):
         conjuncts = [conjunct for conjunct in self.conjuncts if conjunct.negated_step == number]
-        return any(all(conjunct.holds((*pairs, (event, number))) for conjunct in conjuncts)
-                   for event in self.forbidden(pairs, number))
+        return bool(self.passing(self.forbidden(pairs, number), conjuncts, pairs, number))
 
     def forbidden(self, pairs, number):
         """The events of a negated step that lie where they can hit."""

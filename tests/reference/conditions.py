@@ -21,6 +21,26 @@ class Conjunct:
         return all(evaluate(self.node, MatchScope(dict(itertools.chain(*chosen)))) is True
                    for chosen in itertools.product(*choices))
 
+    def test_of_next(self, pairs, number):
+        """Returns a function that says whether step `number` may add an event to `pairs`.
+
+        It tries only the choices that the event adds, which is enough unless it moves a [last].
+        """
+        unknown = object()
+        longer = (*pairs, (unknown, number))
+        choices = [choices_of(longer, own, names)[-1 if own == number else 0:]
+                   for own, names in self.named.items()]
+        scopes = [dict(itertools.chain(*chosen)) for chosen in itertools.product(*choices)]
+
+        def allows(event):
+            for scope in scopes:
+                events = {name: event if own is unknown else own for name, own in scope.items()}
+                if evaluate(self.node, MatchScope(events)) is not True:
+                    return False
+            return True
+
+        return allows
+
 
 def choices_of(pairs, number, names):
     """For each event of a step, the events that `names` stand for, if they all exist."""

@@ -1,24 +1,29 @@
 """The rows of a pattern: candidates, then the policy, then each match's time and order."""
 
+import math
+
 from .candidates import Search, signature
 from .policies import POLICIES, last_place
-from .row import Row, by_key
+from .row import ABSENCE, CLOSE, Row, by_session
 from .windows import hopping
 
 
 def matches(rule, events, clock, budget):
     search = Search(rule.pattern, budget)
     answer_key = window_matches if rule.pattern.slide else running_matches
-    return [row for key, own in by_key(events).items() if None not in key
+    return [row for own in by_session(events) if None not in own[0].key
             for row in answer_key(rule, search, own, clock)]
 
 
 def window_matches(rule, search, events, _clock):
     pattern = rule.pattern
     for start, inside in hopping(events, pattern.within, pattern.slide, events[-1].time):
-        for candidate in POLICIES[pattern.policy](search.candidates(inside)):
-            row = row_of(rule, candidate, start + pattern.within, (start, signature(candidate)))
+        chosen = sorted(POLICIES[pattern.policy](search.candidates(inside)), key=signature)
+        for candidate in chosen:
+            row = row_of(rule, candidate, start + pattern.within)
             row.fields["_window"] = start
+            row.moment, row.rank = (row.time, CLOSE), (start, signature(candidate))
+            row.oldest = (inside[0].place, chosen[0][0][0].place)
             yield row
 
 
@@ -34,25 +39,42 @@ def running_matches(rule, search, events, clock):
 
     candidates = sorted(search.candidates(events), key=standard_order)
     for candidate in POLICIES[pattern.policy](candidates):
-        if is_absence and deadline(candidate) >= clock:
-            continue
-        time = deadline(candidate) if is_absence else candidate[-1][0].time
-        if pattern.policy in ("ONCE", "DISJOINT"):
-            rank = standard_order(candidate)
+        if not is_absence:
+            row = row_of(rule, candidate, candidate[-1][0].time)
+            row.moment = last_place(candidate)
+        elif deadline(candidate) < clock:
+            row = row_of(rule, candidate, deadline(candidate))
+            row.moment, row.oldest = (row.time, ABSENCE), (candidate[0][0].place,)
         else:
-            # No order is stated, beyond that of the moments when the matches become certain.
-            rank = time if is_absence else last_place(candidate)
-        row = row_of(rule, candidate, time, rank)
+            continue
+        # The other policies state no order, beyond that of the moments.
+        is_ordered = pattern.policy in ("ONCE", "DISJOINT")
+        row.rank = standard_order(candidate) if is_ordered else row.occasion
         if pattern.policy == "CONTIGUOUS" and any(s.least < s.most for s in pattern.steps):
-            row.latest_time = clock
+            row.moment = None
+            row.time, row.latest_time = closing_times(search, candidate, events, clock)
         yield row
 
 
-def row_of(rule, candidate, time, rank):
+def closing_times(search, candidate, events, clock):
+    """The earliest and latest time at which a contiguous run of open length may close."""
+    last = candidate[-1][0]
+    latest = min(clock, last.forgotten)
+    if len(search.steps) > 1 or search.tested_late:
+        # How soon an engine sees that no better match can come is its own affair.
+        return last.time, latest
+    latest = next((event.time for event in events if event.place > last.place), latest)
+    could_grow = len(candidate) < search.steps[0].most and search.pattern.within == math.inf
+    # How far `--until end` takes the clock is open, so it may stay short of FORGET AFTER.
+    is_known = clock < math.inf or last.place < events[-1].place
+    return latest if could_grow and is_known else last.time, latest
+
+
+def row_of(rule, candidate, time):
     first, last = candidate[0][0], candidate[-1][0]
     fields = {name: first.get(name) for name, _ in rule.keys}
     fields.update(_start=first.time, _end=last.time)
     for number, step in enumerate(rule.pattern.steps):
         bound = [event for event, own in candidate if own == number]
         fields[step.variable] = bound if step.most > 1 else next(iter(bound), None)
-    return Row(time, fields, key=first.key, rank=rank)
+    return Row(time, fields, key=first.key)

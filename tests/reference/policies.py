@@ -23,7 +23,7 @@ def once(candidates):
 
 
 def disjoint(candidates):
-    end = -1
+    end = ()
     for candidate in candidates:
         if first_place(candidate) > end:
             end = last_place(candidate)

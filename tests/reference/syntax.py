@@ -11,7 +11,7 @@ import math
 import re
 from collections import namedtuple
 
-Rule = namedtuple("Rule", "name printed streams keys pattern stages")
+Rule = namedtuple("Rule", "name printed streams keys forget pattern stages")
 Pattern = namedtuple("Pattern", "ordered steps conjuncts within slide policy")
 Step = namedtuple("Step", "variable streams condition least most negated")
 Span = namedtuple("Span", "amount counts_rows")
@@ -71,24 +71,31 @@ class Parser:
         if self.expect("FROM", "PATTERN") == "FROM":
             pattern = None
             streams = self.several(self.take)
-            keys = self.several(self.item) if self.accept("BY") else []
+            keys, forget = self.by() if self.accept("BY") else ([], math.inf)
         else:
-            pattern, keys = self.pattern()
+            pattern, keys, forget = self.pattern()
             streams = {stream for step in pattern.steps for stream in step.streams}
         stages = []
         while self.peek() and not self.accept(";"):
             stages.append(self.stage())
-        return Rule(name, printed, streams, keys, pattern, stages)
+        return Rule(name, printed, streams, keys, forget, pattern, stages)
+
+    def by(self):
+        keys = self.several(self.item)
+        if not self.accept("FORGET"):
+            return keys, math.inf
+        self.expect("AFTER")
+        return keys, self.span().amount
 
     def pattern(self):
         shape = self.accept("SEQ", "AND")
         if shape:
             self.expect("(")
         steps = self.several(self.step, closer=")") if shape else [self.step()]
-        keys, conjuncts, within, slide, policy = [], [], math.inf, None, None
+        keys, forget, conjuncts, within, slide, policy = [], math.inf, [], math.inf, None, None
         while clause := self.accept("BY", "WHERE", "WITHIN", "MATCH"):
             if clause == "BY":
-                keys += self.several(self.item)
+                keys, forget = self.by()
             elif clause == "WHERE":
                 conjuncts = conjuncts_of(self.expression())
             elif clause == "WITHIN":
@@ -99,7 +106,7 @@ class Parser:
         keys += [(field[1], field) for node in conjuncts if node[0] == "list" for field in node[1]]
         conjuncts = [node for node in conjuncts if node[0] != "list"]
         policy = policy or ("COMPLETE" if slide else "ONCE")
-        return Pattern(shape != "AND", steps, conjuncts, within, slide, policy), keys
+        return Pattern(shape != "AND", steps, conjuncts, within, slide, policy), keys, forget
 
     def step(self):
         negated = bool(self.accept("NOT"))
@@ -129,9 +136,11 @@ class Parser:
         return Span(amount * SECONDS[unit], False)
 
     def stage(self):
-        kind = self.expect("WHERE", "HAVING", "LET", "SELECT", "AGGREGATE")
+        kind = self.expect("WHERE", "HAVING", "LET", "SELECT", "EXPLODE", "AGGREGATE")
         if kind in ("WHERE", "HAVING"):
             return "WHERE", self.expression()
+        if kind == "EXPLODE":
+            return kind, *self.item()
         items = self.several(self.assignment if kind == "LET" else self.item)
         if kind != "AGGREGATE" or not self.accept("WITHIN"):
             return kind, items
@@ -212,6 +221,8 @@ class Parser:
         which = "i"
         if self.accept("("):
             arguments = self.several(self.expression, closer=")")
+            if name == "nearest":
+                arguments[0] = ("literal", arguments[0][1])
             if name != "prev":
                 return "call", name, arguments
             name, which = arguments[0][1], "prev"

@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.20)
+project(ensue VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ENSUE_WERROR "Treat warnings as errors" OFF)
+set(ENSUE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Fused multiply-add would make the last bit of a result depend on the machine.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -g)
+if(ENSUE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(ENSUE_SANITIZE)
+  add_compile_options(-fsanitize=${ENSUE_SANITIZE} -fno-sanitize-recover=all -O1)
+  add_link_options(-fsanitize=${ENSUE_SANITIZE})
+else()
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/connect/*.c)
+list(REMOVE_ITEM library_sources ${command_sources})
+
+add_library(ensue_library STATIC ${library_sources})
+set_target_properties(ensue_library PROPERTIES OUTPUT_NAME ensue)
+target_include_directories(ensue_library PUBLIC include src)
+target_compile_definitions(ensue_library PUBLIC _GNU_SOURCE ENSUE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ensue_library PUBLIC simdjson::simdjson PkgConfig::PCRE2 m)
+
+add_executable(ensue ${command_sources})
+target_link_libraries(ensue PRIVATE ensue_library ZLIB::ZLIB)
+
+add_subdirectory(bench)
+
+enable_testing()
+add_subdirectory(tests)

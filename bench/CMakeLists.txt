@@ -1,0 +1,22 @@
+# Optimised whatever the build type, because a slow yardstick would flatter ensue.
+function(bench_program name source)
+  add_executable(bench-${name} ${source})
+  set_target_properties(bench-${name} PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench
+    C_STANDARD 11)
+  target_compile_options(bench-${name} PRIVATE -O3 -Wall -Wextra)
+endfunction()
+
+bench_program(measure measure.c)
+
+bench_program(generate-checks generate/checks.c)
+bench_program(generate-prices generate/prices.c)
+bench_program(generate-ticks generate/ticks.c)
+
+bench_program(yardstick-runs yardstick/runs.c)
+bench_program(yardstick-sequence yardstick/sequence.c)
+bench_program(yardstick-sigma yardstick/sigma.c)
+
+bench_program(reference-width reference/width.c)
+target_link_libraries(bench-reference-width PRIVATE m)

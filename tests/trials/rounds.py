@@ -1,0 +1,73 @@
+"""Runs a test's seeded rounds, each one trial.
+
+Round n uses the seed ENSUE_SEED + n. ENSUE_ROUNDS replaces each test's own number of rounds.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import unittest
+
+from reference.candidates import TooManyCandidates
+from reference.rules import answer
+
+from .random_events import as_csv_holds
+from .shrinking import complaint, shrink
+from .trial import Trial, check_rows
+
+FIRST_SEED = int(os.environ.get("ENSUE_SEED", 1))
+RULES_PER_TRIAL = 20
+# Half of all random patterns match nothing, and those can only show a false match.
+EMPTY_RULES_KEPT = 0.3
+
+
+class RandomTest(unittest.TestCase):
+    def hold(self, draw_events, draw_rule, rounds, check=check_rows, budget=1000, until_end=0):
+        """Calls `check` on each round's trial.
+
+        `draw_rule(rng, name)` is asked again if the reference needs more than `budget` tries.
+        `until_end` is the share of trials that have that option.
+        """
+        test = ".".join(self.id().split(".")[-2:])
+        answers = []
+        for seed in range(FIRST_SEED, FIRST_SEED + int(os.environ.get("ENSUE_ROUNDS", rounds))):
+            rng = random.Random(f"{test} {seed}")
+            trial = draw_trial(rng, draw_events(rng), draw_rule, budget, until_end)
+            answers += map(bool, trial.expected.values())
+            if report := failure_report(check, trial):
+                script = sys.modules[type(self).__module__].__file__
+                self.fail(f"seed {seed}: {report}\n\nThis round alone:\n"
+                          f"ENSUE_SEED={seed} ENSUE_ROUNDS=1 python3 {script} {test}")
+        if len(answers) >= 10 * RULES_PER_TRIAL:
+            self.assertGreater(sum(answers) / len(answers), 0.5, "too few rules give any row")
+
+
+def draw_trial(rng, events, draw_rule, budget, until_end):
+    form = rng.choice(["jsonl", "jsonl", "csv"])
+    events = as_csv_holds(events) if form == "csv" else events
+    trial = Trial({}, events, form, rng.random() < until_end)
+    while len(trial.rules) < RULES_PER_TRIAL:
+        name = f"r{len(trial.rules) + 1}"
+        text = draw_rule(rng, name)
+        try:
+            rows = answer(text, events, trial.until_end, budget)[name]
+        except TooManyCandidates:
+            continue
+        if rows or rng.random() < EMPTY_RULES_KEPT:
+            trial.add(name, text, rows)
+    return trial
+
+
+def failure_report(check, trial):
+    try:
+        problem = complaint(check, trial)
+        if problem is None:
+            return None
+        small = shrink(check, trial)
+    except subprocess.TimeoutExpired:
+        return f"the command hangs on this, or on a part of it\n\n{trial.as_shell_command()}"
+    # A fault that comes and goes may not show again.
+    if small_problem := complaint(check, small):
+        problem, trial = small_problem, small
+    return f"{problem}\n\n{trial.as_shell_command()}"
