@@ -1,0 +1,60 @@
+"""The lines of the printed table."""
+
+import textwrap
+
+from .outcomes import Measurement
+from .rows import Entry, Row
+from .targets import MEGABYTE, Target, Verdict
+
+LONGEST_ANSWER = 14
+
+
+def _columns(label: str, seconds: str, megabytes: str, answer: str, remark: str = "") -> str:
+    return f"  {label:<10}{seconds:>9}{megabytes:>9}{answer:>22}  {remark}".rstrip()
+
+
+def header(runs: int) -> str:
+    return (f"CPU seconds are the median of {runs} runs on one thread. "
+            "Y is the yardstick's time on sequence.\n\n"
+            + _columns("program", "CPU s", "peak MB", "answer"))
+
+
+def entry_line(row: Row, entry: Entry) -> str:
+    program, outcome = entry.job.program, entry.outcome
+    if not isinstance(outcome, Measurement):
+        # On lines of its own, so that the caret under a refused rule stays in its column.
+        reason = textwrap.indent(str(outcome), " " * 4)
+        return f"  {program.label:<10}{type(outcome).__name__.lower():>9}\n{reason}"
+    remarks = []
+    if entry.disagrees:
+        remarks.append(f"WRONG: expected {entry.expected}, got {outcome.answer}")
+    if entry.job.data.rows != row.ensue.data.rows:
+        remarks.append(f"first {entry.job.data.rows:,} rows")
+    if program.note:
+        remarks.append(program.note)
+    return _columns(program.label,
+                    f"{outcome.seconds:.3f}" if program.timed else "-",
+                    f"{outcome.peak_bytes / MEGABYTE:.1f}" if program.timed else "-",
+                    _shortened(outcome.answer), "; ".join(remarks))
+
+
+def verdict_line(target: Target, verdict: Verdict | None) -> str:
+    if verdict is None:
+        return f"  {'unjudged':<10}{'-':>9}  {target.describe()}"
+    return f"  {'met' if verdict.met else 'MISSED':<10}{verdict.reached:>9}  {target.describe()}"
+
+
+def summary(verdicts: list[Verdict | None], broken_rows: list[str]) -> str:
+    met = [verdict.met for verdict in verdicts if verdict]
+    line = (f"Targets: {met.count(True)} met, {met.count(False)} missed, "
+            f"{verdicts.count(None)} unjudged.")
+    if broken_rows:
+        return f"{line} Refused, failed or wrong: {', '.join(broken_rows)}."
+    return f"{line} All answers agree."
+
+
+def _shortened(answer: int) -> str:
+    digits = str(answer)
+    if len(digits) <= LONGEST_ANSWER:
+        return f"{answer:,}"
+    return f"{digits[:4]}... {len(digits)} digits"

@@ -1,0 +1,78 @@
+"""The kinds of target that a row can set for ensue."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from .jobs import Job, Results
+from .outcomes import Measurement
+
+MEGABYTE = 1_000_000
+CLOCK_STEP = 1e-6  # stands in for a time too short to measure
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reached: str
+    met: bool
+
+
+class Target(ABC):
+    @abstractmethod
+    def describe(self) -> str:
+        """The target in words."""
+
+    @abstractmethod
+    def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict | None:
+        """Judges a run over `rows` input rows. None if there is nothing to compare it with."""
+
+
+@dataclass(frozen=True)
+class Memory(Target):
+    megabytes: int
+
+    def describe(self) -> str:
+        return f"memory <= {self.megabytes} MB"
+
+    def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict:
+        used = ours.peak_bytes / MEGABYTE
+        return Verdict(f"{used:.1f} MB", used <= self.megabytes)
+
+
+@dataclass(frozen=True)
+class Time(Target):
+    """At most `factor` times the baseline's time: in all, or for each `per_answers` found."""
+
+    factor: float
+    name: str
+    baseline: Job
+    per_answers: int | None = None
+
+    def describe(self) -> str:
+        each = f" for each {self.per_answers:,} rows" if self.per_answers else ""
+        return f"time <= {self.factor:g}x {self.name}{each}"
+
+    def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict | None:
+        theirs = results.of(self.baseline)
+        if not isinstance(theirs, Measurement):
+            return None
+        shares = ours.answer / self.per_answers if self.per_answers else 1
+        ratio = ours.seconds / max(theirs.seconds * shares, CLOCK_STEP)
+        return Verdict(f"{ratio:.2f}x", ratio <= self.factor)
+
+
+@dataclass(frozen=True)
+class Speed(Target):
+    """At least `factor` times a peer's events a second, so the peer may read just a prefix."""
+
+    factor: float
+    peer: Job
+
+    def describe(self) -> str:
+        return f"speed >= {self.factor:g}x {self.peer.program.label}"
+
+    def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict | None:
+        theirs = results.of(self.peer)
+        if not isinstance(theirs, Measurement):
+            return None
+        ratio = theirs.seconds / max(ours.seconds, CLOCK_STEP) * rows / self.peer.data.rows
+        return Verdict(f"{ratio:.1f}x", ratio >= self.factor)

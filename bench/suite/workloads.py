@@ -1,0 +1,94 @@
+"""What is measured, and what it must reach. A new workload is one more entry in ROWS."""
+
+from dataclasses import replace
+
+from . import rules
+from .datasets import Dataset
+from .jobs import Job
+from .peers import DuckDB, Flink, Polars
+from .programs import Ensue, EnsueAggregate, EnsueListing, Reference, Yardstick
+from .rows import Row
+from .targets import Memory, Speed, Time
+
+TICKS = Dataset("ticks", seed=1, rows=10_000_000, options=("100", "csv"))
+JSON_TICKS = replace(TICKS, options=("100", "jsonl"))
+THOUSAND_SYMBOLS = replace(TICKS, options=("1000", "csv"))
+MILLION_SYMBOLS = replace(TICKS, options=("1000000", "csv"))
+FLINK_TICKS = replace(TICKS, rows=500_000)  # the whole file would take Flink minutes
+CHECKS = Dataset("checks", seed=1, rows=1_000_000, options=("1000000",))
+FEW_PRICES = Dataset("prices", seed=8, rows=110)  # this seed gives 23M rising paths
+MANY_PRICES = Dataset("prices", seed=1, rows=100_000)
+
+LARGE = 900
+NEVER = 1000  # no volume is above this
+NARROW = 200
+WIDE = 200_000
+
+
+def _sequence_yardstick(seconds: int, large_volume: int, data: Dataset) -> Job:
+    return Job(Yardstick("sequence", (str(seconds * 1000), str(large_volume))), data)
+
+
+def _trends(question: str, data: Dataset) -> Job:
+    return Job(Reference("trends.py", (question,)), data)
+
+
+def _width_rows(form: str, narrow_limit: float, wide_limit: float) -> tuple[Row, Row]:
+    def row(events: int, limit: float, *targets: Time) -> Row:
+        return Row(f"width/{form}-{events}", Job(Ensue(rules.width(form, events, limit)), TICKS),
+                   Job(Reference("width", (form, str(events), str(limit))), TICKS), targets)
+
+    narrow = row(NARROW, narrow_limit)
+    return narrow, row(WIDE, wide_limit, Time(2, f"width {NARROW}", narrow.ensue))
+
+
+# Jobs that targets compare with.
+Y = _sequence_yardstick(2, LARGE, TICKS)
+RUNS_YARDSTICK = Job(Yardstick("runs"), TICKS)
+SIGMA_YARDSTICK = Job(Yardstick("sigma"), TICKS)
+SEQUENCE = Job(Ensue(rules.sequence(2, LARGE)), TICKS)
+KITING = Job(Ensue(rules.kiting("PATHS")), CHECKS)
+
+ROWS = (
+    Row("sequence", SEQUENCE, Y,
+        (Time(4, "yardstick", Y),
+         Speed(3, Job(DuckDB("duckdb_sequence.sql"), TICKS)),
+         Speed(50, Job(Flink("sequence"), FLINK_TICKS)),
+         Memory(32))),
+    Row("runs", Job(Ensue(rules.RUNS), TICKS), RUNS_YARDSTICK,
+        (Time(4, "yardstick", RUNS_YARDSTICK),
+         Speed(50, Job(Flink("runs"), FLINK_TICKS)))),
+    Row("long-window", Job(Ensue(rules.sequence(200, NEVER)), TICKS),
+        _sequence_yardstick(200, NEVER, TICKS),
+        (Time(1.5, "sequence", SEQUENCE),)),
+    Row("many-keys", Job(Ensue(rules.sequence(1000, LARGE)), MILLION_SYMBOLS),
+        _sequence_yardstick(1000, LARGE, MILLION_SYMBOLS),
+        (Time(5, "sequence", SEQUENCE), Memory(128))),
+    Row("many-rules", Job(Ensue(rules.sequence_for_each(1000, 20, LARGE)), THOUSAND_SYMBOLS),
+        _sequence_yardstick(20, LARGE, THOUSAND_SYMBOLS),
+        (Time(4, "sequence", SEQUENCE),)),
+    Row("json", replace(SEQUENCE, data=JSON_TICKS), Y,
+        (Time(8, "Y", Y),)),
+    Row("sigma", Job(Ensue(rules.SIGMA), TICKS), SIGMA_YARDSTICK,
+        (Time(4, "yardstick", SIGMA_YARDSTICK),
+         Speed(3, Job(Polars("polars_sigma.py"), TICKS)))),
+    # Each width has its own limit, so that some rows pass and some fail. The limits on
+    # distributions lie between the values that can occur, where rounding cannot change a count.
+    *_width_rows("sigma", 3, 3),
+    *_width_rows("sigma-self", 0.2, 0.03),
+    *_width_rows("moments", 2_000_000, 1_000_000),
+    *_width_rows("moments-self", 2_000_000, 300_000),
+    *_width_rows("distribution", 0.605, 0.019505),
+    *_width_rows("distribution-self", 0.865, 0.027505),
+    Row("kiting/paths", KITING, _trends("kiting-paths", CHECKS),
+        (Time(4, "Y", Y), Memory(250))),
+    Row("kiting/complete", Job(Ensue(rules.kiting("COMPLETE")), CHECKS),
+        _trends("kiting-complete", CHECKS),
+        (Time(2, "kiting/paths", KITING),)),
+    Row("listing", Job(EnsueListing(rules.LISTING), FEW_PRICES),
+        _trends("rising-paths", FEW_PRICES),
+        (Time(2, "Y", Y, per_answers=10_000_000), Memory(32))),
+    Row("counting", Job(EnsueAggregate(rules.COUNTING), MANY_PRICES),
+        _trends("rising-all", MANY_PRICES),
+        (Time(2, "Y", Y),)),
+)
