@@ -1,0 +1,70 @@
+/* The aggregates, and the arithmetic that their forms share. */
+#ifndef EXPR_AGGREGATE_H
+#define EXPR_AGGREGATE_H
+
+#include "expr/convert.h"
+
+/* The `variant` of an aggregate's function. */
+typedef enum Aggregate {
+    AGGREGATE_COUNT,
+    AGGREGATE_FIRST,
+    AGGREGATE_LAST,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_COUNT_DISTINCT,
+    AGGREGATE_DISTINCT,
+    AGGREGATE_COUNTS,
+    AGGREGATE_DISTRIBUTION,
+    /* The rest read numbers. */
+    AGGREGATE_SUM,
+    AGGREGATE_AVG,
+    AGGREGATE_VARIANCE,
+    AGGREGATE_STDDEV,
+    AGGREGATE_MEDIAN,
+    AGGREGATE_QUANTILE,
+    AGGREGATE_MOMENTS,
+    AGGREGATE_HISTOGRAM,
+    AGGREGATE_SLOPE,
+    AGGREGATE_EWMA,
+    AGGREGATE_CUSUM,
+} Aggregate;
+
+enum { MOST_MOMENTS = 16 };
+
+/* The count, mean and squared deviations of some numbers. Equal numbers give exactly 0. */
+typedef struct Spread {
+    double count, mean, squares;
+} Spread;
+
+/* Chan's formula. */
+static inline Spread spread_merged(Spread a, Spread b) {
+    if (a.count == 0 || b.count == 0) {
+        return a.count == 0 ? b : a;
+    }
+    double count = a.count + b.count;
+    double gap = b.mean - a.mean;
+    double shift = gap * (b.count / count);
+    return (Spread){count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};
+}
+
+static inline Value spread_result(Spread spread, Aggregate aggregate) {
+    if (spread.count < (aggregate == AGGREGATE_AVG ? 1 : 2)) {
+        return value_null();
+    }
+    if (aggregate == AGGREGATE_AVG) {
+        return value_real(spread.mean);
+    }
+    double variance = spread.squares / (spread.count - 1);
+    return value_real(aggregate == AGGREGATE_STDDEV ? sqrt(variance) : variance);
+}
+
+/* The number that lies `share` of the way from `below` to `above`. */
+Value interpolated(Value below, Value above, double share);
+
+/* How many of a histogram's ascending edges are at most `number`. */
+uint32_t histogram_bin(Value edges, double number);
+
+/* Why the arguments after the first do not suit the aggregate, or null if they do. */
+const char *aggregate_fault(Aggregate aggregate, const Value *parameters);
+
+#endif

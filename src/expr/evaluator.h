@@ -1,0 +1,50 @@
+/* Runs programs. What a result points to lies in `arena`, or belongs to the event or the plan. */
+#ifndef EXPR_EVALUATOR_H
+#define EXPR_EVALUATOR_H
+
+#include "plan/plan.h"
+#include "value/kept.h"
+#include "value/print.h"
+
+typedef struct Evaluator {
+    /* What programs read. The caller sets those that its program needs. */
+    const Event *event;
+    Value *slots;
+    Kept *const *bound; /* by reference, while a conjunct is tested; else null */
+    uint32_t bound_count, bound_width;
+
+    Context *cx;
+    const Plan *plan;
+    Arena arena;
+    Buffer scratch;
+    ARRAY(Value) stack;
+    TimeStyle time_style;
+    ARRAY(Text) source_names;
+    struct RegexRunner *regex_runner;
+    void *unicode_locale;
+
+    uint64_t mismatch_count; /* of text that met a number */
+    Indexes mismatched_fields;
+} Evaluator;
+
+Evaluator evaluator_make(Context *cx, const Plan *plan);
+
+Value evaluate_in_full(Evaluator *ev, Program program);
+
+/* Counts text that had to be a number and was not, and reports the first of each field. */
+void evaluator_note_mismatch(Evaluator *ev, Value text);
+
+/* "file:line: " for a message about an event, or nothing. */
+Shown evaluator_place(const Evaluator *ev, const EventHead *head);
+
+ALWAYS_INLINE Value evaluate(Evaluator *ev, Program program) {
+    if (program.length == 1 && program.code->op == OP_FIELD) {
+        return *event_field(ev->event, program.code->operand);
+    }
+    return evaluate_in_full(ev, program);
+}
+
+/* Whether a condition is true. It leaves nothing in the arena. */
+bool evaluate_condition(Evaluator *ev, Program program);
+
+#endif

@@ -1,0 +1,44 @@
+#include "expr/function.h"
+
+enum { FAMILY_SIZE = 256 };
+
+static const Function *const families[] = {
+    number_functions, text_functions,    time_functions,      collection_functions,
+    regex_functions,  address_functions, aggregate_functions,
+};
+
+uint32_t function_named(Text name) {
+    for (uint32_t family = 0; family < COUNT_OF(families); family++) {
+        for (uint32_t i = 0; families[family][i].name; i++) {
+            if (text_is_word(name, families[family][i].name)) {
+                return family * FAMILY_SIZE + i;
+            }
+        }
+    }
+    return NOT_FOUND;
+}
+
+const Function *function_numbered(uint32_t number) {
+    return &families[number / FAMILY_SIZE][number % FAMILY_SIZE];
+}
+
+void function_offer_names(Suggestion *suggestion) {
+    for (uint32_t family = 0; family < COUNT_OF(families); family++) {
+        for (const Function *function = families[family]; function->name; function++) {
+            if (is_letter(function->name[0])) {
+                suggestion_offer(suggestion, text_of(function->name));
+            }
+        }
+    }
+}
+
+Value function_call(Evaluator *ev, const Instruction *instruction, const Value *arguments) {
+    const Function *function = function_numbered(instruction->variant);
+    for (uint32_t i = 0; !(function->traits & SEES_NULL) && i < instruction->operand; i++) {
+        if (arguments[i].kind == VALUE_NULL) {
+            return value_null();
+        }
+    }
+    Call call = {ev, arguments, instruction->operand, function->variant, instruction->prepared};
+    return function->run(&call);
+}

@@ -1,0 +1,52 @@
+/* The functions of the language, and the operators that are called as functions. */
+#ifndef EXPR_FUNCTION_H
+#define EXPR_FUNCTION_H
+
+#include "expr/convert.h"
+
+#define ANY_NUMBER UINT32_MAX
+
+typedef struct Call {
+    Evaluator *ev;
+    const Value *arguments;
+    uint32_t count;
+    int variant;
+    const void *prepared;
+} Call;
+
+typedef enum FunctionTrait {
+    SEES_NULL = 1,      /* otherwise a null argument gives null */
+    NEEDS_ZONE = 2,     /* so it cannot run before the inputs' options are known */
+    NEEDS_CONSTANT = 4, /* for its second argument */
+    IS_AGGREGATE = 8,
+} FunctionTrait;
+
+typedef struct Function {
+    const char *name; /* an operator's is one that nobody can write */
+    uint32_t least, most;
+    Value (*run)(const Call *call);
+    int variant; /* for functions that share `run` */
+    unsigned traits;
+    /* Digests a constant second argument once. Returns null and sets `*fault` if it is unfit. */
+    const void *(*prepare)(Evaluator *ev, Value constant, int variant, const char **fault);
+} Function;
+
+/* Each family ends with an entry that has no name. */
+extern const Function number_functions[], text_functions[], time_functions[],
+    collection_functions[], regex_functions[], address_functions[], aggregate_functions[];
+
+uint32_t function_named(Text name); /* or NOT_FOUND */
+const Function *function_numbered(uint32_t number);
+void function_offer_names(Suggestion *suggestion);
+
+Value function_call(Evaluator *ev, const Instruction *instruction, const Value *arguments);
+
+static inline Text text_argument(const Call *call, uint32_t index) {
+    return as_text(call->ev, call->arguments[index]);
+}
+
+static inline Value number_argument(const Call *call, uint32_t index) {
+    return as_number(call->ev, call->arguments[index]);
+}
+
+#endif

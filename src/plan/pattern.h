@@ -1,0 +1,139 @@
+/* The compiled form of a pattern. */
+#ifndef PLAN_PATTERN_H
+#define PLAN_PATTERN_H
+
+#include "base/array.h"
+#include "plan/program.h"
+
+enum { MOST_STEPS = 64, MOST_REFERENCES = 16, MOST_COUNTED_EVENTS = 10000 };
+
+#define UNBOUNDED UINT32_MAX
+#define NO_STEP UINT32_MAX
+
+typedef uint64_t StepMask;
+
+#define STEP_BIT(step) ((StepMask)1 << (step))
+
+/* Loops over the steps in a mask, in order. */
+#define EACH_STEP(step, mask)                                                                      \
+    for (StepMask rest_of_##step = (mask), (step);                                                 \
+         rest_of_##step && ((step) = (StepMask)__builtin_ctzll(rest_of_##step), true);             \
+         rest_of_##step &= rest_of_##step - 1)
+
+typedef enum Policy {
+    POLICY_ONCE,
+    POLICY_DISJOINT,
+    POLICY_PER_START,
+    POLICY_PER_END,
+    POLICY_CONTIGUOUS,
+    POLICY_ALL,
+    POLICY_PATHS,
+    POLICY_COMPLETE,
+} Policy;
+
+typedef struct Step {
+    Text variable;
+    Indexes streams;
+    Indexes filters; /* among the plan's conditions */
+    uint32_t least, most;
+    bool is_negated;
+} Step;
+
+/* A value that is worked out when an event arrives, and kept with it. */
+typedef struct Column {
+    Program program;
+    StepMask steps; /* whose events need it */
+} Column;
+
+typedef enum Pick {
+    PICK_EACH,        /* s, s[i] */
+    PICK_PREVIOUS,    /* s[i-1] */
+    PICK_PREDECESSOR, /* prev(s) */
+    PICK_FIRST,
+    PICK_LAST,
+} Pick;
+
+#define PICK_BIT(pick) (1U << (pick))
+#define PICKS_BEHIND (PICK_BIT(PICK_PREVIOUS) | PICK_BIT(PICK_PREDECESSOR))
+#define PICKS_MOVING (PICK_BIT(PICK_EACH) | PICKS_BEHIND)
+
+typedef struct Reference {
+    uint8_t step;
+    uint8_t pick;
+} Reference;
+
+typedef struct Operand {
+    uint32_t reference;
+    uint32_t column;
+} Operand;
+
+/* A condition between events. */
+typedef struct Conjunct {
+    Program program;
+    Reference references[MOST_REFERENCES];
+    uint32_t reference_count;
+    StepMask steps;
+    /* Not 0 if it is `sides[0] <comparison> sides[1]`, which an index may serve. */
+    Comparison comparison;
+    Operand sides[2];
+    bool is_implied; /* by others: it may guide a search, and is never tested */
+} Conjunct;
+
+typedef enum ExportKind {
+    EXPORT_COLUMN, /* of a step's event, or as a list for a repeated step */
+    EXPORT_KEY,    /* a column of the first event */
+    EXPORT_LENGTH,
+    EXPORT_START,
+    EXPORT_END,
+} ExportKind;
+
+/* What a match puts in one slot of its row. */
+typedef struct Export {
+    ExportKind kind;
+    uint32_t step, column, slot;
+} Export;
+
+typedef struct Pattern {
+    ARRAY(Step) steps;
+    ARRAY(Column) columns;
+    ARRAY(Conjunct) conjuncts;
+    ARRAY(Export) exports;
+    StepMask positive, negated;
+    Policy policy;
+    Time within; /* TIME_NEVER sets no bound */
+    bool is_ordered;
+    bool sees_views; /* several rows may be one event, each for its own steps */
+} Pattern;
+
+/* The picks with which a conjunct names a step, as bits. */
+static inline unsigned conjunct_picks(const Conjunct *conjunct, uint32_t step) {
+    unsigned picks = 0;
+    for (uint32_t i = 0; i < conjunct->reference_count; i++) {
+        if (conjunct->references[i].step == step) {
+            picks |= PICK_BIT(conjunct->references[i].pick);
+        }
+    }
+    return picks;
+}
+
+static inline uint32_t first_step_of(StepMask steps) {
+    return steps ? (uint32_t)__builtin_ctzll(steps) : NO_STEP;
+}
+
+static inline uint32_t last_step_of(StepMask steps) {
+    return steps ? 63 - (uint32_t)__builtin_clzll(steps) : NO_STEP;
+}
+
+static inline StepMask steps_before(uint32_t step) {
+    return STEP_BIT(step) - 1;
+}
+
+static inline StepMask steps_after(uint32_t step) {
+    return ~steps_before(step) << 1;
+}
+
+static inline bool pattern_is_absence(const Pattern *pattern) {
+    return pattern->is_ordered && ARRAY_LAST(pattern->steps).is_negated;
+}
+
+#endif

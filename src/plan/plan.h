@@ -1,0 +1,86 @@
+/* The compiled form of a rule file: plain data, which nothing changes once rules run. */
+#ifndef PLAN_PLAN_H
+#define PLAN_PLAN_H
+
+#include "base/names.h"
+#include "plan/pattern.h"
+
+#define NO_RULE UINT32_MAX
+
+typedef enum StageKind {
+    STAGE_WHERE,
+    STAGE_WHEN,
+    STAGE_THROTTLE,
+    STAGE_SET, /* one item of LET or SELECT */
+    STAGE_EXPLODE,
+} StageKind;
+
+typedef struct Stage {
+    StageKind kind;
+    Program program;
+    uint32_t slot; /* that the stage fills */
+    Time duration;
+} Stage;
+
+/* A field of a derived stream that some later rule reads. */
+typedef struct DerivedField {
+    uint32_t field;
+    Program program;
+} DerivedField;
+
+/* What a BY computes. Rules with the same one share it. */
+typedef ARRAY(Program) KeyPlan;
+
+typedef struct Rule {
+    Text name;
+    uint32_t stream; /* of its own rows */
+    Indexes sources;
+    Indexes filters; /* the conditions that a FROM rule starts with */
+    uint32_t key;
+    Time forget_after; /* TIME_NEVER if it never does */
+    Pattern *pattern;
+    ARRAY(Stage) stages;
+    uint32_t slot_count;
+    Program row;           /* the record to print; empty if rows are only counted */
+    bool has_open_columns; /* its rows have whatever fields its input has */
+    Names columns;         /* the fields that the rule itself names */
+    ARRAY(DerivedField) derived;
+    bool is_printed;
+    bool makes_views; /* its rows are still the events that they were made from */
+} Rule;
+
+typedef struct Stream {
+    uint32_t rule;  /* that derives it, or NO_RULE */
+    Indexes fields; /* that rules read */
+    bool is_read;
+} Stream;
+
+/* Where a rule names a field that only an input can supply. */
+typedef struct FieldUse {
+    uint32_t field;
+    Indexes streams;
+    uint32_t offset; /* in the rule text */
+} FieldUse;
+
+/* One option of an INPUT statement. */
+typedef struct InputSetting {
+    Text input; /* empty for all inputs */
+    Text option;
+    Text value;
+    uint32_t offset;
+} InputSetting;
+
+typedef struct Plan {
+    ARRAY(Rule) rules;
+    ARRAY(Stream) streams;
+    ARRAY(Program) conditions; /* on one event, each once however many rules have it */
+    ARRAY(KeyPlan) keys;
+    ARRAY(FieldUse) uses;
+    ARRAY(InputSetting) settings;
+    Names stream_names;
+    Names fields; /* dotted paths; the first is FIELD_RECORD */
+    Names constants;
+    bool uses_time;
+} Plan;
+
+#endif
