@@ -1,6 +1,8 @@
 -- The sequence workload as two ASOF joins: each start's next middling trade, and then that
 -- trade's next large one. The file is named by the environment variable TICKS.
 SET threads = 1;
+-- With no sniffing DuckDB takes the file for a few rows, and would choose a quadratic join.
+SET asof_loop_join_threshold = 0;
 
 WITH t AS MATERIALIZED (
     SELECT ts, symbol, volume
