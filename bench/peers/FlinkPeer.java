@@ -1,5 +1,7 @@
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.cep.CEP;
@@ -41,6 +43,9 @@ public final class FlinkPeer {
                    C AS C.price <= LAST(B.price))
         """;
 
+    private static final int SYMBOLS = 100;
+    private static final long AFTER_ALL_TICKS = 4_000_000_000_000L;
+
     // The cluster lives in this JVM, so counting needs no channel back from it.
     private static final AtomicLong MATCHES = new AtomicLong();
 
@@ -69,9 +74,19 @@ public final class FlinkPeer {
     private static DataStream<Tick> ticks(StreamExecutionEnvironment env, String file) {
         FileSource<String> lines =
             FileSource.forRecordStreamFormat(new TextLineInputFormat(), new Path(file)).build();
-        return env.fromSource(lines, WatermarkStrategy.noWatermarks(), "ticks")
-            .filter(line -> !line.startsWith("ts,"))
-            .map(FlinkPeer::parse)
+        return parsed(env.fromSource(lines, WatermarkStrategy.noWatermarks(), "ticks")
+            .filter(line -> !line.startsWith("ts,")));
+    }
+
+    /** A last fall for each symbol, because Flink drops the runs still open when input ends. */
+    private static DataStream<Tick> closingTicks(StreamExecutionEnvironment env) {
+        return parsed(env.fromData(IntStream.range(0, SYMBOLS)
+            .mapToObj(symbol -> String.format(Locale.ROOT, "%d,S%03d,0,0", AFTER_ALL_TICKS, symbol))
+            .toList()));
+    }
+
+    private static DataStream<Tick> parsed(DataStream<String> lines) {
+        return lines.map(FlinkPeer::parse)
             .assignTimestampsAndWatermarks(WatermarkStrategy.<Tick>forMonotonousTimestamps()
                 .withTimestampAssigner((tick, previous) -> tick.ts));
     }
@@ -99,7 +114,7 @@ public final class FlinkPeer {
         StreamExecutionEnvironment env = localCluster();
         DataStream<?> matches = switch (workload) {
             case "sequence" -> sequence(ticks(env, file));
-            case "runs" -> runs(ticks(env, file));
+            case "runs" -> runs(ticks(env, file).union(closingTicks(env)));
             default -> throw new IllegalArgumentException("no workload " + workload);
         };
         MATCHES.set(0);
