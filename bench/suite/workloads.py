@@ -76,7 +76,7 @@ ROWS = (
     # distributions lie between the values that can occur, where rounding cannot change a count.
     *_width_rows("sigma", 3, 3),
     *_width_rows("sigma-self", 0.2, 0.03),
-    *_width_rows("moments", 2_000_000, 1_000_000),
+    *_width_rows("moments", 2_500_000, 2_200_000),
     *_width_rows("moments-self", 2_000_000, 300_000),
     *_width_rows("distribution", 0.605, 0.019505),
     *_width_rows("distribution-self", 0.865, 0.027505),
