@@ -1,0 +1,86 @@
+#include "expr/convert.h"
+#include "lang/compiler.h"
+
+static void compile_input(Compiler *c, const InputSyntax *input) {
+    EACH (option, input->options) {
+        const Node *node = option->node;
+        Value value = constant_value(c, node);
+        Text text = as_text(c->ev, value);
+        if (node->has_unit) {
+            text = text_of(arena_format(&c->arena, "%ss", SHOWN(text)));
+        } else if (value.kind == VALUE_LIST) {
+            Buffer joined = buffer_make(c->cx);
+            for (uint32_t i = 0; i < value.length; i++) {
+                buffer_repeat(&joined, ',', i > 0);
+                buffer_append(&joined, as_text(c->ev, value.items[i]));
+            }
+            text = text_of(buffer_string(&joined));
+        }
+        ARRAY_PUSH(c->cx, c->plan->settings,
+                   (InputSetting){input->name.text, option->name.text, arena_copy(&c->arena, text),
+                                  option->name.offset});
+    }
+}
+
+static void choose_printed(Compiler *c, const Names *emitted) {
+    Names rule_names = {0};
+    EACH (rule, c->plan->rules) {
+        names_add(c->cx, &rule_names, rule->name);
+        rule->is_printed = names_find(c->cx, emitted, rule->name) != NOT_FOUND;
+    }
+    EACH (name, *emitted) {
+        if (names_find(c->cx, &rule_names, *name) == NOT_FOUND) {
+            fail(c->cx, FAILURE_USAGE, "--emit: there is no rule '%s'; the rules are %s",
+                 SHOWN(*name), names_shown(&rule_names).string);
+        }
+    }
+}
+
+/* What is printed of a rule's rows, and what the rules below read of them. */
+static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
+    const Scope *scope = scope_of(c, rule);
+    if (rule->is_printed && !only_counts) {
+        emit_row(c, rule);
+        rule->row = program_since(c, 0);
+        rule->has_open_columns = scope->is_open;
+        EACH (binding, scope->bindings) {
+            names_add(c->cx, &rule->columns, binding->name);
+        }
+    }
+    EACH (field, c->plan->streams.items[rule->stream].fields) {
+        if (*field != FIELD_RECORD) {
+            emit_row_field(c, rule, c->plan->fields.items[*field], NO_OFFSET);
+        } else {
+            emit_row(c, rule);
+            c->code.items->op = c->code.count == 1 && scope->is_open ? OP_RAW_RECORD : c->code.items->op;
+        }
+        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){*field, program_since(c, 0)});
+    }
+}
+
+void compile_rules(Plan *plan, const Source *source, const CompileOptions *options, Evaluator *ev) {
+    Context *cx = source->cx;
+    Compiler c = {.cx = cx, .source = source, .plan = plan, .ev = ev, .arena = arena_make(cx)};
+    FileSyntax file = parse_file(source, &c.arena);
+    if (file.rules.count == 0) {
+        source_fail(source, 0, "there is no rule here; a rule starts with FROM or PATTERN");
+    }
+    /* No field can have an empty name, so this one stands for the whole record. */
+    names_add(cx, &plan->fields, text_of(""));
+    define_constants(&c, &file.constants, options);
+    EACH (input, file.inputs) {
+        compile_input(&c, input);
+    }
+    c.scopes = NEW_ARRAY(cx, Scope, file.rules.count);
+    EACH (rule, file.rules) {
+        compile_rule(&c, rule);
+    }
+    check_settings_used(&c, options);
+    if (options->emitted.count > 0) {
+        choose_printed(&c, &options->emitted);
+    }
+    for (uint32_t i = plan->rules.count; i-- > 0;) {
+        compile_results(&c, &plan->rules.items[i], options->only_counts);
+    }
+    arena_reset(&ev->arena);
+}

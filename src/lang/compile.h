@@ -1,0 +1,22 @@
+/* Rule text to a plan. A fault in the rules fails the context with FAILURE_USAGE. */
+#ifndef LANG_COMPILE_H
+#define LANG_COMPILE_H
+
+#include "expr/evaluator.h"
+#include "lang/source.h"
+
+/* A constant that is given from outside the rules. */
+typedef struct Setting {
+    Text name, value;
+} Setting;
+
+typedef struct CompileOptions {
+    ARRAY(Setting) settings;
+    Names emitted;    /* the rules to print; if none is named, all but those declared STREAM */
+    bool only_counts; /* so that rows need not be built */
+} CompileOptions;
+
+/* Fills a zeroed plan, which must be the evaluator's. The source must outlive it. */
+void compile_rules(Plan *plan, const Source *source, const CompileOptions *options, Evaluator *ev);
+
+#endif

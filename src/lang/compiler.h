@@ -1,0 +1,129 @@
+/* What the parts of the compiler share.
+ *
+ * Rules are compiled in file order, and each notes the fields that it reads of each stream. A
+ * second pass, from the last rule to the first, then compiles just those fields of derived streams. */
+#ifndef LANG_COMPILER_H
+#define LANG_COMPILER_H
+
+#include "lang/compile.h"
+#include "lang/syntax.h"
+
+#define NO_OFFSET UINT32_MAX
+
+typedef enum BindingKind {
+    BINDING_SLOT,
+    /* The parts of a match get a slot only if something reads them. */
+    BINDING_STEP,
+    BINDING_KEY,
+    BINDING_START,
+    BINDING_END,
+} BindingKind;
+
+typedef struct Binding {
+    Text name;
+    BindingKind kind;
+    uint32_t index; /* the slot, the step, or the item of the key */
+} Binding;
+
+/* The fields of a row at one point in a rule. */
+typedef struct Scope {
+    ARRAY(Binding) bindings;
+    bool is_open;           /* it has all the fields of the event as well */
+    uint32_t before_fields; /* how many bindings are printed before those */
+} Scope;
+
+typedef struct Constant {
+    Value value;
+    bool is_used;
+} Constant;
+
+typedef struct Compiler {
+    Context *cx;
+    const Source *source;
+    Plan *plan;
+    Evaluator *ev;
+    Arena arena;               /* for all that the plan points to */
+    ARRAY(Constant) constants; /* in the order of the plan's names for them */
+    Scope *scopes;             /* for each rule, after the stages compiled so far */
+    Table condition_numbers;
+    ARRAY(Instruction) code; /* of the programs being compiled, innermost last */
+} Compiler;
+
+/* Where an expression stands, which decides what its names mean. */
+typedef enum Place {
+    PLACE_CONSTANT,
+    PLACE_EVENT,    /* names are the fields of one event */
+    PLACE_ROW,      /* names are in the rule's scope */
+    PLACE_CONJUNCT, /* names start with a step */
+    PLACE_COLUMN,   /* the same, in a part of a conjunct that is about one event */
+} Place;
+
+typedef struct Site {
+    Place place;
+    Rule *rule;
+    const Indexes *streams; /* from which the event may come */
+    Conjunct *conjunct;
+} Site;
+
+/* `a.b.c`, or `base.b.c`: the names at the end of a path, and what stands before them. */
+typedef struct Path {
+    const Node *base;
+    Text rest;
+} Path;
+
+/* expression.c */
+Program compile_expression(Compiler *c, const Site *site, const Node *node);
+void emit_expression(Compiler *c, const Site *site, const Node *node);
+void emit(Compiler *c, Opcode op, uint32_t variant, uint32_t operand);
+void emit_constant(Compiler *c, Value value);
+void emit_call(Compiler *c, const char *function, uint32_t argument_count);
+void emit_member(Compiler *c, Text path);
+Program program_since(Compiler *c, uint32_t start); /* takes it off `code` */
+Path path_of(Compiler *c, const Node *node);
+uint32_t condition_number(Compiler *c, Program program);
+
+/* Adds the node, or its parts if it is an AND. */
+void split_conjunction(Compiler *c, Node *node, Nodes *parts);
+
+/* constants.c */
+void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options);
+void check_settings_used(const Compiler *c, const CompileOptions *options);
+Constant *constant_named(const Compiler *c, const Node *node);
+void refuse_constant_name(const Compiler *c, Name name);
+Value constant_value(Compiler *c, const Node *node);
+Time constant_duration(Compiler *c, const Node *node);
+uint32_t constant_count(Compiler *c, const Node *node, uint32_t most);
+
+/* scope.c. An offset of NO_OFFSET asks for null where the name is unknown. */
+void emit_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset);
+void emit_record(Compiler *c, const Indexes *streams);
+void emit_row_field(Compiler *c, Rule *rule, Text path, uint32_t offset);
+void emit_row(Compiler *c, Rule *rule);
+Scope *scope_of(const Compiler *c, const Rule *rule);
+const Binding *scope_find(const Scope *scope, Text name);
+void scope_bind(Compiler *c, Scope *scope, Binding binding);
+Name item_name(Compiler *c, const Item *item);
+
+/* match_row.c: the fields of a match, for the stages after a pattern. */
+void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path, uint32_t offset);
+bool emit_step_shortcut(Compiler *c, const Site *site, const Node *node);
+uint32_t column_number(Compiler *c, Pattern *pattern, Program program, StepMask steps);
+Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps);
+
+/* conjunct.c */
+void compile_conjunct(Compiler *c, Rule *rule, Node *node);
+void imply_equalities(Compiler *c, Pattern *pattern);
+bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node);
+uint32_t step_named(const Pattern *pattern, const Node *node);
+
+/* pattern.c and pattern_check.c */
+void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax);
+void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *syntax);
+void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct, uint32_t offset);
+
+/* rule.c */
+void compile_rule(Compiler *c, RuleSyntax *syntax);
+Indexes compile_streams(Compiler *c, const NameList *names);
+uint32_t compile_key(Compiler *c, Rule *rule, const Items *items);
+
+#endif

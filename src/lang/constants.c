@@ -1,0 +1,106 @@
+/* CONST, --set, and the places where the grammar needs a constant. */
+#include "lang/compiler.h"
+#include "value/number.h"
+
+Constant *constant_named(const Compiler *c, const Node *node) {
+    uint32_t number =
+        node->kind == NODE_NAME ? names_find(c->cx, &c->plan->constants, node->name) : NOT_FOUND;
+    return number == NOT_FOUND ? NULL : &c->constants.items[number];
+}
+
+void refuse_constant_name(const Compiler *c, Name name) {
+    if (names_find(c->cx, &c->plan->constants, name.text) != NOT_FOUND) {
+        source_fail(c->source, name.offset,
+                    "'%s' is also a constant, which would hide it; rename one of them",
+                    SHOWN(name.text));
+    }
+}
+
+Value constant_value(Compiler *c, const Node *node) {
+    return compile_expression(c, &(Site){.place = PLACE_CONSTANT}, node).code->constant;
+}
+
+Time constant_duration(Compiler *c, const Node *node) {
+    if (node->has_unit) {
+        return node->duration;
+    }
+    if (node->kind == NODE_VALUE && !node->is_enclosed) {
+        source_fail(c->source, node->offset, "a duration needs a unit: ms, s, min, h, d or w");
+    }
+    Value seconds = constant_value(c, node);
+    Time duration;
+    if (!value_is_number(seconds) || !number_to_time(seconds, SECOND, &duration) || duration < 0) {
+        source_fail(c->source, node->offset, "this must be a duration, such as 5 min");
+    }
+    return duration;
+}
+
+uint32_t constant_count(Compiler *c, const Node *node, uint32_t most) {
+    Value count = constant_value(c, node);
+    double real = value_is_number(count) && !node->has_unit ? real_in(count) : -1;
+    if (real < 0 || real > most || real != trunc(real)) {
+        source_fail(c->source, node->offset, "this must be a whole number from 0 to %u", most);
+    }
+    return (uint32_t)real;
+}
+
+/* A literal if it is one, and else text, so that a shell needs no second pair of quotes. */
+static Value setting_value(Compiler *c, const Setting *setting) {
+    Text text = setting->value;
+    Text digits = text;
+    while (digits.length > 0 && is_letter(digits.bytes[digits.length - 1])) {
+        digits.length--;
+    }
+    Value number = number_from_cell(text, &c->arena);
+    if (number.kind != VALUE_NULL) {
+        return number;
+    }
+    bool is_duration = time_unit_named(text_after(text, digits.length)) &&
+                       number_from_text(digits, &c->arena).kind != VALUE_NULL;
+    if (is_duration || (text.length > 0 && strchr("[{'", text.bytes[0])) ||
+        text_is_word(text, "true") || text_is_word(text, "false") || text_is_word(text, "null")) {
+        const Source *rules = c->source;
+        Source source = {c->cx, arena_format(&c->arena, "--set %s", SHOWN(setting->name)), text};
+        c->source = &source;
+        Value value = constant_value(c, parse_lone_expression(&source, &c->arena));
+        c->source = rules;
+        return value;
+    }
+    return value_text(text);
+}
+
+static void define(Compiler *c, Text name, Value value) {
+    uint32_t number = names_add(c->cx, &c->plan->constants, name);
+    ARRAY_RESERVE(c->cx, c->constants, (size_t)number + 1);
+    c->constants.count = c->plan->constants.count;
+    c->constants.items[number] = (Constant){.value = value};
+}
+
+void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options) {
+    EACH (setting, options->settings) {
+        define(c, setting->name, setting_value(c, setting));
+    }
+    Names defined = {0};
+    EACH (item, *definitions) {
+        uint32_t count = defined.count;
+        if (names_add(c->cx, &defined, item->name.text) < count) {
+            source_fail(c->source, item->name.offset, "the constant '%s' is defined twice",
+                        SHOWN(item->name.text));
+        }
+        if (names_find(c->cx, &c->plan->constants, item->name.text) == NOT_FOUND) {
+            define(c, item->name.text, constant_value(c, item->node));
+        }
+    }
+}
+
+void check_settings_used(const Compiler *c, const CompileOptions *options) {
+    EACH (setting, options->settings) {
+        if (!c->constants.items[names_find(c->cx, &c->plan->constants, setting->name)].is_used) {
+            Suggestion suggestion = {.wrong = setting->name};
+            suggestion_offer_all(&suggestion, &c->plan->constants);
+            suggestion_offer_all(&suggestion, &c->plan->fields);
+            fail(c->cx, FAILURE_USAGE, "--set %s: no rule uses that name%s", SHOWN(setting->name),
+                 SUGGESTED(&suggestion));
+        }
+    }
+}

@@ -1,0 +1,216 @@
+/* One rule: what it reads, its key, and its stages. */
+#include "lang/compiler.h"
+
+static uint32_t stream_number(Compiler *c, Text name) {
+    uint32_t stream = names_add(c->cx, &c->plan->stream_names, name);
+    if (stream == c->plan->streams.count) {
+        ARRAY_PUSH(c->cx, c->plan->streams, (Stream){.rule = NO_RULE});
+    }
+    return stream;
+}
+
+Indexes compile_streams(Compiler *c, const NameList *names) {
+    Indexes streams = {0};
+    EACH (name, *names) {
+        uint32_t stream = stream_number(c, name->text);
+        c->plan->streams.items[stream].is_read = true;
+        indexes_add_once(c->cx, &streams, stream);
+    }
+    return streams;
+}
+
+static bool keys_equal(const KeyPlan *a, const KeyPlan *b) {
+    for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
+        if (!program_equal(a->items[i], b->items[i])) {
+            return false;
+        }
+    }
+    return a->count == b->count;
+}
+
+uint32_t compile_key(Compiler *c, Rule *rule, const Items *items) {
+    KeyPlan key = {0};
+    EACH (item, *items) {
+        Site site = {PLACE_EVENT, rule, &rule->sources, NULL};
+        ARRAY_PUSH(c->cx, key, compile_expression(c, &site, item->node));
+    }
+    for (uint32_t i = 0; i < c->plan->keys.count; i++) {
+        if (keys_equal(&key, &c->plan->keys.items[i])) {
+            ARRAY_FREE(c->cx, key);
+            return i;
+        }
+    }
+    ARRAY_PUSH(c->cx, c->plan->keys, key);
+    return c->plan->keys.count - 1;
+}
+
+static Program compile_in_row(Compiler *c, Rule *rule, const Node *node) {
+    return compile_expression(c, &(Site){PLACE_ROW, rule, &rule->sources, NULL}, node);
+}
+
+/* Adds a stage that fills a new slot, and gives the slot its name in `scope`. */
+static void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
+                      Program program) {
+    if (text_is(name.text, "_time") || text_is(name.text, "_rule")) {
+        source_fail(c->source, name.offset, "every row has its own %s; give this another name with AS",
+                    SHOWN(name.text));
+    }
+    uint32_t slot = rule->slot_count++;
+    ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = kind, .program = program, .slot = slot});
+    scope_bind(c, scope, (Binding){name.text, BINDING_SLOT, slot});
+}
+
+static void refuse_second(Compiler *c, const Scope *scope, Name name) {
+    if (scope_find(scope, name.text)) {
+        source_fail(c->source, name.offset, "two fields are called '%s'; rename one with AS",
+                    SHOWN(name.text));
+    }
+}
+
+static void compile_select(Compiler *c, Rule *rule, const Items *items) {
+    Scope *old = scope_of(c, rule);
+    Scope selected = {0};
+    Scope listed = {0};
+    EACH (item, *items) {
+        if (item->node->kind == NODE_STAR) {
+            selected.is_open = old->is_open;
+            selected.before_fields = selected.bindings.count + old->before_fields;
+            EACH (binding, old->bindings) {
+                if (!scope_find(&selected, binding->name)) {
+                    scope_bind(c, &selected, *binding);
+                }
+            }
+            continue;
+        }
+        Name name = item_name(c, item);
+        Program program = compile_in_row(c, rule, item->node);
+        if (!constant_named(c, item->node)) {
+            refuse_constant_name(c, name);
+        }
+        refuse_second(c, &listed, name);
+        scope_bind(c, &listed, (Binding){.name = name.text});
+        if (!text_is(name.text, "_time") || program.length > 1 || program.code->op != OP_TIME) {
+            add_field(c, rule, &selected, STAGE_SET, name, program);
+        }
+    }
+    selected.before_fields = MIN(selected.before_fields, selected.bindings.count);
+    *old = selected;
+}
+
+/* Conditions that a FROM rule starts with run on whole batches, shared with other rules. */
+static void compile_where(Compiler *c, Rule *rule, Node *condition) {
+    if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER) {
+        Program program = compile_in_row(c, rule, condition);
+        ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_WHERE, .program = program});
+        return;
+    }
+    Nodes parts = {0};
+    split_conjunction(c, condition, &parts);
+    EACH (part, parts) {
+        indexes_add_once(c->cx, &rule->filters, condition_number(c, compile_in_row(c, rule, *part)));
+    }
+}
+
+static void check_having(Compiler *c, const Rule *rule, const StageSyntax *stage) {
+    if (!rule->pattern) {
+        source_fail(c->source, stage->offset, "HAVING follows a pattern or AGGREGATE; here, use WHERE");
+    }
+    if (rule->pattern->policy <= POLICY_PER_END) {
+        source_warn(c->source, stage->offset,
+                    "%s picks one candidate before HAVING sees it, so a row that HAVING drops may "
+                    "have displaced a good one; put the condition in WHERE, or use MATCH ALL",
+                    policy_names[rule->pattern->policy]);
+    }
+}
+
+static void compile_stage(Compiler *c, Rule *rule, const StageSyntax *syntax) {
+    Stage stage = {0};
+    switch (syntax->word) {
+    case WORD_HAVING:
+        check_having(c, rule, syntax);
+        compile_where(c, rule, syntax->items.items->node);
+        break;
+    case WORD_WHERE:
+        compile_where(c, rule, syntax->items.items->node);
+        break;
+    case WORD_WHEN:
+        stage.kind = STAGE_WHEN;
+        stage.program = compile_in_row(c, rule, syntax->items.items->node);
+        ARRAY_PUSH(c->cx, rule->stages, stage);
+        break;
+    case WORD_THROTTLE:
+        stage.kind = STAGE_THROTTLE;
+        stage.duration = constant_duration(c, syntax->within);
+        ARRAY_PUSH(c->cx, rule->stages, stage);
+        c->plan->uses_time = true;
+        break;
+    case WORD_LET:
+    case WORD_EXPLODE:
+        EACH (item, syntax->items) {
+            refuse_constant_name(c, item->name);
+            add_field(c, rule, scope_of(c, rule), syntax->word == WORD_LET ? STAGE_SET : STAGE_EXPLODE,
+                      item->name, compile_in_row(c, rule, item->node));
+        }
+        rule->makes_views &= syntax->word == WORD_LET;
+        break;
+    case WORD_SELECT:
+        compile_select(c, rule, &syntax->items);
+        break;
+    case WORD_AGGREGATE:
+        source_fail(c->source, syntax->offset, "AGGREGATE is not supported yet");
+    }
+}
+
+static void compile_from(Compiler *c, Rule *rule, const RuleSyntax *syntax) {
+    rule->sources = compile_streams(c, &syntax->sources);
+    rule->key = compile_key(c, rule, &syntax->by);
+    rule->makes_views = true;
+    scope_of(c, rule)->is_open = true;
+    for (uint32_t i = 0; i < syntax->by.count; i++) {
+        Name name = syntax->by.items[i].name;
+        if (name.text.bytes) {
+            refuse_second(c, scope_of(c, rule), name);
+            add_field(c, rule, scope_of(c, rule), STAGE_SET, name,
+                      c->plan->keys.items[rule->key].items[i]);
+        }
+    }
+}
+
+static void declare_stream(Compiler *c, Rule *rule, uint32_t offset) {
+    Plan *plan = c->plan;
+    uint32_t known = plan->streams.count;
+    rule->stream = stream_number(c, rule->name);
+    if (rule->stream < known) {
+        source_fail(c->source, offset,
+                    plan->streams.items[rule->stream].rule == NO_RULE
+                        ? "'%s' is read before it is defined, and a rule reads only inputs and the "
+                          "rules above it; move this rule up, or rename it"
+                        : "two rules are called '%s'; rename one",
+                    SHOWN(rule->name));
+    }
+    plan->streams.items[rule->stream].rule = plan->rules.count - 1;
+}
+
+void compile_rule(Compiler *c, RuleSyntax *syntax) {
+    ARRAY_PUSH(c->cx, c->plan->rules,
+               (Rule){.name = syntax->name.text, .is_printed = !syntax->is_hidden});
+    Rule *rule = &ARRAY_LAST(c->plan->rules);
+    if (!rule->name.bytes) {
+        rule->name = text_of(arena_format(&c->arena, "rule%u", c->plan->rules.count));
+    }
+    rule->forget_after =
+        syntax->forget_after ? constant_duration(c, syntax->forget_after) : TIME_NEVER;
+    c->plan->uses_time |= rule->forget_after != TIME_NEVER;
+    EACH (item, syntax->by) {
+        refuse_constant_name(c, item_name(c, item));
+    }
+    if (syntax->pattern) {
+        compile_pattern(c, rule, syntax);
+    } else {
+        compile_from(c, rule, syntax);
+    }
+    EACH (stage, syntax->stages) {
+        compile_stage(c, rule, stage);
+    }
+    declare_stream(c, rule, syntax->name.offset);
+}
