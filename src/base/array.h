@@ -33,7 +33,7 @@ void *array_grown(Context *cx, void *items, uint32_t *capacity, size_t needed, s
 
 /* Loops with `item` pointing at each element. The body must not grow the array. */
 #define EACH(item, array)                                                                          \
-    for (__typeof__(&(array).items[0])(item) = (array).items;                                      \
+    for (__typeof__((array).items[0]) *(item) = (array).items;                                     \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 bool indexes_contain(const Indexes *indexes, uint32_t index);

@@ -240,7 +240,7 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
 static bool joins_by_equality(const Pattern *pattern, const Conjunct *conjunct) {
     return conjunct->comparison == EQUAL && conjunct->reference_count == 2 &&
            conjunct->references[0].pick == PICK_EACH && conjunct->references[1].pick == PICK_EACH &&
-           !(conjunct->steps & pattern->negated);
+           is_always_tested(pattern, conjunct);
 }
 
 static bool are_joined(const Pattern *pattern, StepMask steps) {

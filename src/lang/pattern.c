@@ -128,8 +128,6 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     EACH (conjunct, conjuncts) {
         compile_conjunct(c, rule, *conjunct);
     }
-    if (!pattern->is_ordered) {
-        imply_equalities(c, pattern);
-    }
+    imply_equalities(c, pattern);
     bind_match(c, rule, syntax);
 }

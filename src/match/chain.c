@@ -1,0 +1,208 @@
+/* SEQ with no condition between events, under the policies that take the oldest events first.
+ *
+ *   step 0:  a1  a2          The oldest start takes the oldest events after it. If that fails, so
+ *   step 1:    b1  b2  b3    would any later start; and what it passes over, they would pass over
+ *   step 2:            c     too. So each step is a queue, and an event costs O(1).
+ */
+#include "base/queue.h"
+#include "match/matcher.h"
+
+typedef struct Entry {
+    Time time;
+    uint64_t order;
+    Kept *event; /* null unless the chain keeps events */
+} Entry;
+
+typedef QUEUE(Entry) Entries;
+
+typedef struct Chain {
+    Matcher base;
+    uint32_t last_step;
+    uint32_t queue_count; /* a single last step needs none */
+    bool keeps_events;
+    bool shares_events; /* one that a match has used may still wait in another queue */
+    Span spans[MOST_STEPS];
+    ARRAY(Kept *) events;
+} Chain;
+
+bool chain_can_answer(const Pattern *pattern) {
+    uint32_t count = pattern->steps.count;
+    for (uint32_t i = 0; i < count; i++) {
+        const Step *step = &pattern->steps.items[i];
+        /* A last step stops at its minimum, and one before a single last step takes all it can. */
+        bool may_vary = i + 1 == count || (i + 2 == count && step[1].least == 1);
+        if (step->least == 0 || (step->least != step->most && !may_vary)) {
+            return false;
+        }
+    }
+    return pattern->policy <= POLICY_PER_START && !pattern->negated && !pattern->conjuncts.count;
+}
+
+static inline void drop_front(Chain *chain, Entries *queue) {
+    kept_release(chain->base.cx, queue->items[queue->begin++].event);
+    if (queue->begin == queue->end) {
+        queue->begin = queue->end = 0;
+    }
+}
+
+static inline void drop_expired(Chain *chain, Entries *queue, Time floor) {
+    while (QUEUE_COUNT(*queue) > 0 && QUEUE_FRONT(*queue).time < floor) {
+        drop_front(chain, queue);
+    }
+}
+
+static void drop_all(Chain *chain, Entries *queues) {
+    for (uint32_t step = 0; step < chain->queue_count; step++) {
+        while (QUEUE_COUNT(queues[step]) > 0) {
+            drop_front(chain, &queues[step]);
+        }
+    }
+}
+
+/* Closes the gaps that used events leave among the first `wanted` others. */
+static void drop_used(Chain *chain, Entries *queue, uint32_t wanted) {
+    uint32_t end = queue->begin;
+    for (; end < queue->end && wanted > 0; end++) {
+        wanted -= !queue->items[end].event->is_used;
+    }
+    uint32_t begin = end;
+    while (end-- > queue->begin) {
+        if (queue->items[end].event->is_used) {
+            kept_release(chain->base.cx, queue->items[end].event);
+        } else {
+            queue->items[--begin] = queue->items[end];
+        }
+    }
+    queue->begin = begin;
+}
+
+/* Sets the spans of the first candidate that the arrival ends. Its events are the queues' first. */
+static bool find_candidate(Chain *chain, Entries *queues) {
+    uint64_t after = 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < chain->queue_count; i++) {
+        const Step *step = &chain->base.pattern->steps.items[i];
+        Entries *queue = &queues[i];
+        uint32_t least = step->least - (i == chain->last_step);
+        uint32_t most = i == chain->last_step ? least : step->most;
+        while (QUEUE_COUNT(*queue) > 0 && QUEUE_FRONT(*queue).order <= after) {
+            drop_front(chain, queue);
+        }
+        if (chain->shares_events && QUEUE_COUNT(*queue) >= least) {
+            drop_used(chain, queue, most);
+        }
+        if (QUEUE_COUNT(*queue) < least) {
+            return false;
+        }
+        uint32_t taken = MIN(QUEUE_COUNT(*queue), most);
+        after = QUEUE_AT(*queue, taken - 1).order;
+        chain->spans[i] = (Span){count, count + taken};
+        count += taken;
+    }
+    Span *last = &chain->spans[chain->last_step];
+    *last = (Span){chain->last_step < chain->queue_count ? last->begin : count, count + 1};
+    return true;
+}
+
+static uint32_t queued_in_candidate(const Chain *chain, uint32_t step) {
+    return chain->spans[step].end - chain->spans[step].begin - (step == chain->last_step);
+}
+
+static void report(Chain *chain, const Entries *queues, const Arrival *arrival, Kept *event) {
+    chain->events.count = 0;
+    for (uint32_t step = 0; event && step < chain->queue_count; step++) {
+        for (uint32_t i = 0; i < queued_in_candidate(chain, step); i++) {
+            ARRAY_PUSH(chain->base.cx, chain->events, QUEUE_AT(queues[step], i).event);
+        }
+    }
+    ARRAY_PUSH(chain->base.cx, chain->events, event);
+    Time start = chain->queue_count > 0 ? QUEUE_FRONT(queues[0]).time : arrival->head->time;
+    Candidate candidate = {chain->events.items, chain->spans, start, arrival->head};
+    chain->base.report(chain->base.listener, &candidate);
+}
+
+static void use_up(Chain *chain, Entries *queues) {
+    for (uint32_t step = 0; step < chain->queue_count; step++) {
+        for (uint32_t left = queued_in_candidate(chain, step); left > 0; left--) {
+            if (chain->shares_events) {
+                QUEUE_FRONT(queues[step]).event->is_used = true;
+            }
+            drop_front(chain, &queues[step]);
+        }
+    }
+}
+
+/* Reports the matches that the arrival ends. Returns whether it can be in no other. */
+static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival, Kept **event) {
+    Policy policy = chain->base.pattern->policy;
+    while (find_candidate(chain, queues)) {
+        if (chain->keeps_events && !*event) {
+            *event = matcher_keep(&chain->base, arrival);
+        }
+        report(chain, queues, arrival, *event);
+        if (policy == POLICY_PER_START && chain->queue_count > 0) {
+            drop_front(chain, &queues[0]);
+            continue;
+        }
+        if (policy == POLICY_ONCE) {
+            use_up(chain, queues);
+        } else {
+            drop_all(chain, queues);
+        }
+        return true;
+    }
+    return false;
+}
+
+static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
+    Chain *chain = (Chain *)matcher;
+    Entries *queues = state;
+    Time now = arrival->head->time;
+    Time floor = time_back(now, matcher->pattern->within);
+    Kept *event = NULL;
+    StepMask steps = arrival->steps;
+    drop_expired(chain, &queues[0], floor);
+    if (steps & STEP_BIT(chain->last_step)) {
+        bool is_spent = report_matches(chain, queues, arrival, &event);
+        steps = is_spent ? 0 : chain->last_step < chain->queue_count ? steps : steps ^ STEP_BIT(chain->last_step);
+    }
+    /* From the last step, so that the event is not taken for its own predecessor. */
+    for (uint32_t step; steps; steps ^= STEP_BIT(step)) {
+        step = last_step_of(steps);
+        if (step > 0 && QUEUE_COUNT(queues[step - 1]) == 0) {
+            continue;
+        }
+        if (chain->keeps_events && !event) {
+            event = matcher_keep(matcher, arrival);
+        }
+        drop_expired(chain, &queues[step], floor);
+        QUEUE_PUSH(matcher->cx, queues[step],
+                   (Entry){now, arrival->order, event ? kept_hold(event) : NULL});
+    }
+    kept_release(matcher->cx, event);
+    return QUEUE_COUNT(queues[0]) > 0 ? due_after_window(matcher, QUEUE_BACK(queues[0]).time)
+                                      : NOTHING_DUE;
+}
+
+static void destroy(Matcher *matcher, void *state) {
+    Chain *chain = (Chain *)matcher;
+    Entries *queues = state;
+    drop_all(chain, queues);
+    for (uint32_t step = 0; step < chain->queue_count; step++) {
+        QUEUE_FREE(matcher->cx, queues[step]);
+    }
+}
+
+Matcher *chain_create(const Matcher *base) {
+    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy};
+    const Pattern *pattern = base->pattern;
+    Chain *chain = NEW(base->cx, Chain);
+    chain->base = *base;
+    chain->base.kind = &kind;
+    chain->last_step = pattern->steps.count - 1;
+    chain->queue_count = chain->last_step + (ARRAY_LAST(pattern->steps).least > 1);
+    chain->shares_events = pattern->policy == POLICY_ONCE && chain->queue_count > 1;
+    chain->keeps_events = chain->shares_events || pattern->columns.count > 0;
+    chain->base.state_size = MAX(chain->queue_count, 1) * sizeof(Entries);
+    return &chain->base;
+}

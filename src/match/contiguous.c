@@ -1,0 +1,238 @@
+/* CONTIGUOUS, as Pike's machine: threads in order of preference, at most one at each place.
+ *
+ * A match is held until no thread that is preferred to it lives; the events after it are then fed
+ * again. A thread stands in for the younger ones that reached its place, so it runs on after
+ * WITHIN has passed, and if it then accepts, the events still in the window are fed again.
+ *
+ * With distant conditions, threads at one place are not alike, and starts are tried one by one. */
+#include "base/queue.h"
+#include "match/automaton.h"
+#include "match/trail.h"
+
+/* Threads are rows of words: these, and then how many events each step has. */
+enum { THREAD_PLACE, THREAD_LENGTH, THREAD_COUNTS };
+
+typedef struct ContiguousState {
+    QUEUE(Kept *) events;
+    QUEUE(StepMask) steps;
+    Indexes threads; /* each ends at the last event that was fed */
+    Indexes match;   /* a thread that accepted, or nothing */
+    uint32_t match_start;
+    uint32_t fed;
+} ContiguousState;
+
+typedef struct Contiguous {
+    Matcher base;
+    const Automaton *automaton;
+    uint32_t thread_size;
+    Trail trail;
+    Indexes next_threads;
+    uint64_t *taken_in; /* for each place, the last round in which a thread reached it */
+    uint64_t round;
+} Contiguous;
+
+typedef enum Outcome { GOES_ON, ACCEPTED, ACCEPTED_TOO_LATE } Outcome;
+
+static void drop_events(Contiguous *machine, ContiguousState *state, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        kept_release(machine->base.cx, QUEUE_AT(state->events, i));
+    }
+    state->events.begin += count;
+    state->steps.begin += count;
+    state->fed -= MIN(count, state->fed);
+    state->match_start -= MIN(count, state->match_start);
+}
+
+static void rewind_to_front(ContiguousState *state) {
+    state->threads.count = state->match.count = state->fed = 0;
+}
+
+/* Lays a thread out on the trail, which borrows the state's events. */
+static void lay_out(Contiguous *machine, ContiguousState *state, const uint32_t *thread, uint32_t start) {
+    Trail *trail = &machine->trail;
+    trail->events.items = &QUEUE_AT(state->events, start);
+    trail->events.count = 0;
+    for (uint32_t step = 0; step < trail->pattern->steps.count; step++) {
+        trail->spans[step].begin = trail->events.count;
+        trail->spans[step].end = trail->events.count += thread[THREAD_COUNTS + step];
+    }
+}
+
+static void report_match(Contiguous *machine, ContiguousState *state) {
+    lay_out(machine, state, state->match.items, state->match_start);
+    trail_report(&machine->trail, &machine->base);
+    drop_events(machine, state, state->match_start + state->match.items[THREAD_LENGTH]);
+    rewind_to_front(state);
+}
+
+static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint32_t *thread, bool is_closed) {
+    if (!machine->trail.has_tests) {
+        return true;
+    }
+    lay_out(machine, state, thread, 0);
+    machine->trail.is_closed = is_closed;
+    matcher_check_work(&machine->base, ++machine->trail.work, QUEUE_AT(state->events, state->fed));
+    return trail_holds(&machine->trail);
+}
+
+/* Lets a thread, or a new one if that is null, take the next event along an edge. */
+static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread, const Edge *edge) {
+    const Place *place = &machine->automaton->places.items[edge->place];
+    Kept **event = &QUEUE_AT(state->events, state->fed);
+    if (!(QUEUE_AT(state->steps, state->fed) & STEP_BIT(place->step)) ||
+        (machine->taken_in[edge->place] == machine->round && !machine->trail.has_tests) ||
+        (thread && !links_hold(edge->links, machine->base.ev, machine->base.pattern, event[-1], *event))) {
+        return GOES_ON;
+    }
+    machine->taken_in[edge->place] = machine->round;
+    Indexes *threads = &machine->next_threads;
+    ARRAY_RESERVE(machine->base.cx, *threads, (size_t)threads->count + machine->thread_size);
+    uint32_t *next = threads->items + threads->count;
+    for (uint32_t i = 0; i < machine->thread_size; i++) {
+        next[i] = thread ? thread[i] : 0;
+    }
+    next[THREAD_PLACE] = edge->place;
+    next[THREAD_LENGTH]++;
+    next[THREAD_COUNTS + place->step]++;
+    if (!passes_tests(machine, state, next, false)) {
+        return GOES_ON;
+    }
+    threads->count += place->later.count > 0 ? machine->thread_size : 0;
+    if (!place->may_close || !passes_tests(machine, state, next, true)) {
+        return GOES_ON;
+    }
+    if (next[THREAD_LENGTH] > state->fed + 1) {
+        return ACCEPTED_TOO_LATE;
+    }
+    ARRAY_RESERVE(machine->base.cx, state->match, machine->thread_size);
+    memcpy(state->match.items, next, machine->thread_size * sizeof *next);
+    state->match.count = machine->thread_size;
+    state->match_start = state->fed + 1 - next[THREAD_LENGTH];
+    return ACCEPTED;
+}
+
+static Outcome follow_all(Contiguous *machine, ContiguousState *state, const uint32_t *thread, const Edges *edges) {
+    Outcome outcome = GOES_ON;
+    for (uint32_t i = 0; i < edges->count && outcome == GOES_ON; i++) {
+        outcome = follow(machine, state, thread, &edges->items[i]);
+    }
+    return outcome;
+}
+
+/* Threads after one that accepts are dropped, since its match is preferred to any of theirs. */
+static void feed(Contiguous *machine, ContiguousState *state) {
+    Outcome outcome = GOES_ON;
+    machine->round++;
+    machine->next_threads.count = 0;
+    for (uint32_t i = 0; i < state->threads.count && outcome == GOES_ON; i += machine->thread_size) {
+        const uint32_t *thread = state->threads.items + i;
+        outcome = follow_all(machine, state, thread, &machine->automaton->places.items[thread[THREAD_PLACE]].later);
+    }
+    if (outcome == GOES_ON && !state->match.count && (!machine->trail.has_tests || state->fed == 0)) {
+        follow_all(machine, state, NULL, &machine->automaton->entries);
+    }
+    if (outcome == ACCEPTED_TOO_LATE) {
+        rewind_to_front(state);
+        return;
+    }
+    Indexes spent = state->threads;
+    state->threads = machine->next_threads;
+    machine->next_threads = spent;
+    state->fed++;
+}
+
+/* Drops the events that no live thread, and no start that is still to be tried, can need. */
+static void drop_passed(Contiguous *machine, ContiguousState *state) {
+    if (state->threads.count > 0) {
+        drop_events(machine, state, state->fed - MIN(state->fed, state->threads.items[THREAD_LENGTH]));
+    } else if (state->match.count > 0) {
+        report_match(machine, state);
+    } else {
+        drop_events(machine, state, machine->trail.has_tests ? 1 : state->fed);
+        rewind_to_front(state);
+        machine->trail.work = 0;
+    }
+}
+
+/* Gives up the starts before the time `floor`. Returns whether there are events to feed again. */
+static bool expire(Contiguous *machine, ContiguousState *state, Time floor) {
+    if (state->match.count > 0 && QUEUE_AT(state->events, state->match_start)->head.time < floor) {
+        report_match(machine, state);
+        return true;
+    }
+    uint32_t count = 0;
+    while (count < state->fed && QUEUE_AT(state->events, count)->head.time < floor) {
+        count++;
+    }
+    if (count == 0) {
+        return false;
+    }
+    bool starts_again = machine->trail.has_tests || count == state->fed;
+    drop_events(machine, state, machine->trail.has_tests ? 1 : count);
+    if (starts_again) {
+        rewind_to_front(state);
+    }
+    return starts_again;
+}
+
+/* Feeds what is waiting. No event will come that a start before the time `floor` could take. */
+static Due settle(Contiguous *machine, ContiguousState *state, Time floor) {
+    do {
+        while (state->fed < QUEUE_COUNT(state->events)) {
+            Time time = QUEUE_AT(state->events, state->fed)->head.time;
+            if (!expire(machine, state, time_back(time, machine->base.pattern->within))) {
+                feed(machine, state);
+                if (state->fed > 0) {
+                    drop_passed(machine, state);
+                }
+            }
+        }
+    } while (expire(machine, state, floor));
+    if (QUEUE_COUNT(state->events) == 0) {
+        return NOTHING_DUE;
+    }
+    bool is_one_start = machine->trail.has_tests;
+    uint32_t first = state->match.count ? state->match_start : is_one_start ? 0 : state->fed - 1;
+    const Kept *event = QUEUE_AT(state->events, first);
+    return (Due){due_after_window(&machine->base, event->head.time).time, event->order};
+}
+
+static Due finish(Matcher *matcher, void *state) {
+    return settle((Contiguous *)matcher, state, TIME_NEVER);
+}
+
+static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
+    ContiguousState *state = memory;
+    if (!arrival->steps) {
+        return finish(matcher, state);
+    }
+    QUEUE_PUSH(matcher->cx, state->events, matcher_keep(matcher, arrival));
+    QUEUE_PUSH(matcher->cx, state->steps, arrival->steps);
+    return settle((Contiguous *)matcher, state, TIME_DAWN);
+}
+
+static Due advance(Matcher *matcher, void *state, Time due) {
+    return settle((Contiguous *)matcher, state, time_back(due, matcher->pattern->within) + 1);
+}
+
+static void destroy(Matcher *matcher, void *memory) {
+    ContiguousState *state = memory;
+    drop_events((Contiguous *)matcher, state, QUEUE_COUNT(state->events));
+    QUEUE_FREE(matcher->cx, state->events);
+    QUEUE_FREE(matcher->cx, state->steps);
+    ARRAY_FREE(matcher->cx, state->threads);
+    ARRAY_FREE(matcher->cx, state->match);
+}
+
+Matcher *contiguous_create(const Matcher *base) {
+    static const MatcherKind kind = {push, advance, finish, destroy};
+    Contiguous *machine = NEW(base->cx, Contiguous);
+    machine->base = *base;
+    machine->base.kind = &kind;
+    machine->base.state_size = sizeof(ContiguousState);
+    machine->automaton = automaton_make(base->cx, base->pattern, false);
+    machine->thread_size = THREAD_COUNTS + base->pattern->steps.count;
+    machine->trail = trail_make(base->ev, base->pattern, false);
+    machine->taken_in = NEW_ARRAY(base->cx, uint64_t, machine->automaton->places.count);
+    return &machine->base;
+}

@@ -1,0 +1,107 @@
+/* Which vertices of the match graph are joined: links, and negated steps between neighbours. */
+#include "match/graph.h"
+
+void edges_classify_negations(Graph *graph) {
+    const Pattern *pattern = graph->base.pattern;
+    EACH_STEP (step, pattern->negated) {
+        uint32_t earlier = last_step_of(pattern->positive & steps_before((uint32_t)step));
+        uint32_t later = first_step_of(pattern->positive & steps_after((uint32_t)step));
+        bool is_local = earlier != NO_STEP && later != NO_STEP;
+        bool names_earlier = false;
+        bool names_later = false;
+        EACH (reference, graph->negations[step].named) {
+            bool is_earlier = reference->step == earlier && names_last(pattern, *reference);
+            bool is_later = reference->step == later && names_first(pattern, *reference);
+            is_local &= is_earlier || is_later;
+            names_earlier |= is_earlier;
+            names_later |= is_later;
+        }
+        graph->local |= is_local ? STEP_BIT(step) : 0;
+        graph->set_by_earlier |= is_local && !names_later ? STEP_BIT(step) : 0;
+        graph->set_by_later |= is_local && !names_earlier ? STEP_BIT(step) : 0;
+    }
+}
+
+static const Kept *nearest_hit(Graph *graph, uint64_t step, Stretch stretch, bool is_backward) {
+    const Negation *negation = &graph->negations[step];
+    Cursor cursor =
+        negation_open(negation, &graph->neighbours, negated_lane(graph, step), stretch, is_backward);
+    return negation_next_hit(negation, &graph->neighbours, &cursor);
+}
+
+static StepMask set_by_origin(const Graph *graph, bool is_backward) {
+    return is_backward ? graph->set_by_later : graph->set_by_earlier;
+}
+
+/* The nearest hit that does not depend on the other end of the edge is as far as the edge goes. */
+Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place, bool is_backward) {
+    Stretch stretch = is_backward ? (Stretch){0, event->order} : (Stretch){event->order, AFTER_ALL};
+    EACH (seal, graph->state->seals) {
+        if (*seal < event->order) {
+            stretch.after = MAX(stretch.after, *seal);
+        } else {
+            stretch.before = MIN(stretch.before, *seal + 1);
+        }
+    }
+    EACH_STEP (step, edge->negated & set_by_origin(graph, is_backward)) {
+        trail_push(&graph->neighbours, event, place_at(graph, place)->step);
+        const Kept *hit = nearest_hit(graph, step, stretch, is_backward);
+        trail_pop(&graph->neighbours, place_at(graph, place)->step);
+        if (hit && is_backward) {
+            stretch.after = hit->order - 1;
+        } else if (hit) {
+            stretch.before = hit->order + 1;
+        }
+    }
+    return stretch;
+}
+
+Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const Kept *event,
+                 bool is_backward) {
+    Probe probe = NO_PROBE;
+    if (lane_is_long(lane)) {
+        links_narrow(edge->links, &probe, graph->base.ev, graph->base.pattern, event, is_backward);
+    }
+    return probe;
+}
+
+bool edge_joins(Graph *graph, const Edge *edge, Kept *event, uint32_t place, Kept *other,
+                bool is_backward) {
+    Kept *earlier = is_backward ? other : event;
+    Kept *later = is_backward ? event : other;
+    if (!links_hold(edge->links, graph->base.ev, graph->base.pattern, earlier, later)) {
+        return false;
+    }
+    EACH_STEP (step, edge->negated & graph->local & ~set_by_origin(graph, is_backward)) {
+        trail_push(&graph->neighbours, event, place_at(graph, place)->step);
+        trail_push(&graph->neighbours, other, place_at(graph, edge->place)->step);
+        const Kept *hit = nearest_hit(graph, step, (Stretch){earlier->order, later->order}, false);
+        trail_pop(&graph->neighbours, place_at(graph, edge->place)->step);
+        trail_pop(&graph->neighbours, place_at(graph, place)->step);
+        if (hit) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Cursor edge_open_backward(Graph *graph, const Edge *edge, Kept *event, uint32_t place) {
+    Lane *lane = &graph->state->lanes[edge->place];
+    if (lane_is_empty(lane)) {
+        return (Cursor){0};
+    }
+    Probe probe = edge_probe(graph, edge, lane, event, true);
+    return cursor_open(graph->base.ev, lane, edge_stretch(graph, edge, event, place, true), true, &probe);
+}
+
+bool has_predecessor(Graph *graph, Kept *event, uint32_t place) {
+    EACH (edge, place_at(graph, place)->earlier) {
+        Cursor cursor = edge_open_backward(graph, edge, event, place);
+        for (const Vertex *vertex; (vertex = cursor_peek(&cursor, NULL)); cursor_step(&cursor)) {
+            if (edge_joins(graph, edge, event, place, vertex->event, true)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}

@@ -1,0 +1,335 @@
+#include "match/lane.h"
+
+#include "expr/compare.h"
+
+#include <float.h>
+
+typedef struct Bucket {
+    Indexes positions; /* in the lane */
+    double *tree;      /* node i has the children 2i and 2i + 1, and the leaves come last */
+    uint32_t leaves, planted;
+} Bucket;
+
+typedef struct LaneIndex {
+    struct LaneIndex *next;
+    uint32_t equal_column, range_column;
+    bool wants_greater;
+    uint32_t indexed; /* up to this position */
+    Table buckets;
+} LaneIndex;
+
+/* A vertex, or its leaf in one tree. */
+typedef struct Hidden {
+    Vertex *vertex;
+    Bucket *bucket;
+    uint32_t leaf;
+    double key;
+} Hidden;
+
+static bool is_dead(const Lane *lane, const Vertex *vertex) {
+    return vertex->hidden_at == DEAD || (lane->mortality & DIES_IF_USED && vertex->event->is_used) ||
+           (lane->mortality & DIES_IF_STARTED && vertex->event->has_started);
+}
+
+static void drop_indexes(Context *cx, Lane *lane) {
+    for (LaneIndex *index; (index = lane->indexes);) {
+        for (size_t i = 0; i < index->buckets.capacity; i++) {
+            Bucket *bucket = index->buckets.slots[i].item;
+            if (bucket) {
+                ARRAY_FREE(cx, bucket->positions);
+                FREE_ARRAY(cx, bucket->tree, 2 * (size_t)bucket->leaves);
+                memory_free(cx, bucket, sizeof *bucket);
+            }
+        }
+        table_destroy(cx, &index->buckets);
+        lane->indexes = index->next;
+        memory_free(cx, index, sizeof *index);
+    }
+}
+
+/* It leaves the lane at most half full, which pays for building the indexes again. */
+static void make_room(Context *cx, Lane *lane) {
+    uint32_t count = 0;
+    for (uint32_t i = lane->begin; i < lane->end; i++) {
+        if (is_dead(lane, &lane->items[i])) {
+            kept_release(cx, lane->items[i].event);
+        } else {
+            lane->items[count++] = lane->items[i];
+        }
+    }
+    lane->begin = 0;
+    lane->end = count;
+    drop_indexes(cx, lane);
+    if (count * 2 >= lane->capacity) {
+        lane->items = array_grown(cx, lane->items, &lane->capacity, (size_t)lane->capacity + 2,
+                                  sizeof(Vertex));
+    }
+}
+
+void lane_add(Context *cx, Lane *lane, Kept *event, unsigned mortality) {
+    if (lane->end == lane->capacity) {
+        make_room(cx, lane);
+    }
+    lane->mortality = mortality;
+    lane->items[lane->end++] = (Vertex){kept_hold(event), VISIBLE};
+}
+
+void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through) {
+    for (; lane->begin < lane->end; lane->begin++) {
+        const Vertex *vertex = &lane->items[lane->begin];
+        if (vertex->event->head.time >= floor && vertex->event->order > through &&
+            !is_dead(lane, vertex)) {
+            return;
+        }
+        kept_release(cx, vertex->event);
+    }
+    lane->begin = lane->end = 0;
+    drop_indexes(cx, lane);
+}
+
+void lane_destroy(Context *cx, Lane *lane) {
+    lane_trim(cx, lane, TIME_DAWN, AFTER_ALL);
+    FREE_ARRAY(cx, lane->items, lane->capacity);
+    *lane = (Lane){0};
+}
+
+bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                  uint32_t side, const Kept *other) {
+    Comparison comparison = side ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
+    uint32_t column = conjunct->sides[side].column;
+    Value value = other->values[conjunct->sides[!side].column];
+    if (value.kind == VALUE_NULL) {
+        return probe->finds_nothing = true;
+    }
+    if (comparison == EQUAL && probe->equal_column == NO_COLUMN) {
+        probe->equal_column = column;
+        probe->hash = equality_hash(ev, value);
+        return true;
+    }
+    Program program = pattern->columns.items[column].program;
+    bool is_order = program.length == 1 && (program.code->op == OP_TIME || program.code->op == OP_ORDER);
+    if (comparison == EQUAL || comparison == UNEQUAL ||
+        (probe->range_column != NO_COLUMN && (is_order || !probe->range_is_order))) {
+        return false;
+    }
+    Interval interval = interval_of(value);
+    probe->range_column = column;
+    probe->range_is_order = is_order;
+    probe->wants_greater = comparison & GREATER;
+    probe->bound = probe->wants_greater ? -interval.low : interval.high;
+    probe->bound = comparison & EQUAL ? MIN(probe->bound, DBL_MAX) : nextafter(probe->bound, -INFINITY);
+    return true;
+}
+
+static void set_leaf(Bucket *bucket, uint32_t leaf, double key) {
+    double *tree = bucket->tree;
+    size_t node = (size_t)bucket->leaves + leaf;
+    for (tree[node] = key; node > 1; node /= 2) {
+        double least = MIN(tree[node], tree[node ^ 1]);
+        if (tree[node / 2] == least) {
+            break;
+        }
+        tree[node / 2] = least;
+    }
+}
+
+/* A vertex may pass if its key is at most the probe's bound. */
+static double key_at(const Lane *lane, const LaneIndex *index, uint32_t position) {
+    if (position < lane->begin) {
+        return INFINITY;
+    }
+    if (index->range_column == NO_COLUMN) {
+        return 0;
+    }
+    Interval interval = interval_of(lane->items[position].event->values[index->range_column]);
+    return index->wants_greater ? -interval.high : interval.low;
+}
+
+static void plant(Context *cx, const Lane *lane, const LaneIndex *index, Bucket *bucket) {
+    if (bucket->leaves < bucket->positions.count) {
+        uint32_t leaves = LONGEST_SCANNED;
+        while (leaves < bucket->positions.count) {
+            leaves *= 2;
+        }
+        double *tree = memory_allocate(cx, 2 * sizeof(double) * leaves);
+        for (size_t i = 0; i < leaves; i++) {
+            tree[leaves + i] = i < bucket->planted ? bucket->tree[bucket->leaves + i] : INFINITY;
+        }
+        for (size_t i = leaves - 1; i > 0; i--) {
+            tree[i] = MIN(tree[2 * i], tree[2 * i + 1]);
+        }
+        FREE_ARRAY(cx, bucket->tree, 2 * (size_t)bucket->leaves);
+        bucket->tree = tree;
+        bucket->leaves = leaves;
+    }
+    for (; bucket->planted < bucket->positions.count; bucket->planted++) {
+        set_leaf(bucket, bucket->planted, key_at(lane, index, bucket->positions.items[bucket->planted]));
+    }
+}
+
+static LaneIndex *index_for(Context *cx, Lane *lane, const Probe *probe) {
+    for (LaneIndex *index = lane->indexes; index; index = index->next) {
+        if (index->equal_column == probe->equal_column && index->range_column == probe->range_column &&
+            index->wants_greater == probe->wants_greater) {
+            return index;
+        }
+    }
+    LaneIndex *index = NEW(cx, LaneIndex);
+    *index = (LaneIndex){lane->indexes, probe->equal_column, probe->range_column,
+                         probe->wants_greater, 0, {0}};
+    return lane->indexes = index;
+}
+
+/* Values with one hash share a bucket, since the comparison is tested anyway. */
+static Bucket *bucket_of(const LaneIndex *index, uint64_t hash) {
+    const TableSlot *slot = table_probe(&index->buckets, hash, hash);
+    return slot ? slot->item : NULL;
+}
+
+static void catch_up(Evaluator *ev, const Lane *lane, LaneIndex *index) {
+    for (index->indexed = MAX(index->indexed, lane->begin); index->indexed < lane->end; index->indexed++) {
+        const Value *values = lane->items[index->indexed].event->values;
+        uint64_t hash =
+            index->equal_column == NO_COLUMN ? 0 : equality_hash(ev, values[index->equal_column]);
+        Bucket *bucket = bucket_of(index, hash);
+        if (!bucket) {
+            bucket = NEW(ev->cx, Bucket);
+            table_insert(ev->cx, &index->buckets, hash, bucket);
+        }
+        ARRAY_PUSH(ev->cx, bucket->positions, index->indexed);
+    }
+}
+
+/* The first position whose event comes after `order`. */
+static uint32_t position_after(const Lane *lane, uint64_t order) {
+    uint32_t low = lane->begin;
+    uint32_t high = lane->end;
+    if (low == high || lane->items[low].event->order > order) {
+        return low;
+    }
+    if (lane->items[high - 1].event->order <= order) {
+        return high;
+    }
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (lane->items[middle].event->order <= order) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static uint32_t leaf_from(const Bucket *bucket, uint32_t position) {
+    uint32_t low = 0;
+    for (uint32_t high = bucket->positions.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (bucket->positions.items[middle] < position) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward, const Probe *probe) {
+    Cursor cursor = {.lane = lane, .stride = is_backward ? -1 : 1, .bound = probe->bound};
+    uint32_t begin = position_after(lane, stretch.after);
+    uint32_t end = position_after(lane, stretch.before - 1);
+    if (probe->finds_nothing || begin >= end) {
+        return cursor;
+    }
+    if (end - begin > LONGEST_SCANNED) {
+        LaneIndex *index = index_for(ev->cx, lane, probe);
+        catch_up(ev, lane, index);
+        cursor.bucket = bucket_of(index, probe->hash);
+        if (!cursor.bucket) {
+            return cursor;
+        }
+        if (cursor.bucket->positions.count > LONGEST_SCANNED) {
+            plant(ev->cx, lane, index, cursor.bucket);
+        }
+        begin = leaf_from(cursor.bucket, begin);
+        end = leaf_from(cursor.bucket, end);
+    }
+    cursor.at = is_backward ? (int64_t)end - 1 : begin;
+    cursor.stop = is_backward ? (int64_t)begin - 1 : end;
+    return cursor;
+}
+
+/* Moves to the nearest leaf within the bound, which may be the one that the cursor is at. */
+static void seek_in_tree(Cursor *cursor) {
+    const Bucket *bucket = cursor->bucket;
+    size_t near_child = cursor->stride < 0;
+    size_t node = bucket->leaves + (size_t)cursor->at;
+    while (bucket->tree[node] > cursor->bound) {
+        while (node > 1 && node % 2 != near_child) {
+            node /= 2;
+        }
+        if (node == 1) {
+            cursor->at = cursor->stop;
+            return;
+        }
+        node ^= 1;
+    }
+    while (node < bucket->leaves) {
+        node = 2 * node + near_child;
+        node ^= bucket->tree[node] > cursor->bound;
+    }
+    int64_t leaf = (int64_t)(node - bucket->leaves);
+    cursor->at = near_child ? MAX(leaf, cursor->stop) : MIN(leaf, cursor->stop);
+}
+
+static void remember(Hiding *hiding, uint32_t depth, Hidden hidden) {
+    while (hiding->depths.count <= depth) {
+        ARRAY_PUSH(hiding->cx, hiding->depths, (HiddenList){0});
+    }
+    ARRAY_PUSH(hiding->cx, hiding->depths.items[depth], hidden);
+}
+
+Vertex *cursor_peek(Cursor *cursor, Hiding *hiding) {
+    Bucket *bucket = cursor->bucket;
+    bool has_tree = bucket && bucket->tree;
+    for (; cursor->at != cursor->stop; cursor_step(cursor)) {
+        if (has_tree) {
+            seek_in_tree(cursor);
+            if (cursor->at == cursor->stop) {
+                break;
+            }
+        }
+        uint32_t at = (uint32_t)cursor->at;
+        Vertex *vertex = &cursor->lane->items[bucket ? bucket->positions.items[at] : at];
+        bool is_gone = is_dead(cursor->lane, vertex);
+        if (!is_gone && vertex->hidden_at == VISIBLE) {
+            return vertex;
+        }
+        if (has_tree && !is_gone) {
+            remember(hiding, vertex->hidden_at, (Hidden){NULL, bucket, at, bucket->tree[bucket->leaves + at]});
+        }
+        if (has_tree) {
+            set_leaf(bucket, at, INFINITY);
+        }
+    }
+    return NULL;
+}
+
+void hide(Hiding *hiding, Vertex *vertex, uint32_t depth) {
+    vertex->hidden_at = depth;
+    remember(hiding, depth, (Hidden){.vertex = vertex});
+}
+
+void reveal(Hiding *hiding, uint32_t depth) {
+    if (depth >= hiding->depths.count) {
+        return;
+    }
+    EACH (hidden, hiding->depths.items[depth]) {
+        if (hidden->vertex) {
+            hidden->vertex->hidden_at = VISIBLE;
+        } else {
+            set_leaf(hidden->bucket, hidden->leaf, hidden->key);
+        }
+    }
+    hiding->depths.items[depth].count = 0;
+}

@@ -1,0 +1,101 @@
+/* The events that wait at one place in a pattern, in order, and the ways to search them.
+ *
+ *   vertices:  | e1 | e2 | e3 | e4 | e5 |        An index is built when a long lane is first
+ *   bucket 7:    e1        e3   e4               searched in a new way. It has a bucket for each
+ *   its tree:  min(min(e1, e3), min(e4, -))      value under `=`, and in each bucket a tree of
+ *                                                minima for one of < <= > >=.
+ *
+ * So the next vertex that may pass both comparisons is found in O(log n), and no edge is stored.
+ * Vertices that are dead or hidden are taken out of a tree when a cursor first meets them. */
+#ifndef MATCH_LANE_H
+#define MATCH_LANE_H
+
+#include "expr/evaluator.h"
+
+#define VISIBLE 0
+#define DEAD UINT32_MAX
+#define NO_COLUMN UINT32_MAX
+#define AFTER_ALL UINT64_MAX
+
+enum { LONGEST_SCANNED = 16 };
+
+typedef struct Vertex {
+    Kept *event;
+    uint32_t hidden_at; /* VISIBLE, DEAD, or the depth of a search that has no use for it */
+} Vertex;
+
+/* What, besides time, ends the life of a lane's vertices. */
+typedef enum Mortality { DIES_IF_USED = 1, DIES_IF_STARTED = 2 } Mortality;
+
+/* A zeroed one is empty. It must not change while a cursor is open on it. */
+typedef struct Lane {
+    Vertex *items;
+    uint32_t begin, end, capacity;
+    uint32_t mortality;
+    struct LaneIndex *indexes;
+} Lane;
+
+/* What a cursor may leave out. It never leaves out a vertex that passes. */
+typedef struct Probe {
+    uint32_t equal_column, range_column;
+    uint64_t hash;
+    double bound;
+    bool wants_greater;
+    bool range_is_order; /* it is about times, and gives way to one about values */
+    bool finds_nothing;
+} Probe;
+
+#define NO_PROBE ((Probe){.equal_column = NO_COLUMN, .range_column = NO_COLUMN})
+
+/* The events with an order strictly between two others. */
+typedef struct Stretch {
+    uint64_t after, before;
+} Stretch;
+
+typedef struct Cursor {
+    Lane *lane;
+    struct Bucket *bucket; /* null if the lane is scanned */
+    int64_t at, stop, stride;
+    double bound;
+} Cursor;
+
+/* What a search has hidden, by the depth at which it is shown again. */
+typedef ARRAY(struct Hidden) HiddenList;
+
+typedef struct Hiding {
+    Context *cx;
+    ARRAY(HiddenList) depths;
+} Hiding;
+
+void lane_add(Context *cx, Lane *lane, Kept *event, unsigned mortality);
+
+/* Drops from the front what is dead, older than `floor`, or not after the order `through`. */
+void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through);
+void lane_destroy(Context *cx, Lane *lane);
+
+/* Narrows the probe by a comparison between the lane's event, on `side`, and `other`. Returns
+ * whether it did. */
+bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                  uint32_t side, const Kept *other);
+
+Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward, const Probe *probe);
+
+/* The next visible vertex, or null. `hiding` may be null if nothing in the lane is hidden. */
+Vertex *cursor_peek(Cursor *cursor, Hiding *hiding);
+
+void hide(Hiding *hiding, Vertex *vertex, uint32_t depth);
+void reveal(Hiding *hiding, uint32_t depth);
+
+static inline void cursor_step(Cursor *cursor) {
+    cursor->at += cursor->stride;
+}
+
+static inline bool lane_is_empty(const Lane *lane) {
+    return lane->begin == lane->end;
+}
+
+static inline bool lane_is_long(const Lane *lane) {
+    return lane->end - lane->begin > LONGEST_SCANNED;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* Conditions between events that are neighbours in a candidate. They are tested on the way from
+ * one event to the next, and need no backtracking. The other conjuncts are "distant". */
+#ifndef MATCH_LINK_H
+#define MATCH_LINK_H
+
+#include "expr/compare.h"
+#include "match/lane.h"
+
+typedef struct Link {
+    const Conjunct *conjunct;
+    uint32_t later; /* a bit for each reference that is to the later of the two events */
+} Link;
+
+typedef ARRAY(Link) Links;
+typedef ARRAY(const Conjunct *) Conjuncts;
+
+/* Those to test where an event of the step `later` follows one of the step `earlier`. */
+Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint32_t later);
+
+/* The conjuncts that are no links, and name no negated step. */
+Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern);
+
+/* Whether a reference is to the last event of its step, or to the first. */
+bool names_last(const Pattern *pattern, Reference reference);
+bool names_first(const Pattern *pattern, Reference reference);
+
+/* For the neighbours of `known`: the earlier ones if `is_backward`. */
+void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern *pattern,
+                  const Kept *known, bool is_backward);
+
+/* `bound` has an event for each of the conjunct's references. */
+bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                    Kept *const *bound);
+
+static inline bool links_hold(const Links *links, Evaluator *ev, const Pattern *pattern,
+                              Kept *earlier, Kept *later) {
+    EACH (link, *links) {
+        Kept *bound[] = {link->later & 1 ? later : earlier, link->later & 2 ? later : earlier};
+        if (!link->conjunct->is_implied && !conjunct_holds(ev, pattern, link->conjunct, bound)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* Finds the matches of one pattern. The matcher is shared by all keys, each of which has a state:
+ * `state_size` bytes, zeroed at first.
+ *
+ * Events come in order. Before one with a time later than the state's Due, `advance` is called. */
+#ifndef MATCH_MATCHER_H
+#define MATCH_MATCHER_H
+
+#include "expr/evaluator.h"
+
+/* An event that has passed the filters of `steps`, with the pattern's columns. */
+typedef struct Arrival {
+    const EventHead *head;
+    uint64_t order;
+    StepMask steps;
+    const Value *values;
+} Arrival;
+
+typedef struct Span {
+    uint32_t begin, end;
+} Span;
+
+typedef struct Candidate {
+    Kept *const *events; /* in order; to be read only if the pattern has columns */
+    const Span *spans;   /* of each step, among the events */
+    Time start;
+    const EventHead *last;
+} Candidate;
+
+/* When a state next needs the clock, and the oldest event that it will then report. */
+typedef struct Due {
+    Time time;
+    uint64_t oldest;
+} Due;
+
+/* For a state that holds nothing. */
+#define NOTHING_DUE ((Due){TIME_DAWN, 0})
+
+typedef struct Matcher Matcher;
+
+typedef struct MatcherKind {
+    Due (*push)(Matcher *matcher, void *state, const Arrival *arrival);
+    Due (*advance)(Matcher *matcher, void *state, Time due);
+    /* No later event may join the earlier ones: the input has ended, or the key is forgotten. */
+    Due (*finish)(Matcher *matcher, void *state);
+    void (*destroy)(Matcher *matcher, void *state);
+} MatcherKind;
+
+struct Matcher {
+    const MatcherKind *kind;
+    Context *cx;
+    Evaluator *ev;
+    const Pattern *pattern;
+    Text rule_name;
+    size_t state_size;
+    StepMask opening_steps; /* an event that fits none of these needs no new state */
+    void (*report)(void *listener, const Candidate *candidate);
+    void *listener;
+};
+
+/* Picks the fastest kind that can answer the rule's pattern. The caller then sets `report`. */
+Matcher *matcher_create(Evaluator *ev, const Rule *rule);
+
+/* Each fills in a copy of `base`. */
+Matcher *chain_create(const Matcher *base);
+Matcher *graph_create(const Matcher *base);
+Matcher *conjunction_create(const Matcher *base);
+Matcher *contiguous_create(const Matcher *base);
+Matcher *run_create(const Matcher *base);
+
+bool chain_can_answer(const Pattern *pattern);
+bool run_can_answer(const Pattern *pattern);
+
+/* The steps that can hold a candidate's first event, in SEQ. */
+StepMask first_steps(const Pattern *pattern);
+
+/* For kinds that have nothing to report when time passes or the input ends. */
+Due matcher_expire(Matcher *matcher, void *state, Time due);
+Due matcher_drop(Matcher *matcher, void *state);
+
+/* Fails if a search has tried too many events since it last found something. */
+void matcher_check_work(const Matcher *matcher, uint64_t work, const Kept *event);
+
+static inline Kept *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
+    return kept_make(matcher->cx, arrival->head, arrival->order, arrival->values,
+                     matcher->pattern->columns.count);
+}
+
+static inline void matcher_report(const Matcher *matcher, Kept *const *events, uint32_t count,
+                                  const Span *spans) {
+    Candidate candidate = {events, spans, events[0]->head.time, &events[count - 1]->head};
+    matcher->report(matcher->listener, &candidate);
+}
+
+static inline Due due_after_window(const Matcher *matcher, Time time) {
+    Time within = matcher->pattern->within;
+    return (Due){within == TIME_NEVER ? TIME_NEVER : time_plus(time, within), 0};
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Looks for the events that hit a negated step. */
+#ifndef MATCH_NEGATION_H
+#define MATCH_NEGATION_H
+
+#include "match/trail.h"
+
+typedef struct Negation {
+    uint32_t step;
+    Conjuncts conjuncts;
+    ARRAY(Reference) named; /* the other events in them */
+} Negation;
+
+Negation negation_make(Context *cx, const Pattern *pattern, uint32_t step);
+
+/* Whether the trail knows every event that the negation names. The rest need that. */
+bool negation_is_ready(const Negation *negation, const Trail *trail);
+
+Cursor negation_open(const Negation *negation, Trail *trail, Lane *lane, Stretch stretch,
+                     bool is_backward);
+const Kept *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor);
+void negation_blame(const Negation *negation, Trail *trail);
+
+#endif
