@@ -19,7 +19,7 @@ Indexes compile_streams(Compiler *c, const NameList *names) {
     return streams;
 }
 
-static bool keys_equal(const KeyPlan *a, const KeyPlan *b) {
+static bool key_plans_equal(const KeyPlan *a, const KeyPlan *b) {
     for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
         if (!program_equal(a->items[i], b->items[i])) {
             return false;
@@ -35,7 +35,7 @@ uint32_t compile_key(Compiler *c, Rule *rule, const Items *items) {
         ARRAY_PUSH(c->cx, key, compile_expression(c, &site, item->node));
     }
     for (uint32_t i = 0; i < c->plan->keys.count; i++) {
-        if (keys_equal(&key, &c->plan->keys.items[i])) {
+        if (key_plans_equal(&key, &c->plan->keys.items[i])) {
             ARRAY_FREE(c->cx, key);
             return i;
         }

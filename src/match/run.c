@@ -7,6 +7,7 @@ typedef struct RunState {
     ARRAY(Kept *) events; /* only the last, unless rows need them all */
     uint32_t length;
     Time start;
+    uint64_t first_order;
 } RunState;
 
 typedef struct Run {
@@ -59,12 +60,15 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
         release_events(run, state);
     }
     ARRAY_PUSH(matcher->cx, state->events, event);
-    state->start = state->length == 0 ? arrival->head->time : state->start;
+    if (state->length == 0) {
+        state->start = arrival->head->time;
+        state->first_order = arrival->order;
+    }
     if (++state->length == run->most) {
         close_run(run, state);
         return NOTHING_DUE;
     }
-    return (Due){TIME_NEVER, 0};
+    return (Due){TIME_NEVER, state->first_order};
 }
 
 static Due finish(Matcher *matcher, void *state) {

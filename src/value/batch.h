@@ -30,6 +30,7 @@ typedef struct Batch {
     uint32_t count;
     uint32_t capacity; /* also the distance between columns */
     uint32_t width;
+    bool is_one_stream;
 } Batch;
 
 /* One row of a batch. */

@@ -1,0 +1,45 @@
+/* Says where the memory went, once it has run out. */
+#include "runtime/operators.h"
+
+/* A state may have freed what was counted for another, such as a shared buffer. */
+static size_t bytes_of(const State *state) {
+    return state->bytes > SIZE_MAX / 2 ? 0 : state->bytes;
+}
+
+static Operator *largest_operator(Runtime *rt) {
+    Operator *largest = rt->operators;
+    for (uint32_t i = 0; i < rt->plan->keys.count; i++) {
+        const Table *table = &rt->keyings[i].keys.table;
+        for (size_t slot = 0; slot < table->capacity; slot++) {
+            const Key *key = table->slots[slot].item;
+            for (uint32_t holder = 0; key && holder < key->count; holder++) {
+                Operator *op = &rt->operators[key->holders[holder].rule];
+                op->bytes += bytes_of(key->holders[holder].state);
+                largest = op->bytes > largest->bytes ? op : largest;
+            }
+        }
+    }
+    return largest;
+}
+
+size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
+    const Operator *op = largest_operator(rt);
+    const Keys *keys = &op->keying->keys;
+    const State *largest = NULL;
+    size_t key_count = 0;
+    for (size_t slot = 0; slot < keys->table.capacity; slot++) {
+        const Key *key = keys->table.slots[slot].item;
+        const State *state = key && key->count > 0 ? key_state(key, op->number) : NULL;
+        key_count += state != NULL;
+        largest = state && (!largest || bytes_of(state) > bytes_of(largest)) ? state : largest;
+    }
+    buffer_format(out, "rule %s holds %.1f MB", SHOWN(op->rule->name), (double)op->bytes / (1 << 20));
+    if (largest && keys->width > 0) {
+        Buffer key = buffer_make(rt->cx);
+        print_json(&key, keys->width == 1 ? largest->key->values[0] : value_list(largest->key->values, keys->width),
+                   &rt->ev->time_style);
+        buffer_format(out, " for %zu key%s, and its largest key is %s with %zu bytes", key_count,
+                      plural(key_count), SHOWN(buffer_text(&key)), bytes_of(largest));
+    }
+    return op->bytes;
+}

@@ -1,0 +1,163 @@
+/* What the parts of the runtime share.
+ *
+ * Everything that one input event or one instant's timers cause is a tick. Within it rules run in
+ * file order, and rows that a rule derives wait as deliveries until their reader's turn. */
+#ifndef RUNTIME_OPERATORS_H
+#define RUNTIME_OPERATORS_H
+
+#include "match/matcher.h"
+#include "runtime/router.h"
+#include "runtime/runtime.h"
+#include "state/keys.h"
+
+/* One rule's state for one key. The stages' states follow, and then the matcher's. */
+typedef struct State {
+    Key *key;
+    Due due;         /* of the matcher */
+    Time held_until; /* by the stages; TIME_DAWN if they hold nothing */
+    Time forget_at;
+    Time timer; /* of the one timer that counts; others that point here are stale */
+    uint32_t timer_count;
+    size_t bytes;
+    char parts[];
+} State;
+
+/* A BY, and what it gave for the event that was last looked up. */
+typedef struct Keying {
+    Keys keys;
+    const KeyPlan *plan;
+    Value *values;
+    uint64_t hash;
+    Key *key;
+    const Event *event; /* null once the result is stale */
+    bool has_null;
+} Keying;
+
+/* An event of the tick, in the tree of what derived what. Views of an event share its origin. */
+typedef struct Origin {
+    const struct Origin *parent;
+    uint32_t depth;
+    uint64_t number;
+} Origin;
+
+typedef struct Delivery {
+    uint32_t rule;
+    const Origin *origin;
+    uint64_t number;
+    Event *event;
+    StepMask steps;
+} Delivery;
+
+typedef ARRAY(Delivery) Deliveries;
+
+typedef struct Operator {
+    Runtime *rt;
+    const Rule *rule;
+    uint32_t number;
+    Keying *keying;
+    Matcher *matcher;
+    size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
+    uint32_t *stage_offsets;
+    Value *slots, *columns;
+    State *state;    /* of the key that is being worked on */
+    bool only_counts; /* nothing reads its rows */
+    RuleTotals totals;
+    size_t bytes;
+} Operator;
+
+struct Runtime {
+    Context *cx;
+    Evaluator *ev;
+    const Plan *plan;
+    RowSink sink;
+    Router *router;
+    Operator *operators;
+    Keying *keyings;
+    Timers timers;
+    Time next_timer;
+    Stamp now;
+    Time last_row_time;
+    uint64_t events_seen, last_order;
+    bool counts_pending;
+    Hits input_hits, derived_hits;
+
+    Arena tick;
+    Origin root;
+    const Origin *origin; /* of what the running rule was handed */
+    uint64_t derived_count;
+    Deliveries deliveries, views;
+};
+
+/* clock.c: the life of a state. */
+State *state_create(Operator *op);
+void state_schedule(Operator *op, State *state);
+void clock_advance(Runtime *rt, Time time, Phase phase);
+
+/* stages.c */
+void stages_lay_out(Operator *op);
+void stages_run(Operator *op, const Event *event, uint32_t first_stage);
+void stages_forget(const Operator *op, State *state);
+
+/* pattern_rule.c */
+void pattern_rule_create(Operator *op);
+void pattern_rule_push(Operator *op, const Event *event, StepMask steps);
+void pattern_rule_push_views(Operator *op, Delivery *views, uint32_t count);
+
+/* derived.c */
+void derive_row(Operator *op, const Event *event);
+void deliver_later(Runtime *rt, Delivery delivery);
+void deliver_before(Runtime *rt, uint32_t rule);
+void tick_end(Runtime *rt);
+
+/* runtime.c */
+void operator_push(Operator *op, Event *event, StepMask steps);
+
+static inline void count_row(Operator *op) {
+    Runtime *rt = op->rt;
+    op->totals.rows++;
+    if (op->rule->is_printed && UNLIKELY(--rt->sink.limit == 0)) {
+        fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
+    }
+}
+
+static inline void *matcher_state(const Operator *op, State *state) {
+    return state->parts + op->matcher_offset;
+}
+
+/* The operator's state for the event's key, or null. */
+ALWAYS_INLINE State *state_find(Operator *op, const Event *event) {
+    Keying *keying = op->keying;
+    if (keying->event != event) {
+        Evaluator *ev = op->rt->ev;
+        ev->event = event;
+        keying->has_null = false;
+        for (uint32_t i = 0; i < keying->keys.width; i++) {
+            keying->values[i] = evaluate(ev, keying->plan->items[i]);
+            keying->has_null |= keying->values[i].kind == VALUE_NULL;
+        }
+        keying->hash = keys_hash(ev->cx, &keying->keys, keying->values);
+        keying->key = keys_find(&keying->keys, keying->values, keying->hash);
+        keying->event = event;
+    }
+    return keying->key ? key_state(keying->key, op->number) : NULL;
+}
+
+/* When a state next needs the clock. */
+static inline Time state_wake(const State *state) {
+    Time needed = state->due.time != TIME_DAWN ? state->due.time : state->held_until;
+    return MIN(needed, state->forget_at);
+}
+
+/* After an event: a state whose timer still comes soon enough needs nothing. */
+ALWAYS_INLINE void state_settle(Operator *op, State *state, const Event *event, size_t used_before) {
+    state->bytes += op->rt->cx->used - used_before;
+    if (op->rule->forget_after != TIME_NEVER) {
+        state->forget_at = time_plus(event->head->time, op->rule->forget_after);
+    }
+    Time wake = state_wake(state);
+    if (wake < state->timer && (wake != TIME_DAWN || state->timer_count == 0)) {
+        state_schedule(op, state);
+    }
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* Between the runtime and a matcher: events become arrivals, and candidates become rows. */
+#include "runtime/operators.h"
+
+static Value exported(Operator *op, const Export *export, const Candidate *candidate) {
+    Span span = candidate->spans[export->step];
+    uint32_t count = span.end - span.begin;
+    switch (export->kind) {
+    case EXPORT_KEY:
+        return candidate->events[0]->values[export->column];
+    case EXPORT_LENGTH:
+        return value_integer(count);
+    case EXPORT_START:
+        return value_time(candidate->start);
+    case EXPORT_END:
+        return value_time(candidate->last->time);
+    case EXPORT_COLUMN:
+        break;
+    }
+    if (op->rule->pattern->steps.items[export->step].most == 1) {
+        return count > 0 ? candidate->events[span.begin]->values[export->column] : value_null();
+    }
+    Value *items = ARENA_ARRAY(&op->rt->ev->arena, Value, count);
+    for (uint32_t i = 0; i < count; i++) {
+        items[i] = candidate->events[span.begin + i]->values[export->column];
+    }
+    return value_list(items, count);
+}
+
+static void take_candidate(void *listener, const Candidate *candidate) {
+    Operator *op = listener;
+    Runtime *rt = op->rt;
+    if (UNLIKELY(rt->counts_pending)) {
+        op->totals.pending++;
+        return;
+    }
+    if (op->only_counts) {
+        count_row(op);
+        return;
+    }
+    Evaluator *ev = rt->ev;
+    const Event *arriving = ev->event;
+    ArenaMark mark = arena_mark(&ev->arena);
+    EACH (export, op->rule->pattern->exports) {
+        op->slots[export->slot] = exported(op, export, candidate);
+    }
+    EventHead head = {rt->now.time, candidate->last->line, op->rule->stream, candidate->last->source};
+    stages_run(op, &(Event){.head = &head}, 0);
+    arena_rewind(&ev->arena, mark);
+    ev->event = arriving;
+}
+
+void pattern_rule_create(Operator *op) {
+    op->matcher = matcher_create(op->rt->ev, op->rule);
+    op->matcher->report = take_candidate;
+    op->matcher->listener = op;
+    op->columns = NEW_ARRAY(op->rt->cx, Value, op->rule->pattern->columns.count);
+}
+
+/* Works out the columns that `steps` need and `known` do not. */
+ALWAYS_INLINE void fill_columns(Operator *op, const Event *event, StepMask steps, StepMask known) {
+    Evaluator *ev = op->rt->ev;
+    const Pattern *pattern = op->rule->pattern;
+    ev->event = event;
+    for (uint32_t i = 0; i < pattern->columns.count; i++) {
+        const Column *column = &pattern->columns.items[i];
+        if (!(column->steps & known)) {
+            op->columns[i] = column->steps & steps ? evaluate(ev, column->program) : value_null();
+        }
+    }
+}
+
+/* The state that takes an event which fits `steps`, or null if the event can be ignored. */
+ALWAYS_INLINE State *state_for(Operator *op, const Event *event, StepMask steps) {
+    State *state = state_find(op, event);
+    if (LIKELY(state)) {
+        return state;
+    }
+    op->totals.null_keys += op->keying->has_null && steps;
+    return !op->keying->has_null && steps & op->matcher->opening_steps ? state_create(op) : NULL;
+}
+
+ALWAYS_INLINE void arrive(Operator *op, State *state, const Event *event, StepMask steps) {
+    size_t used_before = op->rt->cx->used;
+    op->state = state;
+    if (LIKELY(steps) || op->rule->pattern->policy == POLICY_CONTIGUOUS) {
+        Arrival arrival = {event->head, event->order, steps, op->columns};
+        state->due = op->matcher->kind->push(op->matcher, matcher_state(op, state), &arrival);
+    }
+    state_settle(op, state, event, used_before);
+}
+
+void pattern_rule_push(Operator *op, const Event *event, StepMask steps) {
+    State *state = state_for(op, event, steps);
+    if (state) {
+        fill_columns(op, event, steps, 0);
+        arrive(op, state, event, steps);
+    }
+}
+
+/* The views that have one key arrive as one event, and the first view that fits a step has it. */
+void pattern_rule_push_views(Operator *op, Delivery *views, uint32_t count) {
+    Keying *keying = op->keying;
+    Value *key = ARENA_ARRAY(&op->rt->tick, Value, keying->keys.width);
+    for (uint32_t i = 0; i < count; i++) {
+        const Event *first = views[i].event;
+        if (!first) {
+            continue;
+        }
+        StepMask steps = 0;
+        state_find(op, first);
+        memcpy(key, keying->values, keying->keys.width * sizeof *key);
+        for (uint32_t j = i; j < count; j++) {
+            if (views[j].event && (state_find(op, views[j].event), keys_equal(&keying->keys, key, keying->values))) {
+                fill_columns(op, views[j].event, views[j].steps & ~steps, steps);
+                steps |= views[j].steps;
+                views[j].event = NULL;
+            }
+        }
+        State *state = state_for(op, first, steps);
+        if (state) {
+            arrive(op, state, first, steps);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+#include "runtime/operators.h"
+
+static void operator_create(Runtime *rt, uint32_t number) {
+    const Rule *rule = &rt->plan->rules.items[number];
+    Operator *op = &rt->operators[number];
+    *op = (Operator){.rt = rt, .rule = rule, .number = number, .keying = &rt->keyings[rule->key]};
+    op->slots = NEW_ARRAY(rt->cx, Value, rule->slot_count);
+    op->only_counts = rule->row.length == 0 && !rt->plan->streams.items[rule->stream].is_read;
+    EACH (stage, rule->stages) {
+        op->only_counts &= stage->kind == STAGE_SET;
+    }
+    stages_lay_out(op);
+    if (rule->pattern) {
+        pattern_rule_create(op);
+    }
+    size_t parts_size = op->matcher_offset + (op->matcher ? op->matcher->state_size : 0);
+    op->state_size = parts_size > 0 ? sizeof(State) + parts_size : 0;
+}
+
+Runtime *runtime_create(Evaluator *ev, RowSink sink) {
+    Context *cx = ev->cx;
+    const Plan *plan = ev->plan;
+    Runtime *rt = NEW(cx, Runtime);
+    rt->cx = cx;
+    rt->ev = ev;
+    rt->plan = plan;
+    rt->sink = sink;
+    rt->router = router_create(ev);
+    rt->next_timer = TIME_NEVER;
+    rt->now.time = rt->last_row_time = TIME_DAWN;
+    rt->tick = arena_make(cx);
+    rt->origin = &rt->root;
+    rt->keyings = NEW_ARRAY(cx, Keying, plan->keys.count);
+    for (uint32_t i = 0; i < plan->keys.count; i++) {
+        const KeyPlan *key = &plan->keys.items[i];
+        rt->keyings[i] = (Keying){.keys.width = key->count, .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
+    }
+    rt->operators = NEW_ARRAY(cx, Operator, plan->rules.count);
+    for (uint32_t i = 0; i < plan->rules.count; i++) {
+        operator_create(rt, i);
+    }
+    return rt;
+}
+
+static void push_to_stages(Operator *op, const Event *event) {
+    if (op->state_size == 0) {
+        stages_run(op, event, 0);
+        return;
+    }
+    State *state = state_find(op, event);
+    op->state = state ? state : state_create(op);
+    size_t used_before = op->rt->cx->used;
+    stages_run(op, event, 0);
+    state_settle(op, op->state, event, used_before);
+}
+
+/* Only one rule's events are ever compared, so each is numbered as it is handed over. */
+void operator_push(Operator *op, Event *event, StepMask steps) {
+    event->order = ++op->rt->last_order;
+    if (op->matcher) {
+        pattern_rule_push(op, event, steps);
+    } else {
+        push_to_stages(op, event);
+    }
+}
+
+static void push_event(Runtime *rt, Event *event, const Hit *hits, uint32_t count) {
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    for (const Hit *hit = hits; hit < hits + count; hit++) {
+        if (UNLIKELY(rt->deliveries.count > 0)) {
+            deliver_before(rt, hit->rule);
+            if (rt->deliveries.count > 0 && rt->deliveries.items->rule == hit->rule) {
+                deliver_later(rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps});
+                continue;
+            }
+        }
+        operator_push(&rt->operators[hit->rule], event, hit->steps);
+    }
+    if (UNLIKELY(rt->derived_count > 0)) {
+        tick_end(rt);
+    }
+    for (const Hit *hit = hits; hit < hits + count; hit++) {
+        rt->operators[hit->rule].keying->event = NULL;
+    }
+    arena_rewind(&rt->ev->arena, mark);
+}
+
+static inline void move_clock_to(Runtime *rt, Time time) {
+    if (UNLIKELY(time >= rt->next_timer)) {
+        clock_advance(rt, time, PHASE_EVENT);
+    }
+    rt->now.time = time;
+    rt->now.phase = PHASE_EVENT;
+}
+
+void runtime_push(Runtime *rt, const Batch *batch) {
+    if (batch->count == 0) {
+        return;
+    }
+    Hits *hits = &rt->input_hits;
+    router_route(rt->router, batch, hits);
+    for (uint32_t word = 0; word * 64 < batch->count; word++) {
+        for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
+            uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
+            Event event = batch_event(batch, row, 0);
+            move_clock_to(rt, event.head->time);
+            rt->now.cause = rt->events_seen + row;
+            uint32_t count;
+            const Hit *row_hits = hits_take(rt->cx, hits, row, &count);
+            push_event(rt, &event, row_hits, count);
+            rt->ev->event = NULL;
+        }
+        hits->rows[word] = 0;
+    }
+    rt->events_seen += batch->count;
+    move_clock_to(rt, batch->heads[batch->count - 1].time);
+}
+
+void runtime_advance(Runtime *rt, Time time) {
+    Time clock = rt->now.time;
+    if (time >= clock) {
+        clock_advance(rt, time, PHASE_END_OF_INPUT);
+        rt->now.time = time == TIME_NEVER ? MAX(clock, rt->last_row_time) : time;
+    }
+}
+
+static int oldest_first(const void *a, const void *b) {
+    return COMPARE((*(State *const *)a)->due.oldest, (*(State *const *)b)->due.oldest);
+}
+
+static void finish_states(Operator *op) {
+    ARRAY(State *) states = {0};
+    const Table *table = &op->keying->keys.table;
+    for (size_t i = 0; i < table->capacity; i++) {
+        State *state = table->slots[i].item ? key_state(table->slots[i].item, op->number) : NULL;
+        if (state && state->due.time != TIME_DAWN) {
+            ARRAY_PUSH(op->rt->cx, states, state);
+        }
+    }
+    ARRAY_SORT(states, oldest_first);
+    EACH (state, states) {
+        op->state = *state;
+        op->rt->now.cause = op->state->due.oldest;
+        op->state->due = op->matcher->kind->finish(op->matcher, matcher_state(op, op->state));
+    }
+    ARRAY_FREE(op->rt->cx, states);
+}
+
+void runtime_finish(Runtime *rt) {
+    bool has_absences = false;
+    rt->now.phase = PHASE_END_OF_INPUT;
+    for (uint32_t i = 0; i < rt->plan->rules.count; i++) {
+        const Pattern *pattern = rt->plan->rules.items[i].pattern;
+        deliver_before(rt, i + 1);
+        if (pattern && pattern->policy == POLICY_CONTIGUOUS) {
+            finish_states(&rt->operators[i]);
+        }
+        has_absences |= pattern && pattern_is_absence(pattern);
+    }
+    tick_end(rt);
+    if (has_absences) {
+        rt->counts_pending = true;
+        clock_advance(rt, TIME_NEVER, PHASE_END_OF_INPUT);
+    }
+}
+
+const RuleTotals *runtime_totals(const Runtime *rt, uint32_t rule) {
+    return &rt->operators[rule].totals;
+}
+
+uint64_t runtime_event_count(const Runtime *rt, uint32_t stream) {
+    return router_event_count(rt->router, stream);
+}
