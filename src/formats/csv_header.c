@@ -1,0 +1,264 @@
+/* The start of a table as people save it: empty rows, `sep=;`, a title, and any usual delimiter.
+ * Each choice looks at no more lines than it needs, so it does not depend on how bytes arrive. */
+#include "base/utf8.h"
+#include "formats/csv.h"
+
+enum { MOST_TITLE_LINES = 20 };
+
+typedef struct Line {
+    Text text;
+    size_t end; /* past its newline, in the buffer */
+    uint64_t number, next_number;
+    char delimiter;
+    ARRAY(Text) cells;
+    uint32_t filled, known; /* cells that are not empty; that name a field which is wanted */
+} Line;
+
+typedef struct Sample {
+    Reader *reader;
+    char delimiter; /* if it is given */
+    Line lines[MOST_TITLE_LINES + 3];
+    uint32_t count;
+    size_t at;
+    uint64_t line;
+    bool needs_bytes;
+} Sample;
+
+/* The end of the cell at `at`: the next delimiter or newline that is not in its quotes. */
+static const char *cell_end(const char *at, const char *end, const char *delimiters, char newline) {
+    while (at < end && *at == ' ') {
+        at++;
+    }
+    while (at < end && *at == '"') {
+        const char *close = memchr(at + 1, '"', (size_t)(end - at - 1));
+        at = close ? close + 1 : end;
+    }
+    while (at < end && *at != newline && !(*at && strchr(delimiters, *at))) {
+        at++;
+    }
+    return at;
+}
+
+static void split(Reader *reader, Line *line, char delimiter) {
+    const char *end = line->text.bytes + line->text.length;
+    line->delimiter = delimiter;
+    line->cells.count = line->filled = line->known = 0;
+    for (const char *at = line->text.bytes, *stop;; at = stop + 1) {
+        if (line->cells.count > MOST_COLUMNS) {
+            fail(reader->cx, FAILURE_RUNNING, "%s has more than the limit of %d columns",
+                 SHOWN(text_of(reader->name)), MOST_COLUMNS);
+        }
+        stop = cell_end(at, end, (char[]){delimiter, '\0'}, reader->newline);
+        Text cell = text_trimmed(csv_unwrapped(text_between(at, stop), &reader->arena));
+        ARRAY_PUSH(reader->cx, line->cells, cell);
+        line->filled += cell.length > 0;
+        line->known += cell.length > 0 && reader_knows_name(reader, cell);
+        if (stop == end) {
+            return;
+        }
+    }
+}
+
+/* By the delimiter that gives the most known names, and then the most cells. */
+static void split_best(Reader *reader, Line *line, const char *delimiters) {
+    uint64_t best_score = 0;
+    char best = delimiters[0];
+    for (const char *delimiter = delimiters; delimiters[1] && *delimiter; delimiter++) {
+        split(reader, line, *delimiter);
+        uint32_t merit = reader->options->columns.count > 0
+                             ? line->cells.count == reader->options->columns.count
+                             : line->known;
+        uint64_t score = (uint64_t)merit << 32 | line->cells.count;
+        best = score > best_score ? *delimiter : best;
+        best_score = MAX(score, best_score);
+    }
+    split(reader, line, best);
+}
+
+static bool read_line(Sample *sample, Line *line) {
+    Reader *reader = sample->reader;
+    const char given[] = {sample->delimiter, '\0'};
+    const char *delimiters = sample->delimiter ? given : ",;\t|";
+    Text rest = text_after(buffer_text(&reader->buffer), sample->at);
+    const char *end = rest.bytes + rest.length;
+    const char *at = cell_end(rest.bytes, end, delimiters, reader->newline);
+    while (at < end && *at != reader->newline) {
+        at = cell_end(at + 1, end, delimiters, reader->newline);
+    }
+    /* A quote that is never closed costs only its own line. */
+    if (at == end && (reader->has_ended || rest.length > MOST_RECORD_BYTES)) {
+        at = memchr(rest.bytes, reader->newline, rest.length);
+    }
+    if (!at || at == end) {
+        sample->needs_bytes |= at == end;
+        return false;
+    }
+    line->text = text_between(rest.bytes, at);
+    line->number = sample->line;
+    for (const char *p = rest.bytes; p <= at; p++) {
+        sample->line += *p == reader->newline;
+    }
+    line->next_number = sample->line;
+    line->end = sample->at += line->text.length + 1;
+    split_best(reader, line, delimiters);
+    return true;
+}
+
+/* The nth line that is not empty, or null. */
+static Line *line_at(Sample *sample, uint32_t index) {
+    while (sample->count <= index) {
+        Line *line = &sample->lines[sample->count];
+        if (!read_line(sample, line)) {
+            return NULL;
+        }
+        Text text = line->text.length > 4 ? line->text : text_of("");
+        if (sample->count == 0 && text.length <= 6 && text_is_word((Text){text.bytes, MIN(text.length, 4)}, "sep=")) {
+            sample->delimiter = sample->reader->options->delimiter ? sample->delimiter : text.bytes[4];
+            sample->reader->at = line->end;
+            sample->reader->line = line->next_number;
+            ((Csv *)sample->reader->format)->delimiter = sample->delimiter;
+        } else {
+            sample->count += line->filled > 0;
+        }
+    }
+    return &sample->lines[index];
+}
+
+/* The first line that is wider than those above it and names a known field; failing that, the
+ * first with two names. */
+static uint32_t find_header(Sample *sample) {
+    uint32_t widest = 0;
+    uint32_t fallback = NOT_FOUND;
+    const Line *line;
+    for (uint32_t i = 0; i <= MOST_TITLE_LINES && (line = line_at(sample, i)); i++) {
+        if (line->known > 0 && line->filled > widest) {
+            const Line *next = line->filled == 1 ? line_at(sample, i + 1) : NULL;
+            if (!next || next->filled == 1 || next->known == 0) {
+                return i;
+            }
+        }
+        if (fallback != NOT_FOUND && line->cells.count == sample->lines[fallback].cells.count &&
+            !sample->reader->needs_time && sample->reader->wanted.count == 0) {
+            break;
+        }
+        fallback = fallback == NOT_FOUND && line->filled > 1 ? i : fallback;
+        widest = MAX(widest, line->filled);
+    }
+    return fallback == NOT_FOUND ? 0 : fallback;
+}
+
+static void add_column(Reader *reader, Text name) {
+    Csv *csv = reader->format;
+    CsvColumn column = {text_of(""), reader_is_text_field(reader, name), false};
+    Text unique = name;
+    for (uint32_t copy = 2; name.length > 0 && names_find(reader->cx, &reader->seen, unique) != NOT_FOUND; copy++) {
+        unique = text_of(arena_format(&reader->arena, "%.*s_%u", (int)name.length, name.bytes,
+                                      copy == 2 ? copy : csv->columns.count + copy));
+    }
+    if (unique.length > name.length && reader_knows_name(reader, name)) {
+        fail(reader->cx, FAILURE_USAGE, "%s has two columns called '%s'; rename one",
+             SHOWN(text_of(reader->name)), SHOWN(name));
+    }
+    if (name.length > 0) {
+        uint32_t number = names_add(reader->cx, &reader->seen, unique);
+        column.name = reader->seen.items[number];
+    }
+    ARRAY_PUSH(reader->cx, csv->columns, column);
+}
+
+/* Whether the first two rows have one cell more than the header, and whether their last is empty. */
+static bool has_extra_cell(Sample *sample, uint32_t header, bool *is_last) {
+    const Line *names = &sample->lines[header];
+    *is_last = true;
+    for (uint32_t i = 1; i <= 2; i++) {
+        Line *row = line_at(sample, header + i);
+        if (!row) {
+            return i > 1;
+        }
+        split(sample->reader, row, names->delimiter);
+        if (row->cells.count != names->cells.count + 1) {
+            return false;
+        }
+        *is_last &= ARRAY_LAST(row->cells).length == 0;
+    }
+    return true;
+}
+
+static void take_header(Sample *sample, uint32_t index) {
+    Reader *reader = sample->reader;
+    Csv *csv = reader->format;
+    const Line *header = &sample->lines[index];
+    bool extra_is_last;
+    bool has_extra = has_extra_cell(sample, index, &extra_is_last);
+    if (sample->needs_bytes) {
+        return;
+    }
+    if (!utf8_is_valid(header->text) || memchr(header->text.bytes, '\0', header->text.length)) {
+        fail(reader->cx, FAILURE_USAGE, "the header of %s is not UTF-8 text; save the file as UTF-8",
+             SHOWN(text_of(reader->name)));
+    }
+    if (index > 0) {
+        notify(reader->cx, "%s:%llu: note: this is taken as the header, and what stands above it as a title",
+               SHOWN(text_of(reader->name)), (unsigned long long)header->number);
+    }
+    if (has_extra && !extra_is_last) {
+        ARRAY_PUSH(reader->cx, csv->columns, (CsvColumn){text_of(""), .is_skipped = true});
+    }
+    EACH (name, header->cells) {
+        add_column(reader, *name);
+    }
+    if (has_extra && extra_is_last) {
+        add_column(reader, text_of(""));
+    }
+    csv->delimiter = header->delimiter;
+    reader->at = header->end;
+    reader->line = header->next_number;
+}
+
+static void find_wanted(Reader *reader) {
+    Csv *csv = reader->format;
+    reader_choose_time(reader);
+    EACH (wanted, reader->wanted) {
+        uint32_t name = names_find_alike(reader->cx, &reader->seen, wanted->name);
+        uint32_t source = NOT_FOUND;
+        for (uint32_t i = 0; name != NOT_FOUND && i < csv->columns.count; i++) {
+            source = csv->columns.items[i].name.bytes == reader->seen.items[name].bytes ? i : source;
+        }
+        wanted->is_found = source != NOT_FOUND;
+        ARRAY_PUSH(reader->cx, csv->sources, source);
+    }
+    reader->has_header = true;
+}
+
+bool csv_start(Reader *reader) {
+    const InputOptions *options = reader->options;
+    if (!reader->format) {
+        Csv *csv = reader->format = NEW(reader->cx, Csv);
+        csv->scanner = scanner_available(0);
+        csv->delimiter = options->delimiter || options->format != FORMAT_TSV ? options->delimiter : '\t';
+    }
+    Csv *csv = reader->format;
+    Sample sample = {reader, csv->delimiter, .at = reader->at, .line = reader->line};
+    const Line *first = line_at(&sample, 0);
+    if (first && options->columns.count > 0) {
+        csv->delimiter = first->delimiter;
+        EACH (name, options->columns) {
+            add_column(reader, *name);
+        }
+    } else if (first) {
+        take_header(&sample, find_header(&sample));
+    } else if (reader->buffer.length - sample.at > MOST_RECORD_BYTES) {
+        fail(reader->cx, FAILURE_RUNNING, "the first line of %s is longer than the limit of %d MB",
+             SHOWN(text_of(reader->name)), MOST_RECORD_BYTES >> 20);
+    }
+    for (size_t i = 0; i < COUNT_OF(sample.lines); i++) {
+        ARRAY_FREE(reader->cx, sample.lines[i].cells);
+    }
+    if (csv->columns.count == 0) {
+        size_t unread = reader_unread(reader).length;
+        reader->awaited = unread > (1 << 16) ? 2 * unread : 0;
+        return false;
+    }
+    find_wanted(reader);
+    return true;
+}

@@ -1,0 +1,99 @@
+#include "formats/event_time.h"
+
+#include "base/time_text.h"
+#include "value/number.h"
+
+static Text spelling_of(Value value, Arena *arena) {
+    char room[NUMBER_TEXT_SIZE];
+    return value.kind == VALUE_TEXT ? text_in(value)
+           : value_is_number(value) ? arena_copy(arena, number_spelling(value, room))
+                                    : text_of("");
+}
+
+/* The format of the date that an integer also spells, or null. */
+static const char *date_format_of(int64_t digits) {
+    static const char *const formats[] = {"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"};
+    size_t parts = 0;
+    int64_t hour = 0;
+    for (; digits > 99999999; digits /= 100, parts++) {
+        hour = digits % 100;
+        if (hour > 59 || parts == 3) {
+            return NULL;
+        }
+    }
+    Date date = {(int)(digits / 10000), (int)(digits / 100 % 100), (int)(digits % 100)};
+    /* With the hour alone it has ten digits, as most counts of seconds do. */
+    bool is_date = parts != 1 && hour < 24 && date.year >= 1900 && date.year <= 2100 && date_is_valid(date);
+    return is_date ? formats[parts] : NULL;
+}
+
+static Time unit_of_first(const Reader *reader, uint32_t row, Value number) {
+    if (reader->options->time_unit) {
+        return reader->options->time_unit;
+    }
+    const char *format = number.kind == VALUE_INTEGER && number.integer > 0 ? date_format_of(number.integer) : NULL;
+    double size = fabs(real_in(number));
+    if (format) {
+        fail(reader->cx, FAILURE_USAGE,
+             "%s:%llu: the time %lld reads as both a date and a number; say --time-format '%s' for a "
+             "date, or --time-unit %s for a number",
+             SHOWN(text_of(reader->name)), (unsigned long long)reader->batch.heads[row].line,
+             (long long)number.integer, format, size < 1e11 ? "s" : "ms");
+    }
+    return size < 1e11 ? SECOND : size < 1e14 ? MILLISECOND : size < 1e17 ? 1000 : 1;
+}
+
+static const char *read_text(TimeColumn *column, Reader *reader, uint32_t row, Text text, Time *time) {
+    TimeSpelling spelling = {reader->options->zone, reader->options->time_format,
+                             column->has_read ? column->previous : TIME_DAWN};
+    TimeReading reading = time_read(text, &spelling, time);
+    if (reading == TIME_READ) {
+        return NULL;
+    }
+    const char *cause = arena_format(
+        &reader->arena, "the time '%s' %s", SHOWN(text),
+        reading == TIME_OUT_OF_RANGE ? "is not between the years 1678 and 2261"
+        : reading == TIME_AMBIGUOUS
+            ? "could have the day or the month first; say which with --time-format, such as '%d/%m/%Y %H:%M'"
+        : spelling.format ? "does not fit --time-format"
+                          : "cannot be read; give its form with --time-format, or another field with --time");
+    if (reading == TIME_AMBIGUOUS && !column->has_read) {
+        fail(reader->cx, FAILURE_USAGE, "%s:%llu: %s", SHOWN(text_of(reader->name)),
+             (unsigned long long)reader->batch.heads[row].line, cause);
+    }
+    return cause;
+}
+
+const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Time *time) {
+    Arena *arena = &reader->arena;
+    Value value = reader_extra(reader, COLUMN_TIME)[row];
+    Value of_day = reader_extra(reader, COLUMN_TIME_OF_DAY)[row];
+    if (value.kind == VALUE_NULL) {
+        return arena_format(arena, "it has no time in '%s'", SHOWN(reader->time_field));
+    }
+    if (of_day.kind != VALUE_NULL) {
+        value = value_text(text_of(arena_format(arena, "%s %s", SHOWN(spelling_of(value, arena)), SHOWN(spelling_of(of_day, arena)))));
+    }
+    Value number = reader->options->time_format                               ? value_null()
+                   : value.kind == VALUE_TEXT && !time_looks_iso(text_in(value)) ? number_from_text(text_in(value), arena)
+                                                                              : value;
+    const char *fault = NULL;
+    if (!value_is_number(number)) {
+        fault = read_text(column, reader, row, spelling_of(value, arena), time);
+    } else if (column->has_read && !column->unit && !reader->options->time_unit) {
+        fault = arena_format(arena, "the time %s is a number, and those before it are dates; say --time-unit if it is right",
+                             SHOWN(spelling_of(value, arena)));
+    } else {
+        column->unit = column->unit ? column->unit : unit_of_first(reader, row, number);
+        if (!number_to_time(number, column->unit, time) || *time == TIME_DAWN || *time == TIME_NEVER) {
+            fault = arena_format(arena, "the time %s is out of range; is --time-unit right?", SHOWN(spelling_of(value, arena)));
+        }
+    }
+    if (!fault) {
+        column->is_numeric = column->has_read ? column->is_numeric : value_is_number(number);
+        column->has_read = true;
+        column->previous = *time;
+    }
+    column->unit = column->has_read ? column->unit : 0;
+    return fault;
+}

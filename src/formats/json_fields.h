@@ -1,0 +1,18 @@
+/* Puts the wanted fields of JSON objects into their columns.
+ *
+ * What a key means is worked out when it is first seen, and kept in a tree. Each key also
+ * remembers the one that came after it, so in regular input a key costs one comparison. */
+#ifndef FORMATS_JSON_FIELDS_H
+#define FORMATS_JSON_FIELDS_H
+
+#include "formats/json_value.h"
+#include "formats/reader.h"
+
+typedef struct JsonFields JsonFields;
+
+JsonFields *json_fields_create(Reader *reader);
+
+/* From the object that was parsed last. */
+void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row);
+
+#endif

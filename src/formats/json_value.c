@@ -1,0 +1,88 @@
+#include "formats/json_value.h"
+
+#include "base/array.h"
+
+enum { FIRST_TOKEN_COUNT = 256 };
+
+JsonParser json_parser_make(Context *cx) {
+    void **parser = context_on_destroy(cx, json_parser_destroy);
+    *parser = json_parser_create();
+    if (!*parser) {
+        fail(cx, FAILURE_MEMORY, "out of memory");
+    }
+    return (JsonParser){cx, *parser, {NEW_ARRAY(cx, JsonToken, FIRST_TOKEN_COUNT), .capacity = FIRST_TOKEN_COUNT}};
+}
+
+/* Null if there is no digit. What follows a number in an object is never one. */
+static const char *past_digits(const char *at) {
+    const char *start = at;
+    while (is_digit(*at)) {
+        at++;
+    }
+    return at > start ? at : NULL;
+}
+
+static bool is_json_number(Text text) {
+    Value number;
+    if (LIKELY(number_from_short_cell(text, &number))) {
+        return true;
+    }
+    const char *at = text.bytes + (text.bytes[0] == '-');
+    at = *at == '0' ? at + 1 : past_digits(at);
+    if (at && *at == '.') {
+        at = past_digits(at + 1);
+    }
+    if (at && ascii_lower(*at) == 'e') {
+        at = past_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
+    }
+    return at == text.bytes + text.length;
+}
+
+const char *json_parse(JsonParser *json, Text text) {
+    JsonTokens *tokens = &json->tokens;
+    const char *fault;
+    while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) && tokens->is_full) {
+        ARRAY_RESERVE(json->cx, *tokens, 4 * (size_t)tokens->capacity);
+    }
+    for (uint32_t i = 0; !fault && i < tokens->count; i++) {
+        if (tokens->items[i].kind == JSON_NUMBER && !is_json_number(json_text(&tokens->items[i]))) {
+            fault = "it is not valid JSON: a value is malformed";
+        }
+    }
+    return fault;
+}
+
+static Value lasting_text(const JsonParser *json, Text text, Arena *arena) {
+    return value_text(json->tokens.has_escapes ? arena_copy(arena, text) : text);
+}
+
+static Value collection(const JsonParser *json, const JsonToken *token, Arena *arena) {
+    bool is_object = token->kind == JSON_OBJECT;
+    Value *items = ARENA_ARRAY(arena, Value, (size_t)token->length << is_object);
+    Value *item = items;
+    for (const JsonToken *member = token + 1; member < token + token->size; member += member->size) {
+        if (is_object) {
+            *item++ = lasting_text(json, json_key(member), arena);
+        }
+        *item++ = json_value(json, member, arena);
+    }
+    return value_of_items(is_object ? VALUE_RECORD : VALUE_LIST, items, token->length);
+}
+
+Value json_value_in_full(const JsonParser *json, const JsonToken *token, Arena *arena) {
+    switch (token->kind) {
+    case JSON_OBJECT:
+    case JSON_ARRAY:
+        return collection(json, token, arena);
+    case JSON_STRING:
+        return lasting_text(json, json_text(token), arena);
+    case JSON_NUMBER: {
+        Value number = number_from_cell(json_text(token), arena);
+        return number.kind != VALUE_NULL ? number : number_with_digits(json_text(token), arena);
+    }
+    case JSON_NULL:
+        return value_null();
+    default:
+        return value_boolean(token->kind == JSON_TRUE);
+    }
+}

@@ -1,0 +1,97 @@
+/* Bytes to batches. The owner puts bytes in the reader's room whenever reader_next has no batch.
+ *
+ * A batch has a column for each of the plan's fields, of which only the wanted ones are filled,
+ * and then the three that say when an event happened and what it is. Its heads have only their
+ * lines. It lasts until the next call. */
+#ifndef FORMATS_READER_H
+#define FORMATS_READER_H
+
+#include "base/buffer.h"
+#include "formats/input_options.h"
+#include "plan/plan.h"
+#include "value/batch.h"
+
+enum {
+    MOST_RECORD_BYTES = 16 << 20,
+    MOST_COLUMNS = 100000,
+    MOST_NAMES_SEEN = 10000,
+    READER_PADDING = 128, /* past the last byte, for vector loads */
+};
+
+enum { COLUMN_TIME, COLUMN_TIME_OF_DAY, COLUMN_TYPE, EXTRA_COLUMNS };
+
+typedef struct Wanted {
+    Text name;
+    uint32_t column;
+    bool is_text; /* never to be read as a number */
+    bool is_found;
+} Wanted;
+
+typedef struct Reader Reader;
+
+typedef struct ReaderKind {
+    /* Each may need more bytes than there are, and then returns false. */
+    bool (*start)(Reader *reader);
+    bool (*fill)(Reader *reader);
+    Value (*record)(Reader *reader, uint32_t row, Arena *arena);
+    Text (*written)(const Reader *reader, uint32_t row);
+} ReaderKind;
+
+struct Reader {
+    RecordSource records;
+    Context *cx;
+    const char *name;
+    const InputOptions *options;
+    bool needs_time;
+    void (*set_aside)(void *owner, uint64_t line, const char *cause, Text written);
+    void *owner;
+
+    const ReaderKind *kind;
+    void *format; /* the kind's own state */
+    ARRAY(Wanted) wanted;
+    bool wants_record;
+    Names seen;      /* the names of fields */
+    bool has_header; /* so no other field will be seen */
+    Text time_field; /* empty if there is none */
+    bool is_started;
+
+    Batch batch;
+    uint32_t first_extra;
+    Arena arena;
+
+    Buffer buffer;
+    size_t at;     /* the first byte that is not yet read */
+    uint64_t line; /* of that byte */
+    char newline;
+    size_t awaited; /* unread bytes, before a long record is looked at again */
+    bool is_skipping_line;
+    bool has_ended;
+};
+
+/* The caller has set the first group of members, and zeroed the rest. */
+void reader_init(Reader *reader, const Plan *plan, const Indexes *fields);
+char *reader_room(Reader *reader, size_t *size);
+void reader_supply(Reader *reader, size_t length); /* 0 at the end of input */
+bool reader_next(Reader *reader);
+
+/* For the formats. */
+extern const ReaderKind csv_reader, json_reader;
+
+/* Wants the time and the type as well, given the names seen. Returns whether there is a time. */
+bool reader_choose_time(Reader *reader);
+bool reader_knows_name(const Reader *reader, Text name);
+bool reader_is_text_field(const Reader *reader, Text name);
+
+/* The record that starts at `at` goes on past the bytes there are. Returns whether that is too
+ * long, in which case its first line has been set aside. */
+bool reader_gives_up_record(Reader *reader, const char *cause_at_end);
+
+static inline Text reader_unread(const Reader *reader) {
+    return text_after(buffer_text(&reader->buffer), reader->at);
+}
+
+static inline Value *reader_extra(const Reader *reader, uint32_t column) {
+    return batch_column(&reader->batch, reader->first_extra + column);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* Rows to bytes: JSON Lines, CSV or a table. */
+#ifndef FORMATS_WRITER_H
+#define FORMATS_WRITER_H
+
+#include "base/names.h"
+#include "value/print.h"
+
+typedef enum OutputFormat { OUTPUT_JSONL, OUTPUT_CSV, OUTPUT_TSV, OUTPUT_TABLE } OutputFormat;
+
+typedef struct Writer {
+    Context *cx;
+    OutputFormat format;
+    const TimeStyle *style;
+    bool has_times;
+    bool keeps_formulas; /* in CSV */
+    void (*write)(void *owner, Text bytes);
+    void *owner;
+
+    Buffer out;
+    size_t whole_length; /* of the finished rows in `out` */
+    struct Grid *grid;
+} Writer;
+
+/* The caller has set the first group of members. `columns` are those that the rules name, and
+ * `is_open` says that rows may have others. */
+void writer_init(Writer *writer, const Names *columns, bool is_open);
+void writer_add(Writer *writer, Text rule, Time time, Value record);
+
+/* Writes all that it holds. A header that is written by then can get no more columns. */
+void writer_flush(Writer *writer, bool is_last);
+
+/* For grid.c, which has the formats with columns. */
+void grid_create(Writer *writer, const Names *columns, bool is_open);
+void grid_add(Writer *writer, Text rule, Time time, Value record);
+void grid_flush(Writer *writer, bool is_last);
+
+/* Whether a row's field is left out: the row has its own, or there are no times. */
+static inline bool writer_omits(const Writer *writer, Text name) {
+    return name.length > 0 && name.bytes[0] == '_' &&
+           (text_is(name, "_time") || text_is(name, "_rule") ||
+            (!writer->has_times && (text_is(name, "_start") || text_is(name, "_end"))));
+}
+
+#endif
