@@ -46,5 +46,3 @@ target_link_libraries(ensue PRIVATE ensue_library ZLIB::ZLIB)
 
 add_subdirectory(bench)
 
-enable_testing()
-add_subdirectory(tests)

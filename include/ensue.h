@@ -1,0 +1,88 @@
+/* ensue: complex event processing.
+ *
+ * The library opens no file and prints nothing: the host supplies bytes when it is asked, and is
+ * handed rows and messages. The order of calls is
+ *
+ *   ensue_create, ensue_option..., ensue_compile, ensue_add_input...,
+ *   ensue_run and ensue_supply in turn while ensue_run gives ENSUE_NEEDS_INPUT, ensue_destroy.
+ *
+ * Once a call has failed, every later one gives the same status. Engines share nothing. */
+#ifndef ENSUE_H
+#define ENSUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct Ensue Ensue;
+
+/* The first four are also the command's exit statuses. */
+typedef enum EnsueStatus {
+    ENSUE_OK,
+    ENSUE_FAILED,    /* while running: see ensue_message */
+    ENSUE_REFUSED,   /* the rules or the options: see ensue_message */
+    ENSUE_SET_ASIDE, /* done, but some records were not used */
+    ENSUE_NEEDS_INPUT,
+} EnsueStatus;
+
+/* Any function may be null. Those that return int give 0 or an errno value. */
+typedef struct EnsueHost {
+    void *user;
+    /* Whole rows. EPIPE ends the run as if a limit had been reached. */
+    int (*write_rows)(void *user, const char *bytes, size_t length);
+    /* A line of JSON for each record that is set aside. */
+    int (*write_reject)(void *user, const char *bytes, size_t length);
+    void (*notice)(void *user, const char *message);
+    /* Hands a whole file, such as a time zone's, to `append`, and stops if that fails. */
+    int (*read_file)(void *user, const char *path, void *sink,
+                     int (*append)(void *sink, const char *bytes, size_t length));
+    /* As realloc, and frees the block if the size is 0. */
+    void *(*reallocate)(void *user, void *block, size_t size);
+} EnsueHost;
+
+/* Where the next bytes of an input should go. */
+typedef struct EnsueRequest {
+    size_t input; /* counted from 0, in the order added */
+    char *room;
+    size_t size;
+} EnsueRequest;
+
+const char *ensue_version(void);
+
+/* Null if there is no memory. */
+Ensue *ensue_create(const EnsueHost *host);
+void ensue_destroy(Ensue *engine);
+
+/* Options are the command's, without their dashes. `value` is null for one that takes none. */
+EnsueStatus ensue_option(Ensue *engine, const char *name, const char *value);
+bool ensue_option_takes_value(const char *name);
+
+/* `name` is for messages. */
+EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length);
+
+/* `stream` may be null. `source` is for messages, and its extension suggests the format. */
+EnsueStatus ensue_add_input(Ensue *engine, const char *stream, const char *source);
+
+/* Works until it is done or needs bytes. ensue_check only compares the rules' field names with
+ * the inputs', and reads no more than that takes. */
+EnsueStatus ensue_run(Ensue *engine, EnsueRequest *request);
+EnsueStatus ensue_check(Ensue *engine, EnsueRequest *request);
+
+/* Says how many bytes were put in the room of the last request; 0 ends that input. */
+void ensue_supply(Ensue *engine, size_t length);
+
+/* Writes the rows that are held back to be written together. */
+EnsueStatus ensue_flush(Ensue *engine);
+
+/* Why a call failed; and one line on what a run did. Both last until the next call. */
+const char *ensue_message(const Ensue *engine);
+const char *ensue_summary(Ensue *engine);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+#include "cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+EnsueStatus complain(EnsueStatus status, const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    /* One that starts with its file and line needs no more. */
+    const char *space = strchr(message, ' ');
+    bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
+    fprintf(stderr, "%s%s\n", has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? "" : "ensue: ", message);
+    return status;
+}
+
+/* Where the value of one of the command's own options goes, or null. */
+static const char **own_value(CommandLine *line, const char *word) {
+    if (strcmp(word, "-e") == 0) {
+        return &line->rule_text;
+    }
+    if (strcmp(word, "-o") == 0 || strcmp(word, "--output") == 0) {
+        return &line->output_path;
+    }
+    return strcmp(word, "--rejects") == 0 ? &line->rejects_path : NULL;
+}
+
+/* Takes the option at `*at`, and moves on to its value if that is the next word. */
+static EnsueStatus take_option(CommandLine *line, char ***at) {
+    char *word = **at;
+    char *value = word[1] == '-' ? strchr(word, '=') : NULL;
+    if (value) {
+        *value++ = '\0';
+    }
+    const char **own = own_value(line, word);
+    if (!value && (own || (word[1] == '-' && ensue_option_takes_value(word + 2)))) {
+        if (!(*at)[1]) {
+            return complain(ENSUE_REFUSED, "%s needs a value", word);
+        }
+        value = *++*at;
+    }
+    if (own && *own) {
+        return complain(ENSUE_REFUSED, "%s is given twice", word);
+    }
+    if (own) {
+        *own = value;
+    } else if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) {
+        line->wants_help = true;
+    } else if (strcmp(word, "--stats") == 0 && !value) {
+        line->wants_stats = true;
+    } else if (word[1] == '-') {
+        line->flags[line->flag_count++] = (Flag){word + 2, value};
+    } else {
+        return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(text_of(word)));
+    }
+    return ENSUE_OK;
+}
+
+EnsueStatus command_line_parse(CommandLine *line, char **words) {
+    size_t count = 0;
+    while (words[count]) {
+        count++;
+    }
+    *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)), .inputs = calloc(count + 1, sizeof(char *))};
+    if (!line->flags || !line->inputs) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
+    bool takes_options = true;
+    for (char **at = words; *at; at++) {
+        if (takes_options && strcmp(*at, "--") == 0) {
+            takes_options = false;
+        } else if (!takes_options || (*at)[0] != '-' || !(*at)[1]) {
+            line->inputs[line->input_count++] = *at;
+        } else if (take_option(line, &at) != ENSUE_OK) {
+            return ENSUE_REFUSED;
+        }
+    }
+    return ENSUE_OK;
+}
+
+void command_line_free(CommandLine *line) {
+    free(line->flags);
+    free(line->inputs);
+}

@@ -1,0 +1,143 @@
+/* Sets an engine up from a command line, and feeds it. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A little past the compiler's limit, which then words the refusal. */
+enum { MOST_RULE_FILE_BYTES = 17 << 20 };
+
+static int write_rows(void *job, const char *bytes, size_t length) {
+    return file_sink_write(&((Job *)job)->rows, bytes, length);
+}
+
+static int write_reject(void *job, const char *bytes, size_t length) {
+    return file_sink_write(&((Job *)job)->rejects, bytes, length);
+}
+
+static void notice(void *job, const char *message) {
+    (void)job;
+    complain(ENSUE_OK, "%s", message);
+}
+
+static EnsueStatus checked(const Job *job, EnsueStatus status) {
+    bool has_failed = status == ENSUE_FAILED || status == ENSUE_REFUSED;
+    return has_failed ? complain(status, "%s", ensue_message(job->engine)) : status;
+}
+
+static const char *default_output_format(const char *path) {
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    if (extension && (text_is_word(text_of(extension), ".csv") || text_is_word(text_of(extension), ".tsv"))) {
+        return extension + 1;
+    }
+    return !path && isatty(STDOUT_FILENO) ? "table" : "jsonl";
+}
+
+static EnsueStatus set_options(Job *job) {
+    char size[32];
+    snprintf(size, sizeof size, "%zu", memory_available() / 2);
+    ensue_option(job->engine, "max-memory", size);
+    EnsueStatus status = ensue_option(job->engine, "to", default_output_format(job->line->output_path));
+    for (size_t i = 0; i < job->line->flag_count; i++) {
+        status = ensue_option(job->engine, job->line->flags[i].name, job->line->flags[i].value);
+    }
+    return checked(job, status);
+}
+
+static int append_to_stream(void *stream, const char *bytes, size_t length) {
+    if (ftell(stream) > MOST_RULE_FILE_BYTES) {
+        return EFBIG;
+    }
+    return fwrite(bytes, 1, length, stream) == length ? 0 : ENOMEM;
+}
+
+static EnsueStatus compile(Job *job) {
+    const CommandLine *line = job->line;
+    if (line->rule_text) {
+        return checked(job, ensue_compile(job->engine, "-e", line->rule_text, strlen(line->rule_text)));
+    }
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    int error = stream ? file_read_whole(NULL, line->rule_path, stream, append_to_stream) : ENOMEM;
+    error = stream && fclose(stream) != 0 ? ENOMEM : error;
+    EnsueStatus status =
+        error && error != EFBIG
+            ? complain(ENSUE_REFUSED, "cannot read the rules in %s: %s%s", SHOWN(text_of(line->rule_path)),
+                       strerror(error), strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
+            : checked(job, ensue_compile(job->engine, line->rule_path, text, length));
+    free(text);
+    return status;
+}
+
+/* `word` is [NAME=]SOURCE, unless a file has that very name. */
+static EnsueStatus open_input(Job *job, char *word) {
+    char *equals = strchr(word, '=');
+    const char *name = NULL;
+    if (equals && equals > word && !memchr(word, '/', (size_t)(equals - word)) && access(word, F_OK) != 0) {
+        *equals = '\0';
+        name = word;
+        word = equals + 1;
+    }
+    const char *shown = strcmp(word, "-") == 0 ? "stdin" : word;
+    for (size_t i = 0; shown != word && i < job->source_count; i++) {
+        if (job->paths[i] == shown) {
+            return complain(ENSUE_REFUSED, "standard input is given twice");
+        }
+    }
+    job->paths[job->source_count] = shown;
+    const char *fault = file_source_open(&job->sources[job->source_count++], word);
+    if (fault && strstr(word, "://")) {
+        return complain(ENSUE_REFUSED, "brokers and other addresses are not supported yet; give a file, or - for a pipe");
+    }
+    if (fault) {
+        return complain(ENSUE_FAILED, "cannot open %s: %s", SHOWN(text_of(shown)), fault);
+    }
+    return checked(job, ensue_add_input(job->engine, name, shown));
+}
+
+EnsueStatus job_open(Job *job, const CommandLine *line) {
+    EnsueHost host = {job, write_rows, line->rejects_path ? write_reject : NULL, notice, file_read_whole, NULL};
+    *job = (Job){line, ensue_create(&host), calloc(line->input_count + 1, sizeof(FileSource)),
+                 .paths = calloc(line->input_count + 1, sizeof(char *))};
+    if (!job->engine || !job->sources || !job->paths) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
+    allow_many_open_files();
+    EnsueStatus status = set_options(job);
+    status = status == ENSUE_OK ? compile(job) : status;
+    for (size_t i = 0; i < line->input_count && status == ENSUE_OK; i++) {
+        status = open_input(job, line->inputs[i]);
+    }
+    return status;
+}
+
+EnsueStatus job_work(Job *job, EnsueStatus (*work)(Ensue *, EnsueRequest *)) {
+    EnsueRequest request;
+    EnsueStatus status;
+    while ((status = work(job->engine, &request)) == ENSUE_NEEDS_INPUT) {
+        FileSource *source = &job->sources[request.input];
+        if (file_source_would_wait(source) && (status = ensue_flush(job->engine)) != ENSUE_OK) {
+            break;
+        }
+        size_t length;
+        const char *fault = file_source_read(source, request.room, request.size, &length);
+        if (fault) {
+            ensue_flush(job->engine);
+            return complain(ENSUE_FAILED, "cannot read %s: %s", SHOWN(text_of(job->paths[request.input])), fault);
+        }
+        ensue_supply(job->engine, length);
+    }
+    return checked(job, status);
+}
+
+void job_close(Job *job) {
+    for (size_t i = 0; i < job->source_count; i++) {
+        file_source_close(&job->sources[i]);
+    }
+    ensue_destroy(job->engine);
+    free(job->sources);
+    free(job->paths);
+}

@@ -1,0 +1,73 @@
+#include "base/names.h"
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static const char help[] =
+    "ensue finds patterns in streams of events.\n"
+    "\n"
+    "Usage:\n"
+    "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
+    "  ensue check RULES [INPUT...]   compile the rules, and check their fields against the inputs\n"
+    "  ensue COMMAND --help           the options, with examples\n"
+    "  ensue --version\n";
+
+static const struct {
+    const char *name, *help;
+    EnsueStatus (*run)(CommandLine *line);
+} commands[] = {{"run", run_help, run_command}, {"check", check_help, check_command}};
+
+/* Takes the first word that is no option. */
+static const char *take_word(CommandLine *line) {
+    const char *word = line->inputs[0];
+    if (word) {
+        memmove(line->inputs, line->inputs + 1, line->input_count-- * sizeof *line->inputs);
+    }
+    return word;
+}
+
+static EnsueStatus print(const char *text) {
+    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? ENSUE_FAILED : ENSUE_OK;
+}
+
+static EnsueStatus dispatch(CommandLine *line) {
+    const char *name = take_word(line);
+    if (name && strcmp(name, "help") == 0) {
+        line->wants_help = true;
+        name = take_word(line);
+    }
+    if (!name && line->flag_count == 1 && strcmp(line->flags->name, "version") == 0) {
+        printf("ensue %s", ensue_version());
+        return print("\n");
+    }
+    if (!name) {
+        return line->wants_help ? print(help) : (fputs(help, stderr), ENSUE_REFUSED);
+    }
+    Suggestion suggestion = {.wrong = text_of(name)};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        suggestion_offer(&suggestion, text_of(commands[i].name));
+        if (strcmp(name, commands[i].name) != 0) {
+            continue;
+        }
+        if (line->wants_help) {
+            return print(commands[i].help);
+        }
+        line->rule_path = line->rule_text ? NULL : take_word(line);
+        if (!line->rule_text && !line->rule_path) {
+            return complain(ENSUE_REFUSED, "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'", name, name);
+        }
+        return commands[i].run(line);
+    }
+    return complain(ENSUE_REFUSED, "there is no command '%s'%s", SHOWN(text_of(name)),
+                    suggestion.best.bytes ? SUGGESTED(&suggestion) : "; see 'ensue --help'");
+}
+
+int main(int count, char **words) {
+    signal(SIGPIPE, SIG_IGN);
+    CommandLine line;
+    EnsueStatus status = command_line_parse(&line, words + (count > 0));
+    status = status == ENSUE_OK ? dispatch(&line) : status;
+    command_line_free(&line);
+    return (int)status;
+}

@@ -1,0 +1,230 @@
+/* Fits the inputs to the rules: which streams each supplies, and whether it has their fields. */
+#include "engine/engine.h"
+
+static bool is_input_stream(const Plan *plan, uint32_t stream) {
+    return stream != NOT_FOUND && plan->streams.items[stream].rule == NO_RULE;
+}
+
+static bool is_named_input(const Ensue *engine, Text name) {
+    EACH (input, engine->inputs) {
+        if (text_equal((*input)->given_name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The one stream that the rules read and nothing else supplies. */
+static Text implied_stream(Ensue *engine, const Input *input) {
+    Names unsupplied = {0};
+    for (uint32_t stream = 0; stream < engine->plan.streams.count; stream++) {
+        Text name = engine->plan.stream_names.items[stream];
+        if (is_input_stream(&engine->plan, stream) && !is_named_input(engine, name)) {
+            names_add(&engine->cx, &unsupplied, name);
+        }
+    }
+    Shown source = text_shown(text_of(input->reader.name));
+    if (unsupplied.count == 0) {
+        fail(&engine->cx, FAILURE_USAGE,
+             "every stream that the rules read has an input already; say which one %s adds to, as NAME=%s",
+             source.string, source.string);
+    }
+    if (unsupplied.count > 1) {
+        fail(&engine->cx, FAILURE_USAGE,
+             "the rules read several streams (%s), so it is not clear what %s holds; either name the "
+             "field that tells them apart, with --type FIELD, or give each its own input, as %s=FILE %s=FILE",
+             names_shown(&unsupplied).string, source.string, SHOWN(unsupplied.items[0]), SHOWN(unsupplied.items[1]));
+    }
+    return unsupplied.items[0];
+}
+
+static InputFormat format_of_name(Text name) {
+    static const struct {
+        const char *extension;
+        InputFormat format;
+    } known[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},
+                 {".jsonl", FORMAT_JSONL}, {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSON}};
+    name.length -= name.length > 3 && text_is_word(text_after(name, name.length - 3), ".gz") ? 3 : 0;
+    const char *dot = memrchr(name.bytes, '.', name.length);
+    for (size_t i = 0; dot && i < COUNT_OF(known); i++) {
+        if (text_is_word(text_between(dot, name.bytes + name.length), known[i].extension)) {
+            return known[i].format;
+        }
+    }
+    return FORMAT_UNKNOWN;
+}
+
+static void bind_input(Ensue *engine, Input *input) {
+    const Plan *plan = &engine->plan;
+    Text name = input->given_name;
+    bool has_types = name.length == 0 && options_of_input(engine, name).type_field.length > 0;
+    name = name.length > 0 || has_types ? name : implied_stream(engine, input);
+    input->options = options_of_input(engine, name);
+    input->options.type_field.length *= input->given_name.length == 0;
+    if (input->options.format == FORMAT_UNKNOWN) {
+        input->options.format = format_of_name(text_of(input->reader.name));
+    }
+    input->stream = names_find(&engine->cx, &plan->stream_names, name);
+    if (input->stream != NO_STREAM && !is_input_stream(plan, input->stream)) {
+        fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it", SHOWN(name));
+    }
+    if (input->stream == NO_STREAM && !has_types) {
+        names_add(&engine->cx, &engine->other_streams, name);
+        notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
+    }
+    for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
+        if (input->options.type_field.length > 0 ? is_input_stream(plan, stream) : stream == input->stream) {
+            ARRAY_PUSH(&engine->cx, input->streams, stream);
+            EACH (field, plan->streams.items[stream].fields) {
+                indexes_add_once(&engine->cx, &input->fields, *field);
+            }
+        }
+    }
+}
+
+void bind_inputs(Ensue *engine) {
+    const Plan *plan = &engine->plan;
+    EACH (setting, plan->settings) {
+        options_of_input(engine, setting->input);
+        if (setting->input.length > 0 && !is_named_input(engine, setting->input) &&
+            !is_input_stream(plan, names_find(&engine->cx, &plan->stream_names, setting->input))) {
+            Suggestion suggestion = {.wrong = setting->input};
+            suggestion_offer_all(&suggestion, &plan->stream_names);
+            source_fail(&engine->source, setting->offset, "no rule reads an input called '%s'%s",
+                        SHOWN(setting->input), SUGGESTED(&suggestion));
+        }
+    }
+    EACH (input, engine->inputs) {
+        bind_input(engine, *input);
+        input_open(*input);
+    }
+    if (engine->inputs.count > 0) {
+        engine->ev.time_style.zone = engine->inputs.items[0]->options.zone;
+    }
+}
+
+void check_input_start(Input *input) {
+    Ensue *engine = input->engine;
+    Reader *reader = &input->reader;
+    if (!reader->is_started || input->is_checked) {
+        return;
+    }
+    Shown source = text_shown(text_of(reader->name));
+    input->is_checked = true;
+    input->is_timeless = reader->time_field.length == 0 && !input->options.time_is_row;
+    if (input->is_timeless && engine->plan.uses_time && reader->seen.count > 0) {
+        fail(&engine->cx, FAILURE_USAGE,
+             "the rules use time, and %s has no field with a usual name for it; name one with --time "
+             "FIELD, or count records with --time row. Its fields are %s",
+             source.string, names_shown(&reader->seen).string);
+    }
+    EACH (wanted, reader->wanted) {
+        if (reader->has_header && !wanted->is_found && wanted->column >= reader->first_extra) {
+            Suggestion suggestion = {.wrong = wanted->name};
+            suggestion_offer_all(&suggestion, &reader->seen);
+            fail(&engine->cx, FAILURE_USAGE, "--%s: there is no column '%s' in %s, which has %s%s",
+                 wanted->column == reader->first_extra + COLUMN_TYPE ? "type" : "time", SHOWN(wanted->name),
+                 source.string, names_shown(&reader->seen).string, SUGGESTED(&suggestion));
+        }
+    }
+    EACH (name, engine->plan.constants) {
+        if (names_find(&engine->cx, &reader->seen, *name) != NOT_FOUND) {
+            fail(&engine->cx, FAILURE_USAGE, "the constant '%s' would hide the field of that name in %s; rename the constant",
+                 SHOWN(*name), source.string);
+        }
+    }
+}
+
+static bool may_supply(const Input *input, const FieldUse *use) {
+    EACH (stream, use->streams) {
+        if (indexes_contain(&input->streams, *stream)) {
+            return input->reader.seen.count > 0;
+        }
+    }
+    return false;
+}
+
+static bool has_field(const Input *input, uint32_t field) {
+    EACH (wanted, input->reader.wanted) {
+        if (wanted->column == field) {
+            return wanted->is_found;
+        }
+    }
+    return false;
+}
+
+bool are_fields_settled(const Input *input) {
+    bool are_found = input->is_checked;
+    EACH (wanted, input->reader.wanted) {
+        are_found &= wanted->is_found || input->reader.has_header;
+    }
+    return are_found;
+}
+
+/* An error if headers rule the field out, and otherwise a warning if it has never come. */
+static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
+    Text name = engine->plan.fields.items[use->field];
+    Suggestion suggestion = {.wrong = name};
+    const Reader *example = NULL;
+    bool is_ruled_out = true;
+    EACH (input, engine->inputs) {
+        if (may_supply(*input, use)) {
+            if (has_field(*input, use->field)) {
+                return true;
+            }
+            example = example ? example : &(*input)->reader;
+            is_ruled_out &= (*input)->reader.has_header;
+            suggestion_offer_all(&suggestion, &(*input)->reader.seen);
+        }
+    }
+    if (!example || !(is_ruled_out || is_at_end)) {
+        return true;
+    }
+    const char *advice = arena_format(&engine->arena, "%s", SUGGESTED(&suggestion));
+    if (engine->source.text.bytes[use->offset] == '"' && !suggestion.best.bytes) {
+        advice = "; if this is text, it goes in single quotes";
+    }
+    if (is_ruled_out) {
+        source_fail(&engine->source, use->offset, "there is no column '%s' in %s, which has %s%s", SHOWN(name),
+                    SHOWN(text_of(example->name)), names_shown(&example->seen).string, advice);
+    }
+    source_warn(&engine->source, use->offset, "the field '%s' never appeared in %s%s", SHOWN(name),
+                SHOWN(text_of(example->name)), advice);
+    return false;
+}
+
+void check_fields(Ensue *engine, bool is_at_end) {
+    Indexes reported = {0};
+    EACH (use, engine->plan.uses) {
+        if (!indexes_contain(&reported, use->field) && !check_field(engine, use, is_at_end)) {
+            ARRAY_PUSH(&engine->cx, reported, use->field);
+        }
+    }
+}
+
+void check_streams_at_end(Ensue *engine) {
+    const Plan *plan = &engine->plan;
+    EACH (input, engine->inputs) {
+        if ((*input)->untyped_count > 0) {
+            Suggestion suggestion = {.wrong = (*input)->options.type_field};
+            suggestion_offer_all(&suggestion, &(*input)->reader.seen);
+            notify(&engine->cx, "%s: warning: %llu record%s had no '%s', and so no stream%s",
+                   SHOWN(text_of((*input)->reader.name)), (unsigned long long)(*input)->untyped_count,
+                   plural((*input)->untyped_count), SHOWN(suggestion.wrong),
+                   (*input)->untyped_count == (*input)->record_count ? SUGGESTED(&suggestion) : "");
+        }
+    }
+    for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
+        Text name = plan->stream_names.items[stream];
+        Suggestion suggestion = {.wrong = name};
+        if (is_input_stream(plan, stream) && runtime_event_count(engine->runtime, stream) == 0) {
+            suggestion_offer_all(&suggestion, &engine->other_streams);
+            EACH (rule, plan->rules) {
+                suggestion_offer(&suggestion, rule->name);
+            }
+            notify(&engine->cx, "warning: the stream '%s' got no event%s", SHOWN(name), SUGGESTED(&suggestion));
+        } else if (plan->streams.items[stream].is_read && names_find(&engine->cx, &engine->other_streams, name) != NOT_FOUND) {
+            notify(&engine->cx, "warning: events of the type '%s' were not used, since a rule has that name", SHOWN(name));
+        }
+    }
+}

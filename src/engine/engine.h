@@ -1,0 +1,104 @@
+/* What the parts of the engine share. */
+#ifndef ENGINE_ENGINE_H
+#define ENGINE_ENGINE_H
+
+#include "ensue.h"
+#include "formats/event_time.h"
+#include "formats/writer.h"
+#include "lang/compile.h"
+#include "runtime/reorder.h"
+#include "runtime/runtime.h"
+
+typedef struct Input {
+    Ensue *engine;
+    uint32_t number;
+    Text given_name; /* empty if it has none */
+    uint32_t stream; /* of all its events, unless they say their own */
+    InputOptions options;
+    Indexes streams, fields; /* that it may supply, and that rules read of those */
+    Reader reader;
+    TimeColumn times;
+    Reorder *reorder;
+    bool is_checked, is_timeless;
+    Time newest;   /* of the events that were read */
+    Time released; /* the time of the last event to be passed on */
+    uint64_t record_count, untyped_count;
+    const char *strict_fault;
+
+    Batch *ready; /* in time order */
+    uint32_t next_row;
+} Input;
+
+typedef enum Readiness { INPUT_READY, INPUT_NEEDS_BYTES, INPUT_ENDED } Readiness;
+
+/* An input in the merge, by the time of its next row. */
+typedef struct Turn {
+    Time time;
+    uint32_t input;
+} Turn;
+
+typedef ARRAY(Turn) Turns;
+
+struct Ensue {
+    Context cx;
+    EnsueHost host;
+    EnsueStatus status;
+    bool is_done;
+    Arena arena;
+
+    /* The options. */
+    CompileOptions compiling;
+    ARRAY(Setting) input_flags;
+    OutputFormat output_format;
+    bool keeps_formulas, is_strict;
+    uint64_t row_limit;
+    const char *until;
+
+    Source source;
+    Plan plan;
+    Evaluator ev;
+    ARRAY(Input *) inputs;
+    Names other_streams; /* that inputs gave and no rule reads */
+    bool are_inputs_set_up;
+    uint32_t started_count; /* of inputs that have had a first batch, or ended */
+    Input *waited_for;
+    Turns turns;
+    Batch merged;
+    Runtime *runtime;
+    Writer writer;
+
+    uint64_t set_aside_count, late_count;
+    Time needed_lateness;
+    const char *summary;
+};
+
+/* options.c */
+void options_set(Ensue *engine, Text name, const char *value);
+InputOptions options_of_input(Ensue *engine, Text stream);
+Time options_until(const Ensue *engine);
+
+/* binding.c: which stream each input supplies, and whether it has the fields that rules name. */
+void bind_inputs(Ensue *engine);
+void check_input_start(Input *input);
+void check_fields(Ensue *engine, bool is_at_end);
+void check_streams_at_end(Ensue *engine);
+bool are_fields_settled(const Input *input);
+
+/* input.c */
+void input_open(Input *input);
+Readiness input_advance(Input *input);
+
+/* rejects.c */
+void set_aside(void *input, uint64_t line, const char *cause, Text written);
+void report_set_aside(Ensue *engine);
+
+/* pipeline.c. Each returns the input that needs bytes, or null when all is done. */
+Input *pipeline_run(Ensue *engine);
+Input *pipeline_check(Ensue *engine);
+void pipeline_close_output(Ensue *engine);
+
+/* summary.c */
+const char *summary_of(Ensue *engine);
+void explain_lack_of_memory(Ensue *engine);
+
+#endif

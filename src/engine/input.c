@@ -1,0 +1,157 @@
+/* One input, from its reader's batches to events in time order. */
+#include "engine/engine.h"
+#include "expr/convert.h"
+
+void input_open(Input *input) {
+    Ensue *engine = input->engine;
+    Reader *reader = &input->reader;
+    reader->cx = &engine->cx;
+    reader->options = &input->options;
+    reader->needs_time = engine->plan.uses_time;
+    reader->set_aside = set_aside;
+    reader->owner = input;
+    reader_init(reader, &engine->plan, &input->fields);
+    input->newest = input->released = TIME_DAWN;
+    if (input->options.sorts || input->options.lateness > 0) {
+        input->reorder = reorder_create(&engine->cx, &input->fields, engine->plan.fields.count,
+                                        input->options.sorts ? TIME_NEVER : input->options.lateness);
+        input->reorder->batch.is_one_stream = input->options.type_field.length == 0;
+    }
+    reader->batch.is_one_stream = input->options.type_field.length == 0;
+}
+
+static uint32_t stream_of_type(Input *input, Value type) {
+    Ensue *engine = input->engine;
+    if (type.kind == VALUE_NULL) {
+        input->untyped_count++;
+        return NO_STREAM;
+    }
+    ArenaMark mark = arena_mark(&engine->ev.arena);
+    Text name = as_text(&engine->ev, type);
+    uint32_t stream = names_find(&engine->cx, &engine->plan.stream_names, name);
+    if (stream == NOT_FOUND || engine->plan.streams.items[stream].rule != NO_RULE) {
+        stream = NO_STREAM;
+        if (engine->other_streams.count < MOST_NAMES_SEEN && name.length < sizeof(Shown)) {
+            names_add(&engine->cx, &engine->other_streams, name);
+        }
+    }
+    arena_rewind(&engine->ev.arena, mark);
+    return stream;
+}
+
+/* The usual case, in one tight loop: whole numbers that are in order. Returns how many rows are. */
+static uint32_t admit_plain_times(Input *input) {
+    Batch *batch = &input->reader.batch;
+    const Value *counts = reader_extra(&input->reader, COLUMN_TIME);
+    Time unit = input->times.unit;
+    Time newest = input->newest;
+    uint32_t stream = input->stream;
+    uint32_t source = input->number;
+    uint32_t row = 0;
+    for (uint32_t count = batch->count; row < count; row++) {
+        Time time;
+        if (counts[row].kind != VALUE_INTEGER || __builtin_mul_overflow(counts[row].integer, unit, &time) ||
+            time < newest || time == TIME_NEVER) {
+            break;
+        }
+        batch->heads[row].time = newest = time;
+        batch->heads[row].stream = stream;
+        batch->heads[row].source = source;
+    }
+    input->newest = input->released = input->times.previous = newest;
+    input->record_count += row;
+    return row;
+}
+
+static const char *lateness_fault(Input *input, Time time) {
+    Ensue *engine = input->engine;
+    Time needed;
+    if (__builtin_sub_overflow(input->newest, time, &needed)) {
+        needed = TIME_NEVER;
+    }
+    engine->late_count++;
+    engine->needed_lateness = MAX(engine->needed_lateness, needed);
+    return arena_format(&input->reader.arena, "it is older than a record before it; use --sort, or --lateness %s",
+                        duration_shown(needed).string);
+}
+
+/* Gives the row its time, or sets it aside. */
+static bool admit_row(Input *input, uint32_t row) {
+    Reader *reader = &input->reader;
+    EventHead *head = &reader->batch.heads[row];
+    const char *fault = NULL;
+    input->record_count++;
+    if (input->is_timeless || input->options.time_is_row) {
+        head->time = input->is_timeless ? 0 : (Time)input->record_count * SECOND;
+    } else {
+        fault = event_time_read(&input->times, reader, row, &head->time);
+    }
+    if (!fault && head->time < input->released) {
+        fault = lateness_fault(input, head->time);
+    }
+    if (fault) {
+        input->record_count--;
+        set_aside(input, head->line, fault, reader->kind->written(reader, row));
+        return false;
+    }
+    input->newest = MAX(input->newest, head->time);
+    head->source = input->number;
+    head->stream = input->stream;
+    return true;
+}
+
+static void admit(Input *input) {
+    Batch *batch = &input->reader.batch;
+    Reorder *reorder = input->reorder;
+    bool has_plain_times = input->times.unit && !reorder && input->options.time_fields.count < 2 &&
+                           !text_is(input->reader.time_field, "date");
+    uint32_t kept = has_plain_times ? admit_plain_times(input) : 0;
+    const Value *types = reader_extra(&input->reader, COLUMN_TYPE);
+    for (uint32_t row = 0; !batch->is_one_stream && row < kept; row++) {
+        batch->heads[row].stream = stream_of_type(input, types[row]);
+    }
+    for (uint32_t row = kept; row < batch->count && !input->strict_fault; row++) {
+        if (!admit_row(input, row)) {
+            continue;
+        }
+        if (!batch->is_one_stream) {
+            batch->heads[row].stream = stream_of_type(input, types[row]);
+        }
+        if (reorder) {
+            reorder_add(reorder, batch, row);
+            reorder_release(reorder, time_back(input->newest, reorder->lateness), &input->released);
+            continue;
+        }
+        input->released = input->newest;
+        if (kept++ < row) {
+            batch_copy_row(batch, kept - 1, batch, row);
+        }
+    }
+    batch->count = kept;
+}
+
+Readiness input_advance(Input *input) {
+    Reader *reader = &input->reader;
+    input->ready = input->reorder ? &input->reorder->batch : &reader->batch;
+    input->next_row = 0;
+    while (!input->reorder || !reorder_next(input->reorder)) {
+        bool has_batch = !input->strict_fault && reader_next(reader);
+        check_input_start(input);
+        if (input->strict_fault) {
+            fail(reader->cx, FAILURE_RUNNING, "%s", input->strict_fault);
+        }
+        if (has_batch) {
+            admit(input);
+            if (reader->batch.count > 0) {
+                break;
+            }
+        } else if (!reader->has_ended) {
+            return INPUT_NEEDS_BYTES;
+        } else if (input->reorder && input->reorder->waiting.count > 0) {
+            reorder_release(input->reorder, TIME_NEVER, &input->released);
+        } else {
+            return INPUT_ENDED;
+        }
+    }
+    return INPUT_READY;
+}

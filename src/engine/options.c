@@ -1,0 +1,274 @@
+/* The options of the command and of INPUT. */
+#include "base/time_text.h"
+#include "engine/engine.h"
+#include "value/number.h"
+
+typedef enum OptionId {
+    /* These may also stand in INPUT. */
+    OPTION_FORMAT,
+    OPTION_DELIMITER,
+    OPTION_COLUMNS,
+    OPTION_TEXT,
+    OPTION_TYPE,
+    OPTION_TIME,
+    OPTION_TIME_FORMAT,
+    OPTION_TIME_UNIT,
+    OPTION_TZ,
+    OPTION_LATENESS,
+    OPTION_SORT,
+    /* These are about the whole run. */
+    OPTION_COUNT,
+    OPTION_STRICT,
+    OPTION_RAW_CSV,
+    OPTION_SET,
+    OPTION_EMIT,
+    OPTION_UNTIL,
+    OPTION_TO,
+    OPTION_LIMIT,
+    OPTION_THREADS,
+    OPTION_MAX_MEMORY,
+    NO_OPTION,
+} OptionId;
+
+static const char *const option_names[] = {
+    "format", "delimiter", "columns", "text",    "type", "time", "time-format", "time-unit", "tz",    "lateness", "sort",
+    "count",  "strict",    "raw-csv", "set",     "emit", "until", "to",         "limit",     "threads", "max-memory",
+};
+
+/* The place of `word` among `count` words, or `count`. In INPUT, `_` stands for `-`. */
+static size_t place_among(Text word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (same < word.length && words[i][same] &&
+               (word.bytes[same] == '_' ? '-' : ascii_lower(word.bytes[same])) == words[i][same]) {
+            same++;
+        }
+        if (same == word.length && !words[i][same]) {
+            return i;
+        }
+    }
+    return count;
+}
+
+static OptionId option_named(Text name) {
+    return (OptionId)place_among(name, option_names, NO_OPTION);
+}
+
+bool ensue_option_takes_value(const char *name) {
+    OptionId id = option_named(text_of(name));
+    return id != NO_OPTION && (id < OPTION_SORT || id > OPTION_RAW_CSV);
+}
+
+static Shown nearest_option(Text name, OptionId end) {
+    Suggestion suggestion = {.wrong = name};
+    for (OptionId id = 0; id < end; id++) {
+        suggestion_offer(&suggestion, text_of(option_names[id]));
+    }
+    return suggestion_shown(&suggestion);
+}
+
+/* Splits "5 min" into its number, which is null if there is none, and its unit. */
+static Value split_quantity(Ensue *engine, Text text, Text *unit) {
+    Text digits = text_trimmed(text);
+    while (digits.length > 0 && is_letter(digits.bytes[digits.length - 1])) {
+        digits.length--;
+    }
+    *unit = text_after(text_trimmed(text), digits.length);
+    Value number = number_from_text(digits, &engine->arena);
+    return number.kind != VALUE_NULL && real_in(number) >= 0 ? number : value_null();
+}
+
+static bool read_duration(Ensue *engine, Text text, Time *duration) {
+    Text unit;
+    Value number = split_quantity(engine, text, &unit);
+    Time length = text_is(text, "0") ? SECOND : time_unit_named(unit);
+    return number.kind != VALUE_NULL && length && number_to_time(number, length, duration);
+}
+
+static bool read_size(Ensue *engine, Text text, size_t *size) {
+    static const char *const units[] = {"", "b", "b", "k", "kb", "kib", "m", "mb", "mib", "g", "gb", "gib", "t", "tb", "tib"};
+    Text unit;
+    Value number = split_quantity(engine, text, &unit);
+    size_t place = place_among(unit, units, COUNT_OF(units));
+    if (number.kind == VALUE_NULL || place == COUNT_OF(units)) {
+        return false;
+    }
+    *size = (size_t)MIN(ldexp(real_in(number), 10 * (int)(place / 3)), 0x1p62);
+    return *size >= 1 << 20;
+}
+
+static bool read_count(Ensue *engine, Text text, uint64_t *count) {
+    Value number = number_from_text(text, &engine->arena);
+    *count = (uint64_t)number.integer;
+    return number.kind == VALUE_INTEGER && number.integer >= 0;
+}
+
+/* False if a name is empty or comes twice. */
+static bool read_names(Ensue *engine, Text text, Names *names) {
+    *names = (Names){0};
+    for (Text name; text_split(&text, ',', &name);) {
+        uint32_t count = names->count;
+        if (text_trimmed(name).length == 0 || names_add(&engine->cx, names, text_trimmed(name)) < count) {
+            return false;
+        }
+    }
+    return names->count > 0;
+}
+
+static const char *set_time(Ensue *engine, InputOptions *options, Text value) {
+    if (text_is(value, "arrival") || text_is(value, "start")) {
+        return "a field or 'row'; 'arrival' and 'start' are not supported yet";
+    }
+    options->time_is_row = text_is(value, "row");
+    options->time_fields = (Names){0};
+    bool is_read = options->time_is_row || (read_names(engine, value, &options->time_fields) && options->time_fields.count <= 2);
+    return is_read ? NULL : "a field, two fields for the date and the time of day, or 'row'";
+}
+
+/* Each returns what the option takes, if the value is not that. */
+static const char *set_input_option(Ensue *engine, InputOptions *options, OptionId id, Text value) {
+    static const char *const formats[] = {"csv", "tsv", "jsonl", "json"};
+    static const char *const small_units[] = {"ns", "us"};
+    size_t place;
+    switch (id) {
+    case OPTION_FORMAT:
+        place = place_among(value, formats, COUNT_OF(formats));
+        options->format = (InputFormat)(FORMAT_CSV + place);
+        return place < COUNT_OF(formats) ? NULL : "csv, tsv, jsonl or json";
+    case OPTION_DELIMITER:
+        value = text_is_word(value, "tab") || text_is(value, "\\t") ? text_of("\t") : value;
+        options->delimiter = value.bytes[0];
+        return value.length == 1 && !strchr("\"\r\n", value.bytes[0]) ? NULL : "one character, or 'tab'";
+    case OPTION_COLUMNS:
+    case OPTION_TEXT:
+        return read_names(engine, value, id == OPTION_TEXT ? &options->text_fields : &options->columns)
+                   ? NULL
+                   : "different names with commas between them";
+    case OPTION_TYPE:
+        options->type_field = value;
+        return value.length > 0 ? NULL : "the name of a field";
+    case OPTION_TIME:
+        return set_time(engine, options, value);
+    case OPTION_TIME_FORMAT:
+        options->time_format = value.bytes;
+        return memchr(value.bytes, '%', value.length) ? NULL : "a strptime format such as '%d/%m/%Y %H:%M'";
+    case OPTION_TIME_UNIT:
+        place = place_among(value, small_units, COUNT_OF(small_units));
+        options->time_unit = place == 0 ? 1 : place == 1 ? 1000 : time_unit_named(value);
+        return options->time_unit ? NULL : "ns, us, ms, s, min, h or d";
+    case OPTION_TZ:
+        options->zone = zone_load(&engine->cx, value.bytes);
+        return NULL;
+    case OPTION_LATENESS:
+        return read_duration(engine, value, &options->lateness) ? NULL : "a duration such as 30s";
+    default:
+        options->sorts = text_is_word(value, "true");
+        return options->sorts || text_is_word(value, "false") ? NULL : "true or false";
+    }
+}
+
+static bool read_until(const Ensue *engine, Arena *arena, Time *time) {
+    Text text = text_of(engine->until);
+    const TimeStyle *style = &engine->ev.time_style;
+    Value number = number_from_text(text, arena);
+    *time = TIME_NEVER;
+    if (number.kind != VALUE_NULL) {
+        return !engine->runtime || number_to_time(number, style->unit ? style->unit : SECOND, time);
+    }
+    return text_is_word(text, "end") || time_read(text, &(TimeSpelling){style->zone, NULL, TIME_DAWN}, time) == TIME_READ;
+}
+
+Time options_until(const Ensue *engine) {
+    Time time;
+    Arena arena = arena_make(engine->ev.cx);
+    if (!read_until(engine, &arena, &time)) {
+        fail(engine->ev.cx, FAILURE_USAGE, "--until %s is out of range for the input's unit of time", SHOWN(text_of(engine->until)));
+    }
+    return time;
+}
+
+static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
+    static const char *const formats[] = {"jsonl", "csv", "tsv", "table"};
+    const char *equals = memchr(value.bytes, '=', value.length);
+    uint64_t count;
+    Time time;
+    switch (id) {
+    case OPTION_SET:
+        if (!equals || equals == value.bytes) {
+            return "NAME=VALUE";
+        }
+        ARRAY_PUSH(&engine->cx, engine->compiling.settings,
+                   (Setting){text_trimmed(text_between(value.bytes, equals)), text_of(equals + 1)});
+        return NULL;
+    case OPTION_EMIT:
+        for (Text name; text_split(&value, ',', &name);) {
+            names_add(&engine->cx, &engine->compiling.emitted, text_trimmed(name));
+        }
+        return NULL;
+    case OPTION_UNTIL:
+        engine->until = value.bytes;
+        return read_until(engine, &engine->arena, &time) ? NULL : "a number, an ISO 8601 time or 'end'";
+    case OPTION_TO:
+        engine->output_format = (OutputFormat)place_among(value, formats, COUNT_OF(formats));
+        return engine->output_format < COUNT_OF(formats) ? NULL : "jsonl, csv, tsv or table";
+    case OPTION_LIMIT:
+        return read_count(engine, value, &engine->row_limit) ? NULL : "a whole number";
+    case OPTION_THREADS:
+        return read_count(engine, value, &count) && count > 0 ? NULL : "a whole number from 1";
+    case OPTION_MAX_MEMORY:
+        return read_size(engine, value, &engine->cx.limit) ? NULL : "a size of at least 1MB, such as 512MB or 2GB";
+    default:
+        *(id == OPTION_COUNT ? &engine->compiling.only_counts : id == OPTION_STRICT ? &engine->is_strict : &engine->keeps_formulas) = true;
+        return NULL;
+    }
+}
+
+void options_set(Ensue *engine, Text name, const char *value) {
+    Context *cx = &engine->cx;
+    OptionId id = option_named(name);
+    if (id == NO_OPTION) {
+        fail(cx, FAILURE_USAGE, "there is no option --%s%s", SHOWN(name), nearest_option(name, NO_OPTION).string);
+    }
+    if (ensue_option_takes_value(option_names[id]) != (value != NULL)) {
+        fail(cx, FAILURE_USAGE, "--%s %s value", option_names[id], value ? "takes no" : "needs a");
+    }
+    Text text = arena_copy(&engine->arena, text_of(value ? value : "true"));
+    InputOptions trial = {0};
+    const char *expected = id <= OPTION_SORT ? set_input_option(engine, &trial, id, text) : set_run_option(engine, id, text);
+    if (expected) {
+        fail(cx, FAILURE_USAGE, "--%s takes %s, not '%s'", option_names[id], expected, SHOWN(text));
+    }
+    if (id <= OPTION_SORT) {
+        ARRAY_PUSH(cx, engine->input_flags, (Setting){text_of(option_names[id]), text});
+    }
+    engine->ev.time_style.zone = id == OPTION_TZ ? trial.zone : engine->ev.time_style.zone;
+}
+
+static void apply_statements(Ensue *engine, InputOptions *options, Text stream) {
+    EACH (setting, engine->plan.settings) {
+        if (!text_equal(setting->input, stream)) {
+            continue;
+        }
+        OptionId id = option_named(setting->option);
+        if (id > OPTION_SORT) {
+            source_fail(&engine->source, setting->offset, "there is no input option '%s'%s", SHOWN(setting->option),
+                        nearest_option(setting->option, OPTION_SORT + 1).string);
+        }
+        const char *expected = set_input_option(engine, options, id, setting->value);
+        if (expected) {
+            source_fail(&engine->source, setting->offset, "%s takes %s, not '%s'", SHOWN(setting->option), expected, SHOWN(setting->value));
+        }
+    }
+}
+
+InputOptions options_of_input(Ensue *engine, Text stream) {
+    InputOptions options = {0};
+    apply_statements(engine, &options, text_of(""));
+    if (stream.length > 0) {
+        apply_statements(engine, &options, stream);
+    }
+    EACH (flag, engine->input_flags) {
+        set_input_option(engine, &options, option_named(flag->name), flag->value);
+    }
+    return options;
+}

@@ -1,0 +1,154 @@
+/* Inputs, merged by time, through the runtime to the writer. It stops wherever an input needs
+ * bytes, and goes on from there at the next call. */
+#include "engine/engine.h"
+
+#include <errno.h>
+
+static bool turn_precedes(const Turn *a, const Turn *b) {
+    return a->time != b->time ? a->time < b->time : a->input < b->input;
+}
+
+DEFINE_HEAP(turns, Turns, Turn, turn_precedes)
+
+static void write_rows(void *owner, Text bytes) {
+    Ensue *engine = owner;
+    int error = engine->host.write_rows ? engine->host.write_rows(engine->host.user, bytes.bytes, bytes.length) : 0;
+    if (error) {
+        engine->host.write_rows = NULL;
+        fail(&engine->cx, error == EPIPE ? FAILURE_ENOUGH : FAILURE_RUNNING, "cannot write the rows: %s", strerror(error));
+    }
+}
+
+static void take_row(void *user, const Stamp *stamp, Value record) {
+    Ensue *engine = user;
+    writer_add(&engine->writer, engine->plan.rules.items[stamp->rule].name, stamp->time, record);
+}
+
+static void open_output(Ensue *engine) {
+    bool only_counts = engine->compiling.only_counts;
+    engine->writer = (Writer){&engine->cx, engine->output_format, &engine->ev.time_style, !only_counts,
+                              engine->keeps_formulas, write_rows, .owner = engine};
+    /* From the last, so that the first input with a time decides. */
+    for (uint32_t i = engine->inputs.count; i-- > 0;) {
+        const Input *input = engine->inputs.items[i];
+        engine->writer.has_times &= !input->is_timeless;
+        if (input->options.time_is_row || input->times.has_read) {
+            engine->ev.time_style.unit = input->options.time_is_row ? SECOND : input->times.is_numeric ? input->times.unit : 0;
+        }
+    }
+    Names columns = {0};
+    bool is_open = false;
+    EACH (rule, engine->plan.rules) {
+        is_open |= rule->has_open_columns;
+        EACH (name, rule->columns) {
+            names_add(&engine->cx, &columns, *name);
+        }
+    }
+    writer_init(&engine->writer, &columns, is_open || only_counts);
+}
+
+static void start_running(Ensue *engine) {
+    check_fields(engine, false);
+    open_output(engine);
+    engine->merged = engine->inputs.count > 1 ? batch_make(&engine->cx, engine->plan.fields.count) : engine->merged;
+    engine->runtime = runtime_create(&engine->ev, (RowSink){take_row, engine, engine->row_limit});
+    if (engine->until) {
+        options_until(engine);
+    }
+    if (engine->row_limit == 0) {
+        fail(&engine->cx, FAILURE_ENOUGH, "no row is wanted");
+    }
+}
+
+static void take_turn(Ensue *engine, const Input *input) {
+    turns_push(&engine->cx, &engine->turns, (Turn){input->ready->heads[input->next_row].time, input->number});
+}
+
+/* Returns false if the input needs bytes. */
+static bool refill(Ensue *engine, Input *input) {
+    Readiness readiness = input_advance(input);
+    if (readiness == INPUT_READY) {
+        take_turn(engine, input);
+    }
+    return readiness != INPUT_NEEDS_BYTES;
+}
+
+/* Runs events until an input has used up its batch, and returns that input. */
+static Input *run_some(Ensue *engine) {
+    Batch *merged = &engine->merged;
+    for (;;) {
+        Input *input = engine->inputs.items[turns_pop(&engine->turns).input];
+        Batch *batch = input->ready;
+        const Turn *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
+        if (merged->count == 0 && input->next_row == 0 &&
+            (!rival || turn_precedes(&(Turn){batch->heads[batch->count - 1].time, input->number}, rival))) {
+            runtime_push(engine->runtime, batch);
+            return input;
+        }
+        batch_copy_row(merged, merged->count++, batch, input->next_row++);
+        if (input->next_row == batch->count || merged->count == merged->capacity) {
+            runtime_push(engine->runtime, merged);
+            merged->count = 0;
+        }
+        if (input->next_row == batch->count) {
+            return input;
+        }
+        take_turn(engine, input);
+    }
+}
+
+Input *pipeline_run(Ensue *engine) {
+    for (; engine->started_count < engine->inputs.count; engine->started_count++) {
+        if (!refill(engine, engine->inputs.items[engine->started_count])) {
+            return engine->inputs.items[engine->started_count];
+        }
+    }
+    if (!engine->runtime) {
+        start_running(engine);
+    } else if (!refill(engine, engine->waited_for)) {
+        return engine->waited_for;
+    }
+    while (engine->turns.count > 0) {
+        Input *input = run_some(engine);
+        if (!refill(engine, input)) {
+            return input;
+        }
+    }
+    if (engine->until) {
+        runtime_advance(engine->runtime, options_until(engine));
+    }
+    runtime_finish(engine->runtime);
+    check_fields(engine, true);
+    check_streams_at_end(engine);
+    return NULL;
+}
+
+Input *pipeline_check(Ensue *engine) {
+    EACH (each, engine->inputs) {
+        Input *input = *each;
+        while (!are_fields_settled(input)) {
+            bool has_batch = reader_next(&input->reader);
+            check_input_start(input);
+            if (!has_batch && input->reader.has_ended) {
+                break;
+            }
+            if (!has_batch) {
+                return input;
+            }
+        }
+    }
+    check_fields(engine, true);
+    return NULL;
+}
+
+void pipeline_close_output(Ensue *engine) {
+    bool has_counts = engine->compiling.only_counts && engine->status == ENSUE_OK;
+    for (uint32_t i = 0; has_counts && i < engine->plan.rules.count; i++) {
+        const Rule *rule = &engine->plan.rules.items[i];
+        Value pair[] = {value_text(text_of("count")), value_integer((int64_t)runtime_totals(engine->runtime, i)->rows)};
+        if (rule->is_printed) {
+            writer_add(&engine->writer, rule->name, 0, value_of_items(VALUE_RECORD, pair, 1));
+        }
+    }
+    writer_flush(&engine->writer, true);
+}

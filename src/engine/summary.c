@@ -1,0 +1,54 @@
+/* What a run did, in words. */
+#include "engine/engine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void add_count(Buffer *out, uint64_t count, const char *noun, const char *rest) {
+    if (count > 0 || out->length == 0 || !rest[0]) {
+        buffer_format(out, "%s%" PRIu64 " %s%s%s", out->length > 0 ? ", " : "", count, noun, plural(count), rest);
+    }
+}
+
+const char *summary_of(Ensue *engine) {
+    uint64_t events = 0;
+    RuleTotals all = {0};
+    EACH (input, engine->inputs) {
+        events += (*input)->record_count;
+    }
+    for (uint32_t i = 0; engine->runtime && i < engine->plan.rules.count; i++) {
+        const RuleTotals *totals = runtime_totals(engine->runtime, i);
+        all.rows += engine->plan.rules.items[i].is_printed ? totals->rows : 0;
+        all.null_keys += totals->null_keys;
+        all.pending += totals->pending;
+    }
+    Buffer out = buffer_make(&engine->cx);
+    add_count(&out, events, "event", "");
+    add_count(&out, all.rows, "row", "");
+    add_count(&out, engine->set_aside_count, "record", " set aside");
+    add_count(&out, all.null_keys, "event", " ignored for a null key");
+    add_count(&out, engine->ev.mismatch_count, "value", " with text in place of a number");
+    add_count(&out, all.pending, "absence", " not yet due (see --until)");
+    buffer_format(&out, ", %.1f MB at most", (double)engine->cx.peak / (1 << 20));
+    return buffer_string(&out);
+}
+
+void explain_lack_of_memory(Ensue *engine) {
+    Context *cx = &engine->cx;
+    Buffer out = buffer_make(cx);
+    size_t held = engine->runtime ? runtime_describe_memory(engine->runtime, &out) : 0;
+    uint64_t waiting = 0;
+    EACH (input, engine->inputs) {
+        waiting += (*input)->reorder ? (*input)->reorder->waiting.count : 0;
+    }
+    if (waiting * sizeof(Kept) > held) {
+        out.length = 0;
+        buffer_format(&out, "%" PRIu64 " events are held to be put in order; sort the input beforehand, or allow more memory", waiting);
+    } else if (held * 8 > cx->used) {
+        buffer_format(&out, "; shorten WITHIN, add FORGET AFTER to BY, or allow more memory");
+    } else {
+        buffer_format(&out, "%sthe rules, the buffers and the record at hand need more", out.length > 0 ? "; " : "");
+    }
+    size_t length = strlen(cx->message);
+    snprintf(cx->message + length, sizeof cx->message - length, ": %s", buffer_string(&out));
+}
