@@ -50,7 +50,7 @@ static inline void arena_rewind(Arena *arena, ArenaMark mark) {
 }
 
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, sizeof(Type) * (count)))
-#define ARENA_ZEROED(arena, Type, count)                                                           \
+#define ARENA_ZEROED(arena, Type, count) \
     ((Type *)memset(ARENA_ARRAY(arena, Type, count), 0, sizeof(Type) * (count)))
 
 #endif

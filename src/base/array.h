@@ -4,36 +4,36 @@
 
 #include "base/memory.h"
 
-#define ARRAY(Type)                                                                                \
-    struct {                                                                                       \
-        Type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
-        uint32_t count, capacity;                                                                  \
+#define ARRAY(Type)                                                   \
+    struct {                                                          \
+        Type *items; /* NOLINT(bugprone-macro-parentheses): a type */ \
+        uint32_t count, capacity;                                     \
     }
 
 typedef ARRAY(uint32_t) Indexes;
 
 void *array_grown(Context *cx, void *items, uint32_t *capacity, size_t needed, size_t item_size);
 
-#define ARRAY_RESERVE(cx, array, needed)                                                           \
-    (UNLIKELY((needed) > (array).capacity)                                                         \
-         ? (void)((array).items = array_grown(cx, (array).items, &(array).capacity, needed,        \
-                                              sizeof *(array).items))                              \
+#define ARRAY_RESERVE(cx, array, needed)                                                    \
+    (UNLIKELY((needed) > (array).capacity)                                                  \
+         ? (void)((array).items = array_grown(cx, (array).items, &(array).capacity, needed, \
+                                              sizeof *(array).items))                       \
          : (void)0)
 
 /* The item must not be an expression that changes the array. */
-#define ARRAY_PUSH(cx, array, ...)                                                                 \
-    (ARRAY_RESERVE(cx, array, (size_t)(array).count + 1),                                          \
+#define ARRAY_PUSH(cx, array, ...)                        \
+    (ARRAY_RESERVE(cx, array, (size_t)(array).count + 1), \
      (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
 
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
 
-#define ARRAY_FREE(cx, array)                                                                      \
-    (FREE_ARRAY(cx, (array).items, (array).capacity), (array).items = NULL,                        \
+#define ARRAY_FREE(cx, array)                                               \
+    (FREE_ARRAY(cx, (array).items, (array).capacity), (array).items = NULL, \
      (void)((array).count = (array).capacity = 0))
 
 /* Loops with `item` pointing at each element. The body must not grow the array. */
-#define EACH(item, array)                                                                          \
-    for (__typeof__((array).items[0]) *(item) = (array).items;                                     \
+#define EACH(item, array)                                      \
+    for (__typeof__((array).items[0]) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 bool indexes_contain(const Indexes *indexes, uint32_t index);
@@ -43,7 +43,7 @@ void indexes_add_once(Context *cx, Indexes *indexes, uint32_t index);
 void sort_items(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));
 
-#define ARRAY_SORT(array, compare)                                                                 \
+#define ARRAY_SORT(array, compare) \
     sort_items((array).items, (array).count, sizeof *(array).items, compare)
 
 #endif

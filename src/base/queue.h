@@ -4,10 +4,10 @@
 
 #include "base/array.h"
 
-#define QUEUE(Type)                                                                                \
-    struct {                                                                                       \
-        Type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
-        uint32_t begin, end, capacity;                                                             \
+#define QUEUE(Type)                                                   \
+    struct {                                                          \
+        Type *items; /* NOLINT(bugprone-macro-parentheses): a type */ \
+        uint32_t begin, end, capacity;                                \
     }
 
 /* Slides the items to the front, and grows the array if it is still over half full. */
@@ -36,8 +36,8 @@ static inline void *queue_with_room(Context *cx, void *items, uint32_t *begin, u
 #define QUEUE_BACK(queue) ((queue).items[(queue).end - 1])
 #define QUEUE_AT(queue, index) ((queue).items[(queue).begin + (index)])
 
-#define QUEUE_FREE(cx, queue)                                                                      \
-    (FREE_ARRAY(cx, (queue).items, (queue).capacity), (queue).items = NULL,                        \
+#define QUEUE_FREE(cx, queue)                                               \
+    (FREE_ARRAY(cx, (queue).items, (queue).capacity), (queue).items = NULL, \
      (void)((queue).begin = (queue).end = (queue).capacity = 0))
 
 #endif

@@ -37,8 +37,8 @@ static inline const TableSlot *table_probe(const Table *table, uint64_t hash, si
     }
 }
 
-#define TABLE_MATCHES(slot, table, hash)                                                           \
-    for (const TableSlot *(slot) = table_probe(table, hash, hash); (slot);                         \
+#define TABLE_MATCHES(slot, table, hash)                                   \
+    for (const TableSlot *(slot) = table_probe(table, hash, hash); (slot); \
          (slot) = table_probe(table, hash, (size_t)((slot) - (table)->slots) + 1))
 
 #endif

@@ -13,7 +13,10 @@ EnsueStatus complain(EnsueStatus status, const char *format, ...) {
     /* One that starts with its file and line needs no more. */
     const char *space = strchr(message, ' ');
     bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
-    fprintf(stderr, "%s%s\n", has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? "" : "ensue: ", message);
+    fprintf(stderr, "%s%s\n",
+            has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? ""
+                                                                                        : "ensue: ",
+            message);
     return status;
 }
 
@@ -64,7 +67,8 @@ EnsueStatus command_line_parse(CommandLine *line, char **words) {
     while (words[count]) {
         count++;
     }
-    *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)), .inputs = calloc(count + 1, sizeof(char *))};
+    *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)),
+                          .inputs = calloc(count + 1, sizeof(char *))};
     if (!line->flags || !line->inputs) {
         return complain(ENSUE_FAILED, "out of memory");
     }

@@ -29,7 +29,8 @@ static EnsueStatus checked(const Job *job, EnsueStatus status) {
 
 static const char *default_output_format(const char *path) {
     const char *extension = path ? strrchr(path, '.') : NULL;
-    if (extension && (text_is_word(text_of(extension), ".csv") || text_is_word(text_of(extension), ".tsv"))) {
+    if (extension &&
+        (text_is_word(text_of(extension), ".csv") || text_is_word(text_of(extension), ".tsv"))) {
         return extension + 1;
     }
     return !path && isatty(STDOUT_FILENO) ? "table" : "jsonl";
@@ -39,7 +40,8 @@ static EnsueStatus set_options(Job *job) {
     char size[32];
     snprintf(size, sizeof size, "%zu", memory_available() / 2);
     ensue_option(job->engine, "max-memory", size);
-    EnsueStatus status = ensue_option(job->engine, "to", default_output_format(job->line->output_path));
+    EnsueStatus status =
+        ensue_option(job->engine, "to", default_output_format(job->line->output_path));
     for (size_t i = 0; i < job->line->flag_count; i++) {
         status = ensue_option(job->engine, job->line->flags[i].name, job->line->flags[i].value);
     }
@@ -56,7 +58,8 @@ static int append_to_stream(void *stream, const char *bytes, size_t length) {
 static EnsueStatus compile(Job *job) {
     const CommandLine *line = job->line;
     if (line->rule_text) {
-        return checked(job, ensue_compile(job->engine, "-e", line->rule_text, strlen(line->rule_text)));
+        return checked(job,
+                       ensue_compile(job->engine, "-e", line->rule_text, strlen(line->rule_text)));
     }
     char *text = NULL;
     size_t length = 0;
@@ -65,8 +68,9 @@ static EnsueStatus compile(Job *job) {
     error = stream && fclose(stream) != 0 ? ENOMEM : error;
     EnsueStatus status =
         error && error != EFBIG
-            ? complain(ENSUE_REFUSED, "cannot read the rules in %s: %s%s", SHOWN(text_of(line->rule_path)),
-                       strerror(error), strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
+            ? complain(ENSUE_REFUSED, "cannot read the rules in %s: %s%s",
+                       SHOWN(text_of(line->rule_path)), strerror(error),
+                       strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
             : checked(job, ensue_compile(job->engine, line->rule_path, text, length));
     free(text);
     return status;
@@ -76,7 +80,8 @@ static EnsueStatus compile(Job *job) {
 static EnsueStatus open_input(Job *job, char *word) {
     char *equals = strchr(word, '=');
     const char *name = NULL;
-    if (equals && equals > word && !memchr(word, '/', (size_t)(equals - word)) && access(word, F_OK) != 0) {
+    if (equals && equals > word && !memchr(word, '/', (size_t)(equals - word)) &&
+        access(word, F_OK) != 0) {
         *equals = '\0';
         name = word;
         word = equals + 1;
@@ -90,7 +95,9 @@ static EnsueStatus open_input(Job *job, char *word) {
     job->paths[job->source_count] = shown;
     const char *fault = file_source_open(&job->sources[job->source_count++], word);
     if (fault && strstr(word, "://")) {
-        return complain(ENSUE_REFUSED, "brokers and other addresses are not supported yet; give a file, or - for a pipe");
+        return complain(
+            ENSUE_REFUSED,
+            "brokers and other addresses are not supported yet; give a file, or - for a pipe");
     }
     if (fault) {
         return complain(ENSUE_FAILED, "cannot open %s: %s", SHOWN(text_of(shown)), fault);
@@ -99,7 +106,8 @@ static EnsueStatus open_input(Job *job, char *word) {
 }
 
 EnsueStatus job_open(Job *job, const CommandLine *line) {
-    EnsueHost host = {job, write_rows, line->rejects_path ? write_reject : NULL, notice, file_read_whole, NULL};
+    EnsueHost host = {job,    write_rows,      line->rejects_path ? write_reject : NULL,
+                      notice, file_read_whole, NULL};
     *job = (Job){line, ensue_create(&host), calloc(line->input_count + 1, sizeof(FileSource)),
                  .paths = calloc(line->input_count + 1, sizeof(char *))};
     if (!job->engine || !job->sources || !job->paths) {
@@ -126,7 +134,8 @@ EnsueStatus job_work(Job *job, EnsueStatus (*work)(Ensue *, EnsueRequest *)) {
         const char *fault = file_source_read(source, request.room, request.size, &length);
         if (fault) {
             ensue_flush(job->engine);
-            return complain(ENSUE_FAILED, "cannot read %s: %s", SHOWN(text_of(job->paths[request.input])), fault);
+            return complain(ENSUE_FAILED, "cannot read %s: %s",
+                            SHOWN(text_of(job->paths[request.input])), fault);
         }
         ensue_supply(job->engine, length);
     }

@@ -4,14 +4,14 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const char help[] =
-    "ensue finds patterns in streams of events.\n"
-    "\n"
-    "Usage:\n"
-    "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
-    "  ensue check RULES [INPUT...]   compile the rules, and check their fields against the inputs\n"
-    "  ensue COMMAND --help           the options, with examples\n"
-    "  ensue --version\n";
+static const char help[] = "ensue finds patterns in streams of events.\n"
+                           "\n"
+                           "Usage:\n"
+                           "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
+                           "  ensue check RULES [INPUT...]   compile the rules, and check their "
+                           "fields against the inputs\n"
+                           "  ensue COMMAND --help           the options, with examples\n"
+                           "  ensue --version\n";
 
 static const struct {
     const char *name, *help;
@@ -55,7 +55,9 @@ static EnsueStatus dispatch(CommandLine *line) {
         }
         line->rule_path = line->rule_text ? NULL : take_word(line);
         if (!line->rule_text && !line->rule_path) {
-            return complain(ENSUE_REFUSED, "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'", name, name);
+            return complain(ENSUE_REFUSED,
+                            "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'", name,
+                            name);
         }
         return commands[i].run(line);
     }

@@ -59,17 +59,23 @@ static EnsueStatus open_sink(const Job *job, FileSink *sink, const char *path) {
     }
     struct stat rules;
     bool is_in_use = (sink != &job->rows && is_same_file(&sink->identity, &job->rows.identity)) ||
-                     (job->line->rule_path && stat(job->line->rule_path, &rules) == 0 && is_same_file(&sink->identity, &rules));
+                     (job->line->rule_path && stat(job->line->rule_path, &rules) == 0 &&
+                      is_same_file(&sink->identity, &rules));
     for (size_t i = 0; i < job->source_count; i++) {
         is_in_use |= is_same_file(&sink->identity, &job->sources[i].identity);
     }
-    return is_in_use ? complain(ENSUE_REFUSED, "the output %s is a file that this run also uses; choose another", SHOWN(text_of(path)))
+    return is_in_use ? complain(ENSUE_REFUSED,
+                                "the output %s is a file that this run also uses; choose another",
+                                SHOWN(text_of(path)))
                      : ENSUE_OK;
 }
 
 static EnsueStatus close_sink(FileSink *sink, const char *path, EnsueStatus status) {
-    int error = path && (status == ENSUE_OK || status == ENSUE_SET_ASIDE) ? file_sink_close(sink) : 0;
-    return error ? complain(ENSUE_FAILED, "cannot write %s: %s", SHOWN(text_of(path)), strerror(error)) : status;
+    int error =
+        path && (status == ENSUE_OK || status == ENSUE_SET_ASIDE) ? file_sink_close(sink) : 0;
+    return error ? complain(ENSUE_FAILED, "cannot write %s: %s", SHOWN(text_of(path)),
+                            strerror(error))
+                 : status;
 }
 
 static double seconds_now(void) {
@@ -96,7 +102,8 @@ EnsueStatus run_command(CommandLine *line) {
         status = close_sink(&job.rows, line->output_path, job_work(&job, ensue_run));
         status = close_sink(&job.rejects, line->rejects_path, status);
     }
-    if ((status == ENSUE_OK || status == ENSUE_SET_ASIDE) && (line->wants_stats || isatty(STDERR_FILENO))) {
+    if ((status == ENSUE_OK || status == ENSUE_SET_ASIDE) &&
+        (line->wants_stats || isatty(STDERR_FILENO))) {
         fprintf(stderr, "%s, %.2f s\n", ensue_summary(job.engine), seconds_now() - start);
     }
     job_close(&job);

@@ -12,7 +12,8 @@
 enum { UNZIP_BUFFER_SIZE = 32 << 10 };
 
 const char *file_source_open(FileSource *source, const char *path) {
-    *source = (FileSource){.descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
+    *source = (FileSource){.descriptor =
+                               strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
     if (source->descriptor < 0 || fstat(source->descriptor, &source->identity) != 0) {
         return strerror(errno);
     }

@@ -57,7 +57,8 @@ static void wind_up(Ensue *engine, Failure failure) {
     note_failure(engine, failure);
     if (failure == FAILURE_MEMORY) {
         if (limit != SIZE_MAX) {
-            snprintf(cx->message, sizeof cx->message, "out of memory, at a --max-memory of %.0f MB", (double)limit / (1 << 20));
+            snprintf(cx->message, sizeof cx->message, "out of memory, at a --max-memory of %.0f MB",
+                     (double)limit / (1 << 20));
         }
         attempt(engine, explain_memory, NULL);
     }
@@ -114,7 +115,8 @@ void ensue_destroy(Ensue *engine) {
 
 static void require(Ensue *engine, bool is_in_order) {
     if (!is_in_order) {
-        fail(&engine->cx, FAILURE_USAGE, "the order of calls is options, rules, inputs, and then the run");
+        fail(&engine->cx, FAILURE_USAGE,
+             "the order of calls is options, rules, inputs, and then the run");
     }
 }
 
@@ -129,8 +131,9 @@ EnsueStatus ensue_option(Ensue *engine, const char *name, const char *value) {
 
 static void compile(Ensue *engine, const Arguments *arguments) {
     require(engine, !engine->source.name);
-    engine->source = (Source){&engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
-                              arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
+    engine->source = (Source){
+        &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
+        arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
     compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
 }
 
@@ -163,7 +166,8 @@ static void work(Ensue *engine, const Arguments *arguments) {
     engine->is_done = !engine->waited_for;
     if (engine->waited_for) {
         arguments->request->input = engine->waited_for->number;
-        arguments->request->room = reader_room(&engine->waited_for->reader, &arguments->request->size);
+        arguments->request->room =
+            reader_room(&engine->waited_for->reader, &arguments->request->size);
     }
 }
 
@@ -173,7 +177,8 @@ EnsueStatus ensue_run(Ensue *engine, EnsueRequest *request) {
 }
 
 EnsueStatus ensue_check(Ensue *engine, EnsueRequest *request) {
-    EnsueStatus status = call(engine, work, (Arguments){.request = request, .work = pipeline_check});
+    EnsueStatus status =
+        call(engine, work, (Arguments){.request = request, .work = pipeline_check});
     return engine->is_done ? status : ENSUE_NEEDS_INPUT;
 }
 

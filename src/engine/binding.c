@@ -26,14 +26,18 @@ static Text implied_stream(Ensue *engine, const Input *input) {
     Shown source = text_shown(text_of(input->reader.name));
     if (unsupplied.count == 0) {
         fail(&engine->cx, FAILURE_USAGE,
-             "every stream that the rules read has an input already; say which one %s adds to, as NAME=%s",
+             "every stream that the rules read has an input already; say which one %s adds to, as "
+             "NAME=%s",
              source.string, source.string);
     }
     if (unsupplied.count > 1) {
         fail(&engine->cx, FAILURE_USAGE,
-             "the rules read several streams (%s), so it is not clear what %s holds; either name the "
-             "field that tells them apart, with --type FIELD, or give each its own input, as %s=FILE %s=FILE",
-             names_shown(&unsupplied).string, source.string, SHOWN(unsupplied.items[0]), SHOWN(unsupplied.items[1]));
+             "the rules read several streams (%s), so it is not clear what %s holds; either name "
+             "the "
+             "field that tells them apart, with --type FIELD, or give each its own input, as "
+             "%s=FILE %s=FILE",
+             names_shown(&unsupplied).string, source.string, SHOWN(unsupplied.items[0]),
+             SHOWN(unsupplied.items[1]));
     }
     return unsupplied.items[0];
 }
@@ -44,7 +48,8 @@ static InputFormat format_of_name(Text name) {
         InputFormat format;
     } known[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},
                  {".jsonl", FORMAT_JSONL}, {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSON}};
-    name.length -= name.length > 3 && text_is_word(text_after(name, name.length - 3), ".gz") ? 3 : 0;
+    name.length -=
+        name.length > 3 && text_is_word(text_after(name, name.length - 3), ".gz") ? 3 : 0;
     const char *dot = memrchr(name.bytes, '.', name.length);
     for (size_t i = 0; dot && i < COUNT_OF(known); i++) {
         if (text_is_word(text_between(dot, name.bytes + name.length), known[i].extension)) {
@@ -66,14 +71,16 @@ static void bind_input(Ensue *engine, Input *input) {
     }
     input->stream = names_find(&engine->cx, &plan->stream_names, name);
     if (input->stream != NO_STREAM && !is_input_stream(plan, input->stream)) {
-        fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it", SHOWN(name));
+        fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it",
+             SHOWN(name));
     }
     if (input->stream == NO_STREAM && !has_types) {
         names_add(&engine->cx, &engine->other_streams, name);
         notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
     }
     for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
-        if (input->options.type_field.length > 0 ? is_input_stream(plan, stream) : stream == input->stream) {
+        if (input->options.type_field.length > 0 ? is_input_stream(plan, stream)
+                                                 : stream == input->stream) {
             ARRAY_PUSH(&engine->cx, input->streams, stream);
             EACH (field, plan->streams.items[stream].fields) {
                 indexes_add_once(&engine->cx, &input->fields, *field);
@@ -114,7 +121,8 @@ void check_input_start(Input *input) {
     input->is_timeless = reader->time_field.length == 0 && !input->options.time_is_row;
     if (input->is_timeless && engine->plan.uses_time && reader->seen.count > 0) {
         fail(&engine->cx, FAILURE_USAGE,
-             "the rules use time, and %s has no field with a usual name for it; name one with --time "
+             "the rules use time, and %s has no field with a usual name for it; name one with "
+             "--time "
              "FIELD, or count records with --time row. Its fields are %s",
              source.string, names_shown(&reader->seen).string);
     }
@@ -123,13 +131,15 @@ void check_input_start(Input *input) {
             Suggestion suggestion = {.wrong = wanted->name};
             suggestion_offer_all(&suggestion, &reader->seen);
             fail(&engine->cx, FAILURE_USAGE, "--%s: there is no column '%s' in %s, which has %s%s",
-                 wanted->column == reader->first_extra + COLUMN_TYPE ? "type" : "time", SHOWN(wanted->name),
-                 source.string, names_shown(&reader->seen).string, SUGGESTED(&suggestion));
+                 wanted->column == reader->first_extra + COLUMN_TYPE ? "type" : "time",
+                 SHOWN(wanted->name), source.string, names_shown(&reader->seen).string,
+                 SUGGESTED(&suggestion));
         }
     }
     EACH (name, engine->plan.constants) {
         if (names_find(&engine->cx, &reader->seen, *name) != NOT_FOUND) {
-            fail(&engine->cx, FAILURE_USAGE, "the constant '%s' would hide the field of that name in %s; rename the constant",
+            fail(&engine->cx, FAILURE_USAGE,
+                 "the constant '%s' would hide the field of that name in %s; rename the constant",
                  SHOWN(*name), source.string);
         }
     }
@@ -185,8 +195,9 @@ static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
         advice = "; if this is text, it goes in single quotes";
     }
     if (is_ruled_out) {
-        source_fail(&engine->source, use->offset, "there is no column '%s' in %s, which has %s%s", SHOWN(name),
-                    SHOWN(text_of(example->name)), names_shown(&example->seen).string, advice);
+        source_fail(&engine->source, use->offset, "there is no column '%s' in %s, which has %s%s",
+                    SHOWN(name), SHOWN(text_of(example->name)), names_shown(&example->seen).string,
+                    advice);
     }
     source_warn(&engine->source, use->offset, "the field '%s' never appeared in %s%s", SHOWN(name),
                 SHOWN(text_of(example->name)), advice);
@@ -209,8 +220,9 @@ void check_streams_at_end(Ensue *engine) {
             Suggestion suggestion = {.wrong = (*input)->options.type_field};
             suggestion_offer_all(&suggestion, &(*input)->reader.seen);
             notify(&engine->cx, "%s: warning: %llu record%s had no '%s', and so no stream%s",
-                   SHOWN(text_of((*input)->reader.name)), (unsigned long long)(*input)->untyped_count,
-                   plural((*input)->untyped_count), SHOWN(suggestion.wrong),
+                   SHOWN(text_of((*input)->reader.name)),
+                   (unsigned long long)(*input)->untyped_count, plural((*input)->untyped_count),
+                   SHOWN(suggestion.wrong),
                    (*input)->untyped_count == (*input)->record_count ? SUGGESTED(&suggestion) : "");
         }
     }
@@ -222,9 +234,13 @@ void check_streams_at_end(Ensue *engine) {
             EACH (rule, plan->rules) {
                 suggestion_offer(&suggestion, rule->name);
             }
-            notify(&engine->cx, "warning: the stream '%s' got no event%s", SHOWN(name), SUGGESTED(&suggestion));
-        } else if (plan->streams.items[stream].is_read && names_find(&engine->cx, &engine->other_streams, name) != NOT_FOUND) {
-            notify(&engine->cx, "warning: events of the type '%s' were not used, since a rule has that name", SHOWN(name));
+            notify(&engine->cx, "warning: the stream '%s' got no event%s", SHOWN(name),
+                   SUGGESTED(&suggestion));
+        } else if (plan->streams.items[stream].is_read &&
+                   names_find(&engine->cx, &engine->other_streams, name) != NOT_FOUND) {
+            notify(&engine->cx,
+                   "warning: events of the type '%s' were not used, since a rule has that name",
+                   SHOWN(name));
         }
     }
 }

@@ -13,8 +13,9 @@ void input_open(Input *input) {
     reader_init(reader, &engine->plan, &input->fields);
     input->newest = input->released = TIME_DAWN;
     if (input->options.sorts || input->options.lateness > 0) {
-        input->reorder = reorder_create(&engine->cx, &input->fields, engine->plan.fields.count,
-                                        input->options.sorts ? TIME_NEVER : input->options.lateness);
+        input->reorder =
+            reorder_create(&engine->cx, &input->fields, engine->plan.fields.count,
+                           input->options.sorts ? TIME_NEVER : input->options.lateness);
         input->reorder->batch.is_one_stream = input->options.type_field.length == 0;
     }
     reader->batch.is_one_stream = input->options.type_field.length == 0;
@@ -50,8 +51,9 @@ static uint32_t admit_plain_times(Input *input) {
     uint32_t row = 0;
     for (uint32_t count = batch->count; row < count; row++) {
         Time time;
-        if (counts[row].kind != VALUE_INTEGER || __builtin_mul_overflow(counts[row].integer, unit, &time) ||
-            time < newest || time == TIME_NEVER) {
+        if (counts[row].kind != VALUE_INTEGER ||
+            __builtin_mul_overflow(counts[row].integer, unit, &time) || time < newest ||
+            time == TIME_NEVER) {
             break;
         }
         batch->heads[row].time = newest = time;
@@ -71,7 +73,8 @@ static const char *lateness_fault(Input *input, Time time) {
     }
     engine->late_count++;
     engine->needed_lateness = MAX(engine->needed_lateness, needed);
-    return arena_format(&input->reader.arena, "it is older than a record before it; use --sort, or --lateness %s",
+    return arena_format(&input->reader.arena,
+                        "it is older than a record before it; use --sort, or --lateness %s",
                         duration_shown(needed).string);
 }
 

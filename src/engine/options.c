@@ -31,8 +31,9 @@ typedef enum OptionId {
 } OptionId;
 
 static const char *const option_names[] = {
-    "format", "delimiter", "columns", "text",    "type", "time", "time-format", "time-unit", "tz",    "lateness", "sort",
-    "count",  "strict",    "raw-csv", "set",     "emit", "until", "to",         "limit",     "threads", "max-memory",
+    "format",    "delimiter", "columns",  "text", "type",  "time",    "time-format",
+    "time-unit", "tz",        "lateness", "sort", "count", "strict",  "raw-csv",
+    "set",       "emit",      "until",    "to",   "limit", "threads", "max-memory",
 };
 
 /* The place of `word` among `count` words, or `count`. In INPUT, `_` stands for `-`. */
@@ -86,7 +87,8 @@ static bool read_duration(Ensue *engine, Text text, Time *duration) {
 }
 
 static bool read_size(Ensue *engine, Text text, size_t *size) {
-    static const char *const units[] = {"", "b", "b", "k", "kb", "kib", "m", "mb", "mib", "g", "gb", "gib", "t", "tb", "tib"};
+    static const char *const units[] = {"",    "b", "b",  "k",   "kb", "kib", "m",  "mb",
+                                        "mib", "g", "gb", "gib", "t",  "tb",  "tib"};
     Text unit;
     Value number = split_quantity(engine, text, &unit);
     size_t place = place_among(unit, units, COUNT_OF(units));
@@ -108,7 +110,8 @@ static bool read_names(Ensue *engine, Text text, Names *names) {
     *names = (Names){0};
     for (Text name; text_split(&text, ',', &name);) {
         uint32_t count = names->count;
-        if (text_trimmed(name).length == 0 || names_add(&engine->cx, names, text_trimmed(name)) < count) {
+        if (text_trimmed(name).length == 0 ||
+            names_add(&engine->cx, names, text_trimmed(name)) < count) {
             return false;
         }
     }
@@ -121,7 +124,8 @@ static const char *set_time(Ensue *engine, InputOptions *options, Text value) {
     }
     options->time_is_row = text_is(value, "row");
     options->time_fields = (Names){0};
-    bool is_read = options->time_is_row || (read_names(engine, value, &options->time_fields) && options->time_fields.count <= 2);
+    bool is_read = options->time_is_row || (read_names(engine, value, &options->time_fields) &&
+                                            options->time_fields.count <= 2);
     return is_read ? NULL : "a field, two fields for the date and the time of day, or 'row'";
 }
 
@@ -138,10 +142,12 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
     case OPTION_DELIMITER:
         value = text_is_word(value, "tab") || text_is(value, "\\t") ? text_of("\t") : value;
         options->delimiter = value.bytes[0];
-        return value.length == 1 && !strchr("\"\r\n", value.bytes[0]) ? NULL : "one character, or 'tab'";
+        return value.length == 1 && !strchr("\"\r\n", value.bytes[0]) ? NULL
+                                                                      : "one character, or 'tab'";
     case OPTION_COLUMNS:
     case OPTION_TEXT:
-        return read_names(engine, value, id == OPTION_TEXT ? &options->text_fields : &options->columns)
+        return read_names(engine, value,
+                          id == OPTION_TEXT ? &options->text_fields : &options->columns)
                    ? NULL
                    : "different names with commas between them";
     case OPTION_TYPE:
@@ -151,7 +157,9 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
         return set_time(engine, options, value);
     case OPTION_TIME_FORMAT:
         options->time_format = value.bytes;
-        return memchr(value.bytes, '%', value.length) ? NULL : "a strptime format such as '%d/%m/%Y %H:%M'";
+        return memchr(value.bytes, '%', value.length)
+                   ? NULL
+                   : "a strptime format such as '%d/%m/%Y %H:%M'";
     case OPTION_TIME_UNIT:
         place = place_among(value, small_units, COUNT_OF(small_units));
         options->time_unit = place == 0 ? 1 : place == 1 ? 1000 : time_unit_named(value);
@@ -175,14 +183,17 @@ static bool read_until(const Ensue *engine, Arena *arena, Time *time) {
     if (number.kind != VALUE_NULL) {
         return !engine->runtime || number_to_time(number, style->unit ? style->unit : SECOND, time);
     }
-    return text_is_word(text, "end") || time_read(text, &(TimeSpelling){style->zone, NULL, TIME_DAWN}, time) == TIME_READ;
+    return text_is_word(text, "end") ||
+           time_read(text, &(TimeSpelling){style->zone, NULL, TIME_DAWN}, time) == TIME_READ;
 }
 
 Time options_until(const Ensue *engine) {
     Time time;
     Arena arena = arena_make(engine->ev.cx);
     if (!read_until(engine, &arena, &time)) {
-        fail(engine->ev.cx, FAILURE_USAGE, "--until %s is out of range for the input's unit of time", SHOWN(text_of(engine->until)));
+        fail(engine->ev.cx, FAILURE_USAGE,
+             "--until %s is out of range for the input's unit of time",
+             SHOWN(text_of(engine->until)));
     }
     return time;
 }
@@ -207,7 +218,8 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         return NULL;
     case OPTION_UNTIL:
         engine->until = value.bytes;
-        return read_until(engine, &engine->arena, &time) ? NULL : "a number, an ISO 8601 time or 'end'";
+        return read_until(engine, &engine->arena, &time) ? NULL
+                                                         : "a number, an ISO 8601 time or 'end'";
     case OPTION_TO:
         engine->output_format = (OutputFormat)place_among(value, formats, COUNT_OF(formats));
         return engine->output_format < COUNT_OF(formats) ? NULL : "jsonl, csv, tsv or table";
@@ -216,9 +228,13 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     case OPTION_THREADS:
         return read_count(engine, value, &count) && count > 0 ? NULL : "a whole number from 1";
     case OPTION_MAX_MEMORY:
-        return read_size(engine, value, &engine->cx.limit) ? NULL : "a size of at least 1MB, such as 512MB or 2GB";
+        return read_size(engine, value, &engine->cx.limit)
+                   ? NULL
+                   : "a size of at least 1MB, such as 512MB or 2GB";
     default:
-        *(id == OPTION_COUNT ? &engine->compiling.only_counts : id == OPTION_STRICT ? &engine->is_strict : &engine->keeps_formulas) = true;
+        *(id == OPTION_COUNT    ? &engine->compiling.only_counts
+          : id == OPTION_STRICT ? &engine->is_strict
+                                : &engine->keeps_formulas) = true;
         return NULL;
     }
 }
@@ -227,14 +243,16 @@ void options_set(Ensue *engine, Text name, const char *value) {
     Context *cx = &engine->cx;
     OptionId id = option_named(name);
     if (id == NO_OPTION) {
-        fail(cx, FAILURE_USAGE, "there is no option --%s%s", SHOWN(name), nearest_option(name, NO_OPTION).string);
+        fail(cx, FAILURE_USAGE, "there is no option --%s%s", SHOWN(name),
+             nearest_option(name, NO_OPTION).string);
     }
     if (ensue_option_takes_value(option_names[id]) != (value != NULL)) {
         fail(cx, FAILURE_USAGE, "--%s %s value", option_names[id], value ? "takes no" : "needs a");
     }
     Text text = arena_copy(&engine->arena, text_of(value ? value : "true"));
     InputOptions trial = {0};
-    const char *expected = id <= OPTION_SORT ? set_input_option(engine, &trial, id, text) : set_run_option(engine, id, text);
+    const char *expected = id <= OPTION_SORT ? set_input_option(engine, &trial, id, text)
+                                             : set_run_option(engine, id, text);
     if (expected) {
         fail(cx, FAILURE_USAGE, "--%s takes %s, not '%s'", option_names[id], expected, SHOWN(text));
     }
@@ -251,12 +269,14 @@ static void apply_statements(Ensue *engine, InputOptions *options, Text stream) 
         }
         OptionId id = option_named(setting->option);
         if (id > OPTION_SORT) {
-            source_fail(&engine->source, setting->offset, "there is no input option '%s'%s", SHOWN(setting->option),
+            source_fail(&engine->source, setting->offset, "there is no input option '%s'%s",
+                        SHOWN(setting->option),
                         nearest_option(setting->option, OPTION_SORT + 1).string);
         }
         const char *expected = set_input_option(engine, options, id, setting->value);
         if (expected) {
-            source_fail(&engine->source, setting->offset, "%s takes %s, not '%s'", SHOWN(setting->option), expected, SHOWN(setting->value));
+            source_fail(&engine->source, setting->offset, "%s takes %s, not '%s'",
+                        SHOWN(setting->option), expected, SHOWN(setting->value));
         }
     }
 }

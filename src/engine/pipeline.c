@@ -12,10 +12,13 @@ DEFINE_HEAP(turns, Turns, Turn, turn_precedes)
 
 static void write_rows(void *owner, Text bytes) {
     Ensue *engine = owner;
-    int error = engine->host.write_rows ? engine->host.write_rows(engine->host.user, bytes.bytes, bytes.length) : 0;
+    int error = engine->host.write_rows
+                    ? engine->host.write_rows(engine->host.user, bytes.bytes, bytes.length)
+                    : 0;
     if (error) {
         engine->host.write_rows = NULL;
-        fail(&engine->cx, error == EPIPE ? FAILURE_ENOUGH : FAILURE_RUNNING, "cannot write the rows: %s", strerror(error));
+        fail(&engine->cx, error == EPIPE ? FAILURE_ENOUGH : FAILURE_RUNNING,
+             "cannot write the rows: %s", strerror(error));
     }
 }
 
@@ -26,14 +29,17 @@ static void take_row(void *user, const Stamp *stamp, Value record) {
 
 static void open_output(Ensue *engine) {
     bool only_counts = engine->compiling.only_counts;
-    engine->writer = (Writer){&engine->cx, engine->output_format, &engine->ev.time_style, !only_counts,
-                              engine->keeps_formulas, write_rows, .owner = engine};
+    engine->writer = (Writer){&engine->cx,    engine->output_format,  &engine->ev.time_style,
+                              !only_counts,   engine->keeps_formulas, write_rows,
+                              .owner = engine};
     /* From the last, so that the first input with a time decides. */
     for (uint32_t i = engine->inputs.count; i-- > 0;) {
         const Input *input = engine->inputs.items[i];
         engine->writer.has_times &= !input->is_timeless;
         if (input->options.time_is_row || input->times.has_read) {
-            engine->ev.time_style.unit = input->options.time_is_row ? SECOND : input->times.is_numeric ? input->times.unit : 0;
+            engine->ev.time_style.unit = input->options.time_is_row ? SECOND
+                                         : input->times.is_numeric  ? input->times.unit
+                                                                    : 0;
         }
     }
     Names columns = {0};
@@ -50,7 +56,8 @@ static void open_output(Ensue *engine) {
 static void start_running(Ensue *engine) {
     check_fields(engine, false);
     open_output(engine);
-    engine->merged = engine->inputs.count > 1 ? batch_make(&engine->cx, engine->plan.fields.count) : engine->merged;
+    engine->merged = engine->inputs.count > 1 ? batch_make(&engine->cx, engine->plan.fields.count)
+                                              : engine->merged;
     engine->runtime = runtime_create(&engine->ev, (RowSink){take_row, engine, engine->row_limit});
     if (engine->until) {
         options_until(engine);
@@ -61,7 +68,8 @@ static void start_running(Ensue *engine) {
 }
 
 static void take_turn(Ensue *engine, const Input *input) {
-    turns_push(&engine->cx, &engine->turns, (Turn){input->ready->heads[input->next_row].time, input->number});
+    turns_push(&engine->cx, &engine->turns,
+               (Turn){input->ready->heads[input->next_row].time, input->number});
 }
 
 /* Returns false if the input needs bytes. */
@@ -81,7 +89,8 @@ static Input *run_some(Ensue *engine) {
         Batch *batch = input->ready;
         const Turn *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
         if (merged->count == 0 && input->next_row == 0 &&
-            (!rival || turn_precedes(&(Turn){batch->heads[batch->count - 1].time, input->number}, rival))) {
+            (!rival ||
+             turn_precedes(&(Turn){batch->heads[batch->count - 1].time, input->number}, rival))) {
             runtime_push(engine->runtime, batch);
             return input;
         }
@@ -145,7 +154,8 @@ void pipeline_close_output(Ensue *engine) {
     bool has_counts = engine->compiling.only_counts && engine->status == ENSUE_OK;
     for (uint32_t i = 0; has_counts && i < engine->plan.rules.count; i++) {
         const Rule *rule = &engine->plan.rules.items[i];
-        Value pair[] = {value_text(text_of("count")), value_integer((int64_t)runtime_totals(engine->runtime, i)->rows)};
+        Value pair[] = {value_text(text_of("count")),
+                        value_integer((int64_t)runtime_totals(engine->runtime, i)->rows)};
         if (rule->is_printed) {
             writer_add(&engine->writer, rule->name, 0, value_of_items(VALUE_RECORD, pair, 1));
         }

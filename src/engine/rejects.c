@@ -57,8 +57,9 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     if (++engine->set_aside_count > MOST_REPORTED && !engine->is_strict) {
         return;
     }
-    const char *message = arena_format(&engine->arena, "%s:%" PRIu64 ": %s: %s\n  %s", SHOWN(text_of(input->reader.name)),
-                                       line, engine->is_strict ? "error" : "set aside", cause, SHOWN(written));
+    const char *message = arena_format(
+        &engine->arena, "%s:%" PRIu64 ": %s: %s\n  %s", SHOWN(text_of(input->reader.name)), line,
+        engine->is_strict ? "error" : "set aside", cause, SHOWN(written));
     if (engine->is_strict) {
         input->strict_fault = message;
     } else {
@@ -74,8 +75,8 @@ void report_set_aside(Ensue *engine) {
     Buffer out = buffer_make(&engine->cx);
     buffer_format(&out, "%" PRIu64 " record%s set aside", count, count == 1 ? " was" : "s were");
     if (engine->late_count > 0) {
-        buffer_format(&out, "; %" PRIu64 " came late, which --sort or --lateness %s would mend", engine->late_count,
-                      duration_shown(engine->needed_lateness).string);
+        buffer_format(&out, "; %" PRIu64 " came late, which --sort or --lateness %s would mend",
+                      engine->late_count, duration_shown(engine->needed_lateness).string);
     }
     if (count > MOST_REPORTED && !engine->host.write_reject) {
         buffer_format(&out, "; --rejects FILE keeps them all");

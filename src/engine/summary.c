@@ -6,7 +6,8 @@
 
 static void add_count(Buffer *out, uint64_t count, const char *noun, const char *rest) {
     if (count > 0 || out->length == 0 || !rest[0]) {
-        buffer_format(out, "%s%" PRIu64 " %s%s%s", out->length > 0 ? ", " : "", count, noun, plural(count), rest);
+        buffer_format(out, "%s%" PRIu64 " %s%s%s", out->length > 0 ? ", " : "", count, noun,
+                      plural(count), rest);
     }
 }
 
@@ -43,11 +44,16 @@ void explain_lack_of_memory(Ensue *engine) {
     }
     if (waiting * sizeof(Kept) > held) {
         out.length = 0;
-        buffer_format(&out, "%" PRIu64 " events are held to be put in order; sort the input beforehand, or allow more memory", waiting);
+        buffer_format(
+            &out,
+            "%" PRIu64
+            " events are held to be put in order; sort the input beforehand, or allow more memory",
+            waiting);
     } else if (held * 8 > cx->used) {
         buffer_format(&out, "; shorten WITHIN, add FORGET AFTER to BY, or allow more memory");
     } else {
-        buffer_format(&out, "%sthe rules, the buffers and the record at hand need more", out.length > 0 ? "; " : "");
+        buffer_format(&out, "%sthe rules, the buffers and the record at hand need more",
+                      out.length > 0 ? "; " : "");
     }
     size_t length = strlen(cx->message);
     snprintf(cx->message + length, sizeof cx->message - length, ": %s", buffer_string(&out));

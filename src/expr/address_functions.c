@@ -37,7 +37,8 @@ static bool range_read(Text text, Range *range) {
     int bits = address_read((Text){text.bytes, address_length}, &range->first);
     int prefix = slash ? 0 : bits;
     for (size_t i = address_length + 1; i < text.length; i++) {
-        prefix = is_digit(text.bytes[i]) && prefix <= bits ? prefix * 10 + text.bytes[i] - '0' : 999;
+        prefix =
+            is_digit(text.bytes[i]) && prefix <= bits ? prefix * 10 + text.bytes[i] - '0' : 999;
     }
     if (bits == 0 || prefix > bits || address_length + 1 == text.length) {
         return false;

@@ -195,7 +195,7 @@ static Value of_list(const Call *call) {
     }
 }
 
-#define AGGREGATE(name, arguments, run, kind)                                                      \
+#define AGGREGATE(name, arguments, run, kind) \
     { name, arguments, arguments, run, kind, .traits = SEES_NULL | IS_AGGREGATE }
 
 /* Those without `run` have no meaning for a list. */

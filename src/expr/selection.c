@@ -21,17 +21,17 @@ static __attribute__((noinline)) bool row_passes(const Selection *selection, uin
 
 /* The loop has no branch on the outcome, which nobody could predict. `test` sees `cell`, and may
  * leave an unusual one to row_passes. */
-#define RETURN_ROWS_WHERE(selection, test)                                                         \
-    const Value *column = batch_column((selection)->batch, (selection)->condition.code->operand);  \
-    const RowNumber *rows = (selection)->rows;                                                     \
-    RowNumber *passed = (selection)->passed;                                                       \
-    size_t found = 0;                                                                              \
-    for (size_t i = 0, count = (selection)->count; i < count; i++) {                               \
-        RowNumber row = rows[i];                                                                   \
-        const Value *cell = &column[row];                                                          \
-        passed[found] = row;                                                                       \
-        found += (test);                                                                           \
-    }                                                                                              \
+#define RETURN_ROWS_WHERE(selection, test)                                                        \
+    const Value *column = batch_column((selection)->batch, (selection)->condition.code->operand); \
+    const RowNumber *rows = (selection)->rows;                                                    \
+    RowNumber *passed = (selection)->passed;                                                      \
+    size_t found = 0;                                                                             \
+    for (size_t i = 0, count = (selection)->count; i < count; i++) {                              \
+        RowNumber row = rows[i];                                                                  \
+        const Value *cell = &column[row];                                                         \
+        passed[found] = row;                                                                      \
+        found += (test);                                                                          \
+    }                                                                                             \
     return (uint32_t)found
 
 static uint32_t select_by_text(const Selection *selection, Text text, bool wanted) {

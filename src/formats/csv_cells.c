@@ -30,7 +30,8 @@ static Value number_with_comma(Text text, Arena *arena) {
     return number_from_cell(copy, arena);
 }
 
-static __attribute__((noinline)) Value any_cell(const Csv *csv, Text cell, bool is_text, Arena *arena) {
+static __attribute__((noinline)) Value any_cell(const Csv *csv, Text cell, bool is_text,
+                                                Arena *arena) {
     Text text = csv_unwrapped(cell, arena);
     Value number = value_null();
     if (text.length == 0) {
@@ -38,12 +39,14 @@ static __attribute__((noinline)) Value any_cell(const Csv *csv, Text cell, bool 
     }
     if (!is_text && !is_letter(text.bytes[0])) {
         number = number_from_cell(text, arena);
-        number = number.kind == VALUE_NULL && csv->delimiter == ';' ? number_with_comma(text, arena) : number;
+        number = number.kind == VALUE_NULL && csv->delimiter == ';' ? number_with_comma(text, arena)
+                                                                    : number;
     }
     return number.kind == VALUE_NULL ? value_text(text) : number;
 }
 
-ALWAYS_INLINE void decode_column(Reader *reader, uint32_t source, const Wanted *wanted, bool is_last) {
+ALWAYS_INLINE void decode_column(Reader *reader, uint32_t source, const Wanted *wanted,
+                                 bool is_last) {
     const Csv *csv = reader->format;
     const char *bytes = reader->buffer.bytes + csv->chunk;
     const uint32_t *bounds = csv->bounds + source;
@@ -56,7 +59,8 @@ ALWAYS_INLINE void decode_column(Reader *reader, uint32_t source, const Wanted *
         if (is_last && cell.length > 0 && cell.bytes[cell.length - 1] == '\r') {
             cell.length--;
         }
-        if ((unsigned char)cell.bytes[0] > '9' && cell.length > 0 && !is_blank(cell.bytes[cell.length - 1])) {
+        if ((unsigned char)cell.bytes[0] > '9' && cell.length > 0 &&
+            !is_blank(cell.bytes[cell.length - 1])) {
             Value text = value_text(cell);
             text.field = field;
             *value = text;

@@ -112,8 +112,10 @@ static Line *line_at(Sample *sample, uint32_t index) {
             return NULL;
         }
         Text text = line->text.length > 4 ? line->text : text_of("");
-        if (sample->count == 0 && text.length <= 6 && text_is_word((Text){text.bytes, MIN(text.length, 4)}, "sep=")) {
-            sample->delimiter = sample->reader->options->delimiter ? sample->delimiter : text.bytes[4];
+        if (sample->count == 0 && text.length <= 6 &&
+            text_is_word((Text){text.bytes, MIN(text.length, 4)}, "sep=")) {
+            sample->delimiter =
+                sample->reader->options->delimiter ? sample->delimiter : text.bytes[4];
             sample->reader->at = line->end;
             sample->reader->line = line->next_number;
             ((Csv *)sample->reader->format)->delimiter = sample->delimiter;
@@ -151,7 +153,8 @@ static void add_column(Reader *reader, Text name) {
     Csv *csv = reader->format;
     CsvColumn column = {text_of(""), reader_is_text_field(reader, name), false};
     Text unique = name;
-    for (uint32_t copy = 2; name.length > 0 && names_find(reader->cx, &reader->seen, unique) != NOT_FOUND; copy++) {
+    for (uint32_t copy = 2;
+         name.length > 0 && names_find(reader->cx, &reader->seen, unique) != NOT_FOUND; copy++) {
         unique = text_of(arena_format(&reader->arena, "%.*s_%u", (int)name.length, name.bytes,
                                       copy == 2 ? copy : csv->columns.count + copy));
     }
@@ -166,7 +169,8 @@ static void add_column(Reader *reader, Text name) {
     ARRAY_PUSH(reader->cx, csv->columns, column);
 }
 
-/* Whether the first two rows have one cell more than the header, and whether their last is empty. */
+/* Whether the first two rows have one cell more than the header, and whether their last is empty.
+ */
 static bool has_extra_cell(Sample *sample, uint32_t header, bool *is_last) {
     const Line *names = &sample->lines[header];
     *is_last = true;
@@ -194,11 +198,13 @@ static void take_header(Sample *sample, uint32_t index) {
         return;
     }
     if (!utf8_is_valid(header->text) || memchr(header->text.bytes, '\0', header->text.length)) {
-        fail(reader->cx, FAILURE_USAGE, "the header of %s is not UTF-8 text; save the file as UTF-8",
+        fail(reader->cx, FAILURE_USAGE,
+             "the header of %s is not UTF-8 text; save the file as UTF-8",
              SHOWN(text_of(reader->name)));
     }
     if (index > 0) {
-        notify(reader->cx, "%s:%llu: note: this is taken as the header, and what stands above it as a title",
+        notify(reader->cx,
+               "%s:%llu: note: this is taken as the header, and what stands above it as a title",
                SHOWN(text_of(reader->name)), (unsigned long long)header->number);
     }
     if (has_extra && !extra_is_last) {
@@ -222,7 +228,8 @@ static void find_wanted(Reader *reader) {
         uint32_t name = names_find_alike(reader->cx, &reader->seen, wanted->name);
         uint32_t source = NOT_FOUND;
         for (uint32_t i = 0; name != NOT_FOUND && i < csv->columns.count; i++) {
-            source = csv->columns.items[i].name.bytes == reader->seen.items[name].bytes ? i : source;
+            source =
+                csv->columns.items[i].name.bytes == reader->seen.items[name].bytes ? i : source;
         }
         wanted->is_found = source != NOT_FOUND;
         ARRAY_PUSH(reader->cx, csv->sources, source);
@@ -235,7 +242,8 @@ bool csv_start(Reader *reader) {
     if (!reader->format) {
         Csv *csv = reader->format = NEW(reader->cx, Csv);
         csv->scanner = scanner_available(0);
-        csv->delimiter = options->delimiter || options->format != FORMAT_TSV ? options->delimiter : '\t';
+        csv->delimiter =
+            options->delimiter || options->format != FORMAT_TSV ? options->delimiter : '\t';
     }
     Csv *csv = reader->format;
     Sample sample = {reader, csv->delimiter, .at = reader->at, .line = reader->line};

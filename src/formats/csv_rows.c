@@ -23,11 +23,13 @@ static const char *chunk_bytes(const Reader *reader) {
 static bool is_plain(const Csv *csv, const char *bytes) {
     uint32_t width = csv->columns.count;
     const Scan *scan = &csv->scan;
-    if (scan->has_quotes || csv->may_be_invalid || (uint64_t)scan->newline_count * width >= scan->mark_count) {
+    if (scan->has_quotes || csv->may_be_invalid ||
+        (uint64_t)scan->newline_count * width >= scan->mark_count) {
         return false;
     }
     bool is_regular = true;
-    for (const uint32_t *row = scan->marks, *end = row + scan->newline_count * width; row < end; row += width) {
+    for (const uint32_t *row = scan->marks, *end = row + scan->newline_count * width; row < end;
+         row += width) {
         /* A row this short may be an empty one. */
         is_regular &= (bytes[row[width]] == scan->newline) & (row[width] - row[0] > width + 1);
     }
@@ -41,14 +43,16 @@ static void scan_chunk(Reader *reader, size_t size) {
     csv->scan = (Scan){csv->delimiter, reader->newline, .mark_count = 1};
     const char *bytes = chunk_bytes(reader);
     for (uint32_t from = 0; from == 0 || from < csv->chunk_length; from += SCAN_STEP) {
-        ARRAY_RESERVE(reader->cx, csv->marks, (size_t)csv->scan.mark_count + SCAN_STEP + SCAN_BLOCK);
+        ARRAY_RESERVE(reader->cx, csv->marks,
+                      (size_t)csv->scan.mark_count + SCAN_STEP + SCAN_BLOCK);
         csv->scan.marks = csv->marks.items;
         csv->scanner(&csv->scan, bytes, from, MIN(from + SCAN_STEP, csv->chunk_length));
     }
     csv->marks.items[0] = UINT32_MAX;
     csv->next_mark = 1;
     csv->has_chunk = true;
-    const char *last_newline = csv->scan.has_high_bytes ? memrchr(bytes, reader->newline, csv->chunk_length) : NULL;
+    const char *last_newline =
+        csv->scan.has_high_bytes ? memrchr(bytes, reader->newline, csv->chunk_length) : NULL;
     csv->may_be_invalid = last_newline && !utf8_is_valid(text_between(bytes, last_newline));
     csv->plain_rows = is_plain(csv, bytes) ? csv->scan.newline_count : 0;
 }
@@ -85,8 +89,11 @@ static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
         if (bytes[at] == '"' && bytes[at + 1] == '"') {
             row->next_mark++;
         } else if (bytes[at] == '"') {
-            bool ends_cell = bytes[marks[row->next_mark]] != '"' && is_padding(bytes, at + 1, marks[row->next_mark]);
-            row->fault = ends_cell ? row->fault : "a quoted cell goes on after its closing quote; inside quotes, write \"\" for one";
+            bool ends_cell = bytes[marks[row->next_mark]] != '"' &&
+                             is_padding(bytes, at + 1, marks[row->next_mark]);
+            row->fault = ends_cell ? row->fault
+                                   : "a quoted cell goes on after its closing quote; inside "
+                                     "quotes, write \"\" for one";
             return true;
         }
     }
@@ -128,9 +135,11 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
         return ROW_EMPTY;
     }
     if (!row->fault && cell_count != width) {
-        row->fault = arena_format(&reader->arena, "it has %u cell%s, and the header has %u", cell_count, plural(cell_count), width);
+        row->fault = arena_format(&reader->arena, "it has %u cell%s, and the header has %u",
+                                  cell_count, plural(cell_count), width);
     }
-    if (!row->fault && csv->may_be_invalid && !utf8_is_valid(text_between(start, bytes + row->end))) {
+    if (!row->fault && csv->may_be_invalid &&
+        !utf8_is_valid(text_between(start, bytes + row->end))) {
         row->fault = "it is not UTF-8 text; save the file as UTF-8";
     }
     return row->fault ? ROW_FAULTY : ROW_READ;
@@ -140,12 +149,14 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
 static void set_aside_first_line(Reader *reader, Row *row) {
     Csv *csv = reader->format;
     const char *bytes = chunk_bytes(reader);
-    for (row->next_mark = csv->next_mark; bytes[csv->marks.items[row->next_mark]] != reader->newline;) {
+    for (row->next_mark = csv->next_mark;
+         bytes[csv->marks.items[row->next_mark]] != reader->newline;) {
         row->next_mark++;
     }
     row->end = csv->marks.items[row->next_mark++];
     row->line_count = 1;
-    reader->set_aside(reader->owner, reader->line, row->fault, text_between(reader->buffer.bytes + reader->at, bytes + row->end));
+    reader->set_aside(reader->owner, reader->line, row->fault,
+                      text_between(reader->buffer.bytes + reader->at, bytes + row->end));
     arena_reset(&reader->arena);
 }
 

@@ -23,7 +23,8 @@ static const char *date_format_of(int64_t digits) {
     }
     Date date = {(int)(digits / 10000), (int)(digits / 100 % 100), (int)(digits % 100)};
     /* With the hour alone it has ten digits, as most counts of seconds do. */
-    bool is_date = parts != 1 && hour < 24 && date.year >= 1900 && date.year <= 2100 && date_is_valid(date);
+    bool is_date =
+        parts != 1 && hour < 24 && date.year >= 1900 && date.year <= 2100 && date_is_valid(date);
     return is_date ? formats[parts] : NULL;
 }
 
@@ -31,11 +32,13 @@ static Time unit_of_first(const Reader *reader, uint32_t row, Value number) {
     if (reader->options->time_unit) {
         return reader->options->time_unit;
     }
-    const char *format = number.kind == VALUE_INTEGER && number.integer > 0 ? date_format_of(number.integer) : NULL;
+    const char *format =
+        number.kind == VALUE_INTEGER && number.integer > 0 ? date_format_of(number.integer) : NULL;
     double size = fabs(real_in(number));
     if (format) {
         fail(reader->cx, FAILURE_USAGE,
-             "%s:%llu: the time %lld reads as both a date and a number; say --time-format '%s' for a "
+             "%s:%llu: the time %lld reads as both a date and a number; say --time-format '%s' for "
+             "a "
              "date, or --time-unit %s for a number",
              SHOWN(text_of(reader->name)), (unsigned long long)reader->batch.heads[row].line,
              (long long)number.integer, format, size < 1e11 ? "s" : "ms");
@@ -43,7 +46,8 @@ static Time unit_of_first(const Reader *reader, uint32_t row, Value number) {
     return size < 1e11 ? SECOND : size < 1e14 ? MILLISECOND : size < 1e17 ? 1000 : 1;
 }
 
-static const char *read_text(TimeColumn *column, Reader *reader, uint32_t row, Text text, Time *time) {
+static const char *read_text(TimeColumn *column, Reader *reader, uint32_t row, Text text,
+                             Time *time) {
     TimeSpelling spelling = {reader->options->zone, reader->options->time_format,
                              column->has_read ? column->previous : TIME_DAWN};
     TimeReading reading = time_read(text, &spelling, time);
@@ -53,10 +57,11 @@ static const char *read_text(TimeColumn *column, Reader *reader, uint32_t row, T
     const char *cause = arena_format(
         &reader->arena, "the time '%s' %s", SHOWN(text),
         reading == TIME_OUT_OF_RANGE ? "is not between the years 1678 and 2261"
-        : reading == TIME_AMBIGUOUS
-            ? "could have the day or the month first; say which with --time-format, such as '%d/%m/%Y %H:%M'"
-        : spelling.format ? "does not fit --time-format"
-                          : "cannot be read; give its form with --time-format, or another field with --time");
+        : reading == TIME_AMBIGUOUS  ? "could have the day or the month first; say which with "
+                                       "--time-format, such as '%d/%m/%Y %H:%M'"
+        : spelling.format
+            ? "does not fit --time-format"
+            : "cannot be read; give its form with --time-format, or another field with --time");
     if (reading == TIME_AMBIGUOUS && !column->has_read) {
         fail(reader->cx, FAILURE_USAGE, "%s:%llu: %s", SHOWN(text_of(reader->name)),
              (unsigned long long)reader->batch.heads[row].line, cause);
@@ -72,21 +77,27 @@ const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Ti
         return arena_format(arena, "it has no time in '%s'", SHOWN(reader->time_field));
     }
     if (of_day.kind != VALUE_NULL) {
-        value = value_text(text_of(arena_format(arena, "%s %s", SHOWN(spelling_of(value, arena)), SHOWN(spelling_of(of_day, arena)))));
+        value = value_text(text_of(arena_format(arena, "%s %s", SHOWN(spelling_of(value, arena)),
+                                                SHOWN(spelling_of(of_day, arena)))));
     }
-    Value number = reader->options->time_format                               ? value_null()
-                   : value.kind == VALUE_TEXT && !time_looks_iso(text_in(value)) ? number_from_text(text_in(value), arena)
-                                                                              : value;
+    Value number = reader->options->time_format ? value_null()
+                   : value.kind == VALUE_TEXT && !time_looks_iso(text_in(value))
+                       ? number_from_text(text_in(value), arena)
+                       : value;
     const char *fault = NULL;
     if (!value_is_number(number)) {
         fault = read_text(column, reader, row, spelling_of(value, arena), time);
     } else if (column->has_read && !column->unit && !reader->options->time_unit) {
-        fault = arena_format(arena, "the time %s is a number, and those before it are dates; say --time-unit if it is right",
+        fault = arena_format(arena,
+                             "the time %s is a number, and those before it are dates; say "
+                             "--time-unit if it is right",
                              SHOWN(spelling_of(value, arena)));
     } else {
         column->unit = column->unit ? column->unit : unit_of_first(reader, row, number);
-        if (!number_to_time(number, column->unit, time) || *time == TIME_DAWN || *time == TIME_NEVER) {
-            fault = arena_format(arena, "the time %s is out of range; is --time-unit right?", SHOWN(spelling_of(value, arena)));
+        if (!number_to_time(number, column->unit, time) || *time == TIME_DAWN ||
+            *time == TIME_NEVER) {
+            fault = arena_format(arena, "the time %s is out of range; is --time-unit right?",
+                                 SHOWN(spelling_of(value, arena)));
         }
     }
     if (!fault) {

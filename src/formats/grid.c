@@ -29,7 +29,10 @@ typedef struct Grid {
 void grid_create(Writer *writer, const Names *columns, bool is_open) {
     Context *cx = writer->cx;
     Grid *grid = writer->grid = NEW(cx, Grid);
-    *grid = (Grid){.is_open = is_open, .arena = arena_make(cx), .plain = buffer_make(cx), .escaped = buffer_make(cx)};
+    *grid = (Grid){.is_open = is_open,
+                   .arena = arena_make(cx),
+                   .plain = buffer_make(cx),
+                   .escaped = buffer_make(cx)};
     names_add(cx, &grid->columns, text_of("_rule"));
     if (writer->has_times) {
         names_add(cx, &grid->columns, text_of("_time"));
@@ -46,7 +49,8 @@ static char separator_of(const Writer *writer) {
 }
 
 static void escape_for_csv(const Writer *writer, Buffer *out, Text text, bool is_text) {
-    bool is_formula = is_text && !writer->keeps_formulas && text.length > 0 && text.bytes[0] && strchr("=+-@\t\r", text.bytes[0]);
+    bool is_formula = is_text && !writer->keeps_formulas && text.length > 0 && text.bytes[0] &&
+                      strchr("=+-@\t\r", text.bytes[0]);
     bool needs_quotes = text_trimmed(text).length < text.length;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.bytes[i];
@@ -88,7 +92,8 @@ static uint32_t width_of(Text text) {
     uint32_t width = 0;
     for (uint32_t code = 0; text.length > 0 && width < WIDEST_PADDED;) {
         size_t length = utf8_decode(text, &code);
-        bool is_wide = (code >= 0x2E80 && code <= 0xD7A3) || (code >= 0xFF01 && code <= 0xFF60) || code >= 0x1F300;
+        bool is_wide = (code >= 0x2E80 && code <= 0xD7A3) || (code >= 0xFF01 && code <= 0xFF60) ||
+                       code >= 0x1F300;
         width += is_wide ? 2 : code < 0x300 || code > 0x36F;
         text = text_after(text, MAX(length, 1));
     }
@@ -137,7 +142,8 @@ static void write_header(Writer *writer) {
     HeldRow header = {ARENA_ARRAY(&grid->arena, Cell, grid->columns.count), grid->columns.count};
     for (uint32_t i = 0; i < header.count; i++) {
         header.cells[i] = cell_of(writer, value_text(grid->columns.items[i]));
-        header.cells[i].is_number = grid->rows.count > 0 && i < grid->rows.items->count && grid->rows.items->cells[i].is_number;
+        header.cells[i].is_number = grid->rows.count > 0 && i < grid->rows.items->count &&
+                                    grid->rows.items->cells[i].is_number;
     }
     widen(writer, header);
     buffer_repeat(&writer->out, '\n', grid->header_width > 0);
@@ -177,8 +183,10 @@ static uint32_t column_for(Writer *writer, Text name) {
     uint32_t column = names_find(writer->cx, &grid->columns, name);
     if (column == NOT_FOUND) {
         fail(writer->cx, FAILURE_RUNNING,
-             "a row has the field '%s', which came too late for the CSV header; list the fields with "
-             "SELECT, or use --to jsonl", SHOWN(name));
+             "a row has the field '%s', which came too late for the CSV header; list the fields "
+             "with "
+             "SELECT, or use --to jsonl",
+             SHOWN(name));
     }
     return column;
 }
@@ -191,7 +199,8 @@ void grid_add(Writer *writer, Text rule, Time time, Value record) {
     if (writer->has_times) {
         row.cells[1] = cell_of(writer, value_time(time));
     }
-    for (const Value *pair = record.items; pair < record.items + value_item_count(record); pair += 2) {
+    for (const Value *pair = record.items; pair < record.items + value_item_count(record);
+         pair += 2) {
         if (!writer_omits(writer, text_in(*pair))) {
             row.cells[column_for(writer, text_in(*pair))] = cell_of(writer, pair[1]);
         }

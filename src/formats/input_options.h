@@ -5,7 +5,13 @@
 #include "base/names.h"
 #include "base/zone.h"
 
-typedef enum InputFormat { FORMAT_UNKNOWN, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON } InputFormat;
+typedef enum InputFormat {
+    FORMAT_UNKNOWN,
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_JSONL,
+    FORMAT_JSON
+} InputFormat;
 
 /* A zeroed one has every default. */
 typedef struct InputOptions {

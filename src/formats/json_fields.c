@@ -23,7 +23,8 @@ struct JsonFields {
     Arena arena;
     KnownKey root;
     uint32_t key_count;
-    bool *has_exact; /* for each wanted field: once it is seen as written, no other spelling counts */
+    bool *
+        has_exact; /* for each wanted field: once it is seen as written, no other spelling counts */
     const JsonParser *json;
     uint32_t row;
 };
@@ -37,7 +38,8 @@ JsonFields *json_fields_create(Reader *reader) {
     return fields;
 }
 
-static void learn(JsonFields *fields, KnownKey *known, const KnownKey *parent, Text key, Arena *arena) {
+static void learn(JsonFields *fields, KnownKey *known, const KnownKey *parent, Text key,
+                  Arena *arena) {
     Reader *reader = fields->reader;
     key = arena_copy(arena, key);
     *known = (KnownKey){.key = key, .path = key};
@@ -55,7 +57,8 @@ static void learn(JsonFields *fields, KnownKey *known, const KnownKey *parent, T
             wanted->is_found = true;
         } else if (name.length > path.length && name.bytes[path.length] == '.' &&
                    names_alike((Text){name.bytes, path.length}, path)) {
-            ARRAY_PUSH(reader->cx, known->inside, (Target){.wanted = i, .rest = text_after(name, path.length + 1)});
+            ARRAY_PUSH(reader->cx, known->inside,
+                       (Target){.wanted = i, .rest = text_after(name, path.length + 1)});
         }
     }
 }
@@ -85,16 +88,19 @@ static inline void store(JsonFields *fields, const Wanted *wanted, Value value) 
     batch_column(&fields->reader->batch, wanted->column)[fields->row] = value;
 }
 
-static void fill_members(JsonFields *fields, KnownKey *parent, const JsonToken *object, bool can_learn);
+static void fill_members(JsonFields *fields, KnownKey *parent, const JsonToken *object,
+                         bool can_learn);
 
-ALWAYS_INLINE void fill_member(JsonFields *fields, KnownKey *known, const JsonToken *token, bool can_learn) {
+ALWAYS_INLINE void fill_member(JsonFields *fields, KnownKey *known, const JsonToken *token,
+                               bool can_learn) {
     Reader *reader = fields->reader;
     EACH (target, known->own) {
         const Wanted *wanted = &reader->wanted.items[target->wanted];
         if (target->is_exact || !fields->has_exact[target->wanted]) {
             store(fields, wanted,
-                  wanted->is_text && token->kind == JSON_NUMBER ? value_text(json_text(token))
-                                                                : json_value(fields->json, token, &reader->arena));
+                  wanted->is_text && token->kind == JSON_NUMBER
+                      ? value_text(json_text(token))
+                      : json_value(fields->json, token, &reader->arena));
         }
     }
     if (known->inside.count > 0 && token->kind == JSON_OBJECT) {
@@ -103,12 +109,14 @@ ALWAYS_INLINE void fill_member(JsonFields *fields, KnownKey *known, const JsonTo
         Value list = json_value(fields->json, token, &reader->arena);
         EACH (target, known->inside) {
             reader->wanted.items[target->wanted].is_found = true;
-            store(fields, &reader->wanted.items[target->wanted], value_at_path(list, target->rest, &reader->arena));
+            store(fields, &reader->wanted.items[target->wanted],
+                  value_at_path(list, target->rest, &reader->arena));
         }
     }
 }
 
-static void fill_members(JsonFields *fields, KnownKey *parent, const JsonToken *object, bool can_learn) {
+static void fill_members(JsonFields *fields, KnownKey *parent, const JsonToken *object,
+                         bool can_learn) {
     KnownKey **expected = &parent->first_member;
     for (const JsonToken *token = object + 1; token < object + object->size; token += token->size) {
         if (UNLIKELY(!*expected || !text_equal((*expected)->key, json_key(token)))) {

@@ -44,14 +44,17 @@ static bool peek_record(Reader *reader, Extent *record) {
     bool spans_lines = ((JsonReader *)reader->format)->spans_lines;
     const char *at = reader->buffer.bytes + reader->at;
     const char *end = reader->buffer.bytes + reader->buffer.length;
-    for (; at < end && *at != '{' && (is_blank(*at) || (spans_lines && *at && strchr("[],", *at))); at++) {
+    for (; at < end && *at != '{' && (is_blank(*at) || (spans_lines && *at && strchr("[],", *at)));
+         at++) {
         reader->line += *at == reader->newline;
     }
     reader->at = (size_t)(at - reader->buffer.bytes);
     end = at + MIN((size_t)(end - at), MOST_RECORD_BYTES + 1);
-    const char *stop = spans_lines && *at == '{' ? object_end(at, end) : memchr(at, reader->newline, (size_t)(end - at));
+    const char *stop = spans_lines && *at == '{' ? object_end(at, end)
+                                                 : memchr(at, reader->newline, (size_t)(end - at));
     /* In an array, what is no object ends where the next one starts. */
-    const char *brace = stop && spans_lines && *at != '{' ? memchr(at, '{', (size_t)(stop - at)) : NULL;
+    const char *brace =
+        stop && spans_lines && *at != '{' ? memchr(at, '{', (size_t)(stop - at)) : NULL;
     *record = (Extent){text_between(at, brace ? brace : stop ? stop : at), reader->line};
     return stop;
 }
@@ -72,7 +75,8 @@ static bool spans_lines(const Reader *reader) {
         Text rest = text_trimmed(text_after(line, 1));
         return reader->options->format != FORMAT_JSONL || rest.length == 0 || rest.bytes[0] == '{';
     }
-    return text_is(line, "{") || (reader->options->format == FORMAT_JSON && line.length > 0 && line.bytes[0] == '{' && text_ends_with(line, text_of(",")));
+    return text_is(line, "{") || (reader->options->format == FORMAT_JSON && line.length > 0 &&
+                                  line.bytes[0] == '{' && text_ends_with(line, text_of(",")));
 }
 
 /* Looks ahead for the field that holds the time, and then goes back. */
@@ -91,11 +95,13 @@ static bool start(Reader *reader) {
     for (uint32_t count = 1; !is_settled && peek_record(reader, &record); count++) {
         bool is_valid = !json_parse(&own->json, record.text);
         const JsonToken *object = own->json.tokens.items;
-        for (uint32_t i = 1; is_valid && i < object->size && reader->seen.count < MOST_NAMES_SEEN; i += object[i].size) {
+        for (uint32_t i = 1; is_valid && i < object->size && reader->seen.count < MOST_NAMES_SEEN;
+             i += object[i].size) {
             names_add(reader->cx, &reader->seen, json_key(&object[i]));
         }
         pass_record(reader, record);
-        is_settled = reader_choose_time(reader) || (is_valid && !reader->needs_time) || count == MOST_RECORDS_WITHOUT_TIME;
+        is_settled = reader_choose_time(reader) || (is_valid && !reader->needs_time) ||
+                     count == MOST_RECORDS_WITHOUT_TIME;
     }
     reader->at = at;
     reader->line = line;
@@ -117,7 +123,8 @@ static bool fill(Reader *reader) {
     Extent record;
     while (batch->count < batch->capacity) {
         if (!peek_record(reader, &record)) {
-            return batch->count > 0 || reader_gives_up_record(reader, "it is not valid JSON: it is cut short");
+            return batch->count > 0 ||
+                   reader_gives_up_record(reader, "it is not valid JSON: it is cut short");
         }
         const char *fault = json_parse(&own->json, record.text);
         if (UNLIKELY(fault) && batch->count > 0) {
@@ -143,7 +150,8 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
     JsonParser *json = &((JsonReader *)reader->format)->json;
     json_parse(json, written(reader, row));
     JsonToken *object = json->tokens.items;
-    for (uint32_t i = 1; reader->options->text_fields.count > 0 && i < object->size; i += object[i].size) {
+    for (uint32_t i = 1; reader->options->text_fields.count > 0 && i < object->size;
+         i += object[i].size) {
         if (object[i].kind == JSON_NUMBER && reader_is_text_field(reader, json_key(&object[i]))) {
             object[i].kind = JSON_STRING;
         }

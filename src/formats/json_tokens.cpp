@@ -38,8 +38,8 @@ simdjson_inline error_code read_scalar(const JsonTokens &tokens, ondemand::value
     return simdjson::SUCCESS;
 }
 
-simdjson_inline error_code add_value(JsonTokens &tokens, ondemand::value value, std::string_view key,
-                                     uint32_t depth) {
+simdjson_inline error_code add_value(JsonTokens &tokens, ondemand::value value,
+                                     std::string_view key, uint32_t depth) {
     if (tokens.count == tokens.capacity) {
         tokens.is_full = true;
         return simdjson::CAPACITY;
@@ -108,7 +108,8 @@ error_code add_array(JsonTokens &tokens, ondemand::array array, uint32_t depth) 
     return simdjson::SUCCESS;
 }
 
-error_code add_document(JsonTokens &tokens, ondemand::parser &parser, const char *text, size_t length) {
+error_code add_document(JsonTokens &tokens, ondemand::parser &parser, const char *text,
+                        size_t length) {
     ondemand::document document;
     ondemand::object object;
     SIMDJSON_TRY(parser.iterate(text, length, length + simdjson::SIMDJSON_PADDING).get(document));

@@ -12,7 +12,15 @@ extern "C" {
 
 enum { MOST_JSON_DEPTH = 200 };
 
-typedef enum JsonKind { JSON_OBJECT, JSON_ARRAY, JSON_STRING, JSON_NUMBER, JSON_TRUE, JSON_FALSE, JSON_NULL } JsonKind;
+typedef enum JsonKind {
+    JSON_OBJECT,
+    JSON_ARRAY,
+    JSON_STRING,
+    JSON_NUMBER,
+    JSON_TRUE,
+    JSON_FALSE,
+    JSON_NULL
+} JsonKind;
 
 typedef struct JsonToken {
     const char *key; /* in an object */

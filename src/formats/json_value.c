@@ -10,7 +10,8 @@ JsonParser json_parser_make(Context *cx) {
     if (!*parser) {
         fail(cx, FAILURE_MEMORY, "out of memory");
     }
-    return (JsonParser){cx, *parser, {NEW_ARRAY(cx, JsonToken, FIRST_TOKEN_COUNT), .capacity = FIRST_TOKEN_COUNT}};
+    return (JsonParser){
+        cx, *parser, {NEW_ARRAY(cx, JsonToken, FIRST_TOKEN_COUNT), .capacity = FIRST_TOKEN_COUNT}};
 }
 
 /* Null if there is no digit. What follows a number in an object is never one. */
@@ -41,7 +42,8 @@ static bool is_json_number(Text text) {
 const char *json_parse(JsonParser *json, Text text) {
     JsonTokens *tokens = &json->tokens;
     const char *fault;
-    while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) && tokens->is_full) {
+    while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) &&
+           tokens->is_full) {
         ARRAY_RESERVE(json->cx, *tokens, 4 * (size_t)tokens->capacity);
     }
     for (uint32_t i = 0; !fault && i < tokens->count; i++) {
@@ -60,7 +62,8 @@ static Value collection(const JsonParser *json, const JsonToken *token, Arena *a
     bool is_object = token->kind == JSON_OBJECT;
     Value *items = ARENA_ARRAY(arena, Value, (size_t)token->length << is_object);
     Value *item = items;
-    for (const JsonToken *member = token + 1; member < token + token->size; member += member->size) {
+    for (const JsonToken *member = token + 1; member < token + token->size;
+         member += member->size) {
         if (is_object) {
             *item++ = lasting_text(json, json_key(member), arena);
         }

@@ -97,7 +97,8 @@ void reader_supply(Reader *reader, size_t length) {
     buffer->length += length;
     reader->has_ended = length == 0;
     /* So that the last line is like any other. */
-    if (reader->has_ended && buffer->length > 0 && buffer->bytes[buffer->length - 1] != reader->newline) {
+    if (reader->has_ended && buffer->length > 0 &&
+        buffer->bytes[buffer->length - 1] != reader->newline) {
         buffer->bytes[buffer->length++] = reader->newline;
     }
     memset(buffer->bytes + buffer->length, 0, READER_PADDING - 1);
@@ -116,13 +117,15 @@ static bool skip_line(Reader *reader) {
 bool reader_gives_up_record(Reader *reader, const char *cause_at_end) {
     Text unread = reader_unread(reader);
     if (unread.length <= MOST_RECORD_BYTES && (!reader->has_ended || unread.length == 0)) {
-        reader->awaited = unread.length < READ_SIZE ? 0 : MIN(2 * unread.length, MOST_RECORD_BYTES + 1);
+        reader->awaited =
+            unread.length < READ_SIZE ? 0 : MIN(2 * unread.length, MOST_RECORD_BYTES + 1);
         return false;
     }
     const char *end = memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES));
     reader->set_aside(reader->owner, reader->line,
                       end ? cause_at_end : "the record is longer than the limit of 16 MB",
-                      end ? text_between(unread.bytes, end) : (Text){unread.bytes, text_offset_of_character(unread, 1000)});
+                      end ? text_between(unread.bytes, end)
+                          : (Text){unread.bytes, text_offset_of_character(unread, 1000)});
     skip_line(reader);
     return true;
 }
@@ -138,7 +141,8 @@ static void refuse_other_kinds(const Reader *reader, Text start) {
     };
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
         if (text_starts_with(start, text_of(signatures[i][0]))) {
-            fail(reader->cx, FAILURE_USAGE, "%s %s", SHOWN(text_of(reader->name)), signatures[i][1]);
+            fail(reader->cx, FAILURE_USAGE, "%s %s", SHOWN(text_of(reader->name)),
+                 signatures[i][1]);
         }
     }
 }
@@ -149,7 +153,8 @@ static bool choose_kind(Reader *reader) {
     Text start = text_trimmed(text);
     const char *lf = memchr(text.bytes, '\n', text.length - (reader->has_ended && text.length > 0));
     const char *cr = memchr(text.bytes, '\r', text.length);
-    bool has_lone_cr = cr && (!lf || cr + 1 < lf) && cr + 1 + reader->has_ended < text.bytes + text.length;
+    bool has_lone_cr =
+        cr && (!lf || cr + 1 < lf) && cr + 1 + reader->has_ended < text.bytes + text.length;
     if ((all.length < LONGEST_SIGNATURE || start.length == 0 || (!lf && !has_lone_cr)) &&
         !reader->has_ended && all.length <= MOST_RECORD_BYTES) {
         return false;
@@ -165,7 +170,8 @@ static bool choose_kind(Reader *reader) {
     InputFormat format = reader->options->format;
     char first = start.length > 0 ? start.bytes[0] : '\0';
     if (format == FORMAT_UNKNOWN && first == '<') {
-        fail(reader->cx, FAILURE_USAGE, "%s looks like XML, which cannot be read yet; if it is CSV, say --format csv",
+        fail(reader->cx, FAILURE_USAGE,
+             "%s looks like XML, which cannot be read yet; if it is CSV, say --format csv",
              SHOWN(text_of(reader->name)));
     }
     bool is_json = format == FORMAT_UNKNOWN ? first == '{' || first == '[' : format >= FORMAT_JSONL;
@@ -175,7 +181,8 @@ static bool choose_kind(Reader *reader) {
 
 bool reader_next(Reader *reader) {
     reader->batch.count = 0;
-    if (reader->buffer.length == 0 || (reader_unread(reader).length < reader->awaited && !reader->has_ended) ||
+    if (reader->buffer.length == 0 ||
+        (reader_unread(reader).length < reader->awaited && !reader->has_ended) ||
         (!reader->kind && !choose_kind(reader))) {
         return false;
     }

@@ -17,7 +17,8 @@ static void add_json(Writer *writer, Text rule, Time time, Value record) {
         buffer_append(out, text_of(",\"_time\":"));
         print_json(out, value_time(time), writer->style);
     }
-    for (const Value *pair = record.items; pair < record.items + value_item_count(record); pair += 2) {
+    for (const Value *pair = record.items; pair < record.items + value_item_count(record);
+         pair += 2) {
         if (!writer_omits(writer, text_in(*pair))) {
             buffer_put(out, ',');
             print_json_text(out, text_in(*pair));

@@ -52,7 +52,8 @@ static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
             emit_row_field(c, rule, c->plan->fields.items[*field], NO_OFFSET);
         } else {
             emit_row(c, rule);
-            c->code.items->op = c->code.count == 1 && scope->is_open ? OP_RAW_RECORD : c->code.items->op;
+            c->code.items->op =
+                c->code.count == 1 && scope->is_open ? OP_RAW_RECORD : c->code.items->op;
         }
         ARRAY_PUSH(c->cx, rule->derived, (DerivedField){*field, program_since(c, 0)});
     }

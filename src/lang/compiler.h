@@ -1,7 +1,8 @@
 /* What the parts of the compiler share.
  *
  * Rules are compiled in file order, and each notes the fields that it reads of each stream. A
- * second pass, from the last rule to the first, then compiles just those fields of derived streams. */
+ * second pass, from the last rule to the first, then compiles just those fields of derived streams.
+ */
 #ifndef LANG_COMPILER_H
 #define LANG_COMPILER_H
 

@@ -103,7 +103,8 @@ static void refuse_aggregate(Compiler *c, const Pattern *pattern, const Node *no
 }
 
 /* Adds the events that an expression names to those of `found`. */
-static void find_references(Compiler *c, const Pattern *pattern, const Node *node, Conjunct *found) {
+static void find_references(Compiler *c, const Pattern *pattern, const Node *node,
+                            Conjunct *found) {
     Reference reference;
     if (read_reference(c, pattern, node, &reference)) {
         reference_number(c, found, reference, node->offset);
@@ -231,7 +232,8 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
         }
     } else {
         check_conjunct(c, pattern, &conjunct, node->offset);
-        conjunct.program = compile_expression(c, &(Site){PLACE_CONJUNCT, rule, NULL, &conjunct}, node);
+        conjunct.program =
+            compile_expression(c, &(Site){PLACE_CONJUNCT, rule, NULL, &conjunct}, node);
         note_comparison(&conjunct);
         ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
     }
@@ -262,22 +264,24 @@ static void imply_from(Compiler *c, Pattern *pattern, Conjunct a, Conjunct b) {
             !are_joined(pattern, a.steps ^ b.steps)) {
             Operand left = a.sides[1 - turn % 2];
             Operand right = b.sides[1 - turn / 2];
-            ARRAY_PUSH(c->cx, pattern->conjuncts,
-                       (Conjunct){
-                           .references = {a.references[left.reference], b.references[right.reference]},
-                           .reference_count = 2,
-                           .steps = a.steps ^ b.steps,
-                           .comparison = EQUAL,
-                           .sides = {{0, left.column}, {1, right.column}},
-                           .is_implied = true,
-                       });
+            ARRAY_PUSH(
+                c->cx, pattern->conjuncts,
+                (Conjunct){
+                    .references = {a.references[left.reference], b.references[right.reference]},
+                    .reference_count = 2,
+                    .steps = a.steps ^ b.steps,
+                    .comparison = EQUAL,
+                    .sides = {{0, left.column}, {1, right.column}},
+                    .is_implied = true,
+                });
         }
     }
 }
 
 void imply_equalities(Compiler *c, Pattern *pattern) {
     for (uint32_t i = 0; i < pattern->conjuncts.count; i++) {
-        for (uint32_t j = 0; j < i && joins_by_equality(pattern, &pattern->conjuncts.items[i]); j++) {
+        for (uint32_t j = 0; j < i && joins_by_equality(pattern, &pattern->conjuncts.items[i]);
+             j++) {
             if (joins_by_equality(pattern, &pattern->conjuncts.items[j])) {
                 imply_from(c, pattern, pattern->conjuncts.items[i], pattern->conjuncts.items[j]);
             }

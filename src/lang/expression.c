@@ -143,7 +143,8 @@ static void check_aggregate(Compiler *c, const Function *function, const Node *n
         source_fail(c->source, child_of(node, 1)->offset, "%s", fault);
     }
     if (!function->run || child_of(node, 0)->kind == NODE_STAR) {
-        source_fail(c->source, node->offset, "this aggregate needs rows: add OVER, or use AGGREGATE");
+        source_fail(c->source, node->offset,
+                    "this aggregate needs rows: add OVER, or use AGGREGATE");
     }
 }
 

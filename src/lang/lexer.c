@@ -98,10 +98,12 @@ static Token quoted_token(const Source *source, uint32_t offset, Arena *arena) {
     uint32_t close = offset + 1;
     for (;; close += 1 + (all.bytes[close] == quote)) {
         if (close >= all.length) {
-            source_fail(source, offset, "this quote is never closed; inside text, write %c%c for one",
-                        quote, quote);
+            source_fail(source, offset,
+                        "this quote is never closed; inside text, write %c%c for one", quote,
+                        quote);
         }
-        if (all.bytes[close] == quote && (close + 1 == all.length || all.bytes[close + 1] != quote)) {
+        if (all.bytes[close] == quote &&
+            (close + 1 == all.length || all.bytes[close + 1] != quote)) {
             break;
         }
     }
@@ -113,7 +115,8 @@ static Token quoted_token(const Source *source, uint32_t offset, Arena *arena) {
     if (quote == '"' && length == 0) {
         source_fail(source, offset, "a name cannot be empty; text goes in single quotes");
     }
-    return (Token){quote == '"' ? TOKEN_QUOTED_NAME : TOKEN_TEXT, offset, close + 1, {bytes, length}};
+    return (Token){
+        quote == '"' ? TOKEN_QUOTED_NAME : TOKEN_TEXT, offset, close + 1, {bytes, length}};
 }
 
 static Token token_at(const Source *source, uint32_t offset, Arena *arena) {
@@ -154,7 +157,8 @@ static void check_encoding(const Source *source) {
 
 Tokens tokenize(const Source *source, Arena *arena) {
     if (source->text.length > MOST_RULE_BYTES) {
-        source_fail(source, 0, "the rules are larger than the limit of %d MB", MOST_RULE_BYTES >> 20);
+        source_fail(source, 0, "the rules are larger than the limit of %d MB",
+                    MOST_RULE_BYTES >> 20);
     }
     check_encoding(source);
     Tokens tokens = {0};

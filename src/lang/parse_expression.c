@@ -109,8 +109,8 @@ static Node *parse_arguments(Parser *p, Node *call, const char *close) {
 static Node *parse_name(Parser *p) {
     const Token *token = p->at;
     /* In `WHERE x > SELECT y`, the keyword is no field. */
-    bool is_keyword = token_starts_part(token) && token[1].kind > TOKEN_WORD &&
-                      token[1].kind != TOKEN_SYMBOL;
+    bool is_keyword =
+        token_starts_part(token) && token[1].kind > TOKEN_WORD && token[1].kind != TOKEN_SYMBOL;
     if (!token_is_name(token) || is_keyword) {
         parser_fail(p, "an expression");
     }

@@ -104,7 +104,8 @@ static Policy parse_policy(Parser *p) {
     bool has_two_words = parser_accept(p, "PER");
     for (Policy policy = 0; policy < COUNT_OF(policy_names); policy++) {
         const char *space = strchr(policy_names[policy], ' ');
-        if (has_two_words == !!space && parser_accept(p, space ? space + 1 : policy_names[policy])) {
+        if (has_two_words == !!space &&
+            parser_accept(p, space ? space + 1 : policy_names[policy])) {
             return policy;
         }
     }
@@ -262,7 +263,8 @@ __attribute__((noreturn)) static void fail_after_statement(const Parser *p) {
         advice = "it is a clause of PATTERN, and goes before stages such as SELECT";
     }
     if (advice) {
-        source_fail(p->source, token->offset, "%s cannot stand here; %s", SHOWN(token->text), advice);
+        source_fail(p->source, token->offset, "%s cannot stand here; %s", SHOWN(token->text),
+                    advice);
     }
     Suggestion suggestion = {.wrong = token->text};
     offer_part_keywords(&suggestion);

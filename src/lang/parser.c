@@ -48,13 +48,15 @@ void parser_fail(const Parser *p, const char *expected) {
 
 void parser_expect(Parser *p, const char *spelling) {
     if (!parser_accept(p, spelling)) {
-        parser_fail(p, is_letter(spelling[0]) ? spelling : arena_format(p->arena, "'%s'", spelling));
+        parser_fail(p,
+                    is_letter(spelling[0]) ? spelling : arena_format(p->arena, "'%s'", spelling));
     }
 }
 
 Name parser_name(Parser *p, const char *what) {
     if (p->at->kind == TOKEN_TEXT) {
-        parser_fail(p, arena_format(p->arena, "%s (a name goes in double quotes, or in none)", what));
+        parser_fail(p,
+                    arena_format(p->arena, "%s (a name goes in double quotes, or in none)", what));
     }
     if (!token_is_name(p->at)) {
         parser_fail(p, what);

@@ -29,10 +29,11 @@ static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
 static void warn_of_step_names(Compiler *c, const Pattern *pattern, const Node *node) {
     const Node *base = node->kind == NODE_MEMBER ? child_of(node, 0) : NULL;
     if (base && !base->is_quoted && step_named(pattern, base) != NO_STEP) {
-        source_warn(c->source, base->offset,
-                    "here '%s' is a field of the event, and not the step; write fields by their bare "
-                    "names, and conditions between steps in WHERE",
-                    SHOWN(base->name));
+        source_warn(
+            c->source, base->offset,
+            "here '%s' is a field of the event, and not the step; write fields by their bare "
+            "names, and conditions between steps in WHERE",
+            SHOWN(base->name));
     }
     EACH (child, node->children) {
         warn_of_step_names(c, pattern, *child);
@@ -44,16 +45,18 @@ static void compile_filter(Compiler *c, Rule *rule, Step *step, Node *filter) {
     warn_of_step_names(c, rule->pattern, filter);
     split_conjunction(c, filter, &parts);
     EACH (part, parts) {
-        Program program = compile_expression(c, &(Site){PLACE_EVENT, rule, &step->streams, NULL}, *part);
+        Program program =
+            compile_expression(c, &(Site){PLACE_EVENT, rule, &step->streams, NULL}, *part);
         indexes_add_once(c->cx, &step->filters, condition_number(c, program));
     }
 }
 
 static void bind_once(Compiler *c, Rule *rule, Name name, BindingKind kind, uint32_t index) {
     if (scope_find(scope_of(c, rule), name.text)) {
-        source_fail(c->source, name.offset,
-                    "a match would have two fields called '%s'; rename the step, or the key with AS",
-                    SHOWN(name.text));
+        source_fail(
+            c->source, name.offset,
+            "a match would have two fields called '%s'; rename the step, or the key with AS",
+            SHOWN(name.text));
     }
     scope_bind(c, scope_of(c, rule), (Binding){name.text, kind, index});
 }
@@ -63,7 +66,8 @@ static void bind_match(Compiler *c, Rule *rule, const RuleSyntax *syntax) {
         bind_once(c, rule, item_name(c, &syntax->by.items[i]), BINDING_KEY, i);
     }
     EACH_STEP (step, rule->pattern->positive) {
-        bind_once(c, rule, syntax->pattern->steps.items[step].variable, BINDING_STEP, (uint32_t)step);
+        bind_once(c, rule, syntax->pattern->steps.items[step].variable, BINDING_STEP,
+                  (uint32_t)step);
     }
     bind_once(c, rule, (Name){text_of("_start"), syntax->pattern->offset}, BINDING_START, 0);
     bind_once(c, rule, (Name){text_of("_end"), syntax->pattern->offset}, BINDING_END, 0);

@@ -24,17 +24,19 @@ static void check_step(const Compiler *c, const Pattern *pattern, const StepSynt
         refuse_if(c, !pattern->is_ordered, offset,
                   "the steps of AND take no count; write the step once for each event, or use SEQ");
         refuse_if(c, step->most == 0, offset, "this step takes no event; to forbid one, write NOT");
-        refuse_if(c, step->least > step->most, offset, "a count is {least,most}: the smaller first");
+        refuse_if(c, step->least > step->most, offset,
+                  "a count is {least,most}: the smaller first");
     }
     if (!step->is_negated) {
         return;
     }
     StepMask sides[] = {steps_before(number), steps_after(number)};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        refuse_if(c, pattern->positive & sides[i] && !(required_steps(pattern) & sides[i]),
-                  syntax->offset,
-                  "this NOT has only optional steps on one side, so it has no fixed place; make one "
-                  "of them required, or write a rule for each case");
+        refuse_if(
+            c, pattern->positive & sides[i] && !(required_steps(pattern) & sides[i]),
+            syntax->offset,
+            "this NOT has only optional steps on one side, so it has no fixed place; make one "
+            "of them required, or write a rule for each case");
     }
     refuse_if(c, pattern->policy == POLICY_CONTIGUOUS, syntax->offset,
               "CONTIGUOUS takes no NOT: it already lets no event of its streams come between");
@@ -87,7 +89,8 @@ void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *synta
     }
 }
 
-void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct, uint32_t offset) {
+void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct,
+                    uint32_t offset) {
     StepMask negated = conjunct->steps & pattern->negated;
     refuse_if(c, negated & (negated - 1), offset,
               "a condition can name only one negated step; write one for each, joined by AND");

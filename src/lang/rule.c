@@ -52,8 +52,8 @@ static Program compile_in_row(Compiler *c, Rule *rule, const Node *node) {
 static void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
                       Program program) {
     if (text_is(name.text, "_time") || text_is(name.text, "_rule")) {
-        source_fail(c->source, name.offset, "every row has its own %s; give this another name with AS",
-                    SHOWN(name.text));
+        source_fail(c->source, name.offset,
+                    "every row has its own %s; give this another name with AS", SHOWN(name.text));
     }
     uint32_t slot = rule->slot_count++;
     ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = kind, .program = program, .slot = slot});
@@ -107,13 +107,15 @@ static void compile_where(Compiler *c, Rule *rule, Node *condition) {
     Nodes parts = {0};
     split_conjunction(c, condition, &parts);
     EACH (part, parts) {
-        indexes_add_once(c->cx, &rule->filters, condition_number(c, compile_in_row(c, rule, *part)));
+        indexes_add_once(c->cx, &rule->filters,
+                         condition_number(c, compile_in_row(c, rule, *part)));
     }
 }
 
 static void check_having(Compiler *c, const Rule *rule, const StageSyntax *stage) {
     if (!rule->pattern) {
-        source_fail(c->source, stage->offset, "HAVING follows a pattern or AGGREGATE; here, use WHERE");
+        source_fail(c->source, stage->offset,
+                    "HAVING follows a pattern or AGGREGATE; here, use WHERE");
     }
     if (rule->pattern->policy <= POLICY_PER_END) {
         source_warn(c->source, stage->offset,
@@ -148,8 +150,9 @@ static void compile_stage(Compiler *c, Rule *rule, const StageSyntax *syntax) {
     case WORD_EXPLODE:
         EACH (item, syntax->items) {
             refuse_constant_name(c, item->name);
-            add_field(c, rule, scope_of(c, rule), syntax->word == WORD_LET ? STAGE_SET : STAGE_EXPLODE,
-                      item->name, compile_in_row(c, rule, item->node));
+            add_field(c, rule, scope_of(c, rule),
+                      syntax->word == WORD_LET ? STAGE_SET : STAGE_EXPLODE, item->name,
+                      compile_in_row(c, rule, item->node));
         }
         rule->makes_views &= syntax->word == WORD_LET;
         break;

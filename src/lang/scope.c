@@ -68,7 +68,8 @@ __attribute__((noreturn)) static void fail_unknown(Compiler *c, const Rule *rule
     suggestion_offer_all(&suggestion, &given);
     const char *advice = "";
     if (step && !memchr(path.bytes, '.', path.length)) {
-        suggestion.best.bytes = suggestion.distance * 4 > path.length ? NULL : suggestion.best.bytes;
+        suggestion.best.bytes =
+            suggestion.distance * 4 > path.length ? NULL : suggestion.best.bytes;
         advice = arena_format(&c->arena, "; an event's field is written with its step, as in %s.%s",
                               SHOWN(step->name), SHOWN(path));
     }

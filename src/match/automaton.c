@@ -94,7 +94,8 @@ Automaton *automaton_make(Context *cx, const Pattern *pattern, bool counts_from_
         rest = pattern->steps.items[step].least > 0 ? 0 : rest ^ STEP_BIT(step);
     }
     EACH_STEP (step, pattern->positive) {
-        for (uint32_t count = least_count[step]; count <= count_cap(&pattern->steps.items[step]); count++) {
+        for (uint32_t count = least_count[step]; count <= count_cap(&pattern->steps.items[step]);
+             count++) {
             connect_onward(b, place_of_count(b, (uint32_t)step, count), count);
         }
     }

@@ -164,7 +164,9 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     drop_expired(chain, &queues[0], floor);
     if (steps & STEP_BIT(chain->last_step)) {
         bool is_spent = report_matches(chain, queues, arrival, &event);
-        steps = is_spent ? 0 : chain->last_step < chain->queue_count ? steps : steps ^ STEP_BIT(chain->last_step);
+        steps = is_spent                                ? 0
+                : chain->last_step < chain->queue_count ? steps
+                                                        : steps ^ STEP_BIT(chain->last_step);
     }
     /* From the last step, so that the event is not taken for its own predecessor. */
     for (uint32_t step; steps; steps ^= STEP_BIT(step)) {

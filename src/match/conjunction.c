@@ -45,8 +45,10 @@ static bool is_consistent(Conjunction *join, StepMask *untested) {
             continue;
         }
         bool may_be_excused = false;
-        Cursor cursor = negation_open(negation, trail, &join->lanes[step], (Stretch){0, AFTER_ALL}, false);
-        uint32_t excuses = (uint32_t)__builtin_popcountll(trail->pattern->positive) - trail->events.count;
+        Cursor cursor =
+            negation_open(negation, trail, &join->lanes[step], (Stretch){0, AFTER_ALL}, false);
+        uint32_t excuses =
+            (uint32_t)__builtin_popcountll(trail->pattern->positive) - trail->events.count;
         for (const Kept *hit; (hit = negation_next_hit(negation, trail, &cursor));) {
             /* A candidate's own events do not hit it, and this may yet become one. */
             if (!is_on_trail(trail, hit)) {
@@ -64,7 +66,8 @@ static bool is_consistent(Conjunction *join, StepMask *untested) {
 static void keep_found(Conjunction *join) {
     const Trail *trail = &join->trail;
     uint32_t count = trail->events.count;
-    Found found = {ARENA_ARRAY(&join->arena, Kept *, count), ARENA_ARRAY(&join->arena, uint8_t, count), count};
+    Found found = {ARENA_ARRAY(&join->arena, Kept *, count),
+                   ARENA_ARRAY(&join->arena, uint8_t, count), count};
     EACH_STEP (step, trail->pattern->positive) {
         uint32_t place = trail->spans[step].begin;
         found.events[place] = trail->events.items[place];
@@ -90,7 +93,8 @@ static bool accept(Conjunction *join, StepMask untested) {
 
 static bool extend(Conjunction *join, StepMask unbound, StepMask untested);
 
-static bool bind(Conjunction *join, Kept *event, uint32_t step, StepMask unbound, StepMask untested) {
+static bool bind(Conjunction *join, Kept *event, uint32_t step, StepMask unbound,
+                 StepMask untested) {
     Trail *trail = &join->trail;
     matcher_check_work(&join->base, ++trail->work, join->end);
     trail_push(trail, event, step);
@@ -126,7 +130,8 @@ static bool extend(Conjunction *join, StepMask unbound, StepMask untested) {
             return false;
         }
         if (tries_each_start) {
-            cursors[step] = open_step(join, (uint32_t)step, &join->lanes[trail->pattern->steps.count + step]);
+            cursors[step] =
+                open_step(join, (uint32_t)step, &join->lanes[trail->pattern->steps.count + step]);
         }
     }
     for (;;) {
@@ -182,7 +187,8 @@ static void report_found(Conjunction *join) {
         found->events[0]->has_started = true;
         matcher_report(&join->base, found->events, found->count, spans);
     }
-    EACH_STEP (step, pattern->policy == POLICY_DISJOINT && join->found.count ? pattern->positive : 0) {
+    EACH_STEP (step,
+               pattern->policy == POLICY_DISJOINT && join->found.count ? pattern->positive : 0) {
         lane_trim(join->base.cx, &join->lanes[step], TIME_DAWN, AFTER_ALL);
     }
     join->found.count = 0;
@@ -220,7 +226,8 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         bool is_negated = pattern->steps.items[step].is_negated;
         lane_add(matcher->cx, &join->lanes[step], event, is_negated ? 0 : DIES_IF_USED);
         if (!is_negated && pattern->policy == POLICY_PER_START) {
-            lane_add(matcher->cx, &join->lanes[pattern->steps.count + step], event, DIES_IF_STARTED);
+            lane_add(matcher->cx, &join->lanes[pattern->steps.count + step], event,
+                     DIES_IF_STARTED);
         }
     }
     kept_release(matcher->cx, event);

@@ -48,7 +48,8 @@ static void rewind_to_front(ContiguousState *state) {
 }
 
 /* Lays a thread out on the trail, which borrows the state's events. */
-static void lay_out(Contiguous *machine, ContiguousState *state, const uint32_t *thread, uint32_t start) {
+static void lay_out(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                    uint32_t start) {
     Trail *trail = &machine->trail;
     trail->events.items = &QUEUE_AT(state->events, start);
     trail->events.count = 0;
@@ -65,7 +66,8 @@ static void report_match(Contiguous *machine, ContiguousState *state) {
     rewind_to_front(state);
 }
 
-static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint32_t *thread, bool is_closed) {
+static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                         bool is_closed) {
     if (!machine->trail.has_tests) {
         return true;
     }
@@ -76,12 +78,14 @@ static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint
 }
 
 /* Lets a thread, or a new one if that is null, take the next event along an edge. */
-static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread, const Edge *edge) {
+static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                      const Edge *edge) {
     const Place *place = &machine->automaton->places.items[edge->place];
     Kept **event = &QUEUE_AT(state->events, state->fed);
     if (!(QUEUE_AT(state->steps, state->fed) & STEP_BIT(place->step)) ||
         (machine->taken_in[edge->place] == machine->round && !machine->trail.has_tests) ||
-        (thread && !links_hold(edge->links, machine->base.ev, machine->base.pattern, event[-1], *event))) {
+        (thread &&
+         !links_hold(edge->links, machine->base.ev, machine->base.pattern, event[-1], *event))) {
         return GOES_ON;
     }
     machine->taken_in[edge->place] = machine->round;
@@ -111,7 +115,8 @@ static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_
     return ACCEPTED;
 }
 
-static Outcome follow_all(Contiguous *machine, ContiguousState *state, const uint32_t *thread, const Edges *edges) {
+static Outcome follow_all(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                          const Edges *edges) {
     Outcome outcome = GOES_ON;
     for (uint32_t i = 0; i < edges->count && outcome == GOES_ON; i++) {
         outcome = follow(machine, state, thread, &edges->items[i]);
@@ -124,11 +129,14 @@ static void feed(Contiguous *machine, ContiguousState *state) {
     Outcome outcome = GOES_ON;
     machine->round++;
     machine->next_threads.count = 0;
-    for (uint32_t i = 0; i < state->threads.count && outcome == GOES_ON; i += machine->thread_size) {
+    for (uint32_t i = 0; i < state->threads.count && outcome == GOES_ON;
+         i += machine->thread_size) {
         const uint32_t *thread = state->threads.items + i;
-        outcome = follow_all(machine, state, thread, &machine->automaton->places.items[thread[THREAD_PLACE]].later);
+        outcome = follow_all(machine, state, thread,
+                             &machine->automaton->places.items[thread[THREAD_PLACE]].later);
     }
-    if (outcome == GOES_ON && !state->match.count && (!machine->trail.has_tests || state->fed == 0)) {
+    if (outcome == GOES_ON && !state->match.count &&
+        (!machine->trail.has_tests || state->fed == 0)) {
         follow_all(machine, state, NULL, &machine->automaton->entries);
     }
     if (outcome == ACCEPTED_TOO_LATE) {
@@ -144,7 +152,8 @@ static void feed(Contiguous *machine, ContiguousState *state) {
 /* Drops the events that no live thread, and no start that is still to be tried, can need. */
 static void drop_passed(Contiguous *machine, ContiguousState *state) {
     if (state->threads.count > 0) {
-        drop_events(machine, state, state->fed - MIN(state->fed, state->threads.items[THREAD_LENGTH]));
+        drop_events(machine, state,
+                    state->fed - MIN(state->fed, state->threads.items[THREAD_LENGTH]));
     } else if (state->match.count > 0) {
         report_match(machine, state);
     } else {

@@ -24,8 +24,8 @@ void edges_classify_negations(Graph *graph) {
 
 static const Kept *nearest_hit(Graph *graph, uint64_t step, Stretch stretch, bool is_backward) {
     const Negation *negation = &graph->negations[step];
-    Cursor cursor =
-        negation_open(negation, &graph->neighbours, negated_lane(graph, step), stretch, is_backward);
+    Cursor cursor = negation_open(negation, &graph->neighbours, negated_lane(graph, step), stretch,
+                                  is_backward);
     return negation_next_hit(negation, &graph->neighbours, &cursor);
 }
 
@@ -34,7 +34,8 @@ static StepMask set_by_origin(const Graph *graph, bool is_backward) {
 }
 
 /* The nearest hit that does not depend on the other end of the edge is as far as the edge goes. */
-Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place, bool is_backward) {
+Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place,
+                     bool is_backward) {
     Stretch stretch = is_backward ? (Stretch){0, event->order} : (Stretch){event->order, AFTER_ALL};
     EACH (seal, graph->state->seals) {
         if (*seal < event->order) {
@@ -91,7 +92,8 @@ Cursor edge_open_backward(Graph *graph, const Edge *edge, Kept *event, uint32_t 
         return (Cursor){0};
     }
     Probe probe = edge_probe(graph, edge, lane, event, true);
-    return cursor_open(graph->base.ev, lane, edge_stretch(graph, edge, event, place, true), true, &probe);
+    return cursor_open(graph->base.ev, lane, edge_stretch(graph, edge, event, place, true), true,
+                       &probe);
 }
 
 bool has_predecessor(Graph *graph, Kept *event, uint32_t place) {

@@ -39,7 +39,8 @@ static bool find_ancestors(Graph *graph, const Kept *end, uint64_t budget) {
     for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
         Lane *lane = &graph->state->lanes[place];
         if (place_at(graph, place)->may_close && !lane_is_empty(lane) &&
-            lane->items[lane->end - 1].event == end && lane->items[lane->end - 1].hidden_at != DEAD) {
+            lane->items[lane->end - 1].event == end &&
+            lane->items[lane->end - 1].hidden_at != DEAD) {
             add_ancestor(graph, &lane->items[lane->end - 1], place);
         }
     }
@@ -47,7 +48,8 @@ static bool find_ancestors(Graph *graph, const Kept *end, uint64_t budget) {
         Ancestor from = graph->ancestors.items[i];
         EACH (edge, place_at(graph, from.place)->earlier) {
             Cursor cursor = edge_open_backward(graph, edge, from.vertex->event, from.place);
-            for (Vertex *vertex; budget > 0 && (vertex = cursor_peek(&cursor, &graph->hiding)); budget--) {
+            for (Vertex *vertex; budget > 0 && (vertex = cursor_peek(&cursor, &graph->hiding));
+                 budget--) {
                 cursor_step(&cursor);
                 if (edge_joins(graph, edge, from.vertex->event, from.place, vertex->event, true)) {
                     add_ancestor(graph, vertex, edge->place);
@@ -69,8 +71,10 @@ static void walk_ancestors(Graph *graph, Walk *request) {
     ARRAY_SORT(graph->ancestors, oldest_first);
     EACH (ancestor, graph->ancestors) {
         Kept *event = ancestor->vertex->event;
-        if (place_at(graph, ancestor->place)->may_open || has_predecessor(graph, event, ancestor->place)) {
-            lane_add(cx, &graph->ancestor_lanes[ancestor->place], event, mortality_at(graph, ancestor->place));
+        if (place_at(graph, ancestor->place)->may_open ||
+            has_predecessor(graph, event, ancestor->place)) {
+            lane_add(cx, &graph->ancestor_lanes[ancestor->place], event,
+                     mortality_at(graph, ancestor->place));
         } else {
             ancestor->vertex->hidden_at = DEAD;
         }
@@ -105,7 +109,9 @@ static void report_matches(Graph *graph, Kept *end) {
         walk(graph, &(Walk){GOAL_LATEST, lanes, {end->order - 1, AFTER_ALL}, NULL, UINT64_MAX});
         return;
     }
-    Goal goal = policy == POLICY_ALL ? GOAL_ALL : policy == POLICY_PER_START ? GOAL_EACH_START : GOAL_FIRST;
+    Goal goal = policy == POLICY_ALL         ? GOAL_ALL
+                : policy == POLICY_PER_START ? GOAL_EACH_START
+                                             : GOAL_FIRST;
     Walk request = {goal, lanes, {0, AFTER_ALL}, end, FIRST_BUDGET};
     for (; !walk(graph, &request); request.budget *= BUDGET_GROWTH) {
         if (find_ancestors(graph, end, request.budget * BUDGET_GROWTH)) {
@@ -155,7 +161,8 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     EACH_STEP (step, arrival->steps & pattern->positive) {
         EACH (place, graph->automaton->of_step[step]) {
             if (place_at(graph, *place)->may_open || has_predecessor(graph, event, *place)) {
-                lane_add(matcher->cx, &graph->state->lanes[*place], event, mortality_at(graph, *place));
+                lane_add(matcher->cx, &graph->state->lanes[*place], event,
+                         mortality_at(graph, *place));
                 may_end |= place_at(graph, *place)->may_close;
             }
         }
@@ -202,7 +209,8 @@ static Due advance(Matcher *matcher, void *state, Time due) {
         return matcher_expire(matcher, state, due);
     }
     uint64_t expected = oldest->order;
-    Walk request = {GOAL_EARLIEST_END, graph->state->lanes, starts_due(graph, oldest), NULL, UINT64_MAX};
+    Walk request = {GOAL_EARLIEST_END, graph->state->lanes, starts_due(graph, oldest), NULL,
+                    UINT64_MAX};
     walk(graph, &request);
     /* If the oldest start came to nothing, another key may now have an older one. */
     if (due_of(graph).oldest != expected) {

@@ -74,8 +74,9 @@ typedef enum Goal {
 typedef struct Walk {
     Goal goal;
     Lane *lanes;
-    Stretch origins; /* where the walk may begin; it moves `after` past those that it has reported */
-    Kept *end;       /* that a forward walk must reach, if any */
+    Stretch
+        origins; /* where the walk may begin; it moves `after` past those that it has reported */
+    Kept *end;   /* that a forward walk must reach, if any */
     uint64_t budget; /* of vertices to try */
 } Walk;
 

@@ -27,7 +27,8 @@ typedef struct Hidden {
 } Hidden;
 
 static bool is_dead(const Lane *lane, const Vertex *vertex) {
-    return vertex->hidden_at == DEAD || (lane->mortality & DIES_IF_USED && vertex->event->is_used) ||
+    return vertex->hidden_at == DEAD ||
+           (lane->mortality & DIES_IF_USED && vertex->event->is_used) ||
            (lane->mortality & DIES_IF_STARTED && vertex->event->has_started);
 }
 
@@ -107,7 +108,8 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
         return true;
     }
     Program program = pattern->columns.items[column].program;
-    bool is_order = program.length == 1 && (program.code->op == OP_TIME || program.code->op == OP_ORDER);
+    bool is_order =
+        program.length == 1 && (program.code->op == OP_TIME || program.code->op == OP_ORDER);
     if (comparison == EQUAL || comparison == UNEQUAL ||
         (probe->range_column != NO_COLUMN && (is_order || !probe->range_is_order))) {
         return false;
@@ -117,7 +119,8 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
     probe->range_is_order = is_order;
     probe->wants_greater = comparison & GREATER;
     probe->bound = probe->wants_greater ? -interval.low : interval.high;
-    probe->bound = comparison & EQUAL ? MIN(probe->bound, DBL_MAX) : nextafter(probe->bound, -INFINITY);
+    probe->bound =
+        comparison & EQUAL ? MIN(probe->bound, DBL_MAX) : nextafter(probe->bound, -INFINITY);
     return true;
 }
 
@@ -163,20 +166,22 @@ static void plant(Context *cx, const Lane *lane, const LaneIndex *index, Bucket 
         bucket->leaves = leaves;
     }
     for (; bucket->planted < bucket->positions.count; bucket->planted++) {
-        set_leaf(bucket, bucket->planted, key_at(lane, index, bucket->positions.items[bucket->planted]));
+        set_leaf(bucket, bucket->planted,
+                 key_at(lane, index, bucket->positions.items[bucket->planted]));
     }
 }
 
 static LaneIndex *index_for(Context *cx, Lane *lane, const Probe *probe) {
     for (LaneIndex *index = lane->indexes; index; index = index->next) {
-        if (index->equal_column == probe->equal_column && index->range_column == probe->range_column &&
+        if (index->equal_column == probe->equal_column &&
+            index->range_column == probe->range_column &&
             index->wants_greater == probe->wants_greater) {
             return index;
         }
     }
     LaneIndex *index = NEW(cx, LaneIndex);
-    *index = (LaneIndex){lane->indexes, probe->equal_column, probe->range_column,
-                         probe->wants_greater, 0, {0}};
+    *index = (LaneIndex){
+        lane->indexes, probe->equal_column, probe->range_column, probe->wants_greater, 0, {0}};
     return lane->indexes = index;
 }
 
@@ -187,7 +192,8 @@ static Bucket *bucket_of(const LaneIndex *index, uint64_t hash) {
 }
 
 static void catch_up(Evaluator *ev, const Lane *lane, LaneIndex *index) {
-    for (index->indexed = MAX(index->indexed, lane->begin); index->indexed < lane->end; index->indexed++) {
+    for (index->indexed = MAX(index->indexed, lane->begin); index->indexed < lane->end;
+         index->indexed++) {
         const Value *values = lane->items[index->indexed].event->values;
         uint64_t hash =
             index->equal_column == NO_COLUMN ? 0 : equality_hash(ev, values[index->equal_column]);
@@ -234,7 +240,8 @@ static uint32_t leaf_from(const Bucket *bucket, uint32_t position) {
     return low;
 }
 
-Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward, const Probe *probe) {
+Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
+                   const Probe *probe) {
     Cursor cursor = {.lane = lane, .stride = is_backward ? -1 : 1, .bound = probe->bound};
     uint32_t begin = position_after(lane, stretch.after);
     uint32_t end = position_after(lane, stretch.before - 1);
@@ -306,7 +313,8 @@ Vertex *cursor_peek(Cursor *cursor, Hiding *hiding) {
             return vertex;
         }
         if (has_tree && !is_gone) {
-            remember(hiding, vertex->hidden_at, (Hidden){NULL, bucket, at, bucket->tree[bucket->leaves + at]});
+            remember(hiding, vertex->hidden_at,
+                     (Hidden){NULL, bucket, at, bucket->tree[bucket->leaves + at]});
         }
         if (has_tree) {
             set_leaf(bucket, at, INFINITY);

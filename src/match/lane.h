@@ -78,7 +78,8 @@ void lane_destroy(Context *cx, Lane *lane);
 bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
                   uint32_t side, const Kept *other);
 
-Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward, const Probe *probe);
+Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
+                   const Probe *probe);
 
 /* The next visible vertex, or null. `hiding` may be null if nothing in the lane is hidden. */
 Vertex *cursor_peek(Cursor *cursor, Hiding *hiding);

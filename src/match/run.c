@@ -37,7 +37,8 @@ static void release_events(Run *run, RunState *state) {
 static void close_run(Run *run, RunState *state) {
     if (state->length >= run->least) {
         Span span = {0, state->length};
-        Candidate candidate = {state->events.items, &span, state->start, &ARRAY_LAST(state->events)->head};
+        Candidate candidate = {state->events.items, &span, state->start,
+                               &ARRAY_LAST(state->events)->head};
         run->base.report(run->base.listener, &candidate);
     }
     release_events(run, state);

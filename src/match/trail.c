@@ -3,7 +3,8 @@
 #define NOWHERE UINT32_MAX
 
 Trail trail_make(Evaluator *ev, const Pattern *pattern, bool is_backward) {
-    Trail trail = {.ev = ev, .pattern = pattern, .is_backward = is_backward, .pinned_step = NO_STEP};
+    Trail trail = {
+        .ev = ev, .pattern = pattern, .is_backward = is_backward, .pinned_step = NO_STEP};
     trail.distant = distant_conjuncts(ev->cx, pattern);
     EACH (conjunct, trail.distant) {
         trail.has_tests |= !(*conjunct)->is_implied;
@@ -162,7 +163,8 @@ Kept *trail_known(const Trail *trail, Reference reference) {
         return trail->pinned;
     }
     bool is_one = names_first(trail->pattern, reference) || reference.pick == PICK_LAST;
-    if (!is_one || !choice_count(trail, reference.step, PICK_BIT(reference.pick), progress(trail))) {
+    if (!is_one ||
+        !choice_count(trail, reference.step, PICK_BIT(reference.pick), progress(trail))) {
         return NULL;
     }
     return trail->events.items[place_of(trail, reference, trail->spans[reference.step].begin)];
@@ -180,7 +182,8 @@ void trail_narrow(Trail *trail, Probe *probe, const Conjuncts *conjuncts, uint32
         for (uint32_t side = 0; conjunct->comparison && side < 2; side++) {
             Reference own = conjunct->references[conjunct->sides[side].reference];
             Reference other = conjunct->references[conjunct->sides[!side].reference];
-            if (own.step != step || (own.pick != PICK_EACH && !(is_entering && own.pick == near_pick))) {
+            if (own.step != step ||
+                (own.pick != PICK_EACH && !(is_entering && own.pick == near_pick))) {
                 continue;
             }
             const Kept *known = trail_known(trail, other);

@@ -11,9 +11,9 @@ typedef struct Walker {
     Trail *trail;
     Walk *request;
     bool is_backward;
-    bool has_blame;   /* the pattern has conditions that can blame */
-    uint64_t before;  /* events from here on are of no use */
-    uint64_t tried;   /* since the last report */
+    bool has_blame;          /* the pattern has conditions that can blame */
+    uint64_t before;         /* events from here on are of no use */
+    uint64_t tried;          /* since the last report */
     uint64_t reported_start; /* the walk cannot give up while this start has more to report */
 } Walker;
 
@@ -33,9 +33,11 @@ static bool is_hit(Walker *w, uint64_t step, Stretch stretch, Time floor) {
 static uint32_t crossing_of(const Walker *w, uint32_t negated) {
     const Trail *trail = w->trail;
     uint32_t crossing = 0;
-    EACH_STEP (step, trail->pattern->positive & (w->is_backward ? steps_before(negated) : steps_after(negated))) {
+    EACH_STEP (step, trail->pattern->positive &
+                         (w->is_backward ? steps_before(negated) : steps_after(negated))) {
         Span span = trail->spans[step];
-        crossing = span.begin < span.end && (!crossing || span.begin < crossing) ? span.begin : crossing;
+        crossing =
+            span.begin < span.end && (!crossing || span.begin < crossing) ? span.begin : crossing;
     }
     return crossing;
 }
@@ -59,7 +61,8 @@ static Truth passes_negation(Walker *w, uint32_t step) {
         }
         const Kept *first = w->is_backward ? newest : events[0];
         const Kept *last = w->is_backward ? events[0] : trail->pinned ? trail->pinned : newest;
-        if (!is_hit(w, step, (Stretch){0, first->order}, time_back(last->head.time, pattern->within))) {
+        if (!is_hit(w, step, (Stretch){0, first->order},
+                    time_back(last->head.time, pattern->within))) {
             return TRUTH_TRUE;
         }
         trail_blame(trail, 0, BLAME_EVENT);
@@ -202,8 +205,8 @@ static void give_up(Walker *w) {
     while (blamed > 0 && !w->trail->blames.items[blamed - 1]) {
         blamed--;
     }
-    bool is_hopeless_start = w->request->goal == GOAL_EARLIEST_END && graph->frames.count == 1 &&
-                             graph->best.count == 0;
+    bool is_hopeless_start =
+        w->request->goal == GOAL_EARLIEST_END && graph->frames.count == 1 && graph->best.count == 0;
     if (is_hopeless_start || (w->is_backward && blamed == 0 && !depends_on_entry)) {
         top.vertex->hidden_at = DEAD;
     } else if (!top.has_succeeded && !depends_on_entry) {
@@ -242,7 +245,8 @@ static bool accept(Walker *w) {
 }
 
 static bool is_over_budget(Walker *w, const Vertex *next) {
-    if (w->reported_start && w->graph->frames.count == 1 && next->event->order > w->reported_start) {
+    if (w->reported_start && w->graph->frames.count == 1 &&
+        next->event->order > w->reported_start) {
         w->request->origins.after = w->reported_start;
         w->reported_start = 0;
     }
@@ -282,7 +286,8 @@ static bool search(Walker *w) {
             give_up(w);
         } else if (is_over_budget(w, next)) {
             return false;
-        } else if ((!top->vertex || edge_joins(graph, edge, top->vertex->event, top->place, next->event, w->is_backward)) &&
+        } else if ((!top->vertex || edge_joins(graph, edge, top->vertex->event, top->place,
+                                               next->event, w->is_backward)) &&
                    enter(w, next, edge->place)) {
             return true;
         }
@@ -293,10 +298,12 @@ bool walk(Graph *graph, Walk *request) {
     const Pattern *pattern = graph->base.pattern;
     Trail *trail = &graph->trail;
     StepMask untested = pattern->negated & ~graph->local;
-    Walker w = {graph, trail, request, trail->is_backward, trail->distant.count > 0 || untested, AFTER_ALL, 0, 0};
+    Walker w = {graph,     trail, request, trail->is_backward, trail->distant.count > 0 || untested,
+                AFTER_ALL, 0,     0};
     uint32_t last_step = last_step_of(pattern->positive);
     trail->pinned = request->end;
-    trail->pinned_step = request->end && pattern->steps.items[last_step].least > 0 ? last_step : NO_STEP;
+    trail->pinned_step =
+        request->end && pattern->steps.items[last_step].least > 0 ? last_step : NO_STEP;
     trail->work = 0;
     graph->best.count = 0;
     ARRAY_PUSH(graph->base.cx, graph->frames, (Frame){.untested = untested});

@@ -15,9 +15,9 @@ typedef uint64_t StepMask;
 #define STEP_BIT(step) ((StepMask)1 << (step))
 
 /* Loops over the steps in a mask, in order. */
-#define EACH_STEP(step, mask)                                                                      \
-    for (StepMask rest_of_##step = (mask), (step);                                                 \
-         rest_of_##step && ((step) = (StepMask)__builtin_ctzll(rest_of_##step), true);             \
+#define EACH_STEP(step, mask)                                                          \
+    for (StepMask rest_of_##step = (mask), (step);                                     \
+         rest_of_##step && ((step) = (StepMask)__builtin_ctzll(rest_of_##step), true); \
          rest_of_##step &= rest_of_##step - 1)
 
 typedef enum Policy {

@@ -13,7 +13,8 @@ State *state_create(Operator *op) {
         keying->key = keys_add(cx, &keying->keys, keying->values, keying->hash);
     }
     key_attach(cx, keying->key, op->number, state);
-    *state = (State){keying->key, NOTHING_DUE, TIME_DAWN, TIME_NEVER, TIME_NEVER, 0, cx->used - used_before};
+    *state = (State){keying->key, NOTHING_DUE,           TIME_DAWN, TIME_NEVER, TIME_NEVER,
+                     0,           cx->used - used_before};
     return state;
 }
 
@@ -32,7 +33,8 @@ void state_schedule(Operator *op, State *state) {
     if (wake == TIME_DAWN && state->timer_count == 0) {
         state_free(op, state);
     } else if (wake != TIME_DAWN && wake < state->timer) {
-        timers_push(rt->cx, &rt->timers, (Timer){wake, PHASE_ABSENCE, op->number, state->due.oldest, state});
+        timers_push(rt->cx, &rt->timers,
+                    (Timer){wake, PHASE_ABSENCE, op->number, state->due.oldest, state});
         rt->next_timer = MIN(rt->next_timer, wake);
         state->timer = wake;
         state->timer_count++;
@@ -76,7 +78,8 @@ static void fire(Runtime *rt, Timer timer) {
 
 static bool is_due(const Runtime *rt, Time time, Phase phase) {
     const Timer *timer = rt->timers.items;
-    return rt->timers.count > 0 && (timer->time < time || (timer->time == time && timer->phase < phase));
+    return rt->timers.count > 0 &&
+           (timer->time < time || (timer->time == time && timer->phase < phase));
 }
 
 /* Fires the timers before that moment. Rows that one derives may set others, or cancel them. */
@@ -86,7 +89,8 @@ void clock_advance(Runtime *rt, Time time, Phase phase) {
         if (rt->deliveries.count > 0) {
             const Timer *timer = rt->timers.items;
             uint32_t rule = rt->deliveries.items->rule;
-            if (!has_timer || timer->time != rt->now.time || timer->phase != rt->now.phase || rule <= timer->rule) {
+            if (!has_timer || timer->time != rt->now.time || timer->phase != rt->now.phase ||
+                rule <= timer->rule) {
                 deliver_before(rt, rule + 1);
                 continue;
             }

@@ -37,13 +37,15 @@ void derive_row(Operator *op, const Event *event) {
     Runtime *rt = op->rt;
     Arena *tick = &rt->tick;
     uint32_t width = rt->plan->fields.count;
-    Batch row = {ARENA_ARRAY(tick, Value, width), ARENA_ARRAY(tick, EventHead, 1), 1, 1, width, true};
+    Batch row = {
+        ARENA_ARRAY(tick, Value, width), ARENA_ARRAY(tick, EventHead, 1), 1, 1, width, true};
     *row.heads = *event->head;
     row.heads->stream = op->rule->stream;
     EACH (field, op->rule->derived) {
         row.cells[field->field] = value_copy_to_arena(evaluate(rt->ev, field->program), tick);
     }
-    Delivery delivery = {.origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
+    Delivery delivery = {
+        .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
     *delivery.event = batch_event(&row, 0, 0);
     if (!op->rule->makes_views) {
         Origin *origin = ARENA_ARRAY(tick, Origin, 1);

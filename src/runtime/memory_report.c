@@ -33,10 +33,13 @@ size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
         key_count += state != NULL;
         largest = state && (!largest || bytes_of(state) > bytes_of(largest)) ? state : largest;
     }
-    buffer_format(out, "rule %s holds %.1f MB", SHOWN(op->rule->name), (double)op->bytes / (1 << 20));
+    buffer_format(out, "rule %s holds %.1f MB", SHOWN(op->rule->name),
+                  (double)op->bytes / (1 << 20));
     if (largest && keys->width > 0) {
         Buffer key = buffer_make(rt->cx);
-        print_json(&key, keys->width == 1 ? largest->key->values[0] : value_list(largest->key->values, keys->width),
+        print_json(&key,
+                   keys->width == 1 ? largest->key->values[0]
+                                    : value_list(largest->key->values, keys->width),
                    &rt->ev->time_style);
         buffer_format(out, " for %zu key%s, and its largest key is %s with %zu bytes", key_count,
                       plural(key_count), SHOWN(buffer_text(&key)), bytes_of(largest));

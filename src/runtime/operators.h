@@ -59,7 +59,7 @@ typedef struct Operator {
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
     uint32_t *stage_offsets;
     Value *slots, *columns;
-    State *state;    /* of the key that is being worked on */
+    State *state;     /* of the key that is being worked on */
     bool only_counts; /* nothing reads its rows */
     RuleTotals totals;
     size_t bytes;
@@ -149,7 +149,8 @@ static inline Time state_wake(const State *state) {
 }
 
 /* After an event: a state whose timer still comes soon enough needs nothing. */
-ALWAYS_INLINE void state_settle(Operator *op, State *state, const Event *event, size_t used_before) {
+ALWAYS_INLINE void state_settle(Operator *op, State *state, const Event *event,
+                                size_t used_before) {
     state->bytes += op->rt->cx->used - used_before;
     if (op->rule->forget_after != TIME_NEVER) {
         state->forget_at = time_plus(event->head->time, op->rule->forget_after);

@@ -43,7 +43,8 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     EACH (export, op->rule->pattern->exports) {
         op->slots[export->slot] = exported(op, export, candidate);
     }
-    EventHead head = {rt->now.time, candidate->last->line, op->rule->stream, candidate->last->source};
+    EventHead head = {rt->now.time, candidate->last->line, op->rule->stream,
+                      candidate->last->source};
     stages_run(op, &(Event){.head = &head}, 0);
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;
@@ -110,7 +111,8 @@ void pattern_rule_push_views(Operator *op, Delivery *views, uint32_t count) {
         state_find(op, first);
         memcpy(key, keying->values, keying->keys.width * sizeof *key);
         for (uint32_t j = i; j < count; j++) {
-            if (views[j].event && (state_find(op, views[j].event), keys_equal(&keying->keys, key, keying->values))) {
+            if (views[j].event &&
+                (state_find(op, views[j].event), keys_equal(&keying->keys, key, keying->values))) {
                 fill_columns(op, views[j].event, views[j].steps & ~steps, steps);
                 steps |= views[j].steps;
                 views[j].event = NULL;

@@ -10,17 +10,24 @@ DEFINE_HEAP(waiting, WaitingHeap, Waiting, waiting_precedes)
 
 Reorder *reorder_create(Context *cx, const Indexes *fields, uint32_t width, Time lateness) {
     Reorder *reorder = NEW(cx, Reorder);
-    *reorder = (Reorder){cx, fields, lateness, .batch = batch_make(cx, width),
-                         .values = NEW_ARRAY(cx, Value, fields->count), .arena = arena_make(cx)};
+    *reorder = (Reorder){cx,
+                         fields,
+                         lateness,
+                         .batch = batch_make(cx, width),
+                         .values = NEW_ARRAY(cx, Value, fields->count),
+                         .arena = arena_make(cx)};
     return reorder;
 }
 
 void reorder_add(Reorder *reorder, const Batch *batch, uint32_t row) {
     for (uint32_t i = 0; i < reorder->fields->count; i++) {
-        reorder->values[i] = value_parsed(batch_column(batch, reorder->fields->items[i])[row], &reorder->arena);
+        reorder->values[i] =
+            value_parsed(batch_column(batch, reorder->fields->items[i])[row], &reorder->arena);
     }
-    Kept *event = kept_make(reorder->cx, &batch->heads[row], 0, reorder->values, reorder->fields->count);
-    waiting_push(reorder->cx, &reorder->waiting, (Waiting){event->head.time, reorder->count++, event});
+    Kept *event =
+        kept_make(reorder->cx, &batch->heads[row], 0, reorder->values, reorder->fields->count);
+    waiting_push(reorder->cx, &reorder->waiting,
+                 (Waiting){event->head.time, reorder->count++, event});
     arena_reset(&reorder->arena);
 }
 

@@ -58,7 +58,8 @@ static Branch *branch_for(Router *router, Branch *parent, uint32_t condition) {
     return branch;
 }
 
-static void add_target(Router *router, const Indexes *streams, const Indexes *conditions, Hit target) {
+static void add_target(Router *router, const Indexes *streams, const Indexes *conditions,
+                       Hit target) {
     router->depth = MAX(router->depth, conditions->count);
     EACH (stream, *streams) {
         Branch *branch = &router->routes[*stream].root;
@@ -85,7 +86,8 @@ static void add_rule(Router *router, const Rule *rule, uint32_t number) {
     }
     for (uint32_t i = 0; pattern && i < pattern->steps.count; i++) {
         const Step *step = &pattern->steps.items[i];
-        add_target(router, &step->streams, &step->filters, (Hit){.rule = number, .steps = STEP_BIT(i)});
+        add_target(router, &step->streams, &step->filters,
+                   (Hit){.rule = number, .steps = STEP_BIT(i)});
     }
 }
 
@@ -118,7 +120,8 @@ static void build_dispatches(Router *router, Branch *parent) {
             if (dispatch->branches.count < FEWEST_DISPATCHED) {
                 ARRAY_PUSH(cx, parent->branches, *branch);
             } else {
-                table_insert(cx, &dispatch->by_constant, equality_hash(router->ev, *constant), *branch);
+                table_insert(cx, &dispatch->by_constant, equality_hash(router->ev, *constant),
+                             *branch);
                 dispatch->number = value_is_number(*constant) ? constant : dispatch->number;
             }
         }
@@ -181,7 +184,8 @@ static void dispatch_row(Router *router, const Dispatch *dispatch, RowNumber row
     TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
         const Branch *branch = slot->item;
         ev->event = &event;
-        if (compare(ev, EQUAL, cell, &condition_of(router, branch->condition).code[1].constant) == TRUTH_TRUE) {
+        if (compare(ev, EQUAL, cell, &condition_of(router, branch->condition).code[1].constant) ==
+            TRUTH_TRUE) {
             descend(router, branch, &row, 1, room);
         }
     }
@@ -234,7 +238,8 @@ static void route_mixed(Router *router, const Batch *batch) {
     }
     for (uint32_t i = 0; i < stream_count; i++) {
         Route *route = &router->routes[streams[i]];
-        route_stream(router, streams[i], router->by_stream + route->rows_end - route->row_count, route->row_count);
+        route_stream(router, streams[i], router->by_stream + route->rows_end - route->row_count,
+                     route->row_count);
         route->row_count = 0;
     }
 }

@@ -35,7 +35,8 @@ static inline const Hit *hits_take(Context *cx, Hits *hits, uint32_t row, uint32
     uint32_t first = hits->first[row];
     hits->first[row] = 0;
     *count = first != 0;
-    return hits->all.items[first].next ? hits_sorted(cx, hits, first, count) : &hits->all.items[first];
+    return hits->all.items[first].next ? hits_sorted(cx, hits, first, count)
+                                       : &hits->all.items[first];
 }
 
 #endif

@@ -33,7 +33,8 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     rt->keyings = NEW_ARRAY(cx, Keying, plan->keys.count);
     for (uint32_t i = 0; i < plan->keys.count; i++) {
         const KeyPlan *key = &plan->keys.items[i];
-        rt->keyings[i] = (Keying){.keys.width = key->count, .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
+        rt->keyings[i] = (Keying){
+            .keys.width = key->count, .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
     }
     rt->operators = NEW_ARRAY(cx, Operator, plan->rules.count);
     for (uint32_t i = 0; i < plan->rules.count; i++) {

@@ -7,7 +7,9 @@ typedef struct Throttle {
 } Throttle;
 
 static size_t state_size_of(const Stage *stage) {
-    return stage->kind == STAGE_WHEN ? sizeof(int64_t) : stage->kind == STAGE_THROTTLE ? sizeof(Throttle) : 0;
+    return stage->kind == STAGE_WHEN       ? sizeof(int64_t)
+           : stage->kind == STAGE_THROTTLE ? sizeof(Throttle)
+                                           : 0;
 }
 
 void stages_lay_out(Operator *op) {
@@ -31,7 +33,9 @@ static void update_hold(const Operator *op) {
             until = TIME_NEVER;
         } else if (kind == STAGE_THROTTLE) {
             const Throttle *throttle = state_of_stage(op, i);
-            until = throttle->has_kept && throttle->until > op->rt->now.time ? MAX(until, throttle->until) : until;
+            until = throttle->has_kept && throttle->until > op->rt->now.time
+                        ? MAX(until, throttle->until)
+                        : until;
         }
     }
     op->state->held_until = until;

@@ -43,5 +43,6 @@ void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule) {
         return;
     }
     uint32_t place = key_place_of(key, rule);
-    memmove(key->holders + place, key->holders + place + 1, (--key->count - place) * sizeof(Holder));
+    memmove(key->holders + place, key->holders + place + 1,
+            (--key->count - place) * sizeof(Holder));
 }

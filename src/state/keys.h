@@ -77,7 +77,8 @@ static inline void *key_state(const Key *key, uint32_t rule) {
         return key->holders->state;
     }
     uint32_t place = key_place_of(key, rule);
-    return place < key->count && key->holders[place].rule == rule ? key->holders[place].state : NULL;
+    return place < key->count && key->holders[place].rule == rule ? key->holders[place].state
+                                                                  : NULL;
 }
 
 #endif
