@@ -68,8 +68,14 @@ static void escape_for_terminal(Buffer *out, Text text) {
     while (text.length > 0) {
         char escape[8];
         size_t length = text_escape_control(text, escape);
-        buffer_append(out, length > 0 ? text_of(escape) : (Text){text.bytes, 1});
-        text = text_after(text, MAX(length, 1));
+        if (length > 0) {
+            buffer_append(out, text_of(escape));
+        } else {
+            uint32_t code;
+            length = utf8_decode(text, &code);
+            buffer_append(out, (Text){text.bytes, length});
+        }
+        text = text_after(text, length);
     }
 }
 
