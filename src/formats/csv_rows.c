@@ -101,10 +101,14 @@ static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
 }
 
 static bool is_empty_row(const char *at, const char *end, char delimiter) {
-    while (at < end && (is_blank(*at) || *at == delimiter || *at == '"')) {
-        at++;
+    for (; at < end; at++) {
+        if (at[0] == '"' && at[1] == '"' && at[2] != '"') {
+            at++;
+        } else if (!is_blank(*at) && *at != delimiter) {
+            return false;
+        }
     }
-    return at == end;
+    return true;
 }
 
 /* Writes the bounds of the next row's cells. */
