@@ -7,7 +7,8 @@ typedef struct JsonReader {
     JsonParser json;
     JsonFields *fields;
     bool spans_lines;
-    Text *written; /* for each row of the batch */
+    uint64_t array_line; /* where the array that is open began, or 0 */
+    Text *written;       /* for each row of the batch */
 } JsonReader;
 
 /* The next record, and where it is. */
@@ -41,12 +42,14 @@ static uint64_t count_lines(const Reader *reader, Text text) {
 
 /* Moves past what lies between records, and gives the next one without moving past it. */
 static bool peek_record(Reader *reader, Extent *record) {
-    bool spans_lines = ((JsonReader *)reader->format)->spans_lines;
+    JsonReader *own = reader->format;
+    bool spans_lines = own->spans_lines;
     const char *at = reader->buffer.bytes + reader->at;
     const char *end = reader->buffer.bytes + reader->buffer.length;
     for (; at < end && *at != '{' && (is_blank(*at) || (spans_lines && *at && strchr("[],", *at)));
          at++) {
         reader->line += *at == reader->newline;
+        own->array_line = *at == '[' ? reader->line : *at == ']' ? 0 : own->array_line;
     }
     reader->at = (size_t)(at - reader->buffer.bytes);
     end = at + MIN((size_t)(end - at), MOST_RECORD_BYTES + 1);
@@ -60,9 +63,13 @@ static bool peek_record(Reader *reader, Extent *record) {
 }
 
 static void pass_record(Reader *reader, Extent record) {
+    JsonReader *own = reader->format;
     reader->at += record.text.length;
-    if (((JsonReader *)reader->format)->spans_lines) {
+    if (own->spans_lines) {
         reader->line += count_lines(reader, record.text);
+        if (text_ends_with(text_trimmed(record.text), text_of("]"))) {
+            own->array_line = 0;
+        }
     }
 }
 
@@ -116,6 +123,22 @@ static bool start(Reader *reader) {
     return true;
 }
 
+/* No whole record is left. Returns whether there is more to read now. */
+static bool gives_up_rest(Reader *reader) {
+    JsonReader *own = reader->format;
+    if (reader_gives_up_record(reader, "it is not valid JSON: it is cut short")) {
+        own->array_line = reader->has_ended ? 0 : own->array_line;
+        return true;
+    }
+    if (reader->has_ended && own->array_line > 0) {
+        reader->set_aside(reader->owner, own->array_line,
+                          "the array that starts here is cut short: it has no closing ]",
+                          text_of("["));
+        own->array_line = 0;
+    }
+    return false;
+}
+
 /* A fault ends the batch, so that it is reported after the rows before it. */
 static bool fill(Reader *reader) {
     JsonReader *own = reader->format;
@@ -123,8 +146,7 @@ static bool fill(Reader *reader) {
     Extent record;
     while (batch->count < batch->capacity) {
         if (!peek_record(reader, &record)) {
-            return batch->count > 0 ||
-                   reader_gives_up_record(reader, "it is not valid JSON: it is cut short");
+            return batch->count > 0 || gives_up_rest(reader);
         }
         const char *fault = json_parse(&own->json, record.text);
         if (UNLIKELY(fault) && batch->count > 0) {
