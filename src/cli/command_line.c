@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "cli/cli.h"
 
 #include <stdarg.h>
@@ -31,6 +32,21 @@ static const char **own_value(CommandLine *line, const char *word) {
     return strcmp(word, "--rejects") == 0 ? &line->rejects_path : NULL;
 }
 
+/* The engine suggests only the options that it knows, so slips in the others are caught here. */
+static EnsueStatus pass_to_engine(CommandLine *line, Flag flag) {
+    static const char *const own_names[] = {"output", "rejects", "stats", "help"};
+    Suggestion suggestion = {.wrong = text_of(flag.name)};
+    for (size_t i = 0; i < COUNT_OF(own_names); i++) {
+        suggestion_offer(&suggestion, text_of(own_names[i]));
+    }
+    if (suggestion.best.bytes && suggestion.distance <= 1) {
+        return complain(ENSUE_REFUSED, "there is no option --%s%s", SHOWN(suggestion.wrong),
+                        SUGGESTED(&suggestion));
+    }
+    line->flags[line->flag_count++] = flag;
+    return ENSUE_OK;
+}
+
 /* Takes the option at `*at`, and moves on to its value if that is the next word. */
 static EnsueStatus take_option(CommandLine *line, char ***at) {
     char *word = **at;
@@ -52,10 +68,13 @@ static EnsueStatus take_option(CommandLine *line, char ***at) {
         *own = value;
     } else if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) {
         line->wants_help = true;
-    } else if (strcmp(word, "--stats") == 0 && !value) {
+    } else if (strcmp(word, "--stats") == 0) {
+        if (value) {
+            return complain(ENSUE_REFUSED, "--stats takes no value");
+        }
         line->wants_stats = true;
     } else if (word[1] == '-') {
-        line->flags[line->flag_count++] = (Flag){word + 2, value};
+        return pass_to_engine(line, (Flag){word + 2, value});
     } else {
         return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(text_of(word)));
     }

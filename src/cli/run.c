@@ -53,6 +53,14 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
 }
 
 static EnsueStatus open_sink(const Job *job, FileSink *sink, const char *path) {
+    const char *extension = strrchr(path, '.');
+    if (extension &&
+        (text_is_word(text_of(extension), ".gz") || text_is_word(text_of(extension), ".zst"))) {
+        return complain(ENSUE_REFUSED,
+                        "output is not compressed, as the name %s suggests; choose another, or "
+                        "use a pipe",
+                        SHOWN(text_of(path)));
+    }
     int error = file_sink_open(sink, path);
     if (error) {
         return complain(ENSUE_FAILED, "cannot write %s: %s", SHOWN(text_of(path)), strerror(error));
