@@ -1,0 +1,339 @@
+"""Readers, times, order, and records that are set aside."""
+
+import csv
+import fcntl
+import gzip
+import io
+import json
+import random
+import subprocess
+import tempfile
+import termios
+import unittest
+from pathlib import Path
+
+import harness
+
+TWO_ROWS = [{"ts": 1, "name": "Zoë", "v": 2.5}, {"ts": 2, "name": "b", "v": None}]
+SAVED_TABLES = {
+    "plain": "ts,name,v\n1,Zoë,2.5\n2,b,\n",
+    "no last newline": "ts,name,v\n1,Zoë,2.5\n2,b,",
+    "Windows": "\ufeffts,name,v\r\n1,Zoë,2.5\r\n2,b,\r\n",
+    "old Mac": "ts,name,v\r1,Zoë,2.5\r2,b,",
+    "decimal commas": "ts;name;v\n1;Zoë;2,5\n2;b;\n",
+    "tabs": "ts\tname\tv\n1\tZoë\t2.5\n2\tb\t\n",
+    "bars": "ts|name|v\n1|Zoë|2.5\n2|b|\n",
+    "sep line": "sep=:\r\nts:name:v\r\n1:Zoë:2.5\r\n2:b:\r\n",
+    "all quoted": '"ts","name","v"\n"1","Zoë","2.5"\n"2","b",""\n',
+    "padded": ' ts , name, v\n 1, "Zoë" , 2.5 \n2, b, \n',
+    "empty rows": '\n,,\nts,name,v\n\n1,Zoë,2.5\n,,\n"","",""\n2,b,\n\n',
+    "title": "Export of May,,\n\nts,name,v\n1,Zoë,2.5\n2,b,\n",
+    "empty last column": "ts,name,v,\n1,Zoë,2.5,\n2,b,,\n",
+    "comma after each row": "ts,name,v\n1,Zoë,2.5,\n2,b,,\n",
+    "row names of R": '"ts","name","v"\n"r1",1,"Zoë",2.5\n"r2",2,"b",\n',
+    "JSON Lines": harness.jsonl_text(TWO_ROWS),
+    "JSON Lines on Windows": "\ufeff" + harness.jsonl_text(TWO_ROWS).replace("\n", "\r\n\r\n"),
+    "JSON array": json.dumps(TWO_ROWS),
+    "indented array": json.dumps(TWO_ROWS, indent=2),
+    "indented objects": "\n".join(json.dumps(row, indent=2) for row in TWO_ROWS),
+}
+
+
+def run_files(files, *arguments):
+    """Runs in a folder with those files. Returns the result, and what the file `rejects` holds."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, contents in files.items():
+            Path(folder, name).write_bytes(
+                contents.encode() if isinstance(contents, str) else contents)
+        result = harness.ensue("run", "-e", *arguments, cwd=folder)
+        kept = Path(folder, "rejects")
+        lines = kept.read_bytes().splitlines() if kept.exists() else []
+        return result, [json.loads(line) for line in lines]
+
+
+def piped(text, *options, rules="FROM e"):
+    return harness.ensue("run", "-e", rules, *options, stdin=text)
+
+
+def dripped(text, size):
+    """The rows, where each read of the pipe gets at most `size` bytes."""
+    data = text.encode()
+    with subprocess.Popen([harness.COMMAND, "run", "-e", "FROM e"], bufsize=0,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as process:
+        for start in range(0, len(data), size):
+            process.stdin.write(data[start:start + size])
+            while any(fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4))):
+                if process.poll() is not None:
+                    break
+        output = process.communicate(timeout=harness.HANG_SECONDS)[0]
+    return harness.Result(process.returncode, output.decode(), "").fields
+
+
+def random_text(rng, alphabet):
+    length = rng.choice([40000, 140000]) if rng.random() < 0.0004 else rng.randrange(12)
+    return "x" + "".join(rng.choices(alphabet, k=length)) + "x"
+
+
+def random_json(rng, depth=0):
+    kind = rng.randrange(7 if depth < 3 else 5)
+    if kind < 5:
+        return [None, rng.random() < 0.5, rng.randrange(-2**70, 2**70) >> rng.randrange(70),
+                rng.uniform(-1, 1) * 10.0**rng.randrange(-9, 30),
+                random_text(rng, 'ab{}[]",\\\n\0é😀')][kind]
+    items = [random_json(rng, depth + 1) for _ in range(rng.randrange(4))]
+    return items if kind == 5 else {f'k"{i}': item for i, item in enumerate(items)}
+
+
+class Formats(unittest.TestCase):
+    def assert_same_rows(self, rows, expected):
+        self.assertIsNone(next((pair for pair in zip(rows, expected) if pair[0] != pair[1]), None))
+        self.assertEqual(len(rows), len(expected))
+
+    def test_tables_as_people_save_them(self):
+        for name, text in SAVED_TABLES.items():
+            with self.subTest(name):
+                self.assertEqual(piped(text).succeeded().fields, TWO_ROWS)
+                self.assertEqual(piped(text, rules="FROM e SELECT ts, name, v").fields, TWO_ROWS)
+
+    def test_pipes_that_deliver_a_few_bytes_at_a_time(self):
+        for name, text in SAVED_TABLES.items():
+            with self.subTest(name):
+                self.assertEqual(dripped(text, 1), TWO_ROWS)
+        for size in (1, 2, 5):
+            self.assertEqual(dripped('a,b\r\n"x""\r\n""",1\r\nbad\r\n"",2', size),
+                             [{"a": 'x"\r\n"', "b": 1}, {"a": None, "b": 2}])
+
+    def test_cells_and_options(self):
+        table = [
+            ('a,b\n5" nail,"x,""y""\nz"\n', [], [{"a": '5" nail', "b": 'x,"y"\nz'}]),
+            ('a,b\n",",\n"""",""\n" ",\n', [], [{"a": a, "b": None} for a in ',\" ']),
+            ("a,b,c\n007,-1.5e3,true\n", [], [{"a": "007", "b": -1500, "c": "true"}]),
+            ("a,b\n1.10,2\n", ["--text", "a"], [{"a": "1.10", "b": 2}]),
+            ('{"a":1.10,"b":2}', ["--text", "a"], [{"a": "1.10", "b": 2}]),
+            ("a,a\n1,2\n", [], [{"a": 1, "a_2": 2}]),
+            ("1;x\n2;y\n", ["--columns", "a, b"], [{"a": 1, "b": "x"}, {"a": 2, "b": "y"}]),
+            ("a,x:b\n1,2:3\n", ["--delimiter", ":"], [{"a,x": "1,2", "b": 3}]),
+            ('a b\n1 "x y"\n', ["--delimiter", " "], [{"a": 1, "b": "x y"}]),
+            ("a,x,y\tb\n1\t2\n", ["--format", "tsv"], [{"a,x,y": 1, "b": 2}]),
+            ("[a],b\n1,2\n", ["--format", "csv"], [{"[a]": 1, "b": 2}]),
+            ("a,b\n", [], []), ("", [], []), ("[]", [], []),
+        ]
+        for text, options, expected in table:
+            with self.subTest(text):
+                self.assertEqual(piped(text, *options).succeeded().fields, expected)
+
+    def test_names_match_exactly_or_else_in_any_case(self):
+        for text in ("Price,v,V,a.b\n1,2,3,4\n", '{"Price":1,"v":2,"V":3,"a":{"B":4}}'):
+            self.assertEqual(piped(text, rules="FROM e SELECT price, v, V, a.b").fields,
+                             [{"price": 1, "v": 2, "V": 3, "b": 4}])
+
+    def test_random_csv_across_chunks_and_reads(self):
+        for seed, (delimiter, newline) in enumerate([(",", "\n"), (";", "\r\n"), ("\t", "\n")]):
+            rng = random.Random(seed)
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter=delimiter, lineterminator=newline)
+            writer.writerow("abc")
+            for alphabet in ("ab", 'ab ,;\t"\né😀', "abé", 'a"') * 2:
+                writer.writerows([random_text(rng, alphabet) for _ in "abc"] for _ in range(1500))
+            self.addCleanup(csv.field_size_limit, csv.field_size_limit(1 << 20))
+            reader = csv.DictReader(io.StringIO(text.getvalue(), newline=""), delimiter=delimiter)
+            expected = [row | {"_line": reader.line_num - "".join(row.values()).count("\n")}
+                        for row in reader]
+            for rules in ("FROM e SELECT *, _line", "FROM e SELECT a, b, c, _line"):
+                result = harness.run(rules, text.getvalue(), form="csv")
+                self.assert_same_rows(result.succeeded().fields, expected)
+
+    def test_random_json_across_reads(self):
+        rng = random.Random(1)
+        rows = [{key: random_json(rng) for key in rng.sample("abc", 3)} for _ in range(5000)]
+        lines = "".join(json.dumps(row, ensure_ascii=rng.random() < 0.5) + "\n" for row in rows)
+        for text, rules in ((lines, "FROM e"), (lines, "FROM e SELECT a, b, c"),
+                            (json.dumps(rows), "FROM e"), (json.dumps(rows, indent=1), "FROM e")):
+            self.assert_same_rows(harness.run(rules, text, form="json").succeeded().fields, rows)
+
+    def test_gzip(self):
+        text = "a,x,y\tb\n" + "1\t2\n" * 50000
+        data = gzip.compress(text.encode()) + gzip.compress(b"3\t4\n")
+        result, _ = run_files({"e.TSV.gz": data}, "FROM e SELECT b", "e.TSV.gz", "--count")
+        self.assertEqual(result.succeeded().fields, [{"count": 50001}])
+        for damaged, cause in ((data[:100], "cut short"), (data[:-8] + bytes(8), "damaged")):
+            result, _ = run_files({"e.gz": damaged}, "FROM e WHERE FALSE", "e.gz", "--format=tsv")
+            self.assertEqual((result.status, result.stderr),
+                             (1, f"ensue: cannot read e.gz: the gzip data is {cause}\n"))
+
+    def test_inputs_that_are_refused(self):
+        table = [
+            ("a,b\n".encode("utf-16"), [], "is UTF-16; save it as UTF-8"),
+            ("é,b\n1,2\n".encode("latin-1"), [], "is not UTF-8 text"),
+            (b"PK\x03\x04..", [], "save it as CSV"), (b"PAR1..", [], "is a Parquet file"),
+            (b"\x28\xb5\x2f\xfd..", [], "pipe it through zstdcat"),
+            ("ts,ts\n1,2\n", [], "has two columns called 'ts'"),
+            ("a,b\n1,2\n", [], "or count records with --time row. Its fields are a, b"),
+            ("when,b\n1,2\n", ["--time", "wen"], "did you mean 'when'?"),
+            ("ts,kind\n1,e\n", ["--type", "knid"], "did you mean 'kind'?"),
+            ("ts\n03/04/2024\n", [], "in:2: the time '03/04/2024' could have the day or the month"),
+            ("ts\n20080201\n", [], "say --time-format '%Y%m%d' for a date, or --time-unit s"),
+            ("ts\n200802010900\n", [], "--time-format '%Y%m%d%H%M'"),
+        ]
+        for contents, options, message in table:
+            with self.subTest(message):
+                result, _ = run_files({"in": contents}, "FROM e THROTTLE 1s", "in", *options)
+                self.assertEqual((result.status, result.stdout), (2, ""))
+                self.assertIn(message, result.stderr)
+
+
+class Times(unittest.TestCase):
+    def test_spellings(self):
+        table = {
+            "2024-03-04T05:06:07Z": [], "2024-03-04 05:06:07": [], "2024/03/04 05:06:07": [],
+            "2024-03-04T06:36:07+01:30": [], "20240304T050607Z": [], "04.03.2024 05:06:07": [],
+            "Mon, 04 Mar 2024 05:06:07 GMT": [], "04/Mar/2024:00:06:07 -0500": [],
+            "March 4, 2024 5:06:07 AM": [], "Mon Mar  4 05:06:07 2024": [], "1709528767": [],
+            "1709528767000": [], "1709528767000000": [], "1709528767000000000": [],
+            "1709528767000.0": ["--time-unit", "ms"],
+            "4/3/24 05h06m07": ["--time-format", "%d/%m/%y %Hh%Mm%S"],
+            "20240304050607": ["--time-format", "%Y%m%d%H%M%S"],
+            "2024-03-04 00:06:07": ["--tz", "America/New_York"],
+            "2024-03-04 10:36:07": ["--tz", "+05:30"],
+        }
+        rules = "FROM e SELECT _time - '2024-03-04T05:06:07Z' AS off"
+        for spelling, options in table.items():
+            with self.subTest(spelling):
+                for text in (f'ts\n"{spelling}"\n', json.dumps({"ts": spelling})):
+                    self.assertEqual(piped(text, *options, rules=rules).fields, [{"off": 0}])
+
+    def test_which_field_is_the_time_and_how_it_prints(self):
+        table = [
+            ("time,TS\n1,2\n", [], [2]),
+            ('{"@timestamp":1709528767.123456789}', [], [1709528767.123456789]),
+            ("Date,Time\n2024-03-04,05:06\n", [], ["2024-03-04T05:06:00Z"]),
+            ("d,t\n2024-03-04,5:06 pm\n", ["--time", "d,t"], ["2024-03-04T17:06:00Z"]),
+            ("ts\n2024-03-04T05:06:07.00025Z\n", [], ["2024-03-04T05:06:07.000250Z"]),
+            ('{"ts":1,"a":{"at":1.5}}', ["--time", "a.at", "--time-unit", "h"], [1.5]),
+            ("ts\n9\n8\n", ["--time", "row"], [1, 2]),
+            ("a\n1\n", [], [None]),
+            ("ts\n2024-10-27 02:45\n2024-10-27 02:15\n", ["--tz", "Europe/Paris"],
+             ["2024-10-27T02:45:00+02:00", "2024-10-27T02:15:00+01:00"]),
+        ]
+        for text, options, expected in table:
+            with self.subTest(text):
+                rows = piped(text, *options).succeeded().rows
+                self.assertEqual([row.get("_time") for row in rows], expected)
+
+    def test_lateness_and_sorting(self):
+        text = "ts,n\n10,1\n8,2\n10,3\n20,4\n8,5\n"
+        for options, status, order in (([], 3, [1, 3, 4]), (["--lateness", "2s"], 3, [2, 1, 3, 4]),
+                                       (["--lateness", "12s"], 0, [2, 5, 1, 3, 4]),
+                                       (["--sort"], 0, [2, 5, 1, 3, 4])):
+            result = piped(text, *options)
+            self.assertEqual((result.status, [row["n"] for row in result.rows]), (status, order))
+            self.assertEqual("--sort or --lateness 12s" in result.stderr, status == 3)
+
+    def test_many_inputs_are_merged_stably(self):
+        rng = random.Random(2)
+        inputs = {name: [{"ts": i // 4 + rng.randrange(50), "id": f"{name}-{i}"}
+                         for i in range(4000)] for name in ("a.csv", "b.jsonl", "c.csv")}
+        files = {name: (harness.csv_text if "csv" in name else harness.jsonl_text)(events)
+                 for name, events in inputs.items()}
+        expected = sorted(sum(inputs.values(), []), key=lambda event: event["ts"])
+        for option in ("--sort", "--lateness=50s"):
+            result, _ = run_files(files, "FROM e", *files, option)
+            self.assertTrue(result.succeeded().fields == expected)
+
+    def test_until(self):
+        rules = "PATTERN SEQ(e a, NOT e(FALSE) b) WITHIN 10s"
+        for until, due in (("9", []), ("10", [10]), ("1970-01-01T00:00:12Z", [10]),
+                           ("end", [10, 15])):
+            result = piped("ts\n0\n5\n", "--until", until, rules=rules).succeeded()
+            self.assertEqual([row["_time"] for row in result.rows], due)
+        self.assertIn("2 absences not yet due", piped("ts\n0\n5\n", "--stats", rules=rules).stderr)
+
+
+class Streams(unittest.TestCase):
+    FILES = {"x.csv": "ts,t\n1,b\n2,other\n", "y.jsonl": '{"ts":1,"t":"b"}\n{"ts":3}'}
+
+    def test_which_stream_an_event_is_in(self):
+        table = [
+            (["a=x.csv", "b=y.jsonl"], "abab", ""),
+            (["y.jsonl", "a=x.csv"], "baab", ""),
+            (["a=x.csv", "y.jsonl", "--type", "t"], "aba", "1 record had no 't', and so no stream"),
+            (["x.csv", "--type", "t"], "b", "the stream 'a' got no event"),
+            (["a=x.csv", "c=y.jsonl"], "aa", "no rule reads the input 'c'"),
+        ]
+        for arguments, streams, warning in table:
+            with self.subTest(arguments):
+                result, _ = run_files(self.FILES, "FROM a, b SELECT _stream", *arguments)
+                self.assertEqual("".join(r["_stream"] for r in result.succeeded().rows), streams)
+                self.assertIn(warning, result.stderr)
+                self.assertEqual(bool(warning), bool(result.stderr))
+
+    def test_a_misspelt_stream_is_a_warning(self):
+        result, _ = run_files(self.FILES, "FROM ohter", "x.csv", "--type", "t")
+        self.assertIn("the stream 'ohter' got no event; did you mean 'other'?", result.stderr)
+
+    def test_unclear_inputs_are_refused(self):
+        for rules, inputs, message in (
+                ("FROM a, b", ["x.csv"], "with --type FIELD, or give each its own input"),
+                ("FROM a", ["a=x.csv", "y.jsonl"], "as NAME=y.jsonl"),
+                ("r = FROM a", ["r=x.csv"], "'r' is the name of a rule"),
+                ("CONST t = 1; FROM a", ["x.csv"], "the constant 't' would hide the field")):
+            result, _ = run_files(self.FILES, rules, *inputs)
+            self.assertEqual(result.status, 2)
+            self.assertIn(message, result.stderr)
+
+
+class SettingAside(unittest.TestCase):
+    def test_a_bad_record_costs_only_itself(self):
+        for around, table in (((b"ts,v\n5,a\n", b"\n6,b\n7,c\n"), {
+            b"5": "it has 1 cell, and the header has 2", b"5,a,b": "it has 3 cells",
+            b'5,"a': "a quote is never closed", b'5,"a"b': "goes on after its closing quote",
+            b"5,\xe9": "not UTF-8", b",a": "it has no time in 'ts'", b"soon,a": "cannot be read",
+            b"4,a": "use --sort, or --lateness 1s", b"1e30,a": "is out of range",
+            b"9999-01-01,a": "between the years 1678 and 2261",
+        }), ((b'{"ts":5}\n\n', b'\n{"ts":6}\n{"ts":7}'), {
+            b'{"ts":5': "cut short", b'{"ts":5,}': "not valid JSON", b"[1]": "not a JSON object",
+            b'{"ts":5}{"ts":5}': "something follows", b'{"ts":5,"v":01}': "a value is malformed",
+            b'{"ts":5,"v":NaN}': "not valid JSON", b'{"ts":5,"v":"\\x"}': "a bad escape",
+            b'{"ts":5,"v":"\xe9"}': "not UTF-8", b"{}": "it has no time in 'ts'",
+            b'{"v":' + b"[" * 200 + b"]" * 200 + b"}": "deeper than the limit of 200",
+        })):
+            for record, cause in table.items():
+                with self.subTest(record):
+                    result, rejects = run_files({"in": record.join(around)}, "FROM e SELECT ts",
+                                                "in", "--rejects", "rejects")
+                    self.assertEqual(result.status, 3)
+                    self.assertEqual([row["ts"] for row in result.rows], [5, 6, 7])
+                    reject, = rejects
+                    self.assertIn(f"in:3: set aside: {reject['cause']}\n  ", result.stderr)
+                    self.assertIn(cause, reject.pop("cause"))
+                    self.assertEqual(reject,
+                                     {"source": "in", "line": 3, "text": record.decode("latin-1")})
+
+    def test_an_array_that_is_cut_short_is_reported(self):
+        self.assertIn("1 record was set aside", piped('[{"v":1}, 5]').stderr)
+        for text in ('[{"v":1},\n{"v":', '[{"v":1},\n', '[\n{"v":1}'):
+            result = piped(text)
+            self.assertEqual((result.status, result.fields), (3, [{"v": 1}]))
+            self.assertRegex(result.stderr, r"^stdin:\d: set aside: .*cut short")
+            self.assertIn("1 record was set aside", result.stderr)
+
+    def test_a_record_past_the_limit(self):
+        for text in ("v\n1\nLONG\n2\n", '{"v":1}\n{"v":"LONG"}\n{"v":2}\n'):
+            result, _ = run_files({"in": text.replace("LONG", "x" * (17 << 20))}, "FROM e", "in")
+            self.assertEqual((result.status, result.fields), (3, [{"v": 1}, {"v": 2}]))
+            self.assertIn("longer than the limit of 16 MB", result.stderr)
+
+    def test_ten_are_reported_and_all_are_kept(self):
+        files = {"in": "ts,v\n" + "1,a\nbad\n" * 25}
+        result, rejects = run_files(files, "FROM e", "in", "--rejects", "rejects")
+        self.assertEqual([reject["line"] for reject in rejects], list(range(3, 52, 2)))
+        self.assertEqual(result.stderr.count(": set aside: "), 10)
+        self.assertIn("25 records were set aside; --rejects FILE keeps them all",
+                      run_files(files, "FROM e", "in")[0].stderr)
+
+    def test_strict_stops_after_the_rows_before_the_fault(self):
+        for bad in ("bad", "0,late"):
+            result = piped(f"ts,v\n1,a\n{bad}\n2,b\n", "--strict")
+            self.assertEqual((result.status, result.fields), (1, [{"ts": 1, "v": "a"}]))
+            self.assertRegex(result.stderr, f"^stdin:3: error: .*\n  {bad}\n$")
