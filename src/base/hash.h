@@ -3,15 +3,24 @@
 
 #include "base/text.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+uint64_t hash_long_text(Text text, uint64_t seed);
 
-static inline uint64_t hash_text(Text text, uint64_t seed) {
-    return XXH3_64bits_withSeed(text.bytes, text.length, seed);
+/* One wide multiplication, folded. For the short keys that most rules have, XXH3 was a fifth of
+ * the whole run. */
+ALWAYS_INLINE uint64_t hash_word(uint64_t word, uint64_t seed) {
+    __extension__ unsigned __int128 product = (unsigned __int128)(word ^ seed) * 0x9E3779B97F4A7C15;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
-static inline uint64_t hash_word(uint64_t word, uint64_t seed) {
-    return XXH3_64bits_withSeed(&word, sizeof word, seed);
+ALWAYS_INLINE uint64_t hash_text(Text text, uint64_t seed) {
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+    size_t n = text.length;
+    if (n - 1 >= 8) {
+        return hash_long_text(text, seed);
+    }
+    uint64_t word = n >= 4 ? load_32(text.bytes) | (uint64_t)load_32(text.bytes + n - 4) << 32
+                           : bytes[0] | (uint64_t)bytes[n / 2] << 8 | (uint64_t)bytes[n - 1] << 16;
+    return hash_word(word, seed + n);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/table.h"
 
-enum { FIRST_CAPACITY = 4 };
+enum { FIRST_CAPACITY = 4, MOST_SPARSE_SLOTS = 16384, SPARSE_SLOTS_PER_ITEM = 16 };
 
 static void place(Table *table, TableSlot slot) {
     size_t mask = table->capacity - 1;
@@ -14,7 +14,7 @@ static void place(Table *table, TableSlot slot) {
 
 static void grow(Context *cx, Table *table) {
     size_t capacity = MAX(table->capacity * 2, FIRST_CAPACITY);
-    Table grown = {NEW_ARRAY(cx, TableSlot, capacity), capacity, 0};
+    Table grown = {NEW_ARRAY(cx, TableSlot, capacity), capacity, 0, table->is_sparse};
     for (size_t i = 0; i < table->capacity; i++) {
         if (table->slots[i].item) {
             place(&grown, table->slots[i]);
@@ -25,7 +25,8 @@ static void grow(Context *cx, Table *table) {
 }
 
 void table_insert(Context *cx, Table *table, uint64_t hash, void *item) {
-    if (table->count * 2 >= table->capacity) {
+    bool is_sparse = table->is_sparse && table->capacity < MOST_SPARSE_SLOTS;
+    if (table->count * (is_sparse ? SPARSE_SLOTS_PER_ITEM : 2) >= table->capacity) {
         grow(cx, table);
     }
     place(table, (TableSlot){hash, item});

@@ -15,6 +15,7 @@ typedef struct TableSlot {
 typedef struct Table {
     TableSlot *slots;
     size_t capacity, count;
+    bool is_sparse; /* while it is small, so that a lookup nearly always ends at its first slot */
 } Table;
 
 void table_insert(Context *cx, Table *table, uint64_t hash, void *item);

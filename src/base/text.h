@@ -38,7 +38,7 @@ static inline uint32_t load_32(const char *bytes) {
 }
 
 /* Names and keys are mostly short, where two overlapping loads beat a call. */
-static inline bool text_equal(Text a, Text b) {
+ALWAYS_INLINE bool text_equal(Text a, Text b) {
     size_t n = a.length;
     const char *x = a.bytes;
     const char *y = b.bytes;

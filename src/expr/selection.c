@@ -11,7 +11,7 @@ typedef struct Selection {
     RowNumber *passed;
 } Selection;
 
-static __attribute__((noinline)) bool row_passes(const Selection *selection, uint32_t row) {
+static NOT_INLINE bool row_passes(const Selection *selection, uint32_t row) {
     Event event = batch_event(selection->batch, row, 0);
     selection->ev->event = &event;
     bool passes = evaluate_condition(selection->ev, selection->condition);

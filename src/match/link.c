@@ -73,17 +73,8 @@ void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern
     }
 }
 
-bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                    Kept *const *bound) {
-    if (conjunct->comparison) {
-        const Operand *sides = conjunct->sides;
-        const Value *left = &bound[sides[0].reference]->values[sides[0].column];
-        const Value *right = &bound[sides[1].reference]->values[sides[1].column];
-        /* Only text that meets another kind needs the arena, or is reported. */
-        if (left->kind == right->kind || (left->kind < VALUE_TIME && right->kind < VALUE_TIME)) {
-            return compare(ev, conjunct->comparison, left, right) == TRUTH_TRUE;
-        }
-    }
+bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                            Kept *const *bound) {
     ev->bound = bound;
     ev->bound_count = conjunct->reference_count;
     ev->bound_width = pattern->columns.count;

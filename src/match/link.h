@@ -28,19 +28,33 @@ bool names_first(const Pattern *pattern, Reference reference);
 void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern *pattern,
                   const Kept *known, bool is_backward);
 
+bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                            Kept *const *bound);
+
 /* `bound` has an event for each of the conjunct's references. */
-bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                    Kept *const *bound);
+ALWAYS_INLINE bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
+                                  Kept *const *bound) {
+    if (conjunct->comparison) {
+        const Operand *sides = conjunct->sides;
+        const Value *left = &bound[sides[0].reference]->values[sides[0].column];
+        const Value *right = &bound[sides[1].reference]->values[sides[1].column];
+        /* Only text that meets another kind needs the arena, or is reported. */
+        if (left->kind == right->kind || (left->kind < VALUE_TIME && right->kind < VALUE_TIME)) {
+            return compare(ev, conjunct->comparison, left, right) == TRUTH_TRUE;
+        }
+    }
+    return conjunct_holds_in_full(ev, pattern, conjunct, bound);
+}
 
 static inline bool links_hold(const Links *links, Evaluator *ev, const Pattern *pattern,
                               Kept *earlier, Kept *later) {
-    EACH (link, *links) {
+    bool hold = true;
+    for (uint32_t i = 0; i < links->count && hold; i++) {
+        const Link *link = &links->items[i];
         Kept *bound[] = {link->later & 1 ? later : earlier, link->later & 2 ? later : earlier};
-        if (!link->conjunct->is_implied && !conjunct_holds(ev, pattern, link->conjunct, bound)) {
-            return false;
-        }
+        hold = link->conjunct->is_implied || conjunct_holds(ev, pattern, link->conjunct, bound);
     }
-    return true;
+    return hold;
 }
 
 #endif

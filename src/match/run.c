@@ -4,7 +4,8 @@
 #include "match/matcher.h"
 
 typedef struct RunState {
-    ARRAY(Kept *) events; /* only the last, unless rows need them all */
+    Kept *last;
+    ARRAY(Kept *) events; /* if rows need them */
     uint32_t length;
     Time start;
     uint64_t first_order;
@@ -15,6 +16,7 @@ typedef struct Run {
     Links links;
     uint32_t least, most;
     bool keeps_events;
+    Kept *spare; /* an event that nobody holds, whose block the next may have */
 } Run;
 
 bool run_can_answer(const Pattern *pattern) {
@@ -34,52 +36,79 @@ static void release_events(Run *run, RunState *state) {
     state->events.count = 0;
 }
 
-static void close_run(Run *run, RunState *state) {
-    if (state->length >= run->least) {
-        Span span = {0, state->length};
-        Candidate candidate = {state->events.items, &span, state->start,
-                               &ARRAY_LAST(state->events)->head};
-        run->base.report(run->base.listener, &candidate);
-    }
-    release_events(run, state);
-    state->length = 0;
+static void report(Run *run, const RunState *state) {
+    Span span = {0, state->length};
+    Candidate candidate = {state->events.items, &span, state->start, &state->last->head};
+    run->base.report(run->base.listener, &candidate);
 }
 
+static void destroy(Matcher *matcher, void *memory) {
+    RunState *state = memory;
+    release_events((Run *)matcher, state);
+    kept_release(matcher->cx, state->last);
+    ARRAY_FREE(matcher->cx, state->events);
+}
+
+static Due finish(Matcher *matcher, void *state) {
+    if (((RunState *)state)->length >= ((Run *)matcher)->least) {
+        report((Run *)matcher, state);
+    }
+    return matcher_drop(matcher, state);
+}
+
+static Kept *keep(Run *run, const Arrival *arrival) {
+    Kept *event = run->spare;
+    uint32_t count = run->base.pattern->columns.count;
+    if (!event) {
+        return matcher_keep(&run->base, arrival);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (arrival->values[i].kind >= VALUE_NUMERAL) {
+            return matcher_keep(&run->base, arrival);
+        }
+        event->values[i] = arrival->values[i];
+    }
+    event->head = *arrival->head;
+    event->order = arrival->order;
+    run->spare = NULL;
+    return event;
+}
+
+static void let_go(Run *run, Kept *event) {
+    if (!run->spare && !run->keeps_events) {
+        run->spare = event;
+    } else {
+        kept_release(run->base.cx, event);
+    }
+}
+
+/* Nobody can predict whether a run goes on, so that is a mask here and not a branch. */
 static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     Run *run = (Run *)matcher;
     RunState *state = memory;
     if (!arrival->steps) {
-        close_run(run, state);
-        return NOTHING_DUE;
+        return finish(matcher, state);
     }
-    Kept *event = matcher_keep(matcher, arrival);
-    if (state->length > 0 &&
-        !links_hold(&run->links, matcher->ev, matcher->pattern, ARRAY_LAST(state->events), event)) {
-        close_run(run, state);
+    Kept *event = keep(run, arrival);
+    uint64_t goes_on = -(uint64_t)(state->last && links_hold(&run->links, matcher->ev,
+                                                             matcher->pattern, state->last, event));
+    if ((state->length & ~goes_on) >= run->least) {
+        report(run, state);
     }
-    if (!run->keeps_events) {
-        release_events(run, state);
+    if (run->keeps_events) {
+        if (!goes_on) {
+            release_events(run, state);
+        }
+        ARRAY_PUSH(matcher->cx, state->events, kept_hold(event));
     }
-    ARRAY_PUSH(matcher->cx, state->events, event);
-    if (state->length == 0) {
-        state->start = arrival->head->time;
-        state->first_order = arrival->order;
-    }
-    if (++state->length == run->most) {
-        close_run(run, state);
-        return NOTHING_DUE;
-    }
-    return (Due){TIME_NEVER, state->first_order};
-}
-
-static Due finish(Matcher *matcher, void *state) {
-    close_run((Run *)matcher, state);
-    return NOTHING_DUE;
-}
-
-static void destroy(Matcher *matcher, void *state) {
-    release_events((Run *)matcher, state);
-    ARRAY_FREE(matcher->cx, ((RunState *)state)->events);
+    let_go(run, state->last);
+    state->last = event;
+    state->length = (uint32_t)(state->length & goes_on) + 1;
+    state->start =
+        (Time)(((uint64_t)state->start & goes_on) | ((uint64_t)event->head.time & ~goes_on));
+    state->first_order = (state->first_order & goes_on) | (event->order & ~goes_on);
+    return state->length == run->most ? finish(matcher, state)
+                                      : (Due){TIME_NEVER, state->first_order};
 }
 
 Matcher *run_create(const Matcher *base) {

@@ -22,7 +22,6 @@ static void state_free(Operator *op, State *state) {
     if (op->matcher) {
         op->matcher->kind->destroy(op->matcher, matcher_state(op, state));
     }
-    op->keying->event = NULL;
     key_detach(op->rt->cx, &op->keying->keys, state->key, op->number);
     memory_free(op->rt->cx, state, op->state_size);
 }

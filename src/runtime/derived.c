@@ -1,5 +1,5 @@
 /* Rows that rules derive, on their way to the rules below. */
-#include "runtime/operators.h"
+#include "runtime/pattern_rule.h"
 
 /* An event comes before those derived from it, and they before its later siblings. */
 static bool origin_precedes(const Origin *a, const Origin *b) {
@@ -54,7 +54,8 @@ void derive_row(Operator *op, const Event *event) {
     }
     router_route(rt->router, &row, &rt->derived_hits);
     uint32_t count;
-    const Hit *hits = hits_take(rt->cx, &rt->derived_hits, 0, &count);
+    const Hit *hits = hits_from(rt->cx, &rt->derived_hits, rt->derived_hits.first[0], &count);
+    rt->derived_hits.first[0] = 0;
     for (uint32_t i = 0; i < count; i++) {
         delivery.rule = hits[i].rule;
         delivery.steps = hits[i].steps;

@@ -55,6 +55,7 @@ typedef struct Operator {
     const Rule *rule;
     uint32_t number;
     Keying *keying;
+    uint32_t key_field; /* if the rule has a state and its key is one field; else FIELD_RECORD */
     Matcher *matcher;
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
     uint32_t *stage_offsets;
@@ -64,6 +65,14 @@ typedef struct Operator {
     RuleTotals totals;
     size_t bytes;
 } Operator;
+
+/* A row of the input batch that reaches some rule. */
+typedef struct Arrived {
+    uint32_t row, first_hit;
+    Operator *op;
+    Key *key; /* if that is the only rule, and the key was there when the batch began */
+    StepMask steps;
+} Arrived;
 
 struct Runtime {
     Context *cx;
@@ -80,6 +89,7 @@ struct Runtime {
     uint64_t events_seen, last_order;
     bool counts_pending;
     Hits input_hits, derived_hits;
+    Arrived arrived[MOST_BATCH_ROWS];
 
     Arena tick;
     Origin root;
@@ -97,11 +107,6 @@ void clock_advance(Runtime *rt, Time time, Phase phase);
 void stages_lay_out(Operator *op);
 void stages_run(Operator *op, const Event *event, uint32_t first_stage);
 void stages_forget(const Operator *op, State *state);
-
-/* pattern_rule.c */
-void pattern_rule_create(Operator *op);
-void pattern_rule_push(Operator *op, const Event *event, StepMask steps);
-void pattern_rule_push_views(Operator *op, Delivery *views, uint32_t count);
 
 /* derived.c */
 void derive_row(Operator *op, const Event *event);
@@ -140,6 +145,16 @@ ALWAYS_INLINE State *state_find(Operator *op, const Event *event) {
         keying->event = event;
     }
     return keying->key ? key_state(keying->key, op->number) : NULL;
+}
+
+/* The state that takes an event which fits `steps`, or null if the event can be ignored. */
+ALWAYS_INLINE State *state_for(Operator *op, const Event *event, StepMask steps) {
+    State *state = state_find(op, event);
+    if (state || !op->matcher) {
+        return state ? state : state_create(op);
+    }
+    op->totals.null_keys += op->keying->has_null && steps;
+    return !op->keying->has_null && steps & op->matcher->opening_steps ? state_create(op) : NULL;
 }
 
 /* When a state next needs the clock. */

@@ -1,5 +1,4 @@
-/* Between the runtime and a matcher: events become arrivals, and candidates become rows. */
-#include "runtime/operators.h"
+#include "runtime/pattern_rule.h"
 
 static Value exported(Operator *op, const Export *export, const Candidate *candidate) {
     Span span = candidate->spans[export->step];
@@ -55,47 +54,6 @@ void pattern_rule_create(Operator *op) {
     op->matcher->report = take_candidate;
     op->matcher->listener = op;
     op->columns = NEW_ARRAY(op->rt->cx, Value, op->rule->pattern->columns.count);
-}
-
-/* Works out the columns that `steps` need and `known` do not. */
-ALWAYS_INLINE void fill_columns(Operator *op, const Event *event, StepMask steps, StepMask known) {
-    Evaluator *ev = op->rt->ev;
-    const Pattern *pattern = op->rule->pattern;
-    ev->event = event;
-    for (uint32_t i = 0; i < pattern->columns.count; i++) {
-        const Column *column = &pattern->columns.items[i];
-        if (!(column->steps & known)) {
-            op->columns[i] = column->steps & steps ? evaluate(ev, column->program) : value_null();
-        }
-    }
-}
-
-/* The state that takes an event which fits `steps`, or null if the event can be ignored. */
-ALWAYS_INLINE State *state_for(Operator *op, const Event *event, StepMask steps) {
-    State *state = state_find(op, event);
-    if (LIKELY(state)) {
-        return state;
-    }
-    op->totals.null_keys += op->keying->has_null && steps;
-    return !op->keying->has_null && steps & op->matcher->opening_steps ? state_create(op) : NULL;
-}
-
-ALWAYS_INLINE void arrive(Operator *op, State *state, const Event *event, StepMask steps) {
-    size_t used_before = op->rt->cx->used;
-    op->state = state;
-    if (LIKELY(steps) || op->rule->pattern->policy == POLICY_CONTIGUOUS) {
-        Arrival arrival = {event->head, event->order, steps, op->columns};
-        state->due = op->matcher->kind->push(op->matcher, matcher_state(op, state), &arrival);
-    }
-    state_settle(op, state, event, used_before);
-}
-
-void pattern_rule_push(Operator *op, const Event *event, StepMask steps) {
-    State *state = state_for(op, event, steps);
-    if (state) {
-        fill_columns(op, event, steps, 0);
-        arrive(op, state, event, steps);
-    }
 }
 
 /* The views that have one key arrive as one event, and the first view that fits a step has it. */

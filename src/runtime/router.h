@@ -16,7 +16,7 @@ typedef struct Hit {
     StepMask steps;
 } Hit;
 
-/* The result for one batch. A zeroed one is empty, as it is again once each row has been taken. */
+/* The result for one batch. Whoever reads `rows` and `first` zeroes them for the next. */
 typedef struct Hits {
     uint64_t rows[MOST_BATCH_ROWS / 64]; /* a bit for each that has a hit */
     uint32_t first[MOST_BATCH_ROWS];
@@ -31,9 +31,7 @@ uint64_t router_event_count(const Router *router, uint32_t stream);
 const Hit *hits_sorted(Context *cx, Hits *hits, uint32_t first, uint32_t *count);
 
 /* A row's hits: one for each rule, in file order. They last until the next call. */
-static inline const Hit *hits_take(Context *cx, Hits *hits, uint32_t row, uint32_t *count) {
-    uint32_t first = hits->first[row];
-    hits->first[row] = 0;
+static inline const Hit *hits_from(Context *cx, Hits *hits, uint32_t first, uint32_t *count) {
     *count = first != 0;
     return hits->all.items[first].next ? hits_sorted(cx, hits, first, count)
                                        : &hits->all.items[first];

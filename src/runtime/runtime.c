@@ -1,4 +1,4 @@
-#include "runtime/operators.h"
+#include "runtime/pattern_rule.h"
 
 static void operator_create(Runtime *rt, uint32_t number) {
     const Rule *rule = &rt->plan->rules.items[number];
@@ -15,6 +15,11 @@ static void operator_create(Runtime *rt, uint32_t number) {
     }
     size_t parts_size = op->matcher_offset + (op->matcher ? op->matcher->state_size : 0);
     op->state_size = parts_size > 0 ? sizeof(State) + parts_size : 0;
+    const KeyPlan *key = op->keying->plan;
+    if (parts_size > 0 && key->count == 1 && key->items->length == 1 &&
+        key->items->code->op == OP_FIELD) {
+        op->key_field = key->items->code->operand;
+    }
 }
 
 Runtime *runtime_create(Evaluator *ev, RowSink sink) {
@@ -34,7 +39,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     for (uint32_t i = 0; i < plan->keys.count; i++) {
         const KeyPlan *key = &plan->keys.items[i];
         rt->keyings[i] = (Keying){
-            .keys.width = key->count, .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
+            .keys = keys_make(key->count), .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
     }
     rt->operators = NEW_ARRAY(cx, Operator, plan->rules.count);
     for (uint32_t i = 0; i < plan->rules.count; i++) {
@@ -43,30 +48,34 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     return rt;
 }
 
-static void push_to_stages(Operator *op, const Event *event) {
-    if (op->state_size == 0) {
-        stages_run(op, event, 0);
+ALWAYS_INLINE void push_to_state(Operator *op, State *state, const Event *event, StepMask steps) {
+    if (op->matcher) {
+        fill_columns(op, event, steps, 0);
+        arrive(op, state, event, steps);
         return;
     }
-    State *state = state_find(op, event);
-    op->state = state ? state : state_create(op);
     size_t used_before = op->rt->cx->used;
+    op->state = state;
     stages_run(op, event, 0);
-    state_settle(op, op->state, event, used_before);
+    state_settle(op, state, event, used_before);
 }
 
 /* Only one rule's events are ever compared, so each is numbered as it is handed over. */
 void operator_push(Operator *op, Event *event, StepMask steps) {
     event->order = ++op->rt->last_order;
-    if (op->matcher) {
-        pattern_rule_push(op, event, steps);
-    } else {
-        push_to_stages(op, event);
+    if (op->state_size == 0) {
+        stages_run(op, event, 0);
+        return;
+    }
+    State *state = state_for(op, event, steps);
+    if (state) {
+        push_to_state(op, state, event, steps);
     }
 }
 
-static void push_event(Runtime *rt, Event *event, const Hit *hits, uint32_t count) {
-    ArenaMark mark = arena_mark(&rt->ev->arena);
+static void push_event(Runtime *rt, Event *event, uint32_t first_hit) {
+    uint32_t count;
+    const Hit *hits = hits_from(rt->cx, &rt->input_hits, first_hit, &count);
     for (const Hit *hit = hits; hit < hits + count; hit++) {
         if (UNLIKELY(rt->deliveries.count > 0)) {
             deliver_before(rt, hit->rule);
@@ -77,13 +86,9 @@ static void push_event(Runtime *rt, Event *event, const Hit *hits, uint32_t coun
         }
         operator_push(&rt->operators[hit->rule], event, hit->steps);
     }
-    if (UNLIKELY(rt->derived_count > 0)) {
-        tick_end(rt);
-    }
     for (const Hit *hit = hits; hit < hits + count; hit++) {
         rt->operators[hit->rule].keying->event = NULL;
     }
-    arena_rewind(&rt->ev->arena, mark);
 }
 
 static inline void move_clock_to(Runtime *rt, Time time) {
@@ -94,27 +99,66 @@ static inline void move_clock_to(Runtime *rt, Time time) {
     rt->now.phase = PHASE_EVENT;
 }
 
+/* Looks keys up ahead, in a loop whose turns overlap. Between the unpredictable branches of
+ * matching, each lookup would be waited for in full. */
+NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
+    Hits *hits = &rt->input_hits;
+    const Hit *all = hits->all.items;
+    Arrived *arrived = rt->arrived;
+    uint64_t seed = rt->cx->hash_seed;
+    for (uint32_t word = 0; word * 64 < batch->count; word++) {
+        for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
+            uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
+            const Hit *hit = &all[hits->first[row]];
+            Operator *op = &rt->operators[hit->rule];
+            Key *key = NULL;
+            if (op->key_field != FIELD_RECORD && !hit->next) {
+                key = keys_find_one(&op->keying->keys, &batch_column(batch, op->key_field)[row],
+                                    seed);
+            }
+            *arrived++ = (Arrived){row, hits->first[row], op, key, hit->steps};
+            hits->first[row] = 0;
+        }
+        hits->rows[word] = 0;
+    }
+    return (uint32_t)(arrived - rt->arrived);
+}
+
 void runtime_push(Runtime *rt, const Batch *batch) {
     if (batch->count == 0) {
         return;
     }
-    Hits *hits = &rt->input_hits;
-    router_route(rt->router, batch, hits);
-    for (uint32_t word = 0; word * 64 < batch->count; word++) {
-        for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
-            uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
-            Event event = batch_event(batch, row, 0);
-            move_clock_to(rt, event.head->time);
-            rt->now.cause = rt->events_seen + row;
-            uint32_t count;
-            const Hit *row_hits = hits_take(rt->cx, hits, row, &count);
-            push_event(rt, &event, row_hits, count);
-            rt->ev->event = NULL;
+    router_route(rt->router, batch, &rt->input_hits);
+    Arena *arena = &rt->ev->arena;
+    arena_reset(arena);
+    ArenaMark mark = arena_mark(arena);
+    Event event = batch_event(batch, 0, 0);
+    for (const Arrived *arrived = rt->arrived, *end = arrived + list_arrivals(rt, batch);
+         arrived < end; arrived++) {
+        event.cells = batch->cells + arrived->row;
+        event.head = batch->heads + arrived->row;
+        move_clock_to(rt, event.head->time);
+        rt->now.cause = rt->events_seen + arrived->row;
+        State *state = arrived->key ? key_state(arrived->key, arrived->op->number) : NULL;
+        if (LIKELY(state)) {
+            event.order = ++rt->last_order;
+            push_to_state(arrived->op, state, &event, arrived->steps);
+        } else {
+            push_event(rt, &event, arrived->first_hit);
         }
-        hits->rows[word] = 0;
+        if (UNLIKELY(rt->derived_count > 0)) {
+            tick_end(rt);
+        }
+        if (UNLIKELY(arena->next != mark.next)) {
+            arena_rewind(arena, mark);
+        }
     }
+    rt->ev->event = NULL;
     rt->events_seen += batch->count;
     move_clock_to(rt, batch->heads[batch->count - 1].time);
+    for (uint32_t i = 0; i < rt->plan->keys.count; i++) {
+        keys_sweep(rt->cx, &rt->keyings[i].keys);
+    }
 }
 
 void runtime_advance(Runtime *rt, Time time) {

@@ -6,9 +6,13 @@ static size_t key_size(const Keys *keys, const Value *values) {
     return sizeof(Key) + keys->width * sizeof(Value) + values_extra_size(values, keys->width);
 }
 
+Keys keys_make(uint32_t width) {
+    return (Keys){.table.is_sparse = true, .width = width};
+}
+
 Key *keys_add(Context *cx, Keys *keys, const Value *values, uint64_t hash) {
     Key *key = memory_allocate(cx, key_size(keys, values));
-    *key = (Key){.hash = hash, .holders = &key->only, .capacity = 1};
+    *key = (Key){.hash = hash, .holders = &key->only, .capacity = 1, .only.rule = UINT32_MAX};
     values_pack(key->values, values, keys->width);
     table_insert(cx, &keys->table, hash, key);
     return key;
@@ -36,13 +40,25 @@ void key_attach(Context *cx, Key *key, uint32_t rule, void *state) {
 }
 
 void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule) {
-    if (key->count == 1) {
-        table_remove(&keys->table, key->hash, key);
-        free_holders(cx, key);
-        memory_free(cx, key, key_size(keys, key->values));
-        return;
-    }
     uint32_t place = key_place_of(key, rule);
     memmove(key->holders + place, key->holders + place + 1,
             (--key->count - place) * sizeof(Holder));
+    key->holders[key->count].rule = UINT32_MAX;
+    if (key->count == 0 && !key->awaits_sweep) {
+        key->awaits_sweep = true;
+        ARRAY_PUSH(cx, keys->emptied, key);
+    }
+}
+
+void keys_sweep(Context *cx, Keys *keys) {
+    EACH (emptied, keys->emptied) {
+        Key *key = *emptied;
+        key->awaits_sweep = false;
+        if (key->count == 0) {
+            table_remove(&keys->table, key->hash, key);
+            free_holders(cx, key);
+            memory_free(cx, key, key_size(keys, key->values));
+        }
+    }
+    keys->emptied.count = 0;
 }

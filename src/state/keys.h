@@ -1,8 +1,9 @@
 /* The live keys of one BY. A key is looked up once for an event, and leads to the state of each
- * rule that has one for it. It goes when its last state does. */
+ * rule that has one for it. It goes at the first sweep after its last state has. */
 #ifndef STATE_KEYS_H
 #define STATE_KEYS_H
 
+#include "base/array.h"
 #include "base/table.h"
 #include "value/identity.h"
 
@@ -15,21 +16,26 @@ typedef struct Key {
     uint64_t hash;
     Holder *holders; /* in the order of their rules; at first, `only` */
     uint32_t count, capacity;
+    bool awaits_sweep;
     Holder only;
     Value values[];
 } Key;
 
-/* A zeroed one with a width is empty. */
 typedef struct Keys {
     Table table;
     uint32_t width;
+    ARRAY(Key *) emptied;
 } Keys;
+
+Keys keys_make(uint32_t width);
 
 Key *keys_add(Context *cx, Keys *keys, const Value *values, uint64_t hash);
 void key_attach(Context *cx, Key *key, uint32_t rule, void *state);
 
-/* Frees the key if no other rule holds it. */
 void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule);
+
+/* Frees the keys that no rule holds. Until then, pointers to them stay good. */
+void keys_sweep(Context *cx, Keys *keys);
 
 ALWAYS_INLINE uint64_t keys_hash(const Context *cx, const Keys *keys, const Value *values) {
     uint64_t hash = cx->hash_seed;
@@ -56,6 +62,14 @@ ALWAYS_INLINE Key *keys_find(const Keys *keys, const Value *values, uint64_t has
         }
     }
     return NULL;
+}
+
+/* A shortcut for keys of one value, which may miss one that is there. */
+ALWAYS_INLINE Key *keys_find_one(const Keys *keys, const Value *value, uint64_t seed) {
+    uint64_t hash = identity_hash(*value, seed);
+    const TableSlot *slot = table_probe(&keys->table, hash, hash);
+    Key *key = slot ? slot->item : NULL;
+    return key && key->values->kind == value->kind && identical(*key->values, *value) ? key : NULL;
 }
 
 /* Where the rule's holder is, or would be. */

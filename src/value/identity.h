@@ -7,15 +7,15 @@
 #include "value/value.h"
 
 /* A total order: null, booleans, numbers, times, text, lists, then maps. */
-int identity_compare(Value a, Value b);
-uint64_t identity_hash_any(Value value, uint64_t seed);
+NOT_INLINE int identity_compare(Value a, Value b);
+NOT_INLINE uint64_t identity_hash_any(Value value, uint64_t seed);
 
 static inline bool may_spell_number(Value text) {
     return text.length > 0 && (is_digit(text.text[0]) || text.text[0] == '-');
 }
 
 ALWAYS_INLINE uint64_t identity_hash(Value value, uint64_t seed) {
-    if (value.kind == VALUE_TEXT && !may_spell_number(value)) {
+    if (LIKELY(value.kind == VALUE_TEXT && !may_spell_number(value))) {
         return hash_text(text_in(value), seed);
     }
     if (value.kind == VALUE_INTEGER) {

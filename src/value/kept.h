@@ -9,10 +9,10 @@ typedef struct Kept {
     EventHead head;
     uint64_t order;
     uint32_t size;
-    uint32_t holders : 29;
-    uint32_t is_used : 1;      /* by a match, under ONCE */
-    uint32_t has_started : 1;  /* a match, under PER START */
-    uint32_t may_be_bound : 1; /* it fits a step that is not negated */
+    uint16_t holders;
+    bool is_used : 1;      /* by a match, under ONCE */
+    bool has_started : 1;  /* a match, under PER START */
+    bool may_be_bound : 1; /* it fits a step that is not negated */
     Value values[];
 } Kept;
 

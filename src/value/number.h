@@ -44,37 +44,46 @@ ALWAYS_INLINE bool digits_in_word(uint64_t word, size_t count, uint64_t *number)
     return all_digits;
 }
 
-/* The readers' shortcut for unsigned integers of up to 16 digits and decimals of up to 8 bytes.
- * It reads 8 bytes from `text` whatever its length. False means "ask number_from_cell". */
-ALWAYS_INLINE bool number_from_short_cell(Text text, Value *number) {
+/* The readers' shortcuts, for unsigned integers of up to 16 digits and decimals of up to 8 bytes.
+ * They read 8 bytes from `text` whatever its length. False means "ask number_from_cell". */
+
+ALWAYS_INLINE bool integer_from_short_cell(Text text, Value *number) {
     size_t length = text.length;
     uint64_t word = load_64(text.bytes);
     uint64_t digits;
-    if (length - 1 >= 8) {
-        uint64_t low;
-        if (length - 1 >= 16 || (char)word == '0' || !digits_in_word(word, length - 8, &digits) ||
-            !digits_in_word(load_64(text.bytes + length - 8), 8, &low)) {
-            return false;
-        }
-        *number = value_integer((int64_t)(digits * 100000000 + low));
-        return true;
-    }
-    if (digits_in_word(word, length, &digits)) {
+    uint64_t low;
+    if (length - 1 < 8) {
+        bool is_integer = digits_in_word(word, length, &digits);
         *number = value_integer((int64_t)digits);
-        return (char)word != '0' || length == 1;
+        return is_integer && ((char)word != '0' || length == 1);
     }
+    if (length - 1 >= 16 || (char)word == '0' || !digits_in_word(word, length - 8, &digits) ||
+        !digits_in_word(load_64(text.bytes + length - 8), 8, &low)) {
+        return false;
+    }
+    *number = value_integer((int64_t)(digits * 100000000 + low));
+    return true;
+}
+
+ALWAYS_INLINE bool decimal_from_short_cell(Text text, Value *number) {
+    size_t length = text.length;
+    uint64_t word = load_64(text.bytes);
+    uint64_t digits;
     uint64_t dots = word ^ 0x2E2E2E2E2E2E2E2E;
     dots = (dots - 0x0101010101010101) & ~dots & 0x8080808080808080;
     size_t whole = (size_t)__builtin_ctzll(dots | UINT64_C(1) << 63) / 8;
     uint64_t before_dot = (UINT64_C(1) << 8 * whole) - 1;
-    if (whole == 0 || whole + 1 >= length || ((char)word == '0' && whole > 1) ||
+    if (length > 8 || whole == 0 || whole + 1 >= length || ((char)word == '0' && whole > 1) ||
         !digits_in_word((word & before_dot) | (word >> 8 & ~before_dot), length - 1, &digits)) {
         return false;
     }
-    *number = value_of_kind(VALUE_REAL, 0);
-    number->decimals = (uint8_t)(length - whole - 1);
-    number->real = (double)(int64_t)digits / powers_of_ten[number->decimals];
+    *number = value_tagged(VALUE_REAL, length - whole - 1, 0, 0);
+    number->real = (double)(int64_t)digits / powers_of_ten[length - whole - 1];
     return true;
+}
+
+ALWAYS_INLINE bool number_from_short_cell(Text text, Value *number) {
+    return integer_from_short_cell(text, number) || decimal_from_short_cell(text, number);
 }
 
 #endif

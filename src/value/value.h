@@ -32,13 +32,18 @@ typedef struct RecordSource {
 } RecordSource;
 
 struct Value {
-    uint8_t kind;
     union {
-        uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
-        bool was_reported; /* of text that has met a number */
+        struct {
+            uint8_t kind;
+            union {
+                uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
+                bool was_reported; /* of text that has met a number */
+            };
+            uint16_t field;  /* that text was read from, for messages; 0 if none */
+            uint32_t length; /* bytes, items or pairs; the row of an unparsed record */
+        };
+        uint64_t tag;
     };
-    uint16_t field;  /* that text was read from, for messages; 0 if none */
-    uint32_t length; /* bytes, items or pairs; the row of an unparsed record */
     union {
         int64_t integer; /* also a boolean, as 0 or 1 */
         double real;
@@ -49,12 +54,19 @@ struct Value {
     };
 };
 
-static inline Value value_of_kind(ValueKind kind, size_t length) {
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tags and digits are read as words");
+
+/* The tag is written in one piece: a word that is loaded right after its parts were stored stalls.
+ */
+static inline Value value_tagged(ValueKind kind, size_t decimals, uint16_t field, size_t length) {
     Value value;
-    memset(&value, 0, sizeof value);
-    value.kind = (uint8_t)kind;
-    value.length = (uint32_t)length;
+    value.tag = kind | decimals << 8 | (uint64_t)field << 16 | (uint64_t)length << 32;
+    value.integer = 0;
     return value;
+}
+
+static inline Value value_of_kind(ValueKind kind, size_t length) {
+    return value_tagged(kind, 0, 0, length);
 }
 
 static inline Value value_null(void) {
