@@ -134,7 +134,9 @@ static void compile(Ensue *engine, const Arguments *arguments) {
     engine->source = (Source){
         &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
         arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
-    compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
+    engine->compiling.load = load_file;
+ engine->compiling.loader = engine;
+ compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
 }
 
 EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length) {

@@ -9,6 +9,8 @@
 #include "runtime/reorder.h"
 #include "runtime/runtime.h"
 
+enum { REFERENCE_VERSION = 1 };
+
 typedef struct Input {
     Ensue *engine;
     uint32_t number;
@@ -87,6 +89,9 @@ bool are_fields_settled(const Input *input);
 /* input.c */
 void input_open(Input *input);
 Readiness input_advance(Input *input);
+
+/* load.c: the compiler's `load`. */
+const char *load_file(void *owner, Text path, Text column, Value *value);
 
 /* rejects.c */
 void set_aside(void *input, uint64_t line, const char *cause, Text written);

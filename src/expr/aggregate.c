@@ -70,10 +70,23 @@ const char *aggregate_fault(Aggregate aggregate, const Value *parameters) {
     }
 }
 
+static bool is_other_text(Evaluator *ev, Value value) {
+    return value.kind == VALUE_TEXT && number_meant(ev, value).kind == VALUE_NULL;
+}
+
+bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign) {
+    bool is_text = is_other_text(ev, value);
+    if (is_text == is_other_text(ev, rival)) {
+        return identity_compare(value, rival) * sign > 0;
+    }
+    evaluator_note_mismatch(ev, is_text ? value : rival);
+    return !is_text;
+}
+
 static Value extreme_of(Sample sample, int sign) {
     Value best = sample.values[0];
     for (size_t i = 1; i < sample.count; i++) {
-        best = identity_compare(sample.values[i], best) * sign > 0 ? sample.values[i] : best;
+        best = is_more_extreme(sample.ev, sample.values[i], best, sign) ? sample.values[i] : best;
     }
     return best;
 }

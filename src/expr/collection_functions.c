@@ -2,6 +2,8 @@
 #include "value/collection.h"
 #include "value/identity.h"
 
+#include <stdlib.h>
+
 static Value collected(const Call *call) {
     Value *items = ARENA_ARRAY(&call->ev->arena, Value, call->count);
     for (uint32_t i = 0; i < call->count; i++) {
@@ -81,6 +83,10 @@ static const void *prepare_set(Evaluator *ev, Value constant, int variant, const
 static Value is_among(const Call *call) {
     const ConstantSet *set = call->prepared;
     Value value = call->arguments[0];
+    Value choices = call->arguments[1];
+    if (value_is_sorted_list(choices) && choices.length > 0) {
+        return value_boolean(bsearch(&value, choices.items, choices.length, sizeof value, identity_order));
+    }
     bool has_null = set && set->has_null;
     bool is_found = set && set_has(call->ev->cx, &set->table, value);
     const Value *choice;

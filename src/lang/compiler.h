@@ -30,7 +30,8 @@ typedef struct Binding {
 typedef struct Scope {
     ARRAY(Binding) bindings;
     bool is_open;           /* it has all the fields of the event as well */
-    uint32_t before_fields; /* how many bindings are printed before those */
+    bool is_grouped; /* it is that of AGGREGATE's items, outside their aggregates */
+ uint32_t before_fields; /* how many bindings are printed before those */
 } Scope;
 
 typedef struct Constant {
@@ -43,7 +44,8 @@ typedef struct Compiler {
     const Source *source;
     Plan *plan;
     Evaluator *ev;
-    Arena arena;               /* for all that the plan points to */
+ const CompileOptions *options;
+ Arena arena;               /* for all that the plan points to */
     ARRAY(Constant) constants; /* in the order of the plan's names for them */
     Scope *scopes;             /* for each rule, after the stages compiled so far */
     Table condition_numbers;
@@ -64,6 +66,8 @@ typedef struct Site {
     Rule *rule;
     const Indexes *streams; /* from which the event may come */
     Conjunct *conjunct;
+ GroupPlan *group; /* in an item of AGGREGATE */
+ Scope *gathered; /* and then, the fields of the rows that it gathers */
 } Site;
 
 /* `a.b.c`, or `base.b.c`: the names at the end of a path, and what stands before them. */
@@ -82,6 +86,7 @@ void emit_member(Compiler *c, Text path);
 Program program_since(Compiler *c, uint32_t start); /* takes it off `code` */
 Path path_of(Compiler *c, const Node *node);
 uint32_t condition_number(Compiler *c, Program program);
+uint32_t function_called(Compiler *c, const Node *node);
 
 /* Adds the node, or its parts if it is an AND. */
 void split_conjunction(Compiler *c, Node *node, Nodes *parts);
@@ -91,6 +96,8 @@ void define_constants(Compiler *c, const Items *definitions, const CompileOption
 void check_settings_used(const Compiler *c, const CompileOptions *options);
 Constant *constant_named(const Compiler *c, const Node *node);
 void refuse_constant_name(const Compiler *c, Name name);
+Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset);
+Value loaded_value(Compiler *c, const Site *site, const Node *call);
 Value constant_value(Compiler *c, const Node *node);
 Time constant_duration(Compiler *c, const Node *node);
 uint32_t constant_count(Compiler *c, const Node *node, uint32_t most);
@@ -108,6 +115,7 @@ Name item_name(Compiler *c, const Item *item);
 /* match_row.c: the fields of a match, for the stages after a pattern. */
 void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path, uint32_t offset);
 bool emit_step_shortcut(Compiler *c, const Site *site, const Node *node);
+uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node);
 uint32_t column_number(Compiler *c, Pattern *pattern, Program program, StepMask steps);
 Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps);
 
@@ -122,7 +130,18 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax);
 void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *syntax);
 void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct, uint32_t offset);
 
+/* window.c */
+bool needs_window(const Node *node);
+bool is_aggregate_call(const Node *node);
+Statistic compile_statistic(Compiler *c, const Node *call);
+void emit_sliding(Compiler *c, const Site *site, const Node *node);
+void emit_group_statistic(Compiler *c, const Site *site, const Node *call);
+void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step);
+void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax);
+
 /* rule.c */
+void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name, Program program);
+void refuse_second(Compiler *c, const Scope *scope, Name name);
 void compile_rule(Compiler *c, RuleSyntax *syntax);
 Indexes compile_streams(Compiler *c, const NameList *names);
 uint32_t compile_key(Compiler *c, Rule *rule, const Items *items);

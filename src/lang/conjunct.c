@@ -144,7 +144,7 @@ static void emit_column(Compiler *c, const Site *site, Reference reference, Prog
 
 static Program compile_for_event(Compiler *c, Rule *rule, Reference reference, const Node *node) {
     Indexes streams = streams_of_steps(c, rule->pattern, steps_reached(rule->pattern, reference));
-    Program program = compile_expression(c, &(Site){PLACE_COLUMN, rule, &streams, NULL}, node);
+    Program program = compile_expression(c, &(Site){PLACE_COLUMN, rule, .streams = &streams}, node);
     ARRAY_FREE(c->cx, streams);
     return program;
 }
@@ -233,7 +233,7 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
     } else {
         check_conjunct(c, pattern, &conjunct, node->offset);
         conjunct.program =
-            compile_expression(c, &(Site){PLACE_CONJUNCT, rule, NULL, &conjunct}, node);
+            compile_expression(c, &(Site){PLACE_CONJUNCT, rule, .conjunct = &conjunct}, node);
         note_comparison(&conjunct);
         ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
     }

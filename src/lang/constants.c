@@ -1,5 +1,7 @@
 /* CONST, --set, and the places where the grammar needs a constant. */
+#include "expr/convert.h"
 #include "lang/compiler.h"
+#include "value/collection.h"
 #include "value/number.h"
 
 Constant *constant_named(const Compiler *c, const Node *node) {
@@ -18,6 +20,34 @@ void refuse_constant_name(const Compiler *c, Name name) {
 
 Value constant_value(Compiler *c, const Node *node) {
     return compile_expression(c, &(Site){.place = PLACE_CONSTANT}, node).code->constant;
+}
+
+Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset) {
+    Value member = path.length > 0 ? value_at_path(constant, path, &c->arena) : constant;
+    bool is_written_null = value_has_pairs(constant) && pairs_find(constant, value_text(path));
+    if (path.length > 0 && member.kind == VALUE_NULL && !is_written_null) {
+        Suggestion suggestion = {.wrong = path};
+        for (uint32_t i = 0; value_has_pairs(constant) && i < constant.length; i++) {
+            suggestion_offer(&suggestion, as_text(c->ev, constant.items[2 * i]));
+        }
+        source_fail(c->source, offset, "this constant has no '%s'%s", SHOWN(path), SUGGESTED(&suggestion));
+    }
+    return member;
+}
+
+Value loaded_value(Compiler *c, const Site *site, const Node *call) {
+    if (site->place != PLACE_CONSTANT || call->children.count - 1 > 1) {
+        source_fail(c->source, call->offset, "load stands in a CONST, as load('file') or load('file', 'column')");
+    }
+    Text path = as_text(c->ev, constant_value(c, child_of(call, 0)));
+    const Node *key = call->children.count == 2 ? child_of(call, 1) : NULL;
+    Text column = !key ? text_of("") : key->kind == NODE_NAME && !constant_named(c, key) ? key->name : as_text(c->ev, constant_value(c, key));
+    Value value;
+    const char *fault = c->options->load(c->options->loader, path, column, &value);
+    if (fault) {
+        source_fail(c->source, call->offset, "cannot load %s: %s", SHOWN(path), fault);
+    }
+    return value;
 }
 
 Time constant_duration(Compiler *c, const Node *node) {

@@ -1,5 +1,4 @@
 /* Expressions to flat programs. Parts that are constant are worked out here, once. */
-#include "expr/aggregate.h"
 #include "expr/function.h"
 #include "lang/compiler.h"
 
@@ -53,8 +52,7 @@ static void emit_path(Compiler *c, const Site *site, const Node *node) {
     Constant *constant = constant_named(c, path.base);
     if (constant) {
         constant->is_used = true;
-        emit_constant(c, constant->value);
-        emit_member(c, path.rest);
+        emit_constant(c, constant_member(c, constant->value, path.rest, node->offset));
     } else if (path.base->kind != NODE_NAME) {
         emit_expression(c, site, path.base);
         emit_member(c, path.rest);
@@ -108,7 +106,7 @@ static void emit_joined(Compiler *c, const Site *site, const Node *node) {
     ARRAY_FREE(c->cx, skips);
 }
 
-static uint32_t function_called(Compiler *c, const Node *node) {
+uint32_t function_called(Compiler *c, const Node *node) {
     uint32_t number = function_named(node->name);
     if (node_calls(node, "prev")) {
         source_fail(c->source, node->offset, "prev() takes a step, in a pattern's WHERE");
@@ -116,6 +114,8 @@ static uint32_t function_called(Compiler *c, const Node *node) {
     if (number == NOT_FOUND) {
         Suggestion suggestion = {.wrong = node->name};
         function_offer_names(&suggestion);
+ suggestion_offer(&suggestion, text_of("lag"));
+ suggestion_offer(&suggestion, text_of("load"));
         source_fail(c->source, node->offset, "there is no function '%s'%s", SHOWN(node->name),
                     SUGGESTED(&suggestion));
     }
@@ -134,18 +134,20 @@ static uint32_t function_called(Compiler *c, const Node *node) {
 }
 
 static void check_aggregate(Compiler *c, const Function *function, const Node *node) {
-    Value parameters[2] = {0};
-    for (uint32_t i = 1; i < node->children.count; i++) {
-        parameters[i - 1] = constant_value(c, child_of(node, i));
-    }
-    const char *fault = aggregate_fault(function->variant, parameters);
-    if (fault) {
-        source_fail(c->source, child_of(node, 1)->offset, "%s", fault);
-    }
+    compile_statistic(c, node);
     if (!function->run || child_of(node, 0)->kind == NODE_STAR) {
         source_fail(c->source, node->offset,
                     "this aggregate needs rows: add OVER, or use AGGREGATE");
     }
+}
+
+static void emit_metric(Compiler *c, const Node *node) {
+    bool is_name = node->kind == NODE_NAME && !constant_named(c, node);
+    uint32_t number = function_named(is_name ? node->name : as_text(c->ev, constant_value(c, node)));
+    if (number == NOT_FOUND || !(function_numbered(number)->traits & IS_METRIC)) {
+        source_fail(c->source, node->offset, "the metric is manhattan, euclidean, chebyshev, jensen_shannon or jaccard");
+    }
+    emit_constant(c, value_integer(number));
 }
 
 static void emit_function(Compiler *c, const Site *site, const Node *node) {
@@ -161,7 +163,11 @@ static void emit_function(Compiler *c, const Site *site, const Node *node) {
     uint32_t last_start = 0;
     EACH (argument, node->children) {
         last_start = c->code.count;
-        emit_expression(c, site, *argument);
+        if (argument == node->children.items && node_calls(node, "nearest")) {
+            emit_metric(c, *argument);
+        } else {
+            emit_expression(c, site, *argument);
+        }
     }
     emit(c, OP_CALL, number, node->children.count);
     if (!function->prepare) {
@@ -221,7 +227,15 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
         emit_call(c, "(element)", 2);
         break;
     case NODE_CALL:
-        emit_function(c, site, node);
+        if (node_calls(node, "lag")) {
+            emit_sliding(c, site, node);
+        } else if (node_calls(node, "load")) {
+            emit_constant(c, loaded_value(c, site, node));
+        } else if (site->group && is_aggregate_call(node)) {
+            emit_group_statistic(c, site, node);
+        } else {
+            emit_function(c, site, node);
+        }
         break;
     case NODE_COMPARE:
         emit_comparison(c, site, node);
@@ -246,7 +260,7 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
     case NODE_STAR:
         source_fail(c->source, node->offset, "* stands only in SELECT and in count(*)");
     case NODE_OVER:
-        source_fail(c->source, node->offset, "sliding windows (OVER) are not supported yet");
+        emit_sliding(c, site, node);
     }
 }
 

@@ -64,7 +64,7 @@ void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path,
     emit_member(c, path);
 }
 
-static uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node) {
+uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node) {
     const Binding *binding =
         node->kind == NODE_NAME ? scope_find(scope_of(c, rule), node->name) : NULL;
     return binding && binding->kind == BINDING_STEP ? binding->index : NO_STEP;

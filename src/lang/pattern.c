@@ -46,7 +46,7 @@ static void compile_filter(Compiler *c, Rule *rule, Step *step, Node *filter) {
     split_conjunction(c, filter, &parts);
     EACH (part, parts) {
         Program program =
-            compile_expression(c, &(Site){PLACE_EVENT, rule, &step->streams, NULL}, *part);
+            compile_expression(c, &(Site){PLACE_EVENT, rule, .streams = &step->streams}, *part);
         indexes_add_once(c->cx, &step->filters, condition_number(c, program));
     }
 }

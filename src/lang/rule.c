@@ -1,6 +1,8 @@
 /* One rule: what it reads, its key, and its stages. */
 #include "lang/compiler.h"
 
+enum { MOST_STAGES = 10000 };
+
 static uint32_t stream_number(Compiler *c, Text name) {
     uint32_t stream = names_add(c->cx, &c->plan->stream_names, name);
     if (stream == c->plan->streams.count) {
@@ -31,7 +33,7 @@ static bool key_plans_equal(const KeyPlan *a, const KeyPlan *b) {
 uint32_t compile_key(Compiler *c, Rule *rule, const Items *items) {
     KeyPlan key = {0};
     EACH (item, *items) {
-        Site site = {PLACE_EVENT, rule, &rule->sources, NULL};
+        Site site = {PLACE_EVENT, rule, .streams = &rule->sources};
         ARRAY_PUSH(c->cx, key, compile_expression(c, &site, item->node));
     }
     for (uint32_t i = 0; i < c->plan->keys.count; i++) {
@@ -45,11 +47,11 @@ uint32_t compile_key(Compiler *c, Rule *rule, const Items *items) {
 }
 
 static Program compile_in_row(Compiler *c, Rule *rule, const Node *node) {
-    return compile_expression(c, &(Site){PLACE_ROW, rule, &rule->sources, NULL}, node);
+    return compile_expression(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, node);
 }
 
 /* Adds a stage that fills a new slot, and gives the slot its name in `scope`. */
-static void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
+void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
                       Program program) {
     if (text_is(name.text, "_time") || text_is(name.text, "_rule")) {
         source_fail(c->source, name.offset,
@@ -60,7 +62,7 @@ static void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Nam
     scope_bind(c, scope, (Binding){name.text, BINDING_SLOT, slot});
 }
 
-static void refuse_second(Compiler *c, const Scope *scope, Name name) {
+void refuse_second(Compiler *c, const Scope *scope, Name name) {
     if (scope_find(scope, name.text)) {
         source_fail(c->source, name.offset, "two fields are called '%s'; rename one with AS",
                     SHOWN(name.text));
@@ -99,8 +101,8 @@ static void compile_select(Compiler *c, Rule *rule, const Items *items) {
 
 /* Conditions that a FROM rule starts with run on whole batches, shared with other rules. */
 static void compile_where(Compiler *c, Rule *rule, Node *condition) {
-    if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER) {
-        Program program = compile_in_row(c, rule, condition);
+    if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER || needs_window(condition)) {
+ Program program = compile_in_row(c, rule, condition);
         ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_WHERE, .program = program});
         return;
     }
@@ -113,6 +115,11 @@ static void compile_where(Compiler *c, Rule *rule, Node *condition) {
 }
 
 static void check_having(Compiler *c, const Rule *rule, const StageSyntax *stage) {
+    EACH (earlier, rule->stages) {
+        if (earlier->kind == STAGE_GROUP) {
+            return;
+        }
+    }
     if (!rule->pattern) {
         source_fail(c->source, stage->offset,
                     "HAVING follows a pattern or AGGREGATE; here, use WHERE");
@@ -125,7 +132,7 @@ static void check_having(Compiler *c, const Rule *rule, const StageSyntax *stage
     }
 }
 
-static void compile_stage(Compiler *c, Rule *rule, const StageSyntax *syntax) {
+static void compile_stage(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax) {
     Stage stage = {0};
     switch (syntax->word) {
     case WORD_HAVING:
@@ -160,7 +167,7 @@ static void compile_stage(Compiler *c, Rule *rule, const StageSyntax *syntax) {
         compile_select(c, rule, &syntax->items);
         break;
     case WORD_AGGREGATE:
-        source_fail(c->source, syntax->offset, "AGGREGATE is not supported yet");
+        compile_aggregate(c, rule, key, syntax);
     }
 }
 
@@ -213,7 +220,10 @@ void compile_rule(Compiler *c, RuleSyntax *syntax) {
         compile_from(c, rule, syntax);
     }
     EACH (stage, syntax->stages) {
-        compile_stage(c, rule, stage);
+        compile_stage(c, rule, &syntax->by, stage);
+        if (rule->stages.count > MOST_STAGES) {
+            source_fail(c->source, stage->offset, "a rule can have at most %d stages and items", MOST_STAGES);
+        }
     }
     declare_stream(c, rule, syntax->name.offset);
 }

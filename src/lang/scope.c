@@ -58,6 +58,10 @@ static const Binding *find_start(const Scope *scope, Text *path) {
 
 __attribute__((noreturn)) static void fail_unknown(Compiler *c, const Rule *rule, Text path,
                                                    uint32_t offset) {
+    if (scope_of(c, rule)->is_grouped) {
+        source_fail(c->source, offset, "'%s' is not in the key, so in AGGREGATE it needs an aggregate, such as last(%s)",
+                    SHOWN(path), SHOWN(path));
+    }
     Suggestion suggestion = {.wrong = path};
     Names given = {0};
     const Binding *step = NULL;

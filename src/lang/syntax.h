@@ -22,9 +22,6 @@ typedef enum NodeKind {
     NODE_OVER, /* the aggregate, the size, and perhaps the offset */
 } NodeKind;
 
-/* How the size or the offset of a sliding window is measured. */
-typedef enum Measure { MEASURE_TIME, MEASURE_EVENTS, MEASURE_ALL } Measure;
-
 typedef struct Node Node;
 typedef ARRAY(Node *) Nodes;
 

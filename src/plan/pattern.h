@@ -101,6 +101,7 @@ typedef struct Pattern {
     StepMask positive, negated;
     Policy policy;
     Time within; /* TIME_NEVER sets no bound */
+ Time slide; /* 0 if it has none */
     bool is_ordered;
     bool sees_views; /* several rows may be one event, each for its own steps */
 } Pattern;

@@ -22,56 +22,76 @@ static void state_free(Operator *op, State *state) {
     if (op->matcher) {
         op->matcher->kind->destroy(op->matcher, matcher_state(op, state));
     }
-    key_detach(op->rt->cx, &op->keying->keys, state->key, op->number);
+    stages_destroy(op, state);
+ key_detach(op->rt->cx, &op->keying->keys, state->key, op->number);
     memory_free(op->rt->cx, state, op->state_size);
 }
 
+void state_add_timer(Operator *op, State *state, Timer timer) {
+    timers_push(op->rt->cx, &op->rt->timers, timer);
+    op->rt->next_timer = MIN(op->rt->next_timer, timer.time);
+    state->timer_count++;
+}
+
+/* A pattern's windows close before the events of their last instant, and all else comes after. */
+static Phase phase_of_wake(const Operator *op, const State *state) {
+    bool is_window = op->matcher && op->rule->pattern->slide && state_wake(state) == state->due.time;
+    return is_window ? PHASE_CLOSE : PHASE_ABSENCE;
+}
+
 void state_schedule(Operator *op, State *state) {
-    Runtime *rt = op->rt;
     Time wake = state_wake(state);
     if (wake == TIME_DAWN && state->timer_count == 0) {
         state_free(op, state);
     } else if (wake != TIME_DAWN && wake < state->timer) {
-        timers_push(rt->cx, &rt->timers,
-                    (Timer){wake, PHASE_ABSENCE, op->number, state->due.oldest, state});
-        rt->next_timer = MIN(rt->next_timer, wake);
         state->timer = wake;
-        state->timer_count++;
+        state_add_timer(op, state, (Timer){wake, (uint16_t)phase_of_wake(op, state), NO_STAGE, op->number, state->due.oldest, state});
     }
+}
+
+static bool is_forgotten(const Operator *op, const State *state) {
+    return op->rule->forget_after != TIME_NEVER && state->forget_at == TIME_NEVER;
 }
 
 static void wake_up(Operator *op, State *state, Time time) {
     Matcher *matcher = op->matcher;
-    op->state = state;
     if (state->due.time == time) {
         state->due = matcher->kind->advance(matcher, matcher_state(op, state), time);
-    } else if (state->forget_at == time && state->due.time != TIME_DAWN) {
-        state->due = matcher->kind->finish(matcher, matcher_state(op, state));
-        state->forget_at = state->due.time == TIME_DAWN ? time : TIME_NEVER;
+    } else if (state->forget_at == time) {
+        state->forget_at = TIME_NEVER;
+        if (state->due.time != TIME_DAWN) {
+            state->due = matcher->kind->finish(matcher, matcher_state(op, state));
+        }
+        stages_forget(op, time);
+        return;
     }
-    bool is_forgotten = op->rule->forget_after != TIME_NEVER &&
-                        (state->forget_at == TIME_NEVER || state->forget_at == time);
-    if (is_forgotten && state->due.time == TIME_DAWN) {
-        stages_forget(op, state);
-    } else if (state->held_until <= time) {
+    if (state->held_until <= time) {
         state->held_until = TIME_DAWN;
+    }
+    /* What finishes after its key was forgotten must leave nothing behind. */
+    if (is_forgotten(op, state) && state->due.time == TIME_DAWN) {
+        stages_forget(op, time);
     }
 }
 
-static void fire(Runtime *rt, Timer timer) {
+void clock_fire(Runtime *rt, Timer timer) {
     Operator *op = &rt->operators[timer.rule];
-    State *state = timer.state;
+    State *state = op->state = timer.state;
+    size_t used_before = rt->cx->used;
+    rt->now = (Stamp){.time = timer.time, .phase = timer.phase, .cause = timer.oldest};
     state->timer_count--;
-    if (timer.time == state->timer) {
+    if (timer.stage != NO_STAGE) {
+        group_stage_close_due(op, timer.stage, timer.time);
+        if (is_forgotten(op, state) && !((Group *)stage_state(op, state, timer.stage))->is_open) {
+            stages_forget(op, timer.time);
+        }
+    } else if (timer.time == state->timer) {
         state->timer = TIME_NEVER;
-        if (state_wake(state) == timer.time && state->due.oldest == timer.oldest) {
-            size_t used_before = rt->cx->used;
-            rt->now = (Stamp){.time = timer.time, .phase = timer.phase, .cause = timer.oldest};
-            rt->origin = &rt->root;
+        if (state_wake(state) == timer.time && state->due.oldest == timer.oldest && phase_of_wake(op, state) == timer.phase) {
             wake_up(op, state, timer.time);
-            state->bytes += rt->cx->used - used_before;
         }
     }
+    state->bytes += rt->cx->used - used_before;
     state_schedule(op, state);
 }
 
@@ -99,7 +119,7 @@ void clock_advance(Runtime *rt, Time time, Phase phase) {
         if (!has_timer) {
             break;
         }
-        fire(rt, timers_pop(&rt->timers));
+        clock_fire(rt, timers_pop(&rt->timers));
     }
     rt->next_timer = rt->timers.count > 0 ? rt->timers.items->time : TIME_NEVER;
 }

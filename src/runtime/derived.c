@@ -24,6 +24,10 @@ static bool delivery_precedes(const Delivery *a, const Delivery *b) {
     if (a->rule != b->rule) {
         return a->rule < b->rule;
     }
+    /* Times differ only at the end of input, when windows close whose ends are still to come. */
+    if (a->event->head->time != b->event->head->time) {
+        return a->event->head->time < b->event->head->time;
+    }
     return a->origin != b->origin ? origin_precedes(a->origin, b->origin) : a->number < b->number;
 }
 
@@ -47,6 +51,7 @@ void derive_row(Operator *op, const Event *event) {
     Delivery delivery = {
         .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
     *delivery.event = batch_event(&row, 0, 0);
+ delivery.event->ends_window = event->ends_window;
     if (!op->rule->makes_views) {
         Origin *origin = ARENA_ARRAY(tick, Origin, 1);
         *origin = (Origin){rt->origin, rt->origin->depth + 1, delivery.number};
@@ -68,31 +73,35 @@ static bool is_next(const Runtime *rt, const Delivery *like) {
     return rt->deliveries.count > 0 && next->rule == like->rule && next->origin == like->origin;
 }
 
+void deliver_next(Runtime *rt) {
+    Delivery first = deliveries_pop(&rt->deliveries);
+    Operator *op = &rt->operators[first.rule];
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    rt->origin = first.origin;
+    op->keying->event = NULL;
+    if (!op->matcher || !is_next(rt, &first)) {
+        operator_push(op, first.event, first.steps);
+    } else {
+        rt->views.count = 0;
+        ARRAY_PUSH(rt->cx, rt->views, first);
+        while (is_next(rt, &first)) {
+            ARRAY_PUSH(rt->cx, rt->views, deliveries_pop(&rt->deliveries));
+        }
+        rt->last_order++;
+        EACH (view, rt->views) {
+            view->event->order = rt->last_order;
+        }
+        pattern_rule_push_views(op, rt->views.items, rt->views.count);
+    }
+    op->keying->event = NULL;
+    arena_rewind(&rt->ev->arena, mark);
+    rt->origin = &rt->root;
+}
+
 void deliver_before(Runtime *rt, uint32_t rule) {
     while (rt->deliveries.count > 0 && rt->deliveries.items->rule < rule) {
-        Delivery first = deliveries_pop(&rt->deliveries);
-        Operator *op = &rt->operators[first.rule];
-        ArenaMark mark = arena_mark(&rt->ev->arena);
-        rt->origin = first.origin;
-        op->keying->event = NULL;
-        if (!op->matcher || !is_next(rt, &first)) {
-            operator_push(op, first.event, first.steps);
-        } else {
-            rt->views.count = 0;
-            ARRAY_PUSH(rt->cx, rt->views, first);
-            while (is_next(rt, &first)) {
-                ARRAY_PUSH(rt->cx, rt->views, deliveries_pop(&rt->deliveries));
-            }
-            rt->last_order++;
-            EACH (view, rt->views) {
-                view->event->order = rt->last_order;
-            }
-            pattern_rule_push_views(op, rt->views.items, rt->views.count);
-        }
-        op->keying->event = NULL;
-        arena_rewind(&rt->ev->arena, mark);
+        deliver_next(rt);
     }
-    rt->origin = &rt->root;
 }
 
 void tick_end(Runtime *rt) {

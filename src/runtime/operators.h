@@ -9,6 +9,7 @@
 #include "runtime/router.h"
 #include "runtime/runtime.h"
 #include "state/keys.h"
+#include "window/group.h"
 
 /* One rule's state for one key. The stages' states follow, and then the matcher's. */
 typedef struct State {
@@ -50,6 +51,15 @@ typedef struct Delivery {
 
 typedef ARRAY(Delivery) Deliveries;
 
+typedef struct StageShape {
+    uint32_t offset; /* of its state */
+    Time hold; /* how long a sliding window needs a row */
+    union {
+        SeriesShape series;
+        GroupShape group;
+    };
+} StageShape;
+
 typedef struct Operator {
     Runtime *rt;
     const Rule *rule;
@@ -58,7 +68,7 @@ typedef struct Operator {
     uint32_t key_field; /* if the rule has a state and its key is one field; else FIELD_RECORD */
     Matcher *matcher;
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
-    uint32_t *stage_offsets;
+    StageShape *stage_shapes;
     Value *slots, *columns;
     State *state;     /* of the key that is being worked on */
     bool only_counts; /* nothing reads its rows */
@@ -86,6 +96,7 @@ struct Runtime {
     Time next_timer;
     Stamp now;
     Time last_row_time;
+ Time horizon; /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
     bool counts_pending;
     Hits input_hits, derived_hits;
@@ -101,16 +112,28 @@ struct Runtime {
 /* clock.c: the life of a state. */
 State *state_create(Operator *op);
 void state_schedule(Operator *op, State *state);
+void state_add_timer(Operator *op, State *state, Timer timer);
+void clock_fire(Runtime *rt, Timer timer);
 void clock_advance(Runtime *rt, Time time, Phase phase);
 
 /* stages.c */
 void stages_lay_out(Operator *op);
 void stages_run(Operator *op, const Event *event, uint32_t first_stage);
-void stages_forget(const Operator *op, State *state);
+void stages_update_hold(const Operator *op);
+void stages_forget(Operator *op, Time time);
+void stages_destroy(const Operator *op, State *state);
+
+/* window_stages.c */
+void group_stage_add(Operator *op, uint32_t stage, const Event *event);
+void group_stage_close_due(Operator *op, uint32_t stage, Time time);
+void group_stage_close(Operator *op, uint32_t stage, Time time, Time window);
+void group_stage_emit(Operator *op, uint32_t stage, Time time, Time window); /* from the slots */
+uint32_t next_lasting_group(const Operator *op, uint32_t from); /* AGGREGATE with no window */
 
 /* derived.c */
 void derive_row(Operator *op, const Event *event);
 void deliver_later(Runtime *rt, Delivery delivery);
+void deliver_next(Runtime *rt);
 void deliver_before(Runtime *rt, uint32_t rule);
 void tick_end(Runtime *rt);
 
@@ -123,6 +146,10 @@ static inline void count_row(Operator *op) {
     if (op->rule->is_printed && UNLIKELY(--rt->sink.limit == 0)) {
         fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
     }
+}
+
+static inline void *stage_state(const Operator *op, State *state, uint32_t stage) {
+    return state->parts + op->stage_shapes[stage].offset;
 }
 
 static inline void *matcher_state(const Operator *op, State *state) {

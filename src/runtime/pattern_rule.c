@@ -44,7 +44,7 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     }
     EventHead head = {rt->now.time, candidate->last->line, op->rule->stream,
                       candidate->last->source};
-    stages_run(op, &(Event){.head = &head}, 0);
+    stages_run(op, &(Event){.head = &head, .order = ++rt->last_order}, 0);
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;
 }

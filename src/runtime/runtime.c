@@ -31,7 +31,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     rt->plan = plan;
     rt->sink = sink;
     rt->router = router_create(ev);
-    rt->next_timer = TIME_NEVER;
+    rt->next_timer = rt->horizon = TIME_NEVER;
     rt->now.time = rt->last_row_time = TIME_DAWN;
     rt->tick = arena_make(cx);
     rt->origin = &rt->root;
@@ -164,48 +164,9 @@ void runtime_push(Runtime *rt, const Batch *batch) {
 void runtime_advance(Runtime *rt, Time time) {
     Time clock = rt->now.time;
     if (time >= clock) {
+ rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
         clock_advance(rt, time, PHASE_END_OF_INPUT);
         rt->now.time = time == TIME_NEVER ? MAX(clock, rt->last_row_time) : time;
-    }
-}
-
-static int oldest_first(const void *a, const void *b) {
-    return COMPARE((*(State *const *)a)->due.oldest, (*(State *const *)b)->due.oldest);
-}
-
-static void finish_states(Operator *op) {
-    ARRAY(State *) states = {0};
-    const Table *table = &op->keying->keys.table;
-    for (size_t i = 0; i < table->capacity; i++) {
-        State *state = table->slots[i].item ? key_state(table->slots[i].item, op->number) : NULL;
-        if (state && state->due.time != TIME_DAWN) {
-            ARRAY_PUSH(op->rt->cx, states, state);
-        }
-    }
-    ARRAY_SORT(states, oldest_first);
-    EACH (state, states) {
-        op->state = *state;
-        op->rt->now.cause = op->state->due.oldest;
-        op->state->due = op->matcher->kind->finish(op->matcher, matcher_state(op, op->state));
-    }
-    ARRAY_FREE(op->rt->cx, states);
-}
-
-void runtime_finish(Runtime *rt) {
-    bool has_absences = false;
-    rt->now.phase = PHASE_END_OF_INPUT;
-    for (uint32_t i = 0; i < rt->plan->rules.count; i++) {
-        const Pattern *pattern = rt->plan->rules.items[i].pattern;
-        deliver_before(rt, i + 1);
-        if (pattern && pattern->policy == POLICY_CONTIGUOUS) {
-            finish_states(&rt->operators[i]);
-        }
-        has_absences |= pattern && pattern_is_absence(pattern);
-    }
-    tick_end(rt);
-    if (has_absences) {
-        rt->counts_pending = true;
-        clock_advance(rt, TIME_NEVER, PHASE_END_OF_INPUT);
     }
 }
 

@@ -6,64 +6,125 @@ typedef struct Throttle {
     bool has_kept;
 } Throttle;
 
-static size_t state_size_of(const Stage *stage) {
-    return stage->kind == STAGE_WHEN       ? sizeof(int64_t)
-           : stage->kind == STAGE_THROTTLE ? sizeof(Throttle)
-                                           : 0;
-}
-
-void stages_lay_out(Operator *op) {
-    op->stage_offsets = NEW_ARRAY(op->rt->cx, uint32_t, op->rule->stages.count);
-    for (uint32_t i = 0; i < op->rule->stages.count; i++) {
-        op->stage_offsets[i] = (uint32_t)op->matcher_offset;
-        op->matcher_offset += state_size_of(&op->rule->stages.items[i]);
+static size_t lay_out(Evaluator *ev, const Stage *stage, StageShape *shape) {
+    const SlidingPlan *sliding = stage->sliding;
+    switch (stage->kind) {
+    case STAGE_WHEN:
+        return sizeof(int64_t);
+    case STAGE_THROTTLE:
+        return sizeof(Throttle);
+    case STAGE_SLIDING:
+        shape->series = series_shape(ev, &sliding->series, sliding->size.measure != MEASURE_ALL);
+        shape->hold = sliding->size.measure == MEASURE_TIME && (sliding->offset.measure == MEASURE_TIME || sliding->offset.amount == 0)
+                          ? time_plus(sliding->size.amount, sliding->offset.amount) : TIME_NEVER;
+        return shape->series.state_size;
+    case STAGE_GROUP:
+        shape->group = group_shape(ev, stage->group);
+        return shape->group.state_size;
+    default:
+        return 0;
     }
 }
 
-static void *state_of_stage(const Operator *op, uint32_t stage) {
-    return op->state->parts + op->stage_offsets[stage];
+void stages_lay_out(Operator *op) {
+    op->stage_shapes = NEW_ARRAY(op->rt->cx, StageShape, op->rule->stages.count);
+    for (uint32_t i = 0; i < op->rule->stages.count; i++) {
+        op->stage_shapes[i].offset = (uint32_t)op->matcher_offset;
+        op->matcher_offset += lay_out(op->rt->ev, &op->rule->stages.items[i], &op->stage_shapes[i]);
+    }
 }
 
-/* A WHEN that was true is needed for ever, and a THROTTLE until it lets rows through again. */
-static void update_hold(const Operator *op) {
+static Time sliding_hold(const StageShape *shape, Time newest) {
+    return shape->hold == TIME_NEVER ? TIME_NEVER : time_plus(newest, shape->hold);
+}
+
+/* Until when a stage's state makes a difference. */
+static Time hold_of(const Operator *op, uint32_t stage) {
+    const StageShape *shape = &op->stage_shapes[stage];
+    const void *state = stage_state(op, op->state, stage);
+    const Series *series = state;
+    switch (op->rule->stages.items[stage].kind) {
+    case STAGE_WHEN:
+        return *(const bool *)state ? TIME_NEVER : TIME_DAWN;
+    case STAGE_THROTTLE:
+        return ((const Throttle *)state)->has_kept ? ((const Throttle *)state)->until : TIME_DAWN;
+    case STAGE_SLIDING:
+        return series->appended > 0 ? sliding_hold(shape, series_row(&shape->series, series, series->appended - 1)->time) : TIME_DAWN;
+    case STAGE_GROUP:
+        return ((const Group *)state)->is_open ? TIME_NEVER : TIME_DAWN;
+    default:
+        return TIME_DAWN;
+    }
+}
+
+void stages_update_hold(const Operator *op) {
     Time until = TIME_DAWN;
     for (uint32_t i = 0; i < op->rule->stages.count; i++) {
-        StageKind kind = op->rule->stages.items[i].kind;
-        if (kind == STAGE_WHEN && *(bool *)state_of_stage(op, i)) {
-            until = TIME_NEVER;
-        } else if (kind == STAGE_THROTTLE) {
-            const Throttle *throttle = state_of_stage(op, i);
-            until = throttle->has_kept && throttle->until > op->rt->now.time
-                        ? MAX(until, throttle->until)
-                        : until;
-        }
+        Time hold = hold_of(op, i);
+        until = hold > op->rt->now.time ? MAX(until, hold) : until;
     }
     op->state->held_until = until;
 }
 
-void stages_forget(const Operator *op, State *state) {
-    memset(state->parts, 0, op->matcher_offset);
-    state->held_until = TIME_DAWN;
+static void empty_stage(const Operator *op, State *state, uint32_t stage) {
+    void *own = stage_state(op, state, stage);
+    switch (op->rule->stages.items[stage].kind) {
+    case STAGE_WHEN:
+        *(bool *)own = false;
+        break;
+    case STAGE_THROTTLE:
+        ((Throttle *)own)->has_kept = false;
+        break;
+    case STAGE_SLIDING:
+        series_destroy(&op->stage_shapes[stage].series, own);
+        break;
+    case STAGE_GROUP:
+        group_destroy(&op->stage_shapes[stage].group, own);
+        break;
+    default:
+        break;
+    }
+}
+
+void stages_destroy(const Operator *op, State *state) {
+    for (uint32_t i = 0; i < op->rule->stages.count; i++) {
+        empty_stage(op, state, i);
+    }
+}
+
+/* Sessions close. Windows that have rows still finish. */
+void stages_forget(Operator *op, Time time) {
+    for (uint32_t i = 0; i < op->rule->stages.count; i++) {
+        Group *group = op->rule->stages.items[i].kind == STAGE_GROUP ? stage_state(op, op->state, i) : NULL;
+        if (!group) {
+            empty_stage(op, op->state, i);
+        } else if (group->is_open && group->end == TIME_NEVER) {
+            group_stage_close(op, i, time, time);
+        } else {
+            group->is_filling = false;
+        }
+    }
+    stages_update_hold(op);
 }
 
 static bool passes_when(Operator *op, uint32_t stage) {
-    bool *was_true = state_of_stage(op, stage);
+    bool *was_true = stage_state(op, op->state, stage);
     bool is_true = evaluate_condition(op->rt->ev, op->rule->stages.items[stage].program);
     if (is_true == *was_true) {
         return false;
     }
     *was_true = is_true;
-    update_hold(op);
+    stages_update_hold(op);
     return is_true;
 }
 
 static bool passes_throttle(Operator *op, uint32_t stage, Time time) {
-    Throttle *throttle = state_of_stage(op, stage);
+    Throttle *throttle = stage_state(op, op->state, stage);
     if (throttle->has_kept && time < throttle->until) {
         return false;
     }
     *throttle = (Throttle){time_plus(time, op->rule->stages.items[stage].duration), true};
-    update_hold(op);
+    stages_update_hold(op);
     return true;
 }
 
@@ -83,9 +144,8 @@ static void emit_row(Operator *op, const Event *event) {
     Runtime *rt = op->rt;
     rt->last_row_time = rt->now.time;
     if (op->rule->row.length > 0) {
-        rt->now.rule = op->number;
-        rt->now.ordinal = op->totals.rows;
-        rt->sink.take(rt->sink.user, &rt->now, evaluate(rt->ev, op->rule->row));
+        Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number, op->totals.rows};
+        rt->sink.take(rt->sink.user, &stamp, evaluate(rt->ev, op->rule->row));
     }
     count_row(op);
     if (rt->plan->streams.items[op->rule->stream].is_read) {
@@ -115,6 +175,13 @@ void stages_run(Operator *op, const Event *event, uint32_t first_stage) {
             break;
         case STAGE_EXPLODE:
             explode(op, event, i);
+            return;
+        case STAGE_SLIDING:
+            series_slide(&op->stage_shapes[i].series, stage_state(op, op->state, i), stage->sliding);
+            op->state->held_until = MAX(op->state->held_until, sliding_hold(&op->stage_shapes[i], event->head->time));
+            break;
+        case STAGE_GROUP:
+            group_stage_add(op, i, event);
             return;
         }
         if (!passes) {

@@ -8,9 +8,13 @@
 /* The parts of one instant. */
 typedef enum Phase { PHASE_CLOSE, PHASE_EVENT, PHASE_ABSENCE, PHASE_END_OF_INPUT } Phase;
 
+#define NO_STAGE UINT16_MAX
+
 typedef struct Timer {
     Time time;
-    uint32_t phase, rule;
+    uint16_t phase;
+ uint16_t stage; /* whose window closes, or NO_STAGE for the state as a whole */
+ uint32_t rule;
     uint64_t oldest;
     void *state;
 } Timer;
@@ -24,7 +28,11 @@ static inline bool timer_precedes(const Timer *a, const Timer *b) {
     if (a->phase != b->phase) {
         return a->phase < b->phase;
     }
-    return a->rule != b->rule ? a->rule < b->rule : a->oldest < b->oldest;
+    if (a->rule != b->rule) {
+        return a->rule < b->rule;
+    }
+    /* A pattern comes before its rule's stages. */
+    return a->stage != b->stage ? (uint16_t)(a->stage + 1) < (uint16_t)(b->stage + 1) : a->oldest < b->oldest;
 }
 
 DEFINE_HEAP(timers, Timers, Timer, timer_precedes)

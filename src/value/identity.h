@@ -34,6 +34,20 @@ ALWAYS_INLINE bool identical(Value a, Value b) {
     return identity_compare(a, b) == 0;
 }
 
+/* identity_compare, with the usual cases inline. */
+ALWAYS_INLINE int identity_sign(Value a, Value b) {
+    if (a.kind == VALUE_REAL && b.kind == VALUE_REAL) {
+        return COMPARE(a.real, b.real);
+    }
+    if (a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER) {
+        return COMPARE(a.integer, b.integer);
+    }
+    if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT && !may_spell_number(a) && !may_spell_number(b)) {
+        return text_compare(text_in(a), text_in(b));
+    }
+    return identity_compare(a, b);
+}
+
 /* For qsort, over values or over structs that start with one. */
 int identity_order(const void *a, const void *b);
 

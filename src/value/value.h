@@ -38,6 +38,7 @@ struct Value {
             union {
                 uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
                 bool was_reported; /* of text that has met a number */
+ bool is_sorted; /* of a list that is known to be a set, in order */
             };
             uint16_t field;  /* that text was read from, for messages; 0 if none */
             uint32_t length; /* bytes, items or pairs; the row of an unparsed record */
@@ -112,6 +113,16 @@ static inline Value value_of_items(ValueKind kind, const Value *items, size_t le
 
 static inline Value value_list(const Value *items, size_t count) {
     return value_of_items(VALUE_LIST, items, count);
+}
+
+static inline Value value_sorted_list(const Value *items, size_t count) {
+    Value list = value_tagged(VALUE_LIST, true, 0, count);
+    list.items = items;
+    return list;
+}
+
+static inline bool value_is_sorted_list(Value value) {
+    return value.kind == VALUE_LIST && value.is_sorted;
 }
 
 static inline Value value_unparsed(RecordSource *source, uint32_t row) {

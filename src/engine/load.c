@@ -1,0 +1,138 @@
+/* load(): a file of JSON or CSV as one value. */
+#include "base/utf8.h"
+#include "engine/engine.h"
+#include "formats/json_value.h"
+#include "value/collection.h"
+
+typedef struct Loading {
+    Ensue *engine;
+    const char *fault;
+    ARRAY(Value) rows;
+} Loading;
+
+/* Makes records maps, which are searched and compared by their sorted keys. The value is ours. */
+static Value with_maps(Value value) {
+    Value *items = (Value *)value.items;
+    for (size_t i = 0; i < value_item_count(value); i++) {
+        items[i] = with_maps(items[i]);
+    }
+    return value.kind == VALUE_RECORD ? map_from_pairs(items, value.length) : value;
+}
+
+/* The parser takes only objects, so the text is put in one. */
+static const char *load_json(Ensue *engine, Text text, Value *value) {
+    Buffer wrapped = buffer_make(&engine->cx);
+    buffer_append(&wrapped, text_of("{\"\":"));
+    buffer_append(&wrapped, text);
+    buffer_put(&wrapped, '}');
+    memset(buffer_reserve(&wrapped, READER_PADDING), 0, READER_PADDING);
+    JsonParser json = json_parser_make(&engine->cx);
+    const char *fault = json_parse(&json, buffer_text(&wrapped));
+    if (!fault && json.tokens.items->length != 1) {
+        fault = "it is not valid JSON";
+    }
+    if (!fault) {
+        *value = json_value(&json, &json.tokens.items[1], &engine->arena);
+    }
+    return fault;
+}
+
+static void note_fault(void *owner, uint64_t line, const char *cause, Text written) {
+    Loading *loading = owner;
+    if (!loading->fault) {
+        loading->fault = arena_format(&loading->engine->arena, "line %llu: %s: %s", (unsigned long long)line, cause, SHOWN(written));
+    }
+}
+
+static const char *load_records(Ensue *engine, const char *path, Text text, Value *value) {
+    Loading loading = {.engine = engine};
+    InputOptions options = {.time_is_row = true};
+    Plan no_fields = {.fields.count = 1};
+    Reader reader = {.cx = &engine->cx, .name = path, .options = &options, .set_aside = note_fault, .owner = &loading};
+    reader_init(&reader, &no_fields, &(Indexes){0});
+    while (!reader.has_ended && !loading.fault) {
+        size_t size;
+        char *room = reader_room(&reader, &size);
+        size = MIN(size, text.length);
+        memcpy(room, text.bytes, size);
+        text = text_after(text, size);
+        reader_supply(&reader, size);
+        while (reader_next(&reader)) {
+            for (uint32_t row = 0; row < reader.batch.count; row++) {
+                Value record = reader.kind->record(&reader, row, &reader.arena);
+                ARRAY_PUSH(&engine->cx, loading.rows, value_copy_to_arena(record, &engine->arena));
+            }
+        }
+    }
+    *value = value_list(loading.rows.items, loading.rows.count);
+    return loading.fault;
+}
+
+static const char *index_rows(Ensue *engine, Text column, Value *value) {
+    if (value->kind != VALUE_LIST) {
+        return "only a table or a list of objects has columns";
+    }
+    Value *pairs = ARENA_ARRAY(&engine->arena, Value, 2 * (size_t)value->length);
+    for (uint32_t i = 0; i < value->length; i++) {
+        pairs[2 * i] = value_at_path(value->items[i], column, &engine->arena);
+        pairs[2 * i + 1] = value->items[i];
+        if (pairs[2 * i].kind == VALUE_NULL) {
+            return arena_format(&engine->arena, "row %u has no '%s'", i + 1, SHOWN(column));
+        }
+    }
+    uint32_t count = value->length;
+    *value = map_from_pairs(pairs, count);
+    if (value->length < count) {
+        notify(&engine->cx, "warning: load: %u row%s gave way to a later one with the same '%s'", count - value->length,
+               plural(count - value->length), SHOWN(column));
+    }
+    return NULL;
+}
+
+/* A file that `ensue mine` wrote is known by its members. */
+static const char *reference_fault(Value file, Arena *arena) {
+    Value version = value_member(file, text_of("version"), arena);
+    if (file.kind != VALUE_MAP || version.kind == VALUE_NULL || !pairs_find(file, value_text(text_of("trend"))) ||
+        !pairs_find(file, value_text(text_of("metric")))) {
+        return NULL;
+    }
+    if (version.kind != VALUE_INTEGER || version.integer != REFERENCE_VERSION) {
+        return "this reference has a version that is unknown here; use a later ensue, or mine it again";
+    }
+    Value references = value_member(file, text_of("reference"), arena);
+    bool is_whole = references.kind == VALUE_LIST && references.length > 0 &&
+                    value_is_number(value_member(file, text_of("threshold"), arena));
+    for (uint32_t i = 0; is_whole && i < references.length; i++) {
+        Value reference = references.items[i];
+        is_whole = value_is_number(reference) ? value_is_number(references.items[0])
+                                              : reference.kind >= VALUE_LIST && reference.kind == references.items->kind;
+        for (size_t j = 1; reference.kind == VALUE_MAP && j < value_item_count(reference); j += 2) {
+            is_whole &= value_is_number(reference.items[j]);
+        }
+    }
+    return is_whole ? NULL : "this reference is damaged: it needs a list of trends as 'reference' and a number as 'threshold'; mine it again";
+}
+
+const char *load_file(void *owner, Text path, Text column, Value *value) {
+    Ensue *engine = owner;
+    const char *rules = engine->source.name;
+    const char *slash = text_starts_with(path, text_of("/")) ? NULL : strrchr(rules, '/');
+    const char *full = arena_format(&engine->arena, "%.*s%.*s", slash ? (int)(slash - rules + 1) : 0, rules, (int)path.length, path.bytes);
+    Buffer contents = buffer_make(&engine->cx);
+    buffer_reserve(&contents, 1);
+    int error = buffer_read_file(&contents, full);
+    Text text = utf8_without_bom(buffer_text(&contents));
+    Text start = text_trimmed(text);
+    if (error || start.length == 0) {
+        return error ? strerror(error) : "it is empty";
+    }
+    bool has_lines = text_ends_with(path, text_of(".jsonl")) || text_ends_with(path, text_of(".ndjson"));
+    bool is_json = !has_lines && (text_ends_with(path, text_of(".json")) || start.bytes[0] == '{' || start.bytes[0] == '[');
+    const char *fault = is_json ? load_json(engine, text, value) : load_records(engine, full, text, value);
+    buffer_destroy(&contents);
+    if (fault) {
+        return fault;
+    }
+    *value = with_maps(*value);
+    return column.length > 0 ? index_rows(engine, column, value) : reference_fault(*value, &engine->arena);
+}

@@ -1,0 +1,94 @@
+#include "window/group.h"
+
+GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
+    GroupShape shape = {plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev->cx};
+    shape.hopping = hopping_make(plan->within, plan->slide, ev->time_style.zone);
+    for (uint32_t i = 0; i < plan->series.count; i++) {
+        shape.series[i] = series_shape(ev, &plan->series.items[i], plan->slide < plan->within);
+        shape.state_size += shape.series[i].state_size;
+    }
+    return shape;
+}
+
+/* Loops with `own` at each series' shape, and `series` at its state. */
+#define EACH_SERIES(own, series, shape, group)                                                     \
+    Series *series = (Series *)(group)->states;                                                    \
+    for (const SeriesShape *own = (shape)->series; own < (shape)->series + (shape)->plan->series.count; \
+         series = (Series *)((char *)series + (own++)->state_size))
+
+void group_destroy(const GroupShape *shape, Group *group) {
+    EACH_SERIES (own, series, shape, group) {
+        series_destroy(own, series);
+    }
+    QUEUE_FREE(shape->cx, group->openers);
+    *group = (Group){0};
+}
+
+static void open_window(const GroupShape *shape, Group *group, int64_t window) {
+    group->is_open = true;
+    group->window = window;
+    group->end = shape->plan->within ? hopping_end(&shape->hopping, window) : TIME_NEVER;
+}
+
+/* Returns false for a row that falls between two windows. */
+static bool note_row(const GroupShape *shape, Group *group, Opener row) {
+    const Hopping *hopping = &shape->hopping;
+    bool has_windows = shape->plan->within > 0;
+    if (group_has_rows(group) && row.time < group->next_opening) {
+        return true;
+    }
+    int64_t window = group->is_open ? group->window : has_windows ? hopping_first_open(hopping, row.time) : 0;
+    bool is_inside = !has_windows || hopping->slide <= hopping->within || row.time >= hopping_start(hopping, window);
+    if (is_inside || shape->plan->fills) {
+        open_window(shape, group, window);
+        group->oldest = group_has_rows(group) ? group->oldest : row.order;
+    }
+    if (is_inside) {
+        Hopping starts = {hopping->slide, hopping->slide, hopping->zone};
+        group->next_opening = has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
+        QUEUE_PUSH(shape->cx, group->openers, row);
+    }
+    return is_inside;
+}
+
+void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time) {
+    group->is_filling = shape->plan->fills;
+    if (!note_row(shape, group, (Opener){time, ev->event->order})) {
+        return;
+    }
+    EACH_SERIES (own, series, shape, group) {
+        Value value = evaluate(ev, own->plan->input);
+        Value values = own->plan->is_flattened ? value_as_list(&value) : value_list(&value, 1);
+        for (uint32_t i = 0; i < values.length; i++) {
+            series_append(own, series, values.items[i], time);
+            series_admit(own, series);
+        }
+    }
+}
+
+void group_results(const GroupShape *shape, Group *group, Value *slots) {
+    EACH_SERIES (own, series, shape, group) {
+        series_results(own, series, slots);
+    }
+}
+
+void group_advance(const GroupShape *shape, Group *group, Time horizon) {
+    Time start = shape->plan->within ? hopping_start(&shape->hopping, group->window + 1) : TIME_NEVER;
+    while (group_has_rows(group) && QUEUE_FRONT(group->openers).time < start) {
+        group->openers.begin++;
+    }
+    if (!group_has_rows(group) && (!group->is_filling || start > horizon)) {
+        group_destroy(shape, group);
+        return;
+    }
+    EACH_SERIES (own, series, shape, group) {
+        if (!own->evicts) {
+            series_destroy(own, series);
+        }
+        while (series->left < series->entered && series_row(own, series, series->left)->time < start) {
+            series_evict(own, series);
+        }
+    }
+    group->oldest = group_has_rows(group) ? QUEUE_FRONT(group->openers).order : group->oldest;
+    open_window(shape, group, group->window + 1);
+}

@@ -1,0 +1,52 @@
+/* The rows that AGGREGATE has gathered for one key: of all time, or of its open hopping windows.
+ *
+ * Overlapping windows are one series, from which rows are evicted as the windows close. So a row
+ * costs O(1) however many windows it is in, and windows that do not overlap keep no rows at all. */
+#ifndef WINDOW_GROUP_H
+#define WINDOW_GROUP_H
+
+#include "base/hopping.h"
+#include "base/queue.h"
+#include "window/series.h"
+
+typedef struct GroupShape {
+    const GroupPlan *plan;
+    Hopping hopping;
+    SeriesShape *series;
+    size_t state_size;
+    Context *cx;
+} GroupShape;
+
+/* The first row from some window's start on. */
+typedef struct Opener {
+    Time time;
+    uint64_t order;
+} Opener;
+
+/* `state_size` bytes; zeroed ones are an empty group. */
+typedef struct Group {
+    QUEUE(Opener) openers;
+    Time next_opening; /* the first start of a window after the last opener */
+    uint64_t oldest;   /* the order of the first row; in an empty window, of some row before it */
+    int64_t window;    /* the next to close */
+    Time end;
+    bool is_open;
+    bool is_filling;
+    int64_t states[]; /* of each series */
+} Group;
+
+GroupShape group_shape(Evaluator *ev, const GroupPlan *plan);
+void group_destroy(const GroupShape *shape, Group *group); /* and leaves it empty */
+
+/* Adds the evaluator's row. The caller has closed the windows that end by `time`. */
+void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time);
+void group_results(const GroupShape *shape, Group *group, Value *slots);
+
+/* Goes on to the next window that has rows; if it is filling, to any that starts by `horizon`. */
+void group_advance(const GroupShape *shape, Group *group, Time horizon);
+
+static inline bool group_has_rows(const Group *group) {
+    return QUEUE_COUNT(group->openers) > 0;
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "window/ranks.h"
+
+#include "expr/aggregate.h"
+#include "value/identity.h"
+
+struct Ranks {
+    Value number;
+    Ranks *sides[2];
+    uint64_t copies, total;
+    uint64_t priority;
+};
+
+static uint64_t total_of(const Ranks *node) {
+    return node ? node->total : 0;
+}
+
+/* Lifts the child on `side` above its parent. */
+static void rotate(Ranks **link, int side) {
+    Ranks *parent = *link;
+    Ranks *child = parent->sides[side];
+    parent->sides[side] = child->sides[!side];
+    child->sides[!side] = parent;
+    child->total = parent->total;
+    parent->total = parent->copies + total_of(parent->sides[0]) + total_of(parent->sides[1]);
+    *link = child;
+}
+
+void ranks_add(Context *cx, Ranks **root, Value number) {
+    Ranks *node = *root;
+    if (!node) {
+        node = memory_allocate(cx, sizeof *node);
+        /* Hashed twice, since once leaves evenly spaced numbers in a pattern. */
+        *node = (Ranks){number, {NULL, NULL}, 1, 1, hash_word(hash_word((uint64_t)number.integer, cx->hash_seed), 0)};
+        *root = node;
+        return;
+    }
+    int order = identity_sign(number, node->number);
+    node->total++;
+    if (order == 0) {
+        node->copies++;
+        return;
+    }
+    ranks_add(cx, &node->sides[order > 0], number);
+    if (node->sides[order > 0]->priority > node->priority) {
+        rotate(root, order > 0);
+    }
+}
+
+void ranks_remove(Context *cx, Ranks **root, Value number) {
+    for (int order; (order = identity_sign(number, (*root)->number)); root = &(*root)->sides[order > 0]) {
+        (*root)->total--;
+    }
+    Ranks *node = *root;
+    node->total--;
+    if (--node->copies > 0) {
+        return;
+    }
+    while (node->sides[0] && node->sides[1]) {
+        int side = node->sides[1]->priority > node->sides[0]->priority;
+        rotate(root, side);
+        root = &(*root)->sides[!side];
+    }
+    *root = node->sides[!node->sides[0]];
+    memory_free(cx, node, sizeof *node);
+}
+
+static Value number_at(const Ranks *node, uint64_t rank) {
+    for (;;) {
+        uint64_t below = total_of(node->sides[0]);
+        if (rank >= below && rank < below + node->copies) {
+            return node->number;
+        }
+        bool is_above = rank >= below;
+        rank -= is_above ? below + node->copies : 0;
+        node = node->sides[is_above];
+    }
+}
+
+Value ranks_quantile(const Ranks *root, double share) {
+    double place = share * (double)(root->total - 1);
+    Value below = number_at(root, (uint64_t)place);
+    return place == floor(place) ? below : interpolated(below, number_at(root, (uint64_t)place + 1), place - floor(place));
+}
+
+void ranks_destroy(Context *cx, Ranks *root) {
+    if (root) {
+        ranks_destroy(cx, root->sides[0]);
+        ranks_destroy(cx, root->sides[1]);
+        memory_free(cx, root, sizeof *root);
+    }
+}

@@ -1,0 +1,16 @@
+/* Numbers in order, for exact quantiles: a treap in which each node knows how many numbers lie
+ * under it. Each operation takes O(log n). A null pointer is the empty one. */
+#ifndef WINDOW_RANKS_H
+#define WINDOW_RANKS_H
+
+#include "value/value.h"
+
+typedef struct Ranks Ranks;
+
+/* Numbers are integers or reals. One that is removed must be there. */
+void ranks_add(Context *cx, Ranks **root, Value number);
+void ranks_remove(Context *cx, Ranks **root, Value number);
+Value ranks_quantile(const Ranks *root, double share);
+void ranks_destroy(Context *cx, Ranks *root);
+
+#endif
