@@ -243,7 +243,8 @@ static TimeReading read_formatted(Reading *r, const char *format) {
     }
     r->date = (Date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
     r->clock = parts.tm_hour * HOUR + parts.tm_min * MINUTE + parts.tm_sec * SECOND + fraction;
-    r->has_offset = strstr(format, "%z") != NULL;
+    /* For %s, strptime gives the process's local time, with its offset. */
+    r->has_offset = strstr(format, "%z") || strstr(format, "%s");
     r->offset = parts.tm_gmtoff * SECOND;
     return TIME_READ;
 }

@@ -99,7 +99,7 @@ static Value tally_of(Sample sample, Aggregate aggregate) {
         while (end < sample.count && identical(sample.values[begin], sample.values[end])) {
             end++;
         }
-        items[length++] = sample.values[begin];
+        items[length++] = identity_plain(sample.values[begin]);
         if (aggregate == AGGREGATE_COUNTS) {
             items[length++] = value_integer((int64_t)(end - begin));
         } else if (aggregate == AGGREGATE_DISTRIBUTION) {

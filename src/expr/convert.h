@@ -31,7 +31,7 @@ static inline Value as_number(Evaluator *ev, Value value) {
     return LIKELY(is_plain) ? value : number_of_other(ev, value);
 }
 
-/* Text must be in ISO 8601, and a number counts seconds. */
+/* Text must be in ISO 8601, and a number counts the input's unit of time. */
 Value as_time(Evaluator *ev, Value value);
 
 Text as_text(Evaluator *ev, Value value);

@@ -203,7 +203,7 @@ void grid_add(Writer *writer, Text rule, Time time, Value record) {
     HeldRow row = {ARENA_ZEROED(&grid->arena, Cell, room), 0};
     row.cells[0] = cell_of(writer, value_text(rule));
     if (writer->has_times) {
-        row.cells[1] = cell_of(writer, value_time(time));
+        row.cells[1] = cell_of(writer, writer_time(time));
     }
     for (const Value *pair = record.items; pair < record.items + value_item_count(record);
          pair += 2) {

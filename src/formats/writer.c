@@ -15,7 +15,7 @@ static void add_json(Writer *writer, Text rule, Time time, Value record) {
     print_json_text(out, rule);
     if (writer->has_times) {
         buffer_append(out, text_of(",\"_time\":"));
-        print_json(out, value_time(time), writer->style);
+        print_json(out, writer_time(time), writer->style);
     }
     for (const Value *pair = record.items; pair < record.items + value_item_count(record);
          pair += 2) {

@@ -34,6 +34,11 @@ void grid_create(Writer *writer, const Names *columns, bool is_open);
 void grid_add(Writer *writer, Text rule, Time time, Value record);
 void grid_flush(Writer *writer, bool is_last);
 
+/* With no event at all, the clock has no time. */
+static inline Value writer_time(Time time) {
+    return time == TIME_DAWN ? value_null() : value_time(time);
+}
+
 /* Whether a row's field is left out: the row has its own, or there are no times. */
 static inline bool writer_omits(const Writer *writer, Text name) {
     return name.length > 0 && name.bytes[0] == '_' &&

@@ -3,9 +3,11 @@
 #include "base/utf8.h"
 
 /* Spellings from other languages and from word processors. */
-static const struct {
-    const char *spelling, *advice;
-} mistakes[] = {
+typedef struct Mistake {
+ const char *spelling, *advice;
+} Mistake;
+
+static const Mistake mistakes[] = {
     {"==", "write = to compare"},
     {"&&", "write AND"},
     {"//", "a comment starts with --"},
@@ -31,11 +33,11 @@ static const char *const symbols[] = {
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-static const char *advice_on(Text rest) {
+static const Mistake *mistake_at(Text rest) {
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         if (rest.bytes[0] == mistakes[i].spelling[0] &&
             text_starts_with(rest, text_of(mistakes[i].spelling))) {
-            return mistakes[i].advice;
+            return &mistakes[i];
         }
     }
     return NULL;
@@ -43,8 +45,11 @@ static const char *advice_on(Text rest) {
 
 static size_t space_length(Text rest) {
     if (text_starts_with(rest, text_of("--"))) {
-        const char *line_end = memchr(rest.bytes, '\n', rest.length);
-        return line_end ? (size_t)(line_end - rest.bytes) : rest.length;
+        size_t length = 0;
+        while (length < rest.length && rest.bytes[length] != '\n' && rest.bytes[length] != '\r') {
+            length++;
+        }
+        return length;
     }
     return text_starts_with(rest, text_of(NO_BREAK_SPACE)) ? 2 : is_blank(rest.bytes[0]);
 }
@@ -54,7 +59,7 @@ static size_t word_length(Text rest) {
     for (; length < rest.length; length++) {
         char c = rest.bytes[length];
         Text here = text_after(rest, length);
-        bool is_foreign_letter = (c & 0x80) && !advice_on(here) && !space_length(here);
+        bool is_foreign_letter = (c & 0x80) && !mistake_at(here) && !space_length(here);
         if (!is_letter(c) && !is_digit(c) && c != '_' && !is_foreign_letter) {
             break;
         }
@@ -124,7 +129,10 @@ static Token token_at(const Source *source, uint32_t offset, Arena *arena) {
     if (rest.bytes[0] == '\'' || rest.bytes[0] == '"') {
         return quoted_token(source, offset, arena);
     }
-    const char *advice = advice_on(rest);
+    const Mistake *mistake = mistake_at(rest);
+    if (mistake) {
+        source_fail(source, offset, "unexpected '%s'; %s", mistake->spelling, mistake->advice);
+    }
     TokenKind kind = TOKEN_NUMBER;
     size_t length = number_length(rest);
     if (length == 0) {
@@ -135,11 +143,10 @@ static Token token_at(const Source *source, uint32_t offset, Arena *arena) {
         kind = TOKEN_SYMBOL;
         length = symbol_length(rest);
     }
-    if (length == 0 || advice) {
+    if (length == 0) {
         source_fail(source, offset, "unexpected '%s'; %s",
-                    SHOWN(((Text){rest.bytes, text_offset_of_character(rest, MAX(length, 1))})),
-                    advice                 ? advice
-                    : rest.bytes[0] == '!' ? "write NOT"
+                    SHOWN(((Text){rest.bytes, text_offset_of_character(rest, 1)})),
+                    rest.bytes[0] == '!' ? "write NOT"
                                            : "a name with such a character goes in double quotes");
     }
     return (Token){kind, offset, offset + (uint32_t)length, {rest.bytes, length}};

@@ -80,9 +80,14 @@ void clock_fire(Runtime *rt, Timer timer) {
     size_t used_before = rt->cx->used;
     rt->now = (Stamp){.time = timer.time, .phase = timer.phase, .cause = timer.oldest};
     state->timer_count--;
-    if (timer.stage != NO_STAGE) {
+    const Group *group = timer.stage != NO_STAGE ? stage_state(op, state, timer.stage) : NULL;
+    if (group && group->is_open && group->end == timer.time && group->oldest != timer.oldest) {
+        /* The window was still empty when its timer was set. */
+        timer.oldest = group->oldest;
+        state_add_timer(op, state, timer);
+    } else if (group) {
         group_stage_close_due(op, timer.stage, timer.time);
-        if (is_forgotten(op, state) && !((Group *)stage_state(op, state, timer.stage))->is_open) {
+        if (is_forgotten(op, state) && !group->is_open) {
             stages_forget(op, timer.time);
         }
     } else if (timer.time == state->timer) {

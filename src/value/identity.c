@@ -139,3 +139,12 @@ uint64_t identity_hash_any(Value value, uint64_t seed) {
     }
     return hash;
 }
+
+Value identity_plain(Value value) {
+    if (!value_is_number(value) || number_is_big_integer(value) || !isfinite(real_in(value))) {
+        return value;
+    }
+    value = number_plain(value);
+    bool is_whole = value.kind == VALUE_REAL && fabs(value.real) < 0x1p53 && value.real == trunc(value.real);
+    return is_whole ? value_integer((int64_t)value.real) : value;
+}

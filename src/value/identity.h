@@ -48,6 +48,9 @@ ALWAYS_INLINE int identity_sign(Value a, Value b) {
     return identity_compare(a, b);
 }
 
+/* A number without its spelling, so that 1.0 and 1 give one key whichever came first. */
+Value identity_plain(Value value);
+
 /* For qsort, over values or over structs that start with one. */
 int identity_order(const void *a, const void *b);
 

@@ -46,7 +46,7 @@ void tally_change(Context *cx, Tally *tally, Aggregate aggregate, Value value, i
         ARRAY_RESERVE(cx, tally->counts, (size_t)tally->counts.count + 1);
         ARRAY_RESERVE(cx, tally->items, ((size_t)tally->counts.count + 1) * stride);
         shift(tally, stride, place, place + 1);
-        tally->items.items[place * stride] = value_own(cx, value);
+        tally->items.items[place * stride] = value_own(cx, identity_plain(value));
         tally->counts.items[place] = 0;
     }
     Value *entry = &tally->items.items[place * stride];
