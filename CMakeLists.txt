@@ -27,7 +27,9 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
@@ -39,7 +41,8 @@ add_library(ensue_library STATIC ${library_sources})
 set_target_properties(ensue_library PROPERTIES OUTPUT_NAME ensue)
 target_include_directories(ensue_library PUBLIC include src)
 target_compile_definitions(ensue_library PUBLIC _GNU_SOURCE ENSUE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ensue_library PUBLIC simdjson::simdjson PkgConfig::PCRE2 m)
+target_link_libraries(ensue_library PUBLIC
+  simdjson::simdjson PkgConfig::GMP PkgConfig::PCRE2 Threads::Threads m)
 
 add_executable(ensue ${command_sources})
 target_link_libraries(ensue PRIVATE ensue_library ZLIB::ZLIB)

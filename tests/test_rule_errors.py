@@ -24,7 +24,7 @@ SPELLING = {
     "FROM e WHERE a »GROUP BY b": "a key is written BY field, right after FROM",
     "FROM e »FORGET AFTER 1s": "it goes right after the items of BY",
     "FROM e »WITHIN 1s": "it is a clause of PATTERN",
-    "FROM e »LIMIT 5": "expected another stage",
+    "FROM e »LIMIT 5": "there is no LIMIT",
     "TEST »x; FROM e": "the test's title in single quotes",
 }
 EXPRESSIONS = {f"FROM e WHERE {text}": message for text, message in {

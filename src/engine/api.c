@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+enum { DEFAULT_PIECE_BUDGET = 8 << 20 };
+
 /* What a call was given. */
 typedef struct Arguments {
     const char *name, *text;
@@ -99,7 +101,7 @@ Ensue *ensue_create(const EnsueHost *host) {
     first.read_file = host->read_file;
     Ensue *engine = first.reallocate(host->user, NULL, sizeof *engine);
     if (engine) {
-        *engine = (Ensue){.cx = first, .host = *host, .row_limit = UINT64_MAX};
+        *engine = (Ensue){.cx = first, .host = *host, .row_limit = UINT64_MAX, .thread_count = 1, .piece_budget = DEFAULT_PIECE_BUDGET};
         engine->arena = arena_make(&engine->cx);
         engine->ev = evaluator_make(&engine->cx, &engine->plan);
     }

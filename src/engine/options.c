@@ -1,4 +1,5 @@
 /* The options of the command and of INPUT. */
+#include "base/threads.h"
 #include "base/time_text.h"
 #include "engine/engine.h"
 #include "value/number.h"
@@ -26,14 +27,15 @@ typedef enum OptionId {
     OPTION_TO,
     OPTION_LIMIT,
     OPTION_THREADS,
-    OPTION_MAX_MEMORY,
+ OPTION_PIECE_MEMORY,
+ OPTION_MAX_MEMORY,
     NO_OPTION,
 } OptionId;
 
 static const char *const option_names[] = {
     "format",    "delimiter", "columns",  "text", "type",  "time",    "time-format",
     "time-unit", "tz",        "lateness", "sort", "count", "strict",  "raw-csv",
-    "set",       "emit",      "until",    "to",   "limit", "threads", "max-memory",
+    "set",       "emit",      "until",    "to",   "limit", "threads", "piece-memory", "max-memory",
 };
 
 /* The place of `word` among `count` words, or `count`. In INPUT, `_` stands for `-`. */
@@ -226,7 +228,14 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     case OPTION_LIMIT:
         return read_count(engine, value, &engine->row_limit) ? NULL : "a whole number";
     case OPTION_THREADS:
-        return read_count(engine, value, &count) && count > 0 ? NULL : "a whole number from 1";
+        if (!read_count(engine, value, &count) || count == 0) {
+            return "a whole number from 1";
+        }
+        engine->thread_count = (uint32_t)MIN(count, MOST_THREADS);
+        return NULL;
+    case OPTION_PIECE_MEMORY:
+        engine->piece_budget = 0;
+        return text_is(value, "0") || read_size(engine, value, &engine->piece_budget) ? NULL : "0, or a size of at least 1MB";
     case OPTION_MAX_MEMORY:
         return read_size(engine, value, &engine->cx.limit)
                    ? NULL

@@ -1,11 +1,12 @@
 /* What a run did, in words. */
 #include "engine/engine.h"
+#include "expr/convert.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static void add_count(Buffer *out, uint64_t count, const char *noun, const char *rest) {
-    if (count > 0 || out->length == 0 || !rest[0]) {
+    if (count > 0 || out->length == 0) {
         buffer_format(out, "%s%" PRIu64 " %s%s%s", out->length > 0 ? ", " : "", count, noun,
                       plural(count), rest);
     }
@@ -19,13 +20,14 @@ const char *summary_of(Ensue *engine) {
     }
     for (uint32_t i = 0; engine->runtime && i < engine->plan.rules.count; i++) {
         const RuleTotals *totals = runtime_totals(engine->runtime, i);
-        all.rows += engine->plan.rules.items[i].is_printed ? totals->rows : 0;
+        
         all.null_keys += totals->null_keys;
         all.pending += totals->pending;
     }
     Buffer out = buffer_make(&engine->cx);
     add_count(&out, events, "event", "");
-    add_count(&out, all.rows, "row", "");
+    Text rows = as_text(&engine->ev, engine->runtime ? runtime_row_count(engine->runtime, NO_RULE) : value_integer(0));
+    buffer_format(&out, ", %s row%s", SHOWN(rows), text_is(rows, "1") ? "" : "s");
     add_count(&out, engine->set_aside_count, "record", " set aside");
     add_count(&out, all.null_keys, "event", " ignored for a null key");
     add_count(&out, engine->ev.mismatch_count, "value", " with text in place of a number");

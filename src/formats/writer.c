@@ -9,13 +9,26 @@ void writer_init(Writer *writer, const Names *columns, bool is_open) {
     }
 }
 
-static void add_json(Writer *writer, Text rule, Time time, Value record) {
-    Buffer *out = &writer->out;
+static void format_heading(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time) {
+    size_t start = out->length;
     buffer_append(out, text_of("{\"_rule\":"));
     print_json_text(out, rule);
     if (writer->has_times) {
         buffer_append(out, text_of(",\"_time\":"));
         print_json(out, writer_time(time), writer->style);
+    }
+    heading->time = time;
+    heading->length = out->length - start;
+    heading->rule = heading->length <= sizeof heading->bytes ? rule.bytes : NULL;
+    memcpy(heading->bytes, out->bytes + start, MIN(heading->length, sizeof heading->bytes));
+}
+
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time, Value record) {
+    if (heading->rule == rule.bytes && heading->time == time) {
+        memcpy(buffer_reserve(out, sizeof heading->bytes), heading->bytes, sizeof heading->bytes);
+        out->length += heading->length;
+    } else {
+        format_heading(writer, out, heading, rule, time);
     }
     for (const Value *pair = record.items; pair < record.items + value_item_count(record);
          pair += 2) {
@@ -38,11 +51,20 @@ static void write_out(Writer *writer) {
 }
 
 void writer_add(Writer *writer, Text rule, Time time, Value record) {
-    (writer->grid ? grid_add : add_json)(writer, rule, time, record);
+    if (writer->grid) {
+        grid_add(writer, rule, time, record);
+    } else {
+        writer_format(writer, &writer->out, &writer->heading, rule, time, record);
+    }
     writer->whole_length = writer->out.length;
     if (writer->whole_length >= WRITE_SIZE) {
         write_out(writer);
     }
+}
+
+void writer_add_formatted(Writer *writer, Text rows) {
+    write_out(writer);
+    writer->write(writer->owner, rows);
 }
 
 void writer_flush(Writer *writer, bool is_last) {

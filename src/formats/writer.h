@@ -17,7 +17,8 @@ typedef struct Writer {
     void *owner;
 
     Buffer out;
-    size_t whole_length; /* of the finished rows in `out` */
+    RowHeading heading;
+ size_t whole_length; /* of the finished rows in `out` */
     struct Grid *grid;
 } Writer;
 
@@ -25,6 +26,10 @@ typedef struct Writer {
  * `is_open` says that rows may have others. */
 void writer_init(Writer *writer, const Names *columns, bool is_open);
 void writer_add(Writer *writer, Text rule, Time time, Value record);
+
+/* For JSON Lines, writer_add in two steps. The first changes nothing in the writer. */
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time, Value record);
+void writer_add_formatted(Writer *writer, Text rows);
 
 /* Writes all that it holds. A header that is written by then can get no more columns. */
 void writer_flush(Writer *writer, bool is_last);

@@ -18,6 +18,7 @@ typedef enum BindingKind {
     BINDING_KEY,
     BINDING_START,
     BINDING_END,
+ BINDING_WINDOW,
 } BindingKind;
 
 typedef struct Binding {
@@ -138,6 +139,9 @@ void emit_sliding(Compiler *c, const Site *site, const Node *node);
 void emit_group_statistic(Compiler *c, const Site *site, const Node *call);
 void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step);
 void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax);
+
+/* having.c: returns the parts of the condition that must still be tested. */
+Nodes fold_lengths(Compiler *c, Rule *rule, Node *condition);
 
 /* rule.c */
 void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name, Program program);

@@ -11,13 +11,14 @@ static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
         source_fail(c->source, syntax->variable.offset, "two steps are called '%s'; rename one",
                     SHOWN(syntax->variable.text));
     }
-    Step step = {syntax->variable.text, compile_streams(c, &syntax->streams), {0}, 1, 1,
-                 syntax->is_negated};
+    Step step = {syntax->variable.text, compile_streams(c, &syntax->streams), .least = 1, .most = 1, .is_negated = syntax->is_negated};
     if (syntax->least) {
         step.least = constant_count(c, syntax->least, MOST_COUNTED_EVENTS);
         step.most = syntax->most ? constant_count(c, syntax->most, MOST_COUNTED_EVENTS) : UNBOUNDED;
     }
-    EACH (stream, step.streams) {
+    step.shortest = step.least;
+ step.longest = step.most;
+ EACH (stream, step.streams) {
         uint32_t maker = c->plan->streams.items[*stream].rule;
         indexes_add_once(c->cx, &rule->sources, *stream);
         pattern->sees_views |= maker != NO_RULE && c->plan->rules.items[maker].makes_views;
@@ -71,6 +72,9 @@ static void bind_match(Compiler *c, Rule *rule, const RuleSyntax *syntax) {
     }
     bind_once(c, rule, (Name){text_of("_start"), syntax->pattern->offset}, BINDING_START, 0);
     bind_once(c, rule, (Name){text_of("_end"), syntax->pattern->offset}, BINDING_END, 0);
+    if (rule->pattern->slide) {
+        bind_once(c, rule, (Name){text_of("_window"), syntax->pattern->offset}, BINDING_WINDOW, 0);
+    }
 }
 
 static void add_key_item(Compiler *c, Items *key, Node *node) {
@@ -115,6 +119,9 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     bool is_bounded = written->within && !node_is_word(written->within, "ALL");
     pattern->within = is_bounded ? constant_duration(c, written->within) : TIME_NEVER;
     c->plan->uses_time |= is_bounded;
+    if (written->slide) {
+        compile_hopping(c, written->within, written->slide, &pattern->within, &pattern->slide);
+    }
     EACH (step, written->steps) {
         compile_step(c, rule, step);
     }

@@ -102,8 +102,11 @@ static void compile_select(Compiler *c, Rule *rule, const Items *items) {
 /* Conditions that a FROM rule starts with run on whole batches, shared with other rules. */
 static void compile_where(Compiler *c, Rule *rule, Node *condition) {
     if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER || needs_window(condition)) {
- Program program = compile_in_row(c, rule, condition);
-        ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_WHERE, .program = program});
+ Nodes tested = fold_lengths(c, rule, condition);
+        EACH (part, tested) {
+            Program program = compile_in_row(c, rule, *part);
+            ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_WHERE, .program = program});
+        }
         return;
     }
     Nodes parts = {0};

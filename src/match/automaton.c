@@ -14,7 +14,7 @@ static uint32_t nearest(const Builder *b, StepMask steps) {
 }
 
 static uint32_t count_cap(const Step *step) {
-    return step->most == UNBOUNDED ? MAX(step->least, 1) : step->most;
+    return step->longest == UNBOUNDED ? MAX(step->shortest, 1) : step->longest;
 }
 
 static uint32_t add_place(Builder *b, uint32_t step) {
@@ -24,20 +24,25 @@ static uint32_t add_place(Builder *b, uint32_t step) {
     return automaton->places.count - 1;
 }
 
+static const Links *links_of(Builder *b, uint32_t earlier, uint32_t later) {
+    Links **links = &b->links[earlier][later];
+    if (!*links) {
+        *links = NEW(b->cx, Links);
+        **links = links_between(b->cx, b->pattern, earlier, later);
+    }
+    return *links;
+}
+
 static void connect(Builder *b, uint32_t from, uint32_t to) {
     Place *places = b->automaton->places.items;
     uint32_t earlier = b->counts_from_back ? to : from;
     uint32_t later = b->counts_from_back ? from : to;
     uint32_t earlier_step = places[earlier].step;
     uint32_t later_step = places[later].step;
-    Links **links = &b->links[earlier_step][later_step];
-    if (!*links) {
-        *links = NEW(b->cx, Links);
-        **links = links_between(b->cx, b->pattern, earlier_step, later_step);
-    }
+    const Links *links = links_of(b, earlier_step, later_step);
     StepMask negated = b->pattern->negated & steps_after(earlier_step) & steps_before(later_step);
-    ARRAY_PUSH(b->cx, places[earlier].later, (Edge){later, *links, negated});
-    ARRAY_PUSH(b->cx, places[later].earlier, (Edge){earlier, *links, negated});
+    ARRAY_PUSH(b->cx, places[earlier].later, (Edge){later, links, negated});
+    ARRAY_PUSH(b->cx, places[later].earlier, (Edge){earlier, links, negated});
 }
 
 static uint32_t place_of_count(Builder *b, uint32_t step, uint32_t count) {
@@ -47,10 +52,10 @@ static uint32_t place_of_count(Builder *b, uint32_t step, uint32_t count) {
 static void connect_onward(Builder *b, uint32_t from, uint32_t count) {
     Place *place = &b->automaton->places.items[from];
     const Step *steps = b->pattern->steps.items;
-    if (count < steps[place->step].most) {
+    if (count < steps[place->step].longest) {
         connect(b, from, place_of_count(b, place->step, count + 1));
     }
-    if (count < steps[place->step].least) {
+    if (count < steps[place->step].shortest) {
         return;
     }
     StepMask rest = b->pattern->positive &
@@ -58,7 +63,7 @@ static void connect_onward(Builder *b, uint32_t from, uint32_t count) {
     for (uint32_t next; rest; rest ^= STEP_BIT(next)) {
         next = nearest(b, rest);
         connect(b, from, place_of_count(b, next, 1));
-        if (steps[next].least > 0) {
+        if (steps[next].shortest > 0) {
             return;
         }
     }
@@ -77,7 +82,8 @@ Automaton *automaton_make(Context *cx, const Pattern *pattern, bool counts_from_
     EACH_STEP (each, pattern->positive) {
         uint32_t step = (uint32_t)each;
         const Step *counts = &pattern->steps.items[step];
-        bool loops_at_one = counts->most == UNBOUNDED && counts->least <= 1;
+        automaton->links_within[step] = links_of(b, step, step);
+ bool loops_at_one = counts->longest == UNBOUNDED && counts->shortest <= 1;
         least_count[step] = step == nearest(b, pattern->positive) && !loops_at_one ? 2 : 1;
         b->first_place[step] = automaton->places.count + 1 - least_count[step];
         for (uint32_t count = least_count[step]; count <= count_cap(counts); count++) {
@@ -91,7 +97,7 @@ Automaton *automaton_make(Context *cx, const Pattern *pattern, bool counts_from_
         *(counts_from_back ? &place->may_close : &place->may_open) = true;
         ARRAY_PUSH(cx, automaton->entries, (Edge){.place = entry});
         connect_onward(b, entry, 1);
-        rest = pattern->steps.items[step].least > 0 ? 0 : rest ^ STEP_BIT(step);
+        rest = pattern->steps.items[step].shortest > 0 ? 0 : rest ^ STEP_BIT(step);
     }
     EACH_STEP (step, pattern->positive) {
         for (uint32_t count = least_count[step]; count <= count_cap(&pattern->steps.items[step]);

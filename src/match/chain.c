@@ -196,7 +196,7 @@ static void destroy(Matcher *matcher, void *state) {
 }
 
 Matcher *chain_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy};
+    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy, NULL};
     const Pattern *pattern = base->pattern;
     Chain *chain = NEW(base->cx, Chain);
     chain->base = *base;

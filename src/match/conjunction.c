@@ -16,7 +16,7 @@ typedef struct Conjunction {
     Arena arena;
     ARRAY(Found) found;
     Lane *lanes; /* for each step; under PER START, then again for the events that may start */
-    Kept *end;
+    Kept *end; /* null under SLIDE */
     uint32_t end_step;
 } Conjunction;
 
@@ -96,7 +96,7 @@ static bool extend(Conjunction *join, StepMask unbound, StepMask untested);
 static bool bind(Conjunction *join, Kept *event, uint32_t step, StepMask unbound,
                  StepMask untested) {
     Trail *trail = &join->trail;
-    matcher_check_work(&join->base, ++trail->work, join->end);
+    matcher_check_work(&join->base, ++trail->work, event);
     trail_push(trail, event, step);
     unbound ^= STEP_BIT(step);
     bool is_done = is_consistent(join, &untested) &&
@@ -118,7 +118,7 @@ static Cursor open_step(Conjunction *join, uint32_t step, Lane *lane) {
 
 static bool extend(Conjunction *join, StepMask unbound, StepMask untested) {
     Trail *trail = &join->trail;
-    StepMask open = unbound & ~STEP_BIT(join->end_step);
+    StepMask open = join->end ? unbound & ~STEP_BIT(join->end_step) : unbound;
     if (!open) {
         return bind(join, join->end, join->end_step, unbound, untested);
     }
@@ -221,7 +221,9 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     }
     Kept *event = join->end = matcher_keep(matcher, arrival);
     event->may_be_bound = (arrival->steps & pattern->positive) != 0;
-    report_matches(join, arrival->steps & pattern->positive);
+    if (!pattern->slide) {
+ report_matches(join, arrival->steps & pattern->positive);
+}
     EACH_STEP (step, arrival->steps) {
         bool is_negated = pattern->steps.items[step].is_negated;
         lane_add(matcher->cx, &join->lanes[step], event, is_negated ? 0 : DIES_IF_USED);
@@ -234,6 +236,14 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     return due_after_window(matcher, arrival->head->time);
 }
 
+static void report_all(Matcher *matcher, void *state) {
+    Conjunction *join = (Conjunction *)matcher;
+    join->lanes = state;
+    join->end = NULL;
+    join->trail.work = 0;
+    extend(join, matcher->pattern->positive, 0);
+}
+
 static void destroy(Matcher *matcher, void *state) {
     for (uint32_t i = 0; i < lane_count(matcher->pattern); i++) {
         lane_destroy(matcher->cx, (Lane *)state + i);
@@ -241,7 +251,7 @@ static void destroy(Matcher *matcher, void *state) {
 }
 
 Matcher *conjunction_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy};
+    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy, report_all};
     const Pattern *pattern = base->pattern;
     Conjunction *join = NEW(base->cx, Conjunction);
     join->base = *base;

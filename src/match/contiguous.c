@@ -234,7 +234,7 @@ static void destroy(Matcher *matcher, void *memory) {
 }
 
 Matcher *contiguous_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy};
+    static const MatcherKind kind = {push, advance, finish, destroy, NULL};
     Contiguous *machine = NEW(base->cx, Contiguous);
     machine->base = *base;
     machine->base.kind = &kind;

@@ -167,7 +167,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
             }
         }
     }
-    if (may_end && !pattern_is_absence(pattern)) {
+    if (may_end && !pattern_is_absence(pattern) && !pattern->slide) {
         report_matches(graph, event);
         for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
             if (place_at(graph, place)->later.count == 0) {
@@ -245,6 +245,12 @@ static Due finish(Matcher *matcher, void *state) {
     return due_of(graph);
 }
 
+static void report_all(Matcher *matcher, void *state) {
+    Graph *graph = (Graph *)matcher;
+    graph->state = state;
+    walk(graph, &(Walk){GOAL_ALL, graph->state->lanes, {0, AFTER_ALL}, NULL, UINT64_MAX});
+}
+
 static void destroy(Matcher *matcher, void *state) {
     GraphState *own = state;
     for (uint32_t i = 0; i < ((Graph *)matcher)->lane_count; i++) {
@@ -254,7 +260,7 @@ static void destroy(Matcher *matcher, void *state) {
 }
 
 Matcher *graph_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy};
+    static const MatcherKind kind = {push, advance, finish, destroy, report_all};
     const Pattern *pattern = base->pattern;
     bool is_backward = pattern->policy == POLICY_PER_END;
     Graph *graph = NEW(base->cx, Graph);

@@ -1,51 +1,12 @@
 #include "match/link.h"
 
-bool names_last(const Pattern *pattern, Reference reference) {
-    return reference.pick == PICK_LAST ||
-           (reference.pick == PICK_EACH && pattern->steps.items[reference.step].most == 1);
-}
-
-bool names_first(const Pattern *pattern, Reference reference) {
-    return reference.pick == PICK_FIRST ||
-           (reference.pick == PICK_EACH && pattern->steps.items[reference.step].most == 1);
-}
-
-/* A conjunct that is a link, and the steps between which it applies. */
-typedef struct Reach {
-    Link link;
-    StepMask earlier;
-    uint32_t later;
-} Reach;
-
-static bool find_reach(const Pattern *pattern, const Conjunct *conjunct, Reach *reach) {
-    uint32_t count = conjunct->reference_count;
-    if (!pattern->is_ordered || count > 2 || conjunct->steps & pattern->negated) {
-        return false;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        Reference back = conjunct->references[i];
-        Reference front = conjunct->references[count - 1 - i];
-        *reach = (Reach){{conjunct, 2U >> i}, STEP_BIT(back.step), front.step};
-        if (PICK_BIT(back.pick) & PICKS_BEHIND && back.step == front.step &&
-            (count == 1 || front.pick == PICK_EACH)) {
-            reach->earlier = back.pick == PICK_PREVIOUS ? reach->earlier : pattern->positive;
-            return true;
-        }
-        if (front.step == first_step_of(pattern->positive & steps_after(back.step)) &&
-            names_last(pattern, back) && names_first(pattern, front)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint32_t later) {
     Links links = {0};
     EACH (conjunct, pattern->conjuncts) {
-        Reach reach;
-        if (find_reach(pattern, conjunct, &reach) && reach.later == later &&
-            reach.earlier & STEP_BIT(earlier)) {
-            ARRAY_PUSH(cx, links, reach.link);
+        LinkPlace place;
+        if (conjunct_is_link(pattern, conjunct, &place) && place.later == later &&
+            place.earlier & STEP_BIT(earlier)) {
+            ARRAY_PUSH(cx, links, (Link){conjunct, place.later_references});
         }
     }
     return links;
@@ -54,8 +15,8 @@ Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint3
 Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern) {
     Conjuncts distant = {0};
     EACH (conjunct, pattern->conjuncts) {
-        Reach reach;
-        if (!(conjunct->steps & pattern->negated) && !find_reach(pattern, conjunct, &reach)) {
+        LinkPlace place;
+        if (!(conjunct->steps & pattern->negated) && !conjunct_is_link(pattern, conjunct, &place)) {
             ARRAY_PUSH(cx, distant, conjunct);
         }
     }

@@ -20,10 +20,6 @@ Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint3
 /* The conjuncts that are no links, and name no negated step. */
 Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern);
 
-/* Whether a reference is to the last event of its step, or to the first. */
-bool names_last(const Pattern *pattern, Reference reference);
-bool names_first(const Pattern *pattern, Reference reference);
-
 /* For the neighbours of `known`: the earlier ones if `is_backward`. */
 void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern *pattern,
                   const Kept *known, bool is_backward);

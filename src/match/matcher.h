@@ -13,6 +13,7 @@ typedef struct Arrival {
     uint64_t order;
     StepMask steps;
     const Value *values;
+ bool ends_window;
 } Arrival;
 
 typedef struct Span {
@@ -43,6 +44,8 @@ typedef struct MatcherKind {
     /* No later event may join the earlier ones: the input has ended, or the key is forgotten. */
     Due (*finish)(Matcher *matcher, void *state);
     void (*destroy)(Matcher *matcher, void *state);
+    /* Under SLIDE, `push` reports nothing, and this reports every candidate, from the front. */
+    void (*report_all)(Matcher *matcher, void *state);
 } MatcherKind;
 
 struct Matcher {
@@ -57,7 +60,7 @@ struct Matcher {
     void *listener;
 };
 
-/* Picks the fastest kind that can answer the rule's pattern. The caller then sets `report`. */
+/* Picks the fastest kind that can answer a pattern without SLIDE. The caller then sets `report`. */
 Matcher *matcher_create(Evaluator *ev, const Rule *rule);
 
 /* Each fills in a copy of `base`. */

@@ -112,7 +112,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
 }
 
 Matcher *run_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, finish, destroy};
+    static const MatcherKind kind = {push, matcher_expire, finish, destroy, NULL};
     const Pattern *pattern = base->pattern;
     Run *run = NEW(base->cx, Run);
     run->base = *base;

@@ -36,6 +36,7 @@ typedef struct Step {
     Indexes streams;
     Indexes filters; /* among the plan's conditions */
     uint32_t least, most;
+ uint32_t shortest, longest; /* the same, or tighter if HAVING lets no others through */
     bool is_negated;
 } Step;
 
@@ -85,6 +86,7 @@ typedef enum ExportKind {
     EXPORT_LENGTH,
     EXPORT_START,
     EXPORT_END,
+ EXPORT_WINDOW,
 } ExportKind;
 
 /* What a match puts in one slot of its row. */
@@ -105,6 +107,25 @@ typedef struct Pattern {
     bool is_ordered;
     bool sees_views; /* several rows may be one event, each for its own steps */
 } Pattern;
+
+/* Where a conjunct between neighbours applies: as an event of `later` follows one of `earlier`. */
+typedef struct LinkPlace {
+    StepMask earlier;
+    uint32_t later;
+    uint32_t later_references; /* a bit for each reference that is to the later event */
+} LinkPlace;
+
+bool conjunct_is_link(const Pattern *pattern, const Conjunct *conjunct, LinkPlace *place);
+
+/* Whether it is about a step's first or last event alone. */
+bool conjunct_is_gate(const Conjunct *conjunct);
+
+/* Whether the trends that it allows are still the paths of a graph. */
+bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct);
+
+/* Whether a reference is to the last event of its step, or to the first. */
+bool names_last(const Pattern *pattern, Reference reference);
+bool names_first(const Pattern *pattern, Reference reference);
 
 /* The picks with which a conjunct names a step, as bits. */
 static inline unsigned conjunct_picks(const Conjunct *conjunct, uint32_t step) {

@@ -57,6 +57,18 @@ static void close_groups(Operator *op, uint32_t stage, Time clock) {
     ARRAY_FREE(op->rt->cx, closings);
 }
 
+/* A state has one timer, so that of FORGET AFTER may stand in for a window's. */
+static void set_aside_timer(Operator *op, Timer timer, Timers *waiting) {
+    State *state = timer.state;
+    if (op->matcher && op->rule->pattern->slide && state->due.time != TIME_DAWN) {
+        state->timer = TIME_NEVER;
+        state->forget_at = TIME_NEVER - 1;
+        state_schedule(op, state);
+    } else if (op->matcher) {
+        ARRAY_PUSH(op->rt->cx, *waiting, timer);
+    }
+}
+
 /* Hands the rule what the rules above have left it, and closes its windows, in time order. Its
  * other timers go to `waiting`. */
 static void close_windows(Operator *op, Timers *waiting) {
@@ -65,7 +77,7 @@ static void close_windows(Operator *op, Timers *waiting) {
         const Delivery *delivery = rt->deliveries.count > 0 ? rt->deliveries.items : NULL;
         const Timer *timer = rt->timers.count > 0 ? rt->timers.items : NULL;
         if (timer && timer->phase != PHASE_CLOSE) {
-            ARRAY_PUSH(rt->cx, *waiting, timers_pop(&rt->timers));
+            set_aside_timer(op, timers_pop(&rt->timers), waiting);
         } else if (delivery && delivery->rule == op->number && (!timer || delivery->event->head->time <= timer->time)) {
             rt->now.time = delivery->event->head->time;
             deliver_next(rt);
@@ -119,8 +131,8 @@ void runtime_finish(Runtime *rt) {
         for (; next < all.count && all.items[next].rule == rule; next++) {
             if (all.items[next].phase == PHASE_CLOSE) {
                 timers_push(rt->cx, &rt->timers, all.items[next]);
-            } else if (rt->plan->rules.items[rule].pattern) {
-                ARRAY_PUSH(rt->cx, waiting, all.items[next]);
+            } else {
+                set_aside_timer(&rt->operators[rule], all.items[next], &waiting);
             }
         }
         rt->now.phase = PHASE_END_OF_INPUT;

@@ -72,6 +72,10 @@ typedef struct Operator {
     Value *slots, *columns;
     State *state;     /* of the key that is being worked on */
     bool only_counts; /* nothing reads its rows */
+    /* Under SLIDE. */
+    bool has_row_for_each_trend;
+    const GroupPlan *summed_group; /* an AGGREGATE that needs no listing */
+    Time window_start, window_end;
     RuleTotals totals;
     size_t bytes;
 } Operator;
@@ -98,7 +102,8 @@ struct Runtime {
     Time last_row_time;
  Time horizon; /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
-    bool counts_pending;
+    bool counts_pending, has_limit;
+ struct Crew *crew;
     Hits input_hits, derived_hits;
     Arrived arrived[MOST_BATCH_ROWS];
 
@@ -140,10 +145,10 @@ void tick_end(Runtime *rt);
 /* runtime.c */
 void operator_push(Operator *op, Event *event, StepMask steps);
 
-static inline void count_row(Operator *op) {
+static inline void count_rows(Operator *op, uint64_t count) {
     Runtime *rt = op->rt;
-    op->totals.rows++;
-    if (op->rule->is_printed && UNLIKELY(--rt->sink.limit == 0)) {
+    op->totals.rows += count;
+    if (op->rule->is_printed && UNLIKELY((rt->sink.limit -= count) == 0)) {
         fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
     }
 }

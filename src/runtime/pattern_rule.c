@@ -1,6 +1,6 @@
 #include "runtime/pattern_rule.h"
 
-static Value exported(Operator *op, const Export *export, const Candidate *candidate) {
+static Value exported(const Operator *op, const Export *export, const Candidate *candidate, Arena *arena) {
     Span span = candidate->spans[export->step];
     uint32_t count = span.end - span.begin;
     switch (export->kind) {
@@ -12,17 +12,28 @@ static Value exported(Operator *op, const Export *export, const Candidate *candi
         return value_time(candidate->start);
     case EXPORT_END:
         return value_time(candidate->last->time);
-    case EXPORT_COLUMN:
+    case EXPORT_WINDOW:
+ return value_time(op->window_start);
+ case EXPORT_COLUMN:
         break;
     }
     if (op->rule->pattern->steps.items[export->step].most == 1) {
         return count > 0 ? candidate->events[span.begin]->values[export->column] : value_null();
     }
-    Value *items = ARENA_ARRAY(&op->rt->ev->arena, Value, count);
+    Value *items = ARENA_ARRAY(arena, Value, count);
     for (uint32_t i = 0; i < count; i++) {
         items[i] = candidate->events[span.begin + i]->values[export->column];
     }
     return value_list(items, count);
+}
+
+Event match_row(const Operator *op, const Candidate *candidate, Value *slots, Arena *arena, EventHead *head) {
+    const Pattern *pattern = op->rule->pattern;
+    EACH (export, pattern->exports) {
+        slots[export->slot] = exported(op, export, candidate, arena);
+    }
+    *head = (EventHead){pattern->slide ? op->window_end : op->rt->now.time, candidate->last->line, op->rule->stream, candidate->last->source};
+    return (Event){.head = head, .ends_window = pattern->slide != 0};
 }
 
 static void take_candidate(void *listener, const Candidate *candidate) {
@@ -33,24 +44,22 @@ static void take_candidate(void *listener, const Candidate *candidate) {
         return;
     }
     if (op->only_counts) {
-        count_row(op);
+        count_rows(op, 1);
         return;
     }
     Evaluator *ev = rt->ev;
     const Event *arriving = ev->event;
     ArenaMark mark = arena_mark(&ev->arena);
-    EACH (export, op->rule->pattern->exports) {
-        op->slots[export->slot] = exported(op, export, candidate);
-    }
-    EventHead head = {rt->now.time, candidate->last->line, op->rule->stream,
-                      candidate->last->source};
-    stages_run(op, &(Event){.head = &head, .order = ++rt->last_order}, 0);
+    EventHead head;
+    Event row = match_row(op, candidate, op->slots, &ev->arena, &head);
+    row.order = ++rt->last_order;
+    stages_run(op, &row, 0);
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;
 }
 
 void pattern_rule_create(Operator *op) {
-    op->matcher = matcher_create(op->rt->ev, op->rule);
+    op->matcher = op->rule->pattern->slide ? trend_rule_create(op) : matcher_create(op->rt->ev, op->rule);
     op->matcher->report = take_candidate;
     op->matcher->listener = op;
     op->columns = NEW_ARRAY(op->rt->cx, Value, op->rule->pattern->columns.count);

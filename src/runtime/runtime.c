@@ -30,6 +30,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     rt->ev = ev;
     rt->plan = plan;
     rt->sink = sink;
+ rt->has_limit = sink.limit != UINT64_MAX;
     rt->router = router_create(ev);
     rt->next_timer = rt->horizon = TIME_NEVER;
     rt->now.time = rt->last_row_time = TIME_DAWN;
@@ -172,6 +173,19 @@ void runtime_advance(Runtime *rt, Time time) {
 
 const RuleTotals *runtime_totals(const Runtime *rt, uint32_t rule) {
     return &rt->operators[rule].totals;
+}
+
+Value runtime_row_count(const Runtime *rt, uint32_t rule) {
+    WideCount total = {0};
+    for (const Operator *op = rt->operators; op < rt->operators + rt->plan->rules.count; op++) {
+        if (rule == NO_RULE ? op->rule->is_printed : rule == op->number) {
+            wide_accumulate(rt->cx, &total, (Wide){&op->totals.rows, 1});
+            wide_accumulate(rt->cx, &total, (Wide){op->totals.counted_trends.items, op->totals.counted_trends.count});
+        }
+    }
+    Value count = wide_value((Wide){total.items, total.count}, &rt->ev->arena);
+    ARRAY_FREE(rt->cx, total);
+    return count;
 }
 
 uint64_t runtime_event_count(const Runtime *rt, uint32_t stream) {

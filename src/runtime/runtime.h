@@ -6,6 +6,7 @@
 
 #include "expr/evaluator.h"
 #include "state/timers.h"
+#include "value/wide.h"
 
 typedef struct Runtime Runtime;
 
@@ -20,12 +21,18 @@ typedef struct Stamp {
 
 typedef struct RowSink {
     void (*take)(void *user, const Stamp *stamp, Value record);
+    /* If not null, these do the same in two steps, the first on any thread. */
+    void (*format)(void *user, Buffer *out, RowHeading *heading, const Stamp *stamp, Value record);
+    void (*write)(void *user, Text rows);
     void *user;
+    uint32_t thread_count;
+    size_t piece_budget; /* bytes, for listing one window's trends */
     uint64_t limit; /* after this many printed rows, the context fails with FAILURE_ENOUGH */
 } RowSink;
 
 typedef struct RuleTotals {
     uint64_t rows;
+ WideCount counted_trends; /* further rows, which were never listed */
     uint64_t null_keys; /* events that a pattern ignored */
     uint64_t pending;   /* absences that were not yet due at the end */
 } RuleTotals;
@@ -38,6 +45,8 @@ void runtime_advance(Runtime *rt, Time time);
 void runtime_finish(Runtime *rt);
 
 const RuleTotals *runtime_totals(const Runtime *rt, uint32_t rule);
+/* The rows of one rule; with NO_RULE, of all that are printed. It lies in the evaluator's arena. */
+Value runtime_row_count(const Runtime *rt, uint32_t rule);
 uint64_t runtime_event_count(const Runtime *rt, uint32_t stream);
 
 /* Names the rule that holds the most memory, and its largest key. Returns the rule's bytes. */

@@ -147,7 +147,7 @@ static void emit_row(Operator *op, const Event *event) {
         Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number, op->totals.rows};
         rt->sink.take(rt->sink.user, &stamp, evaluate(rt->ev, op->rule->row));
     }
-    count_row(op);
+    count_rows(op, 1);
     if (rt->plan->streams.items[op->rule->stream].is_read) {
         derive_row(op, event);
     }

@@ -11,6 +11,14 @@ typedef struct TimeStyle {
     Time unit; /* of times printed as numbers, or 0 for RFC 3339 */
 } TimeStyle;
 
+/* The start of the JSON row that was printed last, which the next mostly shares. */
+typedef struct RowHeading {
+    const char *rule; /* null if there is none */
+    Time time;
+    size_t length;
+    char bytes[128];
+} RowHeading;
+
 void print_json_text(Buffer *out, Text text);
 void print_json(Buffer *out, Value value, const TimeStyle *style);
 

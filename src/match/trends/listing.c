@@ -1,0 +1,243 @@
+/* Lists trends in time that is in proportion to the output, and memory that is not.
+ *
+ * Anchors cut the paths into pieces. Each node's pieces are built once, breadth first from its
+ * successors' and from the last event back, and a node with too many becomes an anchor: a piece
+ * stops there instead of taking its pieces in. Pieces are then joined depth first. Once the byte
+ * budget is spent, the remaining nodes are walked through the index, a few successors at a time.
+ *
+ * Each piece knows how many trends go through it, so a thread can start at any rank. */
+#include "match/trends/sums.h"
+#include "match/trends/trends.h"
+
+enum { MOST_PIECES_TAKEN_IN = 16, LONGEST_PIECE = 32, SUCCESSORS_AT_A_TIME = 64 };
+
+#define ROOT UINT32_MAX
+#define NO_ANCHOR UINT32_MAX
+
+typedef struct Piece {
+    Kept **events;
+    uint8_t *steps;
+    uint32_t length;
+    uint32_t anchor; /* the node at which it stops, unless it ends a trend */
+    uint64_t trend_count;
+} Piece;
+
+typedef struct Pieces {
+    Piece *items;
+    uint32_t count;
+    uint32_t resume; /* the successor from which there may be more, or 0 */
+    bool is_anchor;
+} Pieces;
+
+struct Listing {
+    TrendWindow *window;
+    const uint64_t *counts;
+    uint64_t total;
+    Pieces **built; /* for each node, and then for the root; null if there was no budget */
+    bool is_whole;
+};
+
+typedef ARRAY(Piece) PieceList;
+
+/* What it takes to make a node's pieces. */
+typedef struct Maker {
+    const Listing *listing;
+    Arena *arena;
+    Indexes successors;
+    PieceList pieces;
+    size_t bytes;
+} Maker;
+
+static size_t node_count(const TrendWindow *window) {
+    return (size_t)window->event_count * window->place_count;
+}
+
+static const Pieces *built_for(const Listing *listing, uint32_t node) {
+    return listing->built ? listing->built[node == ROOT ? node_count(listing->window) : node] : NULL;
+}
+
+static void add_piece(Maker *maker, uint32_t node, Piece rest) {
+    const TrendWindow *window = maker->listing->window;
+    Piece piece = {ARENA_ARRAY(maker->arena, Kept *, rest.length + 1), ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1),
+                   rest.length + 1, rest.anchor, rest.trend_count};
+    piece.events[0] = window->events[node / window->place_count].event;
+    piece.steps[0] = (uint8_t)trend_place(window, node % window->place_count)->step;
+    for (uint32_t i = 0; i < rest.length; i++) {
+        piece.events[i + 1] = rest.events[i];
+        piece.steps[i + 1] = rest.steps[i];
+    }
+    ARRAY_PUSH(maker->arena->cx, maker->pieces, piece);
+    maker->bytes += sizeof piece + (piece.length + 1) * (sizeof(Kept *) + 1);
+}
+
+static void add_pieces_through(Maker *maker, uint32_t node) {
+    const TrendWindow *window = maker->listing->window;
+    uint64_t count = maker->listing->counts[node];
+    bool ends = count > 0 && closes_trend(window, node / window->place_count, trend_place(window, node % window->place_count));
+    const Pieces *onward = built_for(maker->listing, node);
+    if (ends) {
+        add_piece(maker, node, (Piece){.anchor = NO_ANCHOR, .trend_count = 1});
+    }
+    if (onward && !onward->is_anchor) {
+        EACH (piece, *onward) {
+            add_piece(maker, node, *piece);
+        }
+    } else if (count > ends) {
+        add_piece(maker, node, (Piece){.anchor = node, .trend_count = count - ends});
+    }
+}
+
+static void add_starts(const Listing *listing, uint32_t least, uint32_t most, Indexes *found) {
+    const TrendWindow *window = listing->window;
+    for (uint32_t event = least / window->place_count; event < window->event_count && found->count < most; event++) {
+        EACH (entry, window->automaton->entries) {
+            uint32_t node = event * window->place_count + entry->place;
+            if (node >= least && listing->counts[node] > 0) {
+                ARRAY_PUSH(window->ev->cx, *found, node);
+            }
+        }
+    }
+}
+
+/* Through at most `most` successors, from `least` on. */
+static Pieces make_pieces(Maker *maker, uint32_t node, uint32_t least, uint32_t most) {
+    maker->successors.count = maker->pieces.count = 0;
+    if (node == ROOT) {
+        add_starts(maker->listing, least, most, &maker->successors);
+    } else {
+        add_successors(maker->listing->window, node, least, most, &maker->successors);
+    }
+    EACH (successor, maker->successors) {
+        add_pieces_through(maker, *successor);
+    }
+    Pieces pieces = {ARENA_ARRAY(maker->arena, Piece, maker->pieces.count), maker->pieces.count,
+                     maker->successors.count >= most ? ARRAY_LAST(maker->successors) + 1 : 0,
+                     maker->pieces.count > MOST_PIECES_TAKEN_IN};
+    for (uint32_t i = 0; i < pieces.count; i++) {
+        pieces.items[i] = maker->pieces.items[i];
+        pieces.is_anchor |= pieces.items[i].length >= LONGEST_PIECE;
+    }
+    return pieces;
+}
+
+static void maker_destroy(Maker *maker) {
+    ARRAY_FREE(maker->arena->cx, maker->successors);
+    ARRAY_FREE(maker->arena->cx, maker->pieces);
+}
+
+static void build_pieces(Listing *listing, size_t budget) {
+    TrendWindow *window = listing->window;
+    size_t count = node_count(window);
+    Maker maker = {listing, &window->arena, .bytes = 0};
+    uint32_t most = (uint32_t)(budget / (sizeof(Piece) * MOST_PIECES_TAKEN_IN * 4)) + 1;
+    listing->built = ARENA_ZEROED(&window->arena, Pieces *, count + 1);
+    listing->is_whole = true;
+    for (size_t left = count + 1; left-- > 0 && listing->is_whole;) {
+        size_t node = left > 0 ? left - 1 : count;
+        if (node == count || listing->counts[node] > 0) {
+            Pieces pieces = make_pieces(&maker, node == count ? ROOT : (uint32_t)node, 0, most);
+            listing->is_whole = pieces.resume == 0 && (maker.bytes += sizeof pieces) <= budget;
+            if (listing->is_whole) {
+                listing->built[node] = memcpy(ARENA_ARRAY(&window->arena, Pieces, 1), &pieces, sizeof pieces);
+            }
+        }
+    }
+    maker_destroy(&maker);
+}
+
+Listing *listing_make(TrendWindow *window, size_t piece_budget) {
+    Listing *listing = ARENA_ZEROED(&window->arena, Listing, 1);
+    listing->window = window;
+    listing->counts = count_by_node(window, &listing->total);
+    /* Pieces pay only if they are used again. */
+    if (piece_budget > 0 && listing->total > node_count(window)) {
+        build_pieces(listing, piece_budget);
+    }
+    return listing;
+}
+
+uint64_t listing_total(const Listing *listing) {
+    return listing->total;
+}
+
+bool listing_is_shareable(const Listing *listing) {
+    return listing->is_whole;
+}
+
+/* An anchor on the trend that is being joined. */
+typedef struct Joint {
+    const Piece *next, *end;
+    uint32_t node, resume;
+    uint32_t length; /* of the trend up to it */
+    ArenaMark mark;
+} Joint;
+
+static void load_joint(Maker *maker, Joint *joint) {
+    const Pieces *built = built_for(maker->listing, joint->node);
+    Pieces pieces = built ? *built : make_pieces(maker, joint->node, joint->resume, SUCCESSORS_AT_A_TIME);
+    joint->next = pieces.items;
+    joint->end = pieces.items + pieces.count;
+    joint->resume = pieces.resume;
+}
+
+static void lay_out_spans(Span *spans, uint32_t step_count, const uint8_t *steps, uint32_t length) {
+    for (uint32_t step = 0, at = 0; step < step_count; step++) {
+        spans[step].begin = at;
+        while (step + 1 < step_count && at < length && steps[at] == step) {
+            at++;
+        }
+        spans[step].end = step + 1 < step_count ? at : length;
+    }
+}
+
+void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t count,
+                 void (*report)(void *listener, const Candidate *candidate), void *listener) {
+    uint32_t step_count = listing->window->pattern->steps.count;
+    Arena arena = arena_make(cx);
+    Maker maker = {listing, &arena, .bytes = 0};
+    ARRAY(Joint) joints = {0};
+    ARRAY(Kept *) events = {0};
+    ARRAY(uint8_t) steps = {0};
+    Span spans[MOST_STEPS];
+    Joint top = {.node = ROOT, .mark = arena_mark(&arena)};
+    load_joint(&maker, &top);
+    while (count > 0) {
+        if (top.next == top.end) {
+            arena_rewind(&arena, top.mark);
+            if (top.resume) {
+                load_joint(&maker, &top);
+            } else if (joints.count > 0) {
+                top = joints.items[--joints.count];
+            } else {
+                break;
+            }
+            continue;
+        }
+        const Piece *piece = top.next++;
+        if (first >= piece->trend_count) {
+            first -= piece->trend_count;
+            continue;
+        }
+        uint32_t length = top.length + piece->length;
+        ARRAY_RESERVE(cx, events, length);
+        ARRAY_RESERVE(cx, steps, length);
+        for (uint32_t i = 0; i < piece->length; i++) {
+            events.items[top.length + i] = piece->events[i];
+            steps.items[top.length + i] = piece->steps[i];
+        }
+        if (piece->anchor != NO_ANCHOR) {
+            ARRAY_PUSH(cx, joints, top);
+            top = (Joint){.node = piece->anchor, .length = length, .mark = arena_mark(&arena)};
+            load_joint(&maker, &top);
+            continue;
+        }
+        lay_out_spans(spans, step_count, steps.items, length);
+        report(listener, &(Candidate){events.items, spans, events.items[0]->head.time, &events.items[length - 1]->head});
+        count--;
+    }
+    maker_destroy(&maker);
+    arena_destroy(&arena);
+    ARRAY_FREE(cx, joints);
+    ARRAY_FREE(cx, events);
+    ARRAY_FREE(cx, steps);
+}

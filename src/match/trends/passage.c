@@ -1,0 +1,339 @@
+/* Builds a passage: first the vertices, from the targets, and then each source's one edge. The
+ * vertices no longer change by then, so threads attach the sources without locks. */
+#include "base/threads.h"
+#include "match/trends/window.h"
+#include "value/identity.h"
+
+enum { MOST_EQUALITIES = 8, LOOKAHEAD = 16, FEWEST_SHARED_EVENTS = 20000, LONGEST_SCANNED_REACH = 32 };
+enum { SOURCE, TARGET };
+
+typedef struct Slot {
+    uint32_t tag;    /* the high half of the hash */
+    uint32_t member; /* the class's first target + 1, or 0 */
+} Slot;
+
+typedef struct Sorted {
+    Value value;
+    uint32_t event;
+} Sorted;
+
+typedef struct Builder {
+    TrendWindow *window;
+    Passage *passage;
+    uint32_t equal_columns[MOST_EQUALITIES][2];
+    uint32_t equality_count;
+    uint32_t range_columns[2];
+    Comparison range; /* of the target with the source */
+    bool *is_in[2];
+    uint64_t *hashes[2];
+    Slot *slots;
+    uint64_t mask;
+    Sorted *sorted;
+    bool is_inexact[MOST_THREADS];
+    uint32_t part_count;
+} Builder;
+
+static const Value *value_at(const Builder *b, uint32_t event, uint32_t column) {
+    return &b->window->events[event].event->values[column];
+}
+
+static bool is_only(const Pattern *pattern, const uint32_t columns[2], Opcode op) {
+    Program source = pattern->columns.items[columns[SOURCE]].program;
+    return source.length == 1 && source.code->op == op && program_equal(source, pattern->columns.items[columns[TARGET]].program);
+}
+
+static void classify_link(Builder *b, const Link *link) {
+    const Conjunct *conjunct = link->conjunct;
+    Passage *passage = b->passage;
+    uint32_t later = !(link->later >> conjunct->sides[0].reference & 1);
+    uint32_t columns[] = {conjunct->sides[!later].column, conjunct->sides[later].column};
+    Comparison comparison = later ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
+    bool is_rising = comparison == GREATER || comparison == GREATER_OR_EQUAL;
+    if (is_rising && is_only(b->window->pattern, columns, OP_TIME)) {
+        passage->is_strict |= comparison == GREATER;
+    } else if (comparison == EQUAL && b->equality_count < MOST_EQUALITIES) {
+        memcpy(b->equal_columns[b->equality_count++], columns, sizeof columns);
+    } else if (comparison && comparison != EQUAL && comparison != UNEQUAL && !passage->has_range) {
+        memcpy(b->range_columns, columns, sizeof columns);
+        b->range = comparison;
+        passage->has_range = true;
+    } else {
+        passage->is_exact = false;
+    }
+}
+
+static void find_members(Builder *b) {
+    const TrendWindow *window = b->window;
+    const Passage *passage = b->passage;
+    bool stays = passage->from_step == passage->to_step;
+    for (uint32_t event = 0; event < window->event_count; event++) {
+        b->is_in[SOURCE][event] = (stays ? fits : may_leave)(window, event, passage->from_step);
+        b->is_in[TARGET][event] = (stays ? fits : may_enter)(window, event, passage->to_step);
+    }
+}
+
+/* Numbers, times and text each have one order, but text that spells a number has two. */
+static bool has_one_order(Builder *b) {
+    Evaluator *ev = b->window->ev;
+    unsigned kinds = 0;
+    const Kept *with_text = NULL;
+    const Value *text = NULL;
+    bool spells_number = false;
+    for (uint32_t event = 0; event < b->window->event_count; event++) {
+        for (int side = SOURCE; side <= TARGET; side++) {
+            const Value *value = value_at(b, event, b->range_columns[side]);
+            if (b->is_in[side][event] && value->kind != VALUE_NULL) {
+                kinds |= 1U << (value_is_number(*value) ? VALUE_REAL : value->kind);
+                spells_number |= value->kind == VALUE_TEXT && number_meant(ev, *value).kind != VALUE_NULL;
+                with_text = !text && value->kind == VALUE_TEXT ? b->window->events[event].event : with_text;
+                text = !text && value->kind == VALUE_TEXT ? value : text;
+            }
+        }
+    }
+    if (text && kinds == (1U << VALUE_REAL | 1U << VALUE_TEXT) && !spells_number) {
+        const Event *arriving = ev->event;
+        ev->event = &(Event){.head = &with_text->head};
+        evaluator_note_mismatch(ev, *text);
+        ev->event = arriving;
+        return true;
+    }
+    return !(kinds & (kinds - 1)) && kinds < 1U << VALUE_LIST;
+}
+
+/* Text and numbers never pass a comparison with each other, so they are in different classes. */
+static void hash_members(Builder *b, int side) {
+    for (uint32_t event = 0; event < b->window->event_count; event++) {
+        bool is_in = b->is_in[side][event];
+        uint64_t hash = 0;
+        if (is_in && b->passage->has_range) {
+            ValueKind kind = value_at(b, event, b->range_columns[side])->kind;
+            is_in = kind != VALUE_NULL;
+            hash = kind == VALUE_TEXT ? UINT64_MAX : 0;
+        }
+        for (uint32_t i = 0; is_in && i < b->equality_count; i++) {
+            const Value *value = value_at(b, event, b->equal_columns[i][side]);
+            is_in = value->kind != VALUE_NULL;
+            hash = hash * 31 + equality_hash(b->window->ev, *value);
+        }
+        b->is_in[side][event] = is_in;
+        b->hashes[side][event] = hash;
+    }
+}
+
+static Slot *slot_for(const Builder *b, int side, uint32_t event) {
+    uint64_t hash = b->hashes[side][event];
+    __builtin_prefetch(&b->slots[b->hashes[side][MIN(event + LOOKAHEAD, b->window->event_count - 1)] & b->mask]);
+    for (uint64_t at = hash;; at++) {
+        Slot *slot = &b->slots[at & b->mask];
+        if (!slot->member || (slot->tag == hash >> 32 && b->hashes[TARGET][slot->member - 1] == hash)) {
+            return slot;
+        }
+    }
+}
+
+/* `=` is not transitive across kinds: '1.0' = 1 and 1 = '1'. Such a class needs its tests. */
+static bool agrees(const Builder *b, int side, uint32_t event, uint32_t member) {
+    for (uint32_t i = 0; i < b->equality_count; i++) {
+        Value own = *value_at(b, event, b->equal_columns[i][side]);
+        Value other = *value_at(b, member, b->equal_columns[i][TARGET]);
+        if ((own.kind == VALUE_TEXT) != (other.kind == VALUE_TEXT) || !identical(own, other)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void make_classes(Builder *b) {
+    Passage *passage = b->passage;
+    uint32_t count = b->window->event_count;
+    for (uint32_t event = 0; event < count; event++) {
+        passage->target_classes[event] = NO_CLASS;
+        if (!b->is_in[TARGET][event]) {
+            continue;
+        }
+        Slot *slot = slot_for(b, TARGET, event);
+        if (!slot->member) {
+            *slot = (Slot){(uint32_t)(b->hashes[TARGET][event] >> 32), event + 1};
+            passage->target_classes[event] = passage->class_count++;
+        } else {
+            passage->target_classes[event] = passage->target_classes[slot->member - 1];
+            passage->is_exact &= agrees(b, TARGET, event, slot->member - 1);
+        }
+        passage->class_begins[passage->target_classes[event]]++;
+    }
+    for (uint32_t class = 0; class <= passage->class_count; class++) {
+        passage->class_begins[class] = passage->target_count += passage->class_begins[class];
+    }
+    for (uint32_t event = count; event-- > 0;) {
+        if (b->is_in[TARGET][event]) {
+            passage->order[--passage->class_begins[passage->target_classes[event]]] = event;
+        }
+    }
+}
+
+/* Of two values that have one order. */
+static int sign_of(const Value *a, const Value *b) {
+    return a->kind == VALUE_TEXT ? COMPARE(text_compare(text_in(*a), text_in(*b)), 0) : COMPARE(identity_sign(*a, *b), 0);
+}
+
+static int ascending(const void *a, const void *b) {
+    return sign_of(a, b);
+}
+
+static int descending(const void *a, const void *b) {
+    return sign_of(b, a);
+}
+
+static void sort_classes(Builder *b) {
+    Passage *passage = b->passage;
+    for (uint32_t at = 0; at < passage->target_count; at++) {
+        b->sorted[at] = (Sorted){*value_at(b, passage->order[at], b->range_columns[TARGET]), passage->order[at]};
+    }
+    for (uint32_t class = 0; class < passage->class_count; class++) {
+        uint32_t begin = passage->class_begins[class];
+        sort_items(b->sorted + begin, passage->class_begins[class + 1] - begin, sizeof(Sorted), b->range & GREATER ? descending : ascending);
+    }
+    for (uint32_t at = 0; at < passage->target_count; at++) {
+        passage->order[at] = b->sorted[at].event;
+        passage->positions[b->sorted[at].event] = at;
+    }
+}
+
+static uint32_t reach_end_of(const Builder *b, uint32_t source, uint32_t class) {
+    const Value *value = value_at(b, source, b->range_columns[SOURCE]);
+    uint32_t low = b->passage->class_begins[class];
+    for (uint32_t high = b->passage->class_begins[class + 1]; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (comparison_accepts(b->range, sign_of(&b->sorted[middle].value, value))) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void attach_sources(void *shared, uint32_t part) {
+    Builder *b = shared;
+    Passage *passage = b->passage;
+    uint64_t count = b->window->event_count;
+    bool is_exact = true;
+    for (uint32_t event = (uint32_t)(count * part / b->part_count), end = (uint32_t)(count * (part + 1) / b->part_count); event < end; event++) {
+        uint32_t member = b->is_in[SOURCE][event] ? slot_for(b, SOURCE, event)->member : 0;
+        uint32_t class = passage->source_classes[event] = member ? passage->target_classes[member - 1] : NO_CLASS;
+        is_exact &= !member || agrees(b, SOURCE, event, member - 1);
+        if (member && passage->has_range) {
+            passage->reach_ends[event] = reach_end_of(b, event, class);
+        }
+    }
+    b->is_inexact[part] = !is_exact;
+}
+
+static bool is_transitive(const Builder *b) {
+    const Passage *passage = b->passage;
+    for (uint32_t at = 0; at < passage->target_count; at++) {
+        uint32_t event = passage->order[at];
+        uint32_t end = passage_reach(passage, event).end;
+        if (passage->source_classes[event] != NO_CLASS &&
+            (passage->source_classes[event] != passage->target_classes[event] ||
+             (passage->has_range && end > at + 1 && sign_of(&b->sorted[end - 1].value, &b->sorted[at].value) != 0))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void build(Builder *b) {
+    Passage *passage = b->passage;
+    TrendWindow *window = b->window;
+    uint32_t count = window->event_count;
+    for (int side = SOURCE; side <= TARGET; side++) {
+        hash_members(b, side);
+    }
+    uint64_t capacity = 4;
+    while (b->equality_count > 0 && capacity < (uint64_t)count + count / 2) {
+        capacity *= 2;
+    }
+    b->slots = NEW_ARRAY(window->ev->cx, Slot, capacity);
+    b->mask = capacity - 1;
+    make_classes(b);
+    if (passage->has_range) {
+        b->sorted = NEW_ARRAY(window->ev->cx, Sorted, count);
+        passage->reach_ends = ARENA_ARRAY(&window->arena, uint32_t, count);
+        passage->positions = ARENA_ARRAY(&window->arena, uint32_t, count);
+        sort_classes(b);
+    }
+    b->part_count = MAX(1, MIN(window->thread_count, count / FEWEST_SHARED_EVENTS));
+    run_together(b->part_count, attach_sources, b);
+    for (uint32_t part = 0; part < b->part_count; part++) {
+        passage->is_exact &= !b->is_inexact[part];
+    }
+    passage->is_transitive = window->pattern->policy == POLICY_COMPLETE && passage->is_exact && is_transitive(b);
+    FREE_ARRAY(window->ev->cx, b->slots, capacity);
+    FREE_ARRAY(window->ev->cx, b->sorted, count);
+}
+
+Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step, const Links *links) {
+    Context *cx = window->ev->cx;
+    Arena *arena = &window->arena;
+    size_t count = window->event_count;
+    Passage *passage = ARENA_ARRAY(arena, Passage, 1);
+    *passage = (Passage){links, from_step, to_step, .is_exact = true,
+                         .order = ARENA_ARRAY(arena, uint32_t, count),
+                         .class_begins = ARENA_ZEROED(arena, uint32_t, count + 1),
+                         .source_classes = ARENA_ARRAY(arena, uint32_t, count),
+                         .target_classes = ARENA_ARRAY(arena, uint32_t, count)};
+    bool *is_in = NEW_ARRAY(cx, bool, 2 * count);
+    uint64_t *hashes = memory_allocate(cx, 2 * count * sizeof *hashes);
+    Builder b = {window, passage, .is_in = {is_in, is_in + count}, .hashes = {hashes, hashes + count}};
+    EACH (link, *links) {
+        if (!link->conjunct->is_implied) {
+            classify_link(&b, link);
+        }
+    }
+    find_members(&b);
+    if (passage->has_range && !has_one_order(&b)) {
+        passage->has_range = passage->is_exact = false;
+    }
+    build(&b);
+    FREE_ARRAY(cx, is_in, 2 * count);
+    FREE_ARRAY(cx, hashes, 2 * count);
+    return passage;
+}
+
+static uint32_t next_in_reach(TrendWindow *window, Passage *passage, Span among, uint32_t least) {
+    uint32_t found = NO_EVENT;
+    if (among.begin >= among.end || least >= window->event_count) {
+        return found;
+    }
+    if (!passage->has_range) {
+        while (among.begin < among.end) {
+            uint32_t middle = among.begin + (among.end - among.begin) / 2;
+            if (passage->order[middle] < least) {
+                among.begin = middle + 1;
+            } else {
+                found = passage->order[among.end = middle];
+            }
+        }
+        return found;
+    }
+    if (among.end - among.begin <= LONGEST_SCANNED_REACH) {
+        for (uint32_t at = among.begin; at < among.end; at++) {
+            found = passage->order[at] >= least ? MIN(found, passage->order[at]) : found;
+        }
+        return found;
+    }
+    if (!passage->next_in_order) {
+        passage->next_in_order = next_value_make(&window->arena, passage->order, passage->target_count, window->event_count);
+    }
+    return next_value_find(passage->next_in_order, among.begin, among.end, least);
+}
+
+uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among, uint32_t least) {
+    uint32_t next = next_in_reach(window, passage, among, MAX(least, passage_earliest(window, passage, source)));
+    while (!passage->is_exact && next != NO_EVENT &&
+           !links_hold(passage->links, window->ev, window->pattern, window->events[source].event, window->events[next].event)) {
+        next = next_in_reach(window, passage, among, next + 1);
+    }
+    return next;
+}

@@ -1,0 +1,130 @@
+#include "match/trends/slide.h"
+
+#include "base/hopping.h"
+#include "base/queue.h"
+#include "match/trends/window.h"
+
+typedef struct SlideState {
+    QUEUE(Fitting) events;
+    int64_t window; /* the next to close, if there are events */
+    Time end;
+} SlideState;
+
+typedef struct Slide {
+    Matcher base;
+    SlideListener listener;
+    Hopping hopping;
+    TrendWindow window;
+    /* For ALL with AND or with distant conditions. */
+    Matcher *searcher;
+    void *search_state;
+} Slide;
+
+static Time moment_of(const Kept *event) {
+    return event->head.time - event->ends_window;
+}
+
+static void search(Slide *slide, const SlideState *state) {
+    Matcher *searcher = slide->searcher;
+    searcher->report = slide->base.report;
+    searcher->listener = slide->base.listener;
+    for (uint32_t i = state->events.begin; i < state->events.end; i++) {
+        const Kept *event = state->events.items[i].event;
+        Arrival arrival = {&event->head, event->order, state->events.items[i].steps, event->values, false};
+        searcher->kind->push(searcher, slide->search_state, &arrival);
+    }
+    searcher->kind->report_all(searcher, slide->search_state);
+    matcher_drop(searcher, slide->search_state);
+}
+
+static Due due_of(const SlideState *state) {
+    return QUEUE_COUNT(state->events) > 0 ? (Due){state->end, QUEUE_FRONT(state->events).event->order} : NOTHING_DUE;
+}
+
+static Due advance(Matcher *matcher, void *memory, Time due) {
+    Slide *slide = (Slide *)matcher;
+    SlideState *state = memory;
+    slide->listener.open(matcher->listener, hopping_start(&slide->hopping, state->window), due);
+    if (slide->searcher) {
+        search(slide, state);
+    } else {
+        trend_window_build(&slide->window, &QUEUE_FRONT(state->events), QUEUE_COUNT(state->events));
+        slide->listener.take(matcher->listener, &slide->window);
+    }
+    slide->listener.close(matcher->listener);
+
+    Time start = hopping_start(&slide->hopping, ++state->window);
+    state->end = hopping_end(&slide->hopping, state->window);
+    while (QUEUE_COUNT(state->events) > 0 && moment_of(QUEUE_FRONT(state->events).event) < start) {
+        kept_release(matcher->cx, state->events.items[state->events.begin++].event);
+    }
+    return due_of(state);
+}
+
+static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
+    Slide *slide = (Slide *)matcher;
+    SlideState *state = memory;
+    Time moment = arrival->head->time - arrival->ends_window;
+    while (QUEUE_COUNT(state->events) > 0 && state->end <= moment) {
+        advance(matcher, state, state->end);
+    }
+    if (QUEUE_COUNT(state->events) == 0) {
+        state->window = hopping_first_open(&slide->hopping, moment);
+        state->end = hopping_end(&slide->hopping, state->window);
+        if (moment < hopping_start(&slide->hopping, state->window)) {
+            return NOTHING_DUE;
+        }
+    }
+    Kept *event = matcher_keep(matcher, arrival);
+    event->ends_window = arrival->ends_window;
+    QUEUE_PUSH(matcher->cx, state->events, (Fitting){event, arrival->steps});
+    return due_of(state);
+}
+
+/* Open windows outlive FORGET AFTER. */
+static Due finish(Matcher *matcher, void *state) {
+    (void)matcher;
+    return due_of(state);
+}
+
+static void destroy(Matcher *matcher, void *memory) {
+    SlideState *state = memory;
+    for (uint32_t i = state->events.begin; i < state->events.end; i++) {
+        kept_release(matcher->cx, state->events.items[i].event);
+    }
+    QUEUE_FREE(matcher->cx, state->events);
+}
+
+static bool trends_are_paths(const Pattern *pattern) {
+    EACH (conjunct, pattern->conjuncts) {
+        if (!conjunct_suits_paths(pattern, conjunct)) {
+            return false;
+        }
+    }
+    return pattern->is_ordered;
+}
+
+Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
+    static const MatcherKind kind = {push, advance, finish, destroy, NULL};
+    const Pattern *pattern = rule->pattern;
+    Slide *slide = NEW(ev->cx, Slide);
+    slide->base = (Matcher){&kind, ev->cx, ev, pattern, rule->name, sizeof(SlideState), .opening_steps = pattern->positive};
+    slide->listener = listener;
+    slide->hopping = hopping_make(pattern->within, pattern->slide, ev->time_style.zone);
+    if (trends_are_paths(pattern)) {
+        slide->window.ev = ev;
+        slide->window.pattern = pattern;
+        slide->window.automaton = automaton_make(ev->cx, pattern, false);
+        slide->window.thread_count = listener.thread_count;
+        slide->window.arena = arena_make(ev->cx);
+        return &slide->base;
+    }
+    /* The window is the only bound, and a calendar day may be longer than WITHIN. */
+    Pattern *unbounded = memcpy(NEW(ev->cx, Pattern), pattern, sizeof *pattern);
+    unbounded->within = TIME_NEVER;
+    Matcher base = slide->base;
+    base.pattern = unbounded;
+    slide->searcher = pattern->is_ordered ? graph_create(&base) : conjunction_create(&base);
+    slide->search_state = memory_zeroed(ev->cx, slide->searcher->state_size);
+    return &slide->base;
+}

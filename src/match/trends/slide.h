@@ -1,0 +1,18 @@
+/* A pattern with SLIDE. A key's windows share its events, and each is answered when it closes. */
+#ifndef MATCH_TRENDS_SLIDE_H
+#define MATCH_TRENDS_SLIDE_H
+
+#include "match/trends/trends.h"
+
+typedef struct SlideListener {
+    /* Brackets each window that has events. */
+    void (*open)(void *listener, Time start, Time end);
+    void (*close)(void *listener);
+    /* Its trends, if they are paths. Otherwise they are searched for, and go to `report`. */
+    void (*take)(void *listener, TrendWindow *window);
+    uint32_t thread_count;
+} SlideListener;
+
+Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener);
+
+#endif
