@@ -14,7 +14,7 @@ const char check_help[] =
 EnsueStatus check_command(CommandLine *line) {
     Job job;
     line->rejects_path = NULL;
-    EnsueStatus status = job_open(&job, line);
+    EnsueStatus status = job_open(&job, line, NULL);
     status = status == ENSUE_OK ? job_work(&job, ensue_check) : status;
     job_close(&job);
     return status;

@@ -7,13 +7,16 @@
 #include "connect/file_source.h"
 #include "ensue.h"
 
+#include <stdatomic.h>
+#include <stdio.h>
+
 typedef struct Flag {
     const char *name, *value;
 } Flag;
 
 /* A command line, without the command's own name. */
 typedef struct CommandLine {
-    const char *rule_text, *rule_path;
+    const char *rule_text, *rule_path; /* with both, the path only names the text */
     const char *output_path, *rejects_path;
     bool wants_help, wants_stats;
     Flag *flags; /* for the engine */
@@ -21,9 +24,22 @@ typedef struct CommandLine {
     size_t flag_count, input_count;
 } CommandLine;
 
+/* What jobs on other threads share with the one that waits for them. */
+typedef struct Tracker {
+    atomic_size_t bytes_read;
+    atomic_bool is_cancelled;
+} Tracker;
+
+/* Takes the place of a job's output files and of standard error. Its rows are JSON Lines. */
+typedef struct Capture {
+    FILE *rows, *rejects, *messages;
+    Tracker *tracker;
+} Capture;
+
 /* An engine with its files. */
 typedef struct Job {
     const CommandLine *line;
+    const Capture *capture; /* or null */
     Ensue *engine;
     FileSource *sources;
     const char **paths;
@@ -31,25 +47,51 @@ typedef struct Job {
     FileSink rows, rejects;
 } Job;
 
+static inline bool is_done(EnsueStatus status) {
+    return status == ENSUE_OK || status == ENSUE_SET_ASIDE;
+}
+
 /* command_line.c */
 EnsueStatus command_line_parse(CommandLine *line, char **words);
 void command_line_free(CommandLine *line);
+void default_to_standard_input(CommandLine *line);
 
-/* Prints the message, and returns the status. */
+/* Splits [NAME=]SOURCE in place, unless a file has that very name. `*name` may become null. */
+char *input_path(char *word, const char **name);
+
+/* These print the message, and return the status. A null stream is standard error. */
 EnsueStatus complain(EnsueStatus status, const char *format, ...) PRINTF_LIKE(2, 3);
+EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* job.c */
-EnsueStatus job_open(Job *job, const CommandLine *line);
+EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture);
 EnsueStatus job_work(Job *job, EnsueStatus (*work)(Ensue *, EnsueRequest *));
 void job_close(Job *job);
 
 /* machine.c */
-size_t memory_available(void);
+Shown default_memory_limit(void);
+size_t cores_available(void);
 void allow_many_open_files(void);
 
+/* output.c */
+bool is_same_file(const struct stat *a, const struct stat *b);
+EnsueStatus refuse_output_in_use(const char *path);
+EnsueStatus output_checked(const char *path, int error);
+EnsueStatus output_open(FileSink *sink, const char *path);
+EnsueStatus output_close(FileSink *sink, const char *path, EnsueStatus status);
+double seconds_now(void);
+void print_summary(const CommandLine *line, const char *summary, double start);
+
+/* progress.c */
+void progress_say(const char *text);
+void progress_show(size_t done, size_t all, size_t bytes);
+void progress_clear(void);
+
 /* One file for each command. */
-extern const char run_help[], check_help[];
+extern const char run_help[], check_help[], mine_help[];
 EnsueStatus run_command(CommandLine *line);
 EnsueStatus check_command(CommandLine *line);
+EnsueStatus mine_command(CommandLine *line);
 
 #endif

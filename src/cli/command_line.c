@@ -1,23 +1,40 @@
 #include "base/names.h"
 #include "cli/cli.h"
+#include "mine/miner.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-EnsueStatus complain(EnsueStatus status, const char *format, ...) {
+static void print_message(FILE *stream, const char *format, va_list arguments) {
     char message[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    if (!stream) {
+        progress_clear();
+    }
     /* One that starts with its file and line needs no more. */
     const char *space = strchr(message, ' ');
     bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
-    fprintf(stderr, "%s%s\n",
+    fprintf(stream ? stream : stderr, "%s%s\n",
             has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? ""
                                                                                         : "ensue: ",
             message);
+}
+
+EnsueStatus complain(EnsueStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(NULL, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(stream, format, arguments);
+    va_end(arguments);
     return status;
 }
 
@@ -55,7 +72,8 @@ static EnsueStatus take_option(CommandLine *line, char ***at) {
         *value++ = '\0';
     }
     const char **own = own_value(line, word);
-    if (!value && (own || (word[1] == '-' && ensue_option_takes_value(word + 2)))) {
+    if (!value && (own || (word[1] == '-' &&
+                           (ensue_option_takes_value(word + 2) || miner_has_option(word + 2))))) {
         if (!(*at)[1]) {
             return complain(ENSUE_REFUSED, "%s needs a value", word);
         }
@@ -102,6 +120,25 @@ EnsueStatus command_line_parse(CommandLine *line, char **words) {
         }
     }
     return ENSUE_OK;
+}
+
+void default_to_standard_input(CommandLine *line) {
+    static char standard_input[] = "-";
+    if (line->input_count == 0) {
+        line->inputs[line->input_count++] = standard_input;
+    }
+}
+
+char *input_path(char *word, const char **name) {
+    char *equals = strchr(word, '=');
+    *name = NULL;
+    if (!equals || equals == word || memchr(word, '/', (size_t)(equals - word)) ||
+        access(word, F_OK) == 0) {
+        return word;
+    }
+    *equals = '\0';
+    *name = word;
+    return equals + 1;
 }
 
 void command_line_free(CommandLine *line) {

@@ -9,22 +9,34 @@
 /* A little past the compiler's limit, which then words the refusal. */
 enum { MOST_RULE_FILE_BYTES = 17 << 20 };
 
-static int write_rows(void *job, const char *bytes, size_t length) {
-    return file_sink_write(&((Job *)job)->rows, bytes, length);
+static FILE *messages_of(const Job *job) {
+    return job->capture ? job->capture->messages : NULL;
 }
 
-static int write_reject(void *job, const char *bytes, size_t length) {
-    return file_sink_write(&((Job *)job)->rejects, bytes, length);
+static int write_to_stream(FILE *stream, const char *bytes, size_t length) {
+    return fwrite(bytes, 1, length, stream) == length ? 0 : ENOMEM;
+}
+
+static int write_rows(void *user, const char *bytes, size_t length) {
+    Job *job = user;
+    return job->capture ? write_to_stream(job->capture->rows, bytes, length)
+                        : file_sink_write(&job->rows, bytes, length);
+}
+
+static int write_reject(void *user, const char *bytes, size_t length) {
+    Job *job = user;
+    return job->capture ? write_to_stream(job->capture->rejects, bytes, length)
+                        : file_sink_write(&job->rejects, bytes, length);
 }
 
 static void notice(void *job, const char *message) {
-    (void)job;
-    complain(ENSUE_OK, "%s", message);
+    complain_to(messages_of(job), ENSUE_OK, "%s", message);
 }
 
 static EnsueStatus checked(const Job *job, EnsueStatus status) {
     bool has_failed = status == ENSUE_FAILED || status == ENSUE_REFUSED;
-    return has_failed ? complain(status, "%s", ensue_message(job->engine)) : status;
+    return has_failed ? complain_to(messages_of(job), status, "%s", ensue_message(job->engine))
+                      : status;
 }
 
 static const char *default_output_format(const char *path) {
@@ -37,11 +49,9 @@ static const char *default_output_format(const char *path) {
 }
 
 static EnsueStatus set_options(Job *job) {
-    char size[32];
-    snprintf(size, sizeof size, "%zu", memory_available() / 2);
-    ensue_option(job->engine, "max-memory", size);
-    EnsueStatus status =
-        ensue_option(job->engine, "to", default_output_format(job->line->output_path));
+    ensue_option(job->engine, "max-memory", default_memory_limit().string);
+    EnsueStatus status = ensue_option(
+        job->engine, "to", job->capture ? "jsonl" : default_output_format(job->line->output_path));
     for (size_t i = 0; i < job->line->flag_count; i++) {
         status = ensue_option(job->engine, job->line->flags[i].name, job->line->flags[i].value);
     }
@@ -52,14 +62,14 @@ static int append_to_stream(void *stream, const char *bytes, size_t length) {
     if (ftell(stream) > MOST_RULE_FILE_BYTES) {
         return EFBIG;
     }
-    return fwrite(bytes, 1, length, stream) == length ? 0 : ENOMEM;
+    return write_to_stream(stream, bytes, length);
 }
 
 static EnsueStatus compile(Job *job) {
     const CommandLine *line = job->line;
     if (line->rule_text) {
-        return checked(job,
-                       ensue_compile(job->engine, "-e", line->rule_text, strlen(line->rule_text)));
+        return checked(job, ensue_compile(job->engine, line->rule_path ? line->rule_path : "-e",
+                                          line->rule_text, strlen(line->rule_text)));
     }
     char *text = NULL;
     size_t length = 0;
@@ -68,50 +78,45 @@ static EnsueStatus compile(Job *job) {
     error = stream && fclose(stream) != 0 ? ENOMEM : error;
     EnsueStatus status =
         error && error != EFBIG
-            ? complain(ENSUE_REFUSED, "cannot read the rules in %s: %s%s",
-                       SHOWN(text_of(line->rule_path)), strerror(error),
-                       strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
+            ? complain_to(messages_of(job), ENSUE_REFUSED, "cannot read the rules in %s: %s%s",
+                          SHOWN(text_of(line->rule_path)), strerror(error),
+                          strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
             : checked(job, ensue_compile(job->engine, line->rule_path, text, length));
     free(text);
     return status;
 }
 
-/* `word` is [NAME=]SOURCE, unless a file has that very name. */
 static EnsueStatus open_input(Job *job, char *word) {
-    char *equals = strchr(word, '=');
-    const char *name = NULL;
-    if (equals && equals > word && !memchr(word, '/', (size_t)(equals - word)) &&
-        access(word, F_OK) != 0) {
-        *equals = '\0';
-        name = word;
-        word = equals + 1;
-    }
+    const char *name;
+    word = input_path(word, &name);
     const char *shown = strcmp(word, "-") == 0 ? "stdin" : word;
     for (size_t i = 0; shown != word && i < job->source_count; i++) {
         if (job->paths[i] == shown) {
-            return complain(ENSUE_REFUSED, "standard input is given twice");
+            return complain_to(messages_of(job), ENSUE_REFUSED, "standard input is given twice");
         }
     }
     job->paths[job->source_count] = shown;
     const char *fault = file_source_open(&job->sources[job->source_count++], word);
     if (fault && strstr(word, "://")) {
-        return complain(
-            ENSUE_REFUSED,
+        return complain_to(
+            messages_of(job), ENSUE_REFUSED,
             "brokers and other addresses are not supported yet; give a file, or - for a pipe");
     }
     if (fault) {
-        return complain(ENSUE_FAILED, "cannot open %s: %s", SHOWN(text_of(shown)), fault);
+        return complain_to(messages_of(job), ENSUE_FAILED, "cannot open %s: %s",
+                           SHOWN(text_of(shown)), fault);
     }
     return checked(job, ensue_add_input(job->engine, name, shown));
 }
 
-EnsueStatus job_open(Job *job, const CommandLine *line) {
+EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture) {
     EnsueHost host = {job,    write_rows,      line->rejects_path ? write_reject : NULL,
                       notice, file_read_whole, NULL};
-    *job = (Job){line, ensue_create(&host), calloc(line->input_count + 1, sizeof(FileSource)),
-                 .paths = calloc(line->input_count + 1, sizeof(char *))};
+    *job =
+        (Job){line, capture, ensue_create(&host), calloc(line->input_count + 1, sizeof(FileSource)),
+              .paths = calloc(line->input_count + 1, sizeof(char *))};
     if (!job->engine || !job->sources || !job->paths) {
-        return complain(ENSUE_FAILED, "out of memory");
+        return complain_to(messages_of(job), ENSUE_FAILED, "out of memory");
     }
     allow_many_open_files();
     EnsueStatus status = set_options(job);
@@ -134,10 +139,16 @@ EnsueStatus job_work(Job *job, EnsueStatus (*work)(Ensue *, EnsueRequest *)) {
         const char *fault = file_source_read(source, request.room, request.size, &length);
         if (fault) {
             ensue_flush(job->engine);
-            return complain(ENSUE_FAILED, "cannot read %s: %s",
-                            SHOWN(text_of(job->paths[request.input])), fault);
+            return complain_to(messages_of(job), ENSUE_FAILED, "cannot read %s: %s",
+                               SHOWN(text_of(job->paths[request.input])), fault);
         }
         ensue_supply(job->engine, length);
+        if (job->capture) {
+            job->capture->tracker->bytes_read += length;
+            if (job->capture->tracker->is_cancelled) {
+                return ENSUE_FAILED;
+            }
+        }
     }
     return checked(job, status);
 }

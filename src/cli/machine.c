@@ -1,6 +1,7 @@
 /* What this process may use. */
 #include "cli/cli.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -17,7 +18,7 @@ static size_t number_in_file(const char *path) {
     return has_number ? strtoull(line, NULL, 10) : SIZE_MAX;
 }
 
-size_t memory_available(void) {
+static size_t memory_available(void) {
     static const char *const container_limits[] = {"/sys/fs/cgroup/memory.max",
                                                    "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
     size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
@@ -27,6 +28,17 @@ size_t memory_available(void) {
     }
     struct rlimit addresses;
     return getrlimit(RLIMIT_AS, &addresses) == 0 ? MIN(size, addresses.rlim_cur) : size;
+}
+
+Shown default_memory_limit(void) {
+    Shown size;
+    snprintf(size.string, sizeof size.string, "%zu", memory_available() / 2);
+    return size;
+}
+
+size_t cores_available(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
 /* Inputs are merged, so all are open at once. */

@@ -4,19 +4,24 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const char help[] = "ensue finds patterns in streams of events.\n"
-                           "\n"
-                           "Usage:\n"
-                           "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
-                           "  ensue check RULES [INPUT...]   compile the rules, and check their "
-                           "fields against the inputs\n"
-                           "  ensue COMMAND --help           the options, with examples\n"
-                           "  ensue --version\n";
+static const char help[] =
+    "ensue finds patterns in streams of events.\n"
+    "\n"
+    "Usage:\n"
+    "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
+    "  ensue check RULES [INPUT...]   compile the rules, and check their "
+    "fields against the inputs\n"
+    "  ensue mine INPUT...            extract a reference trend from recorded logs\n"
+    "  ensue COMMAND --help           the options, with examples\n"
+    "  ensue --version\n";
 
 static const struct {
     const char *name, *help;
     EnsueStatus (*run)(CommandLine *line);
-} commands[] = {{"run", run_help, run_command}, {"check", check_help, check_command}};
+    bool takes_rules;
+} commands[] = {{"run", run_help, run_command, true},
+                {"check", check_help, check_command, true},
+                {"mine", mine_help, mine_command, false}};
 
 /* Takes the first word that is no option. */
 static const char *take_word(CommandLine *line) {
@@ -53,8 +58,8 @@ static EnsueStatus dispatch(CommandLine *line) {
         if (line->wants_help) {
             return print(commands[i].help);
         }
-        line->rule_path = line->rule_text ? NULL : take_word(line);
-        if (!line->rule_text && !line->rule_path) {
+        line->rule_path = line->rule_text || !commands[i].takes_rules ? NULL : take_word(line);
+        if (commands[i].takes_rules && !line->rule_text && !line->rule_path) {
             return complain(ENSUE_REFUSED,
                             "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'", name,
                             name);

@@ -1,10 +1,6 @@
 /* ensue run */
 #include "cli/cli.h"
 
-#include <stdio.h>
-#include <time.h>
-#include <unistd.h>
-
 const char run_help[] =
     "Usage: ensue run RULES [INPUT...] [OPTION...]\n"
     "\n"
@@ -48,22 +44,10 @@ const char run_help[] =
     "\n"
     "Exit status: 0 done, 1 failed, 2 bad rules or options, 3 done with records set aside.\n";
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static EnsueStatus open_sink(const Job *job, FileSink *sink, const char *path) {
-    const char *extension = strrchr(path, '.');
-    if (extension &&
-        (text_is_word(text_of(extension), ".gz") || text_is_word(text_of(extension), ".zst"))) {
-        return complain(ENSUE_REFUSED,
-                        "output is not compressed, as the name %s suggests; choose another, or "
-                        "use a pipe",
-                        SHOWN(text_of(path)));
-    }
-    int error = file_sink_open(sink, path);
-    if (error) {
-        return complain(ENSUE_FAILED, "cannot write %s: %s", SHOWN(text_of(path)), strerror(error));
+    EnsueStatus status = output_open(sink, path);
+    if (status != ENSUE_OK) {
+        return status;
     }
     struct stat rules;
     bool is_in_use = (sink != &job->rows && is_same_file(&sink->identity, &job->rows.identity)) ||
@@ -72,34 +56,14 @@ static EnsueStatus open_sink(const Job *job, FileSink *sink, const char *path) {
     for (size_t i = 0; i < job->source_count; i++) {
         is_in_use |= is_same_file(&sink->identity, &job->sources[i].identity);
     }
-    return is_in_use ? complain(ENSUE_REFUSED,
-                                "the output %s is a file that this run also uses; choose another",
-                                SHOWN(text_of(path)))
-                     : ENSUE_OK;
-}
-
-static EnsueStatus close_sink(FileSink *sink, const char *path, EnsueStatus status) {
-    int error =
-        path && (status == ENSUE_OK || status == ENSUE_SET_ASIDE) ? file_sink_close(sink) : 0;
-    return error ? complain(ENSUE_FAILED, "cannot write %s: %s", SHOWN(text_of(path)),
-                            strerror(error))
-                 : status;
-}
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return is_in_use ? refuse_output_in_use(path) : ENSUE_OK;
 }
 
 EnsueStatus run_command(CommandLine *line) {
-    static char standard_input[] = "-";
-    if (line->input_count == 0) {
-        line->inputs[line->input_count++] = standard_input;
-    }
+    default_to_standard_input(line);
     double start = seconds_now();
     Job job;
-    EnsueStatus status = job_open(&job, line);
+    EnsueStatus status = job_open(&job, line, NULL);
     if (status == ENSUE_OK) {
         status = open_sink(&job, &job.rows, line->output_path ? line->output_path : "-");
     }
@@ -107,12 +71,11 @@ EnsueStatus run_command(CommandLine *line) {
         status = open_sink(&job, &job.rejects, line->rejects_path);
     }
     if (status == ENSUE_OK) {
-        status = close_sink(&job.rows, line->output_path, job_work(&job, ensue_run));
-        status = close_sink(&job.rejects, line->rejects_path, status);
+        status = output_close(&job.rows, line->output_path, job_work(&job, ensue_run));
+        status = output_close(&job.rejects, line->rejects_path, status);
     }
-    if ((status == ENSUE_OK || status == ENSUE_SET_ASIDE) &&
-        (line->wants_stats || isatty(STDERR_FILENO))) {
-        fprintf(stderr, "%s, %.2f s\n", ensue_summary(job.engine), seconds_now() - start);
+    if (is_done(status)) {
+        print_summary(line, ensue_summary(job.engine), start);
     }
     job_close(&job);
     return status;

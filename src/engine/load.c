@@ -1,6 +1,7 @@
 /* load(): a file of JSON or CSV as one value. */
 #include "base/utf8.h"
 #include "engine/engine.h"
+#include "expr/distance.h"
 #include "formats/json_value.h"
 #include "value/collection.h"
 
@@ -40,7 +41,8 @@ static const char *load_json(Ensue *engine, Text text, Value *value) {
 static void note_fault(void *owner, uint64_t line, const char *cause, Text written) {
     Loading *loading = owner;
     if (!loading->fault) {
-        loading->fault = arena_format(&loading->engine->arena, "line %llu: %s: %s", (unsigned long long)line, cause, SHOWN(written));
+        loading->fault = arena_format(&loading->engine->arena, "line %llu: %s: %s",
+                                      (unsigned long long)line, cause, SHOWN(written));
     }
 }
 
@@ -48,7 +50,11 @@ static const char *load_records(Ensue *engine, const char *path, Text text, Valu
     Loading loading = {.engine = engine};
     InputOptions options = {.time_is_row = true};
     Plan no_fields = {.fields.count = 1};
-    Reader reader = {.cx = &engine->cx, .name = path, .options = &options, .set_aside = note_fault, .owner = &loading};
+    Reader reader = {.cx = &engine->cx,
+                     .name = path,
+                     .options = &options,
+                     .set_aside = note_fault,
+                     .owner = &loading};
     reader_init(&reader, &no_fields, &(Indexes){0});
     while (!reader.has_ended && !loading.fault) {
         size_t size;
@@ -83,41 +89,60 @@ static const char *index_rows(Ensue *engine, Text column, Value *value) {
     uint32_t count = value->length;
     *value = map_from_pairs(pairs, count);
     if (value->length < count) {
-        notify(&engine->cx, "warning: load: %u row%s gave way to a later one with the same '%s'", count - value->length,
-               plural(count - value->length), SHOWN(column));
+        notify(&engine->cx, "warning: load: %u row%s gave way to a later one with the same '%s'",
+               count - value->length, plural(count - value->length), SHOWN(column));
     }
     return NULL;
 }
 
-/* A file that `ensue mine` wrote is known by its members. */
-static const char *reference_fault(Value file, Arena *arena) {
-    Value version = value_member(file, text_of("version"), arena);
-    if (file.kind != VALUE_MAP || version.kind == VALUE_NULL || !pairs_find(file, value_text(text_of("trend"))) ||
-        !pairs_find(file, value_text(text_of("metric")))) {
+static Value member_of(Value file, const char *name) {
+    const Value *member =
+        file.kind == VALUE_MAP ? pairs_find(file, value_text(text_of(name))) : NULL;
+    return member ? *member : value_null();
+}
+
+static bool are_references(Value list, bool are_sets) {
+    bool are = list.kind == VALUE_LIST && list.length > 0;
+    for (uint32_t i = 0; are && i < list.length; i++) {
+        Value reference = list.items[i];
+        are = are_sets ? reference.kind == VALUE_LIST
+                       : trend_is_numeric(reference) && trends_fit(reference, list.items[0]);
+    }
+    return are;
+}
+
+/* A file that `ensue mine` wrote is known by its members, even if it has lost one. */
+static const char *reference_fault(Value file) {
+    Value version = member_of(file, "version");
+    Value metric = member_of(file, "metric");
+    Value references = member_of(file, "reference");
+    if (version.kind == VALUE_NULL || member_of(file, "trend").kind == VALUE_NULL ||
+        (metric.kind == VALUE_NULL && references.kind == VALUE_NULL)) {
         return NULL;
     }
     if (version.kind != VALUE_INTEGER || version.integer != REFERENCE_VERSION) {
-        return "this reference has a version that is unknown here; use a later ensue, or mine it again";
+        return "this reference has a version that is unknown here; use a later ensue, or mine it "
+               "again";
     }
-    Value references = value_member(file, text_of("reference"), arena);
-    bool is_whole = references.kind == VALUE_LIST && references.length > 0 &&
-                    value_is_number(value_member(file, text_of("threshold"), arena));
-    for (uint32_t i = 0; is_whole && i < references.length; i++) {
-        Value reference = references.items[i];
-        is_whole = value_is_number(reference) ? value_is_number(references.items[0])
-                                              : reference.kind >= VALUE_LIST && reference.kind == references.items->kind;
-        for (size_t j = 1; reference.kind == VALUE_MAP && j < value_item_count(reference); j += 2) {
-            is_whole &= value_is_number(reference.items[j]);
-        }
+    if (metric.kind != VALUE_TEXT) {
+        return "this reference is damaged: 'metric' must name a distance; mine it again";
     }
-    return is_whole ? NULL : "this reference is damaged: it needs a list of trends as 'reference' and a number as 'threshold'; mine it again";
+    if (!are_references(references, text_is(text_in(metric), "jaccard"))) {
+        return "this reference is damaged: 'reference' must be a list of trends of one shape; mine "
+               "it again";
+    }
+    return value_is_number(member_of(file, "threshold"))
+               ? NULL
+               : "this reference is damaged: 'threshold' must be a number; mine it again";
 }
 
 const char *load_file(void *owner, Text path, Text column, Value *value) {
     Ensue *engine = owner;
     const char *rules = engine->source.name;
     const char *slash = text_starts_with(path, text_of("/")) ? NULL : strrchr(rules, '/');
-    const char *full = arena_format(&engine->arena, "%.*s%.*s", slash ? (int)(slash - rules + 1) : 0, rules, (int)path.length, path.bytes);
+    const char *full =
+        arena_format(&engine->arena, "%.*s%.*s", slash ? (int)(slash - rules + 1) : 0, rules,
+                     (int)path.length, path.bytes);
     Buffer contents = buffer_make(&engine->cx);
     buffer_reserve(&contents, 1);
     int error = buffer_read_file(&contents, full);
@@ -126,13 +151,16 @@ const char *load_file(void *owner, Text path, Text column, Value *value) {
     if (error || start.length == 0) {
         return error ? strerror(error) : "it is empty";
     }
-    bool has_lines = text_ends_with(path, text_of(".jsonl")) || text_ends_with(path, text_of(".ndjson"));
-    bool is_json = !has_lines && (text_ends_with(path, text_of(".json")) || start.bytes[0] == '{' || start.bytes[0] == '[');
-    const char *fault = is_json ? load_json(engine, text, value) : load_records(engine, full, text, value);
+    bool has_lines =
+        text_ends_with(path, text_of(".jsonl")) || text_ends_with(path, text_of(".ndjson"));
+    bool is_json = !has_lines && (text_ends_with(path, text_of(".json")) || start.bytes[0] == '{' ||
+                                  start.bytes[0] == '[');
+    const char *fault =
+        is_json ? load_json(engine, text, value) : load_records(engine, full, text, value);
     buffer_destroy(&contents);
     if (fault) {
         return fault;
     }
     *value = with_maps(*value);
-    return column.length > 0 ? index_rows(engine, column, value) : reference_fault(*value, &engine->arena);
+    return column.length > 0 ? index_rows(engine, column, value) : reference_fault(*value);
 }

@@ -1,4 +1,5 @@
 /* Distances between trends: numbers, lists or maps. */
+#include "expr/distance.h"
 #include "expr/function.h"
 #include "value/collection.h"
 #include "value/identity.h"
@@ -25,22 +26,45 @@ static Value sorted_if_record(Evaluator *ev, Value value) {
     return map_from_pairs(pairs, value.length);
 }
 
-static const char *shape_of(Evaluator *ev, Value value) {
-    return value.kind == VALUE_LIST ? arena_format(&ev->arena, "a list of %u", value.length)
-           : value_has_pairs(value) ? "a map"
+bool trend_is_numeric(Value trend) {
+    size_t stride = 1 + value_has_pairs(trend);
+    bool is_numeric = trend.kind >= VALUE_LIST || value_is_number(trend);
+    for (size_t i = stride - 1; i < value_item_count(trend); i += stride) {
+        is_numeric &= value_is_number(trend.items[i]);
+    }
+    return is_numeric;
+}
+
+bool trends_fit(Value a, Value b) {
+    return value_has_pairs(a) || value_has_pairs(b)
+               ? value_has_pairs(a) && value_has_pairs(b)
+               : value_as_list(&a).length == value_as_list(&b).length;
+}
+
+const char *trend_shape(Value trend, Arena *arena) {
+    return trend.kind == VALUE_LIST ? arena_format(arena, "a list of %u", trend.length)
+           : value_has_pairs(trend) ? "a map"
                                     : "a single value";
 }
 
 static Pairing pairing_of(Evaluator *ev, const Value *trends) {
-    Value a = value_has_pairs(trends[0]) ? sorted_if_record(ev, trends[0]) : value_as_list(&trends[0]);
-    Value b = value_has_pairs(trends[1]) ? sorted_if_record(ev, trends[1]) : value_as_list(&trends[1]);
-    if (a.kind != b.kind || (a.kind == VALUE_LIST && a.length != b.length)) {
+    Value a =
+        value_has_pairs(trends[0]) ? sorted_if_record(ev, trends[0]) : value_as_list(&trends[0]);
+    Value b =
+        value_has_pairs(trends[1]) ? sorted_if_record(ev, trends[1]) : value_as_list(&trends[1]);
+    if (!trends_fit(a, b)) {
         fail(ev->cx, ev->event ? FAILURE_RUNNING : FAILURE_USAGE,
-             "%sa distance needs two numbers, two lists of one length or two maps, but got %s and %s; "
+             "%sa distance needs two numbers, two lists of one length or two maps, but got %s and "
+             "%s; "
              "a reference must have the shape of its trend",
-             evaluator_place(ev, ev->event ? ev->event->head : NULL).string, shape_of(ev, trends[0]), shape_of(ev, trends[1]));
+             evaluator_place(ev, ev->event ? ev->event->head : NULL).string,
+             trend_shape(trends[0], &ev->arena), trend_shape(trends[1], &ev->arena));
     }
-    return (Pairing){ev, a.items, a.items + value_item_count(a), b.items, b.items + value_item_count(b),
+    return (Pairing){ev,
+                     a.items,
+                     a.items + value_item_count(a),
+                     b.items,
+                     b.items + value_item_count(b),
                      .has_keys = a.kind == VALUE_MAP};
 }
 
@@ -60,7 +84,9 @@ ALWAYS_INLINE bool next_component(Pairing *p) {
         return false;
     }
     int order = !has_left || !has_right ? has_right - has_left
-                : !p->has_keys || identical(*p->left, *p->right) ? 0 : identity_sign(*p->left, *p->right);
+                : !p->has_keys || identical(*p->left, *p->right)
+                    ? 0
+                    : identity_sign(*p->left, *p->right);
     p->a = order <= 0 ? take_component(p, &p->left) : 0;
     p->b = order >= 0 ? take_component(p, &p->right) : 0;
     return true;
@@ -86,7 +112,9 @@ static Value norm_of_gaps(const Call *call) {
         sum = largest * pow(sum, 1 / real_in(order));
     }
     return p.has_null ? value_null()
-                      : value_real(call->variant == EUCLIDEAN ? sqrt(sum) : call->variant == CHEBYSHEV ? largest : sum);
+                      : value_real(call->variant == EUCLIDEAN   ? sqrt(sum)
+                                   : call->variant == CHEBYSHEV ? largest
+                                                                : sum);
 }
 
 /* The divergence, from 0 to 1. Each side is scaled to add up to 1, so counts will do too. */
@@ -107,14 +135,14 @@ static Value jensen_shannon(const Call *call) {
     return p.has_null ? value_null() : value_real(sum < 0 ? 0 : sum / 2);
 }
 
-static Value set_of(Evaluator *ev, const Value *value) {
-    Value list = value_as_list(value);
+Value trend_as_set(const Value *trend, Arena *arena) {
+    Value list = value_as_list(trend);
     if (value_is_sorted_list(list)) {
         return list;
     }
-    size_t stride = 1 + value_has_pairs(*value);
-    list = stride == 2 ? *value : list;
-    Value *items = ARENA_ARRAY(&ev->arena, Value, list.length);
+    size_t stride = 1 + value_has_pairs(*trend);
+    list = stride == 2 ? *trend : list;
+    Value *items = ARENA_ARRAY(arena, Value, list.length);
     for (size_t i = 0; i < list.length; i++) {
         items[i] = list.items[i * stride];
     }
@@ -124,12 +152,12 @@ static Value set_of(Evaluator *ev, const Value *value) {
         items[count] = items[i];
         count += count == 0 || !identical(items[count - 1], items[count]);
     }
-    return value_list(items, count);
+    return value_sorted_list(items, count);
 }
 
 static Value jaccard(const Call *call) {
-    Value a = set_of(call->ev, &call->arguments[0]);
-    Value b = set_of(call->ev, &call->arguments[1]);
+    Value a = trend_as_set(&call->arguments[0], &call->ev->arena);
+    Value b = trend_as_set(&call->arguments[1], &call->ev->arena);
     size_t shared = 0;
     for (size_t i = 0, j = 0; i < a.length && j < b.length;) {
         int order = identity_sign(a.items[i], b.items[j]);
@@ -143,7 +171,8 @@ static Value jaccard(const Call *call) {
 
 static Value gaps(const Call *call) {
     Pairing p = pairing_of(call->ev, call->arguments);
-    Value *items = ARENA_ARRAY(&call->ev->arena, Value, (size_t)((p.left_end - p.left) + (p.right_end - p.right)));
+    Value *items = ARENA_ARRAY(&call->ev->arena, Value,
+                               (size_t)((p.left_end - p.left) + (p.right_end - p.right)));
     size_t count = 0;
     for (; next_component(&p); p.has_null = false) {
         if (p.has_keys) {
@@ -151,8 +180,9 @@ static Value gaps(const Call *call) {
         }
         items[count++] = p.has_null ? value_null() : value_real(fabs(p.a - p.b));
     }
-    return p.has_keys ? value_of_items(VALUE_MAP, items, count / 2)
-           : call->arguments->kind == VALUE_LIST ? value_list(items, count) : items[0];
+    return p.has_keys                            ? value_of_items(VALUE_MAP, items, count / 2)
+           : call->arguments->kind == VALUE_LIST ? value_list(items, count)
+                                                 : items[0];
 }
 
 static Value exceeds(const Call *call) {
@@ -165,7 +195,8 @@ static Value exceeds(const Call *call) {
     bool is_shared = trends[1].kind != call->arguments[1].kind;
     Value limit = is_shared ? number_argument(call, 1) : value_integer(0);
     bool has_null = limit.kind == VALUE_NULL;
-    for (Pairing p = pairing_of(call->ev, trends); limit.kind != VALUE_NULL && next_component(&p); p.has_null = false) {
+    for (Pairing p = pairing_of(call->ev, trends); limit.kind != VALUE_NULL && next_component(&p);
+         p.has_null = false) {
         if (!p.has_null && p.a > (is_shared ? real_in(limit) : p.b)) {
             return value_boolean(true);
         }
@@ -176,12 +207,17 @@ static Value exceeds(const Call *call) {
 
 /* The compiler has made the metric the number of its function. */
 static Value nearest(const Call *call) {
-    Instruction metric = {.op = OP_CALL, .variant = (uint16_t)call->arguments[0].integer, .operand = 2};
+    Instruction metric = {
+        .op = OP_CALL, .variant = (uint16_t)call->arguments[0].integer, .operand = 2};
     Value references = value_as_list(&call->arguments[2]);
     Value least = value_null();
     for (uint32_t i = 0; i < references.length; i++) {
-        Value distance = function_call(call->ev, &metric, (Value[]){call->arguments[1], references.items[i]});
-        least = distance.kind != VALUE_NULL && (least.kind == VALUE_NULL || distance.real < least.real) ? distance : least;
+        Value distance =
+            function_call(call->ev, &metric, (Value[]){call->arguments[1], references.items[i]});
+        least =
+            distance.kind != VALUE_NULL && (least.kind == VALUE_NULL || distance.real < least.real)
+                ? distance
+                : least;
     }
     return least;
 }
