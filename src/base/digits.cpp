@@ -5,6 +5,13 @@
 #include <cmath>
 
 size_t digits_of_integer(int64_t integer, char *out) {
+    // Counts and lengths are mostly this small, and which of one and two digits is unpredictable.
+    if (integer >= 0 && integer < 100) {
+        size_t has_tens = integer >= 10;
+        out[0] = static_cast<char>('0' + integer / 10);
+        out[has_tens] = static_cast<char>('0' + integer % 10);
+        return 1 + has_tens;
+    }
     return std::to_chars(out, out + NUMBER_TEXT_SIZE, integer).ptr - out;
 }
 

@@ -33,7 +33,9 @@ static inline Time hopping_end(const Hopping *hopping, int64_t window) {
 
 /* The first window to end after `time`. It may also start after it. */
 static inline int64_t hopping_first_open(const Hopping *hopping, Time time) {
-    int64_t window = floor_divide(time_back(zone_local(hopping->zone, time), hopping->within), hopping->slide) + 1;
+    int64_t window =
+        floor_divide(time_back(zone_local(hopping->zone, time), hopping->within), hopping->slide) +
+        1;
     /* Where the clocks go back over midnight, a day has begun although they show the one before. */
     return window + (hopping->zone && hopping_end(hopping, window) <= time);
 }

@@ -21,7 +21,8 @@ void run_together(uint32_t part_count, void (*work)(void *shared, uint32_t part)
     Part parts[MOST_THREADS];
     for (uint32_t i = 0; i < part_count; i++) {
         parts[i] = (Part){.work = work, .shared = shared, .number = i};
-        parts[i].is_started = i > 0 && pthread_create(&parts[i].thread, NULL, run_part, &parts[i]) == 0;
+        parts[i].is_started =
+            i > 0 && pthread_create(&parts[i].thread, NULL, run_part, &parts[i]) == 0;
     }
     for (uint32_t i = 0; i < part_count; i++) {
         if (parts[i].is_started) {

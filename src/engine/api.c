@@ -101,7 +101,11 @@ Ensue *ensue_create(const EnsueHost *host) {
     first.read_file = host->read_file;
     Ensue *engine = first.reallocate(host->user, NULL, sizeof *engine);
     if (engine) {
-        *engine = (Ensue){.cx = first, .host = *host, .row_limit = UINT64_MAX, .thread_count = 1, .piece_budget = DEFAULT_PIECE_BUDGET};
+        *engine = (Ensue){.cx = first,
+                          .host = *host,
+                          .row_limit = UINT64_MAX,
+                          .thread_count = 1,
+                          .piece_budget = DEFAULT_PIECE_BUDGET};
         engine->arena = arena_make(&engine->cx);
         engine->ev = evaluator_make(&engine->cx, &engine->plan);
     }
@@ -137,8 +141,8 @@ static void compile(Ensue *engine, const Arguments *arguments) {
         &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
         arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
     engine->compiling.load = load_file;
- engine->compiling.loader = engine;
- compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
+    engine->compiling.loader = engine;
+    compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
 }
 
 EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length) {

@@ -137,10 +137,12 @@ void check_input_start(Input *input) {
         }
     }
     EACH (name, input->options.text_fields) {
-        if (reader->has_header && engine->inputs.count == 1 && names_find_alike(&engine->cx, &reader->seen, *name) == NOT_FOUND) {
+        if (reader->has_header && engine->inputs.count == 1 &&
+            names_find_alike(&engine->cx, &reader->seen, *name) == NOT_FOUND) {
             Suggestion suggestion = {.wrong = *name};
             suggestion_offer_all(&suggestion, &reader->seen);
-            fail(&engine->cx, FAILURE_USAGE, "--text: there is no column '%s' in %s%s", SHOWN(*name), source.string, SUGGESTED(&suggestion));
+            fail(&engine->cx, FAILURE_USAGE, "--text: there is no column '%s' in %s%s",
+                 SHOWN(*name), source.string, SUGGESTED(&suggestion));
         }
     }
     EACH (name, engine->plan.constants) {

@@ -54,8 +54,8 @@ struct Ensue {
     OutputFormat output_format;
     bool keeps_formulas, is_strict;
     uint64_t row_limit;
- uint32_t thread_count;
- size_t piece_budget;
+    uint32_t thread_count;
+    size_t piece_budget;
     const char *until;
 
     Source source;

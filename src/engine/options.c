@@ -27,15 +27,16 @@ typedef enum OptionId {
     OPTION_TO,
     OPTION_LIMIT,
     OPTION_THREADS,
- OPTION_PIECE_MEMORY,
- OPTION_MAX_MEMORY,
+    OPTION_PIECE_MEMORY,
+    OPTION_MAX_MEMORY,
     NO_OPTION,
 } OptionId;
 
 static const char *const option_names[] = {
-    "format",    "delimiter", "columns",  "text", "type",  "time",    "time-format",
-    "time-unit", "tz",        "lateness", "sort", "count", "strict",  "raw-csv",
-    "set",       "emit",      "until",    "to",   "limit", "threads", "piece-memory", "max-memory",
+    "format",      "delimiter", "columns",      "text",       "type",  "time",
+    "time-format", "time-unit", "tz",           "lateness",   "sort",  "count",
+    "strict",      "raw-csv",   "set",          "emit",       "until", "to",
+    "limit",       "threads",   "piece-memory", "max-memory",
 };
 
 /* The place of `word` among `count` words, or `count`. In INPUT, `_` stands for `-`. */
@@ -235,7 +236,9 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         return NULL;
     case OPTION_PIECE_MEMORY:
         engine->piece_budget = 0;
-        return text_is(value, "0") || read_size(engine, value, &engine->piece_budget) ? NULL : "0, or a size of at least 1MB";
+        return text_is(value, "0") || read_size(engine, value, &engine->piece_budget)
+                   ? NULL
+                   : "0, or a size of at least 1MB";
     case OPTION_MAX_MEMORY:
         return read_size(engine, value, &engine->cx.limit)
                    ? NULL

@@ -27,9 +27,11 @@ static void take_row(void *user, const Stamp *stamp, Value record) {
     writer_add(&engine->writer, engine->plan.rules.items[stamp->rule].name, stamp->time, record);
 }
 
-static void format_row(void *user, Buffer *out, RowHeading *heading, const Stamp *stamp, Value record) {
+static void format_row(void *user, Buffer *out, RowHeading *heading, const Stamp *stamp,
+                       Value record) {
     const Ensue *engine = user;
-    writer_format(&engine->writer, out, heading, engine->plan.rules.items[stamp->rule].name, stamp->time, record);
+    writer_format(&engine->writer, out, heading, engine->plan.rules.items[stamp->rule].name,
+                  stamp->time, record);
 }
 
 static void take_formatted(void *user, Text rows) {
@@ -67,7 +69,10 @@ static void start_running(Ensue *engine) {
     open_output(engine);
     engine->merged = engine->inputs.count > 1 ? batch_make(&engine->cx, engine->plan.fields.count)
                                               : engine->merged;
-    engine->runtime = runtime_create(&engine->ev, (RowSink){take_row, engine->output_format == OUTPUT_JSONL ? format_row : NULL, take_formatted, engine, engine->thread_count, MIN(engine->piece_budget, engine->cx.limit / 4), engine->row_limit});
+    engine->runtime = runtime_create(
+        &engine->ev, (RowSink){take_row, engine->output_format == OUTPUT_JSONL ? format_row : NULL,
+                               take_formatted, engine, engine->thread_count,
+                               MIN(engine->piece_budget, engine->cx.limit / 4), engine->row_limit});
     if (engine->until) {
         options_until(engine);
     }
@@ -163,8 +168,7 @@ void pipeline_close_output(Ensue *engine) {
     bool has_counts = engine->compiling.only_counts && engine->status == ENSUE_OK;
     for (uint32_t i = 0; has_counts && i < engine->plan.rules.count; i++) {
         const Rule *rule = &engine->plan.rules.items[i];
-        Value pair[] = {value_text(text_of("count")),
-                        runtime_row_count(engine->runtime, i)};
+        Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
         if (rule->is_printed) {
             writer_add(&engine->writer, rule->name, 0, value_of_items(VALUE_RECORD, pair, 1));
         }

@@ -20,13 +20,14 @@ const char *summary_of(Ensue *engine) {
     }
     for (uint32_t i = 0; engine->runtime && i < engine->plan.rules.count; i++) {
         const RuleTotals *totals = runtime_totals(engine->runtime, i);
-        
+
         all.null_keys += totals->null_keys;
         all.pending += totals->pending;
     }
     Buffer out = buffer_make(&engine->cx);
     add_count(&out, events, "event", "");
-    Text rows = as_text(&engine->ev, engine->runtime ? runtime_row_count(engine->runtime, NO_RULE) : value_integer(0));
+    Text rows = as_text(&engine->ev, engine->runtime ? runtime_row_count(engine->runtime, NO_RULE)
+                                                     : value_integer(0));
     buffer_format(&out, ", %s row%s", SHOWN(rows), text_is(rows, "1") ? "" : "s");
     add_count(&out, engine->set_aside_count, "record", " set aside");
     add_count(&out, all.null_keys, "event", " ignored for a null key");

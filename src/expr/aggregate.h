@@ -61,10 +61,12 @@ static inline Value spread_result(Spread spread, Aggregate aggregate) {
 
 bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign);
 
-/* Whether a value is below (-1) or above (1) its rival. Text that is no number loses to a number. */
+/* Whether a value is below (-1) or above (1) its rival. Text that is no number loses to a number.
+ */
 static inline bool is_more_extreme(Evaluator *ev, Value value, Value rival, int sign) {
-    return value.kind == rival.kind && value.kind < VALUE_NUMERAL ? identity_sign(value, rival) * sign > 0
-                                                                  : is_more_extreme_in_full(ev, value, rival, sign);
+    return value.kind == rival.kind && value.kind < VALUE_NUMERAL
+               ? identity_sign(value, rival) * sign > 0
+               : is_more_extreme_in_full(ev, value, rival, sign);
 }
 
 /* The number that lies `share` of the way from `below` to `above`. */

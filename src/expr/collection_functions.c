@@ -85,7 +85,8 @@ static Value is_among(const Call *call) {
     Value value = call->arguments[0];
     Value choices = call->arguments[1];
     if (value_is_sorted_list(choices) && choices.length > 0) {
-        return value_boolean(bsearch(&value, choices.items, choices.length, sizeof value, identity_order));
+        return value_boolean(
+            bsearch(&value, choices.items, choices.length, sizeof value, identity_order));
     }
     bool has_null = set && set->has_null;
     bool is_found = set && set_has(call->ev->cx, &set->table, value);

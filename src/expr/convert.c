@@ -49,7 +49,8 @@ Value as_time(Evaluator *ev, Value value) {
         bool is_read = time_read(text_in(value), &spelling, &time) == TIME_READ;
         return is_read ? value_time(time) : value_null();
     }
-    if (value_is_number(value) && number_to_time(value, ev->time_style.unit ? ev->time_style.unit : SECOND, &time)) {
+    if (value_is_number(value) &&
+        number_to_time(value, ev->time_style.unit ? ev->time_style.unit : SECOND, &time)) {
         return value_time(time);
     }
     return value.kind == VALUE_TIME ? value : value_null();

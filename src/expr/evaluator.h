@@ -41,6 +41,9 @@ ALWAYS_INLINE Value evaluate(Evaluator *ev, Program program) {
     if (program.length == 1 && program.code->op == OP_FIELD) {
         return *event_field(ev->event, program.code->operand);
     }
+    if (program.length == 1 && program.code->op == OP_LOCAL) {
+        return ev->slots[program.code->operand];
+    }
     return evaluate_in_full(ev, program);
 }
 

@@ -19,7 +19,7 @@ typedef enum FunctionTrait {
     NEEDS_ZONE = 2,     /* so it cannot run before the inputs' options are known */
     NEEDS_CONSTANT = 4, /* for its second argument */
     IS_AGGREGATE = 8,
- IS_METRIC = 16, /* a distance between two values */
+    IS_METRIC = 16, /* a distance between two values */
 } FunctionTrait;
 
 typedef struct Function {
@@ -34,7 +34,8 @@ typedef struct Function {
 
 /* Each family ends with an entry that has no name. */
 extern const Function number_functions[], text_functions[], time_functions[],
-    collection_functions[], regex_functions[], address_functions[], aggregate_functions[], distance_functions[];
+    collection_functions[], regex_functions[], address_functions[], aggregate_functions[],
+    distance_functions[];
 
 uint32_t function_named(Text name); /* or NOT_FOUND */
 const Function *function_numbered(uint32_t number);

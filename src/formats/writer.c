@@ -9,7 +9,8 @@ void writer_init(Writer *writer, const Names *columns, bool is_open) {
     }
 }
 
-static void format_heading(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time) {
+static void format_heading(const Writer *writer, Buffer *out, RowHeading *heading, Text rule,
+                           Time time) {
     size_t start = out->length;
     buffer_append(out, text_of("{\"_rule\":"));
     print_json_text(out, rule);
@@ -23,7 +24,8 @@ static void format_heading(const Writer *writer, Buffer *out, RowHeading *headin
     memcpy(heading->bytes, out->bytes + start, MIN(heading->length, sizeof heading->bytes));
 }
 
-void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time, Value record) {
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
+                   Value record) {
     if (heading->rule == rule.bytes && heading->time == time) {
         memcpy(buffer_reserve(out, sizeof heading->bytes), heading->bytes, sizeof heading->bytes);
         out->length += heading->length;
@@ -33,10 +35,7 @@ void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text 
     for (const Value *pair = record.items; pair < record.items + value_item_count(record);
          pair += 2) {
         if (!writer_omits(writer, text_in(*pair))) {
-            buffer_put(out, ',');
-            print_json_text(out, text_in(*pair));
-            buffer_put(out, ':');
-            print_json(out, pair[1], writer->style);
+            print_json_member(out, text_in(*pair), pair[1], writer->style);
         }
     }
     buffer_append(out, text_of("}\n"));

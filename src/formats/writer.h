@@ -18,7 +18,7 @@ typedef struct Writer {
 
     Buffer out;
     RowHeading heading;
- size_t whole_length; /* of the finished rows in `out` */
+    size_t whole_length; /* of the finished rows in `out` */
     struct Grid *grid;
 } Writer;
 
@@ -28,7 +28,8 @@ void writer_init(Writer *writer, const Names *columns, bool is_open);
 void writer_add(Writer *writer, Text rule, Time time, Value record);
 
 /* For JSON Lines, writer_add in two steps. The first changes nothing in the writer. */
-void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time, Value record);
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
+                   Value record);
 void writer_add_formatted(Writer *writer, Text rows);
 
 /* Writes all that it holds. A header that is written by then can get no more columns. */

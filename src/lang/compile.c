@@ -61,7 +61,12 @@ static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
 
 void compile_rules(Plan *plan, const Source *source, const CompileOptions *options, Evaluator *ev) {
     Context *cx = source->cx;
-    Compiler c = {.cx = cx, .source = source, .plan = plan, .ev = ev, .options = options, .arena = arena_make(cx)};
+    Compiler c = {.cx = cx,
+                  .source = source,
+                  .plan = plan,
+                  .ev = ev,
+                  .options = options,
+                  .arena = arena_make(cx)};
     FileSyntax file = parse_file(source, &c.arena);
     if (file.rules.count == 0) {
         source_fail(source, 0, "there is no rule here; a rule starts with FROM or PATTERN");

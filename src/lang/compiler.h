@@ -18,7 +18,7 @@ typedef enum BindingKind {
     BINDING_KEY,
     BINDING_START,
     BINDING_END,
- BINDING_WINDOW,
+    BINDING_WINDOW,
 } BindingKind;
 
 typedef struct Binding {
@@ -31,8 +31,8 @@ typedef struct Binding {
 typedef struct Scope {
     ARRAY(Binding) bindings;
     bool is_open;           /* it has all the fields of the event as well */
-    bool is_grouped; /* it is that of AGGREGATE's items, outside their aggregates */
- uint32_t before_fields; /* how many bindings are printed before those */
+    bool is_grouped;        /* it is that of AGGREGATE's items, outside their aggregates */
+    uint32_t before_fields; /* how many bindings are printed before those */
 } Scope;
 
 typedef struct Constant {
@@ -45,8 +45,8 @@ typedef struct Compiler {
     const Source *source;
     Plan *plan;
     Evaluator *ev;
- const CompileOptions *options;
- Arena arena;               /* for all that the plan points to */
+    const CompileOptions *options;
+    Arena arena;               /* for all that the plan points to */
     ARRAY(Constant) constants; /* in the order of the plan's names for them */
     Scope *scopes;             /* for each rule, after the stages compiled so far */
     Table condition_numbers;
@@ -67,8 +67,8 @@ typedef struct Site {
     Rule *rule;
     const Indexes *streams; /* from which the event may come */
     Conjunct *conjunct;
- GroupPlan *group; /* in an item of AGGREGATE */
- Scope *gathered; /* and then, the fields of the rows that it gathers */
+    GroupPlan *group; /* in an item of AGGREGATE */
+    Scope *gathered;  /* and then, the fields of the rows that it gathers */
 } Site;
 
 /* `a.b.c`, or `base.b.c`: the names at the end of a path, and what stands before them. */

@@ -30,18 +30,23 @@ Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset) {
         for (uint32_t i = 0; value_has_pairs(constant) && i < constant.length; i++) {
             suggestion_offer(&suggestion, as_text(c->ev, constant.items[2 * i]));
         }
-        source_fail(c->source, offset, "this constant has no '%s'%s", SHOWN(path), SUGGESTED(&suggestion));
+        source_fail(c->source, offset, "this constant has no '%s'%s", SHOWN(path),
+                    SUGGESTED(&suggestion));
     }
     return member;
 }
 
 Value loaded_value(Compiler *c, const Site *site, const Node *call) {
     if (site->place != PLACE_CONSTANT || call->children.count - 1 > 1) {
-        source_fail(c->source, call->offset, "load stands in a CONST, as load('file') or load('file', 'column')");
+        source_fail(c->source, call->offset,
+                    "load stands in a CONST, as load('file') or load('file', 'column')");
     }
     Text path = as_text(c->ev, constant_value(c, child_of(call, 0)));
     const Node *key = call->children.count == 2 ? child_of(call, 1) : NULL;
-    Text column = !key ? text_of("") : key->kind == NODE_NAME && !constant_named(c, key) ? key->name : as_text(c->ev, constant_value(c, key));
+    Text column = !key ? text_of("")
+                  : key->kind == NODE_NAME && !constant_named(c, key)
+                      ? key->name
+                      : as_text(c->ev, constant_value(c, key));
     Value value;
     const char *fault = c->options->load(c->options->loader, path, column, &value);
     if (fault) {

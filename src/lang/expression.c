@@ -114,8 +114,8 @@ uint32_t function_called(Compiler *c, const Node *node) {
     if (number == NOT_FOUND) {
         Suggestion suggestion = {.wrong = node->name};
         function_offer_names(&suggestion);
- suggestion_offer(&suggestion, text_of("lag"));
- suggestion_offer(&suggestion, text_of("load"));
+        suggestion_offer(&suggestion, text_of("lag"));
+        suggestion_offer(&suggestion, text_of("load"));
         source_fail(c->source, node->offset, "there is no function '%s'%s", SHOWN(node->name),
                     SUGGESTED(&suggestion));
     }
@@ -143,9 +143,11 @@ static void check_aggregate(Compiler *c, const Function *function, const Node *n
 
 static void emit_metric(Compiler *c, const Node *node) {
     bool is_name = node->kind == NODE_NAME && !constant_named(c, node);
-    uint32_t number = function_named(is_name ? node->name : as_text(c->ev, constant_value(c, node)));
+    uint32_t number =
+        function_named(is_name ? node->name : as_text(c->ev, constant_value(c, node)));
     if (number == NOT_FOUND || !(function_numbered(number)->traits & IS_METRIC)) {
-        source_fail(c->source, node->offset, "the metric is manhattan, euclidean, chebyshev, jensen_shannon or jaccard");
+        source_fail(c->source, node->offset,
+                    "the metric is manhattan, euclidean, chebyshev, jensen_shannon or jaccard");
     }
     emit_constant(c, value_integer(number));
 }

@@ -24,9 +24,11 @@ static bool fold_bound(Compiler *c, Rule *rule, const Node *node) {
         return false;
     }
     Step *step = &rule->pattern->steps.items[number];
-    Comparison comparison = is_mirrored ? comparison_mirrored(node->variant) : (Comparison)node->variant;
+    Comparison comparison =
+        is_mirrored ? comparison_mirrored(node->variant) : (Comparison)node->variant;
     uint32_t shortest = comparison & LESS ? 0 : (uint32_t)bound.integer + !(comparison & EQUAL);
-    uint32_t longest = comparison & GREATER ? UNBOUNDED : (uint32_t)bound.integer - !(comparison & EQUAL);
+    uint32_t longest =
+        comparison & GREATER ? UNBOUNDED : (uint32_t)bound.integer - !(comparison & EQUAL);
     shortest = MAX(shortest, step->shortest);
     longest = MIN(longest, step->longest);
     if (longest < MAX(shortest, 1)) {
@@ -40,7 +42,8 @@ static bool fold_bound(Compiler *c, Rule *rule, const Node *node) {
 Nodes fold_lengths(Compiler *c, Rule *rule, Node *condition) {
     Nodes parts = {0};
     Nodes rest = {0};
-    if (!rule->pattern || !rule->pattern->slide || !rule->pattern->is_ordered || rule->stages.count > 0 || needs_window(condition)) {
+    if (!rule->pattern || !rule->pattern->slide || !rule->pattern->is_ordered ||
+        rule->stages.count > 0 || needs_window(condition)) {
         ARRAY_PUSH(c->cx, rest, condition);
         return rest;
     }

@@ -4,7 +4,7 @@
 
 /* Spellings from other languages and from word processors. */
 typedef struct Mistake {
- const char *spelling, *advice;
+    const char *spelling, *advice;
 } Mistake;
 
 static const Mistake mistakes[] = {
@@ -147,7 +147,7 @@ static Token token_at(const Source *source, uint32_t offset, Arena *arena) {
         source_fail(source, offset, "unexpected '%s'; %s",
                     SHOWN(((Text){rest.bytes, text_offset_of_character(rest, 1)})),
                     rest.bytes[0] == '!' ? "write NOT"
-                                           : "a name with such a character goes in double quotes");
+                                         : "a name with such a character goes in double quotes");
     }
     return (Token){kind, offset, offset + (uint32_t)length, {rest.bytes, length}};
 }

@@ -54,7 +54,9 @@ void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path,
         emit_step_field(c, rule, binding->index, path, offset);
         return;
     }
-    Export export = {.kind = binding->kind == BINDING_START ? EXPORT_START : binding->kind == BINDING_END ? EXPORT_END : EXPORT_WINDOW};
+    Export export = {.kind = binding->kind == BINDING_START ? EXPORT_START
+                             : binding->kind == BINDING_END ? EXPORT_END
+                                                            : EXPORT_WINDOW};
     if (binding->kind == BINDING_KEY) {
         Program item = c->plan->keys.items[rule->key].items[binding->index];
         export.kind = EXPORT_KEY;

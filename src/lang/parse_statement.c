@@ -267,14 +267,19 @@ __attribute__((noreturn)) static void fail_after_statement(const Parser *p) {
                     advice);
     }
     if (token_is(token, "ORDER") || token_is(token, "LIMIT")) {
-        source_fail(p->source, token->offset, "there is no %s: rows come in time order, and --limit stops them", SHOWN(token->text));
+        source_fail(p->source, token->offset,
+                    "there is no %s: rows come in time order, and --limit stops them",
+                    SHOWN(token->text));
     }
     if (token_is(token, "THEN")) {
-        source_fail(p->source, token->offset, "there is no CASE; write if(condition, then, otherwise)");
+        source_fail(p->source, token->offset,
+                    "there is no CASE; write if(condition, then, otherwise)");
     }
     Suggestion suggestion = {.wrong = token->text};
     offer_part_keywords(&suggestion);
-    bool is_last_word = token_is_name(token) && (token[1].kind == TOKEN_END || token_is(token + 1, ";") || token_is(token + 1, ","));
+    bool is_last_word =
+        token_is_name(token) &&
+        (token[1].kind == TOKEN_END || token_is(token + 1, ";") || token_is(token + 1, ","));
     if (is_last_word && token[-1].kind != TOKEN_NUMBER) {
         parser_fail(p, "AS before a name, another stage or ';'");
     }

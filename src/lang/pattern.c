@@ -11,14 +11,15 @@ static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
         source_fail(c->source, syntax->variable.offset, "two steps are called '%s'; rename one",
                     SHOWN(syntax->variable.text));
     }
-    Step step = {syntax->variable.text, compile_streams(c, &syntax->streams), .least = 1, .most = 1, .is_negated = syntax->is_negated};
+    Step step = {syntax->variable.text, compile_streams(c, &syntax->streams), .least = 1, .most = 1,
+                 .is_negated = syntax->is_negated};
     if (syntax->least) {
         step.least = constant_count(c, syntax->least, MOST_COUNTED_EVENTS);
         step.most = syntax->most ? constant_count(c, syntax->most, MOST_COUNTED_EVENTS) : UNBOUNDED;
     }
     step.shortest = step.least;
- step.longest = step.most;
- EACH (stream, step.streams) {
+    step.longest = step.most;
+    EACH (stream, step.streams) {
         uint32_t maker = c->plan->streams.items[*stream].rule;
         indexes_add_once(c->cx, &rule->sources, *stream);
         pattern->sees_views |= maker != NO_RULE && c->plan->rules.items[maker].makes_views;

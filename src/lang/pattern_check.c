@@ -24,16 +24,21 @@ static void check_step(const Compiler *c, const Pattern *pattern, const StepSynt
         refuse_if(c, !pattern->is_ordered, offset,
                   "the steps of AND take no count; write the step once for each event, or use SEQ");
         refuse_if(c, step->most == 0, offset, "this step takes no event; to forbid one, write NOT");
-        refuse_if(c, pattern->policy >= POLICY_PATHS && (step->least == 0 || (step->most != UNBOUNDED && step->most != 1)), offset,
-                  "under PATHS and COMPLETE a count is + or {n,}; bound the length with HAVING len(...), or use MATCH ALL");
+        refuse_if(c,
+                  pattern->policy >= POLICY_PATHS &&
+                      (step->least == 0 || (step->most != UNBOUNDED && step->most != 1)),
+                  offset,
+                  "under PATHS and COMPLETE a count is + or {n,}; bound the length with HAVING "
+                  "len(...), or use MATCH ALL");
         refuse_if(c, step->least > step->most, offset,
                   "a count is {least,most}: the smaller first");
     }
     if (!step->is_negated) {
         return;
     }
-    refuse_if(c, pattern->slide, syntax->offset,
-              "a pattern with SLIDE takes no NOT; leave SLIDE out, so that WITHIN bounds each match");
+    refuse_if(
+        c, pattern->slide, syntax->offset,
+        "a pattern with SLIDE takes no NOT; leave SLIDE out, so that WITHIN bounds each match");
     StepMask sides[] = {steps_before(number), steps_after(number)};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         refuse_if(
@@ -64,7 +69,8 @@ static void check_policy(const Compiler *c, const Pattern *pattern, const Patter
                   "PER START or ONCE");
     }
     refuse_if(c, syntax->slide && policy < POLICY_ALL, offset,
-              "with SLIDE, each window gives its trends: use MATCH COMPLETE, PATHS or ALL, or leave SLIDE out");
+              "with SLIDE, each window gives its trends: use MATCH COMPLETE, PATHS or ALL, or "
+              "leave SLIDE out");
     refuse_if(c, policy >= POLICY_PATHS && !pattern->is_ordered, offset,
               "PATHS and COMPLETE need the steps in order; use SEQ, or MATCH ALL");
 }
@@ -97,7 +103,8 @@ void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *synta
 void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct,
                     uint32_t offset) {
     StepMask negated = conjunct->steps & pattern->negated;
-    refuse_if(c, pattern->policy >= POLICY_PATHS && !conjunct_suits_paths(pattern, conjunct), offset,
+    refuse_if(c, pattern->policy >= POLICY_PATHS && !conjunct_suits_paths(pattern, conjunct),
+              offset,
               "under PATHS and COMPLETE a condition can join only two neighbours, such as s[i] and "
               "s[i-1], or a[last] and b[first]; move it to HAVING, or use MATCH ALL");
     refuse_if(c, negated & (negated - 1), offset,

@@ -51,14 +51,16 @@ static Program compile_in_row(Compiler *c, Rule *rule, const Node *node) {
 }
 
 /* Adds a stage that fills a new slot, and gives the slot its name in `scope`. */
-void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
-                      Program program) {
+void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name, Program program) {
     if (text_is(name.text, "_time") || text_is(name.text, "_rule")) {
         source_fail(c->source, name.offset,
                     "every row has its own %s; give this another name with AS", SHOWN(name.text));
     }
-    uint32_t slot = rule->slot_count++;
-    ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = kind, .program = program, .slot = slot});
+    bool is_renaming = kind == STAGE_SET && program.length == 1 && program.code->op == OP_LOCAL;
+    uint32_t slot = is_renaming ? program.code->operand : rule->slot_count++;
+    if (!is_renaming) {
+        ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = kind, .program = program, .slot = slot});
+    }
     scope_bind(c, scope, (Binding){name.text, BINDING_SLOT, slot});
 }
 
@@ -101,8 +103,9 @@ static void compile_select(Compiler *c, Rule *rule, const Items *items) {
 
 /* Conditions that a FROM rule starts with run on whole batches, shared with other rules. */
 static void compile_where(Compiler *c, Rule *rule, Node *condition) {
-    if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER || needs_window(condition)) {
- Nodes tested = fold_lengths(c, rule, condition);
+    if (rule->pattern || rule->stages.count > 0 || rule->forget_after != TIME_NEVER ||
+        needs_window(condition)) {
+        Nodes tested = fold_lengths(c, rule, condition);
         EACH (part, tested) {
             Program program = compile_in_row(c, rule, *part);
             ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_WHERE, .program = program});
@@ -225,7 +228,8 @@ void compile_rule(Compiler *c, RuleSyntax *syntax) {
     EACH (stage, syntax->stages) {
         compile_stage(c, rule, &syntax->by, stage);
         if (rule->stages.count > MOST_STAGES) {
-            source_fail(c->source, stage->offset, "a rule can have at most %d stages and items", MOST_STAGES);
+            source_fail(c->source, stage->offset, "a rule can have at most %d stages and items",
+                        MOST_STAGES);
         }
     }
     declare_stream(c, rule, syntax->name.offset);

@@ -59,14 +59,19 @@ static const Binding *find_start(const Scope *scope, Text *path) {
 __attribute__((noreturn)) static void fail_unknown(Compiler *c, const Rule *rule, Text path,
                                                    uint32_t offset) {
     if (scope_of(c, rule)->is_grouped) {
-        source_fail(c->source, offset, "'%s' is not in the key, so in AGGREGATE it needs an aggregate, such as last(%s)",
-                    SHOWN(path), SHOWN(path));
+        source_fail(
+            c->source, offset,
+            "'%s' is not in the key, so in AGGREGATE it needs an aggregate, such as last(%s)",
+            SHOWN(path), SHOWN(path));
     }
     Text first;
     text_split(&(Text){path.bytes, path.length}, '.', &first);
-    uint32_t named = rule->pattern ? step_named(rule->pattern, &(Node){.kind = NODE_NAME, .name = first}) : NO_STEP;
+    uint32_t named = rule->pattern
+                         ? step_named(rule->pattern, &(Node){.kind = NODE_NAME, .name = first})
+                         : NO_STEP;
     if (named != NO_STEP && rule->pattern->steps.items[named].is_negated) {
-        source_fail(c->source, offset, "the step '%s' is negated, so a match has no event for it", SHOWN(first));
+        source_fail(c->source, offset, "the step '%s' is negated, so a match has no event for it",
+                    SHOWN(first));
     }
     Suggestion suggestion = {.wrong = path};
     Names given = {0};

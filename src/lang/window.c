@@ -44,7 +44,8 @@ static SeriesPlan compile_series(Compiler *c, Rule *rule, const Node *call, Aggr
 }
 
 static bool series_equal(const SeriesPlan *a, const SeriesPlan *b) {
-    return a->is_numeric == b->is_numeric && a->is_flattened == b->is_flattened && program_equal(a->input, b->input);
+    return a->is_numeric == b->is_numeric && a->is_flattened == b->is_flattened &&
+           program_equal(a->input, b->input);
 }
 
 static void emit_statistic(Compiler *c, Rule *rule, SeriesPlan *series, Statistic statistic) {
@@ -71,7 +72,8 @@ static SlidingPlan *sliding_like(Compiler *c, Rule *rule, SlidingPlan wanted) {
             break;
         }
         if (stage->kind == STAGE_SLIDING && series_equal(&stage->sliding->series, &wanted.series) &&
-            sizes_equal(stage->sliding->size, wanted.size) && sizes_equal(stage->sliding->offset, wanted.offset)) {
+            sizes_equal(stage->sliding->size, wanted.size) &&
+            sizes_equal(stage->sliding->offset, wanted.offset)) {
             return stage->sliding;
         }
     }
@@ -82,29 +84,36 @@ static SlidingPlan *sliding_like(Compiler *c, Rule *rule, SlidingPlan wanted) {
 }
 
 static WindowSize compile_size(Compiler *c, const Node *node) {
-    if (node->measure == MEASURE_TIME && node->kind == NODE_VALUE && !node->has_unit && !node->is_enclosed) {
-        source_fail(c->source, node->offset, "say what this counts: EVENTS, or a unit such as s or min");
+    if (node->measure == MEASURE_TIME && node->kind == NODE_VALUE && !node->has_unit &&
+        !node->is_enclosed) {
+        source_fail(c->source, node->offset,
+                    "say what this counts: EVENTS, or a unit such as s or min");
     }
     c->plan->uses_time |= node->measure == MEASURE_TIME;
-    return (WindowSize){node->measure, node->measure == MEASURE_TIME     ? constant_duration(c, node)
-                                       : node->measure == MEASURE_EVENTS ? constant_count(c, node, MOST_WINDOW_EVENTS)
-                                                                         : 0};
+    return (WindowSize){node->measure, node->measure == MEASURE_TIME ? constant_duration(c, node)
+                                       : node->measure == MEASURE_EVENTS
+                                           ? constant_count(c, node, MOST_WINDOW_EVENTS)
+                                           : 0};
 }
 
 static void emit_lag(Compiler *c, Rule *rule, const Node *node) {
     if (node->children.count - 1 > 1) {
         source_fail(c->source, node->offset, "lag takes a value, and perhaps how many rows back");
     }
-    int64_t rows = node->children.count == 2 ? constant_count(c, child_of(node, 1), MOST_WINDOW_EVENTS) : 1;
-    SlidingPlan wanted = {compile_series(c, rule, node, AGGREGATE_LAST), {MEASURE_EVENTS, 1}, {MEASURE_EVENTS, rows}};
-    emit_statistic(c, rule, &sliding_like(c, rule, wanted)->series, (Statistic){.aggregate = AGGREGATE_LAST});
+    int64_t rows =
+        node->children.count == 2 ? constant_count(c, child_of(node, 1), MOST_WINDOW_EVENTS) : 1;
+    SlidingPlan wanted = {
+        compile_series(c, rule, node, AGGREGATE_LAST), {MEASURE_EVENTS, 1}, {MEASURE_EVENTS, rows}};
+    emit_statistic(c, rule, &sliding_like(c, rule, wanted)->series,
+                   (Statistic){.aggregate = AGGREGATE_LAST});
 }
 
 void emit_sliding(Compiler *c, const Site *site, const Node *node) {
     if (site->place != PLACE_ROW || site->group) {
         source_fail(c->source, node->offset, "OVER and lag look at the rows that reach a stage; %s",
-                    site->group ? "use them in a LET after AGGREGATE, or inside an aggregate"
-                                : "work this out with LET in a STREAM rule above, and read its field here");
+                    site->group
+                        ? "use them in a LET after AGGREGATE, or inside an aggregate"
+                        : "work this out with LET in a STREAM rule above, and read its field here");
     }
     if (node->kind == NODE_CALL) {
         emit_lag(c, site->rule, node);
@@ -115,13 +124,17 @@ void emit_sliding(Compiler *c, const Site *site, const Node *node) {
         source_fail(c->source, call->offset, "OVER follows an aggregate, as in avg(x) OVER 5 min");
     }
     Statistic statistic = compile_statistic(c, call);
-    SlidingPlan wanted = {compile_series(c, site->rule, call, statistic.aggregate), compile_size(c, child_of(node, 1)),
-                          node->children.count == 3 ? compile_size(c, child_of(node, 2)) : (WindowSize){MEASURE_EVENTS, 0}};
-    if (wanted.offset.measure == MEASURE_ALL || (wanted.size.measure != MEASURE_ALL && wanted.size.amount == 0)) {
+    SlidingPlan wanted = {compile_series(c, site->rule, call, statistic.aggregate),
+                          compile_size(c, child_of(node, 1)),
+                          node->children.count == 3 ? compile_size(c, child_of(node, 2))
+                                                    : (WindowSize){MEASURE_EVENTS, 0}};
+    if (wanted.offset.measure == MEASURE_ALL ||
+        (wanted.size.measure != MEASURE_ALL && wanted.size.amount == 0)) {
         source_fail(c->source, ARRAY_LAST(node->children)->offset, "this window could hold no row");
     }
     if (statistic.aggregate >= AGGREGATE_EWMA && wanted.size.measure != MEASURE_ALL) {
-        source_fail(c->source, child_of(node, 1)->offset, "%s forgets by itself, and takes only OVER ALL", SHOWN(call->name));
+        source_fail(c->source, child_of(node, 1)->offset,
+                    "%s forgets by itself, and takes only OVER ALL", SHOWN(call->name));
     }
     emit_statistic(c, site->rule, &sliding_like(c, site->rule, wanted)->series, statistic);
 }
@@ -137,7 +150,8 @@ void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
     GroupPlan *group = site->group;
     Statistic statistic = compile_statistic(c, call);
     if (statistic.aggregate >= AGGREGATE_EWMA && group->slide < group->within) {
-        source_fail(c->source, call->offset, "%s cannot be used in windows that overlap; use OVER ALL", SHOWN(call->name));
+        source_fail(c->source, call->offset,
+                    "%s cannot be used in windows that overlap; use OVER ALL", SHOWN(call->name));
     }
     swap_scopes(scope_of(c, rule), site->gathered);
     SeriesPlan wanted = compile_series(c, rule, call, statistic.aggregate);
@@ -156,17 +170,20 @@ void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
 
 void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step) {
     if (node_is_word(within, "ALL")) {
-        source_fail(c->source, within->offset, "these windows need a duration; for the whole input, %s",
+        source_fail(c->source, within->offset,
+                    "these windows need a duration; for the whole input, %s",
                     slide ? "give one that covers it" : "leave WITHIN out");
     }
     *length = constant_duration(c, within);
     *step = slide ? constant_duration(c, slide) : *length;
     c->plan->uses_time = true;
     if (*length == 0 || *step == 0) {
-        source_fail(c->source, (*length && slide ? slide : within)->offset, "this must be longer than 0");
+        source_fail(c->source, (*length && slide ? slide : within)->offset,
+                    "this must be longer than 0");
     }
     if (slide && *length / *step > MOST_OVERLAPPING_WINDOWS) {
-        source_fail(c->source, slide->offset, "an event would be in more than %d windows; use a longer SLIDE",
+        source_fail(c->source, slide->offset,
+                    "an event would be in more than %d windows; use a longer SLIDE",
                     MOST_OVERLAPPING_WINDOWS);
     }
 }
@@ -186,7 +203,8 @@ void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyn
         compile_hopping(c, syntax->within, syntax->slide, &group->within, &group->slide);
     }
     group->fills = syntax->fills;
-    group->follows_trends = !syntax->within && rule->pattern && rule->pattern->slide && !has_group(rule);
+    group->follows_trends =
+        !syntax->within && rule->pattern && rule->pattern->slide && !has_group(rule);
     group->window_slot = rule->slot_count++;
     group->first_key_slot = rule->slot_count;
 
@@ -215,7 +233,8 @@ void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyn
     for (uint32_t i = 0; i < syntax->items.count; i++) {
         Name name = item_name(c, &syntax->items.items[i]);
         /* A key field may be listed, as SQL asks. */
-        if (syntax->items.items[i].name.text.bytes || syntax->items.items[i].node->kind != NODE_NAME || !scope_find(scope, name.text)) {
+        if (syntax->items.items[i].name.text.bytes ||
+            syntax->items.items[i].node->kind != NODE_NAME || !scope_find(scope, name.text)) {
             refuse_second(c, &result, name);
             add_field(c, rule, &result, STAGE_SET, name, programs[i]);
         }

@@ -83,7 +83,7 @@ Automaton *automaton_make(Context *cx, const Pattern *pattern, bool counts_from_
         uint32_t step = (uint32_t)each;
         const Step *counts = &pattern->steps.items[step];
         automaton->links_within[step] = links_of(b, step, step);
- bool loops_at_one = counts->longest == UNBOUNDED && counts->shortest <= 1;
+        bool loops_at_one = counts->longest == UNBOUNDED && counts->shortest <= 1;
         least_count[step] = step == nearest(b, pattern->positive) && !loops_at_one ? 2 : 1;
         b->first_place[step] = automaton->places.count + 1 - least_count[step];
         for (uint32_t count = least_count[step]; count <= count_cap(counts); count++) {

@@ -16,7 +16,7 @@ typedef struct Conjunction {
     Arena arena;
     ARRAY(Found) found;
     Lane *lanes; /* for each step; under PER START, then again for the events that may start */
-    Kept *end; /* null under SLIDE */
+    Kept *end;   /* null under SLIDE */
     uint32_t end_step;
 } Conjunction;
 
@@ -222,8 +222,8 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     Kept *event = join->end = matcher_keep(matcher, arrival);
     event->may_be_bound = (arrival->steps & pattern->positive) != 0;
     if (!pattern->slide) {
- report_matches(join, arrival->steps & pattern->positive);
-}
+        report_matches(join, arrival->steps & pattern->positive);
+    }
     EACH_STEP (step, arrival->steps) {
         bool is_negated = pattern->steps.items[step].is_negated;
         lane_add(matcher->cx, &join->lanes[step], event, is_negated ? 0 : DIES_IF_USED);

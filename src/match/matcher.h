@@ -13,7 +13,7 @@ typedef struct Arrival {
     uint64_t order;
     StepMask steps;
     const Value *values;
- bool ends_window;
+    bool ends_window;
 } Arrival;
 
 typedef struct Span {

@@ -38,5 +38,6 @@ bool conjunct_is_gate(const Conjunct *conjunct) {
 
 bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct) {
     LinkPlace place;
-    return conjunct->is_implied || conjunct_is_gate(conjunct) || conjunct_is_link(pattern, conjunct, &place);
+    return conjunct->is_implied || conjunct_is_gate(conjunct) ||
+           conjunct_is_link(pattern, conjunct, &place);
 }

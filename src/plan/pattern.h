@@ -36,7 +36,7 @@ typedef struct Step {
     Indexes streams;
     Indexes filters; /* among the plan's conditions */
     uint32_t least, most;
- uint32_t shortest, longest; /* the same, or tighter if HAVING lets no others through */
+    uint32_t shortest, longest; /* the same, or tighter if HAVING lets no others through */
     bool is_negated;
 } Step;
 
@@ -86,7 +86,7 @@ typedef enum ExportKind {
     EXPORT_LENGTH,
     EXPORT_START,
     EXPORT_END,
- EXPORT_WINDOW,
+    EXPORT_WINDOW,
 } ExportKind;
 
 /* What a match puts in one slot of its row. */
@@ -103,7 +103,7 @@ typedef struct Pattern {
     StepMask positive, negated;
     Policy policy;
     Time within; /* TIME_NEVER sets no bound */
- Time slide; /* 0 if it has none */
+    Time slide;  /* 0 if it has none */
     bool is_ordered;
     bool sees_views; /* several rows may be one event, each for its own steps */
 } Pattern;

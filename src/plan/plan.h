@@ -14,8 +14,8 @@ typedef enum StageKind {
     STAGE_THROTTLE,
     STAGE_SET, /* one item of LET or SELECT */
     STAGE_EXPLODE,
- STAGE_SLIDING, /* the statistics of one OVER */
- STAGE_GROUP, /* AGGREGATE; its items follow as STAGE_SET */
+    STAGE_SLIDING, /* the statistics of one OVER */
+    STAGE_GROUP,   /* AGGREGATE; its items follow as STAGE_SET */
 } StageKind;
 
 typedef struct Stage {
@@ -23,8 +23,8 @@ typedef struct Stage {
     Program program;
     uint32_t slot; /* that the stage fills */
     Time duration;
- SlidingPlan *sliding;
- GroupPlan *group;
+    SlidingPlan *sliding;
+    GroupPlan *group;
 } Stage;
 
 /* A field of a derived stream that some later rule reads. */

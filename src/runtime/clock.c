@@ -23,7 +23,7 @@ static void state_free(Operator *op, State *state) {
         op->matcher->kind->destroy(op->matcher, matcher_state(op, state));
     }
     stages_destroy(op, state);
- key_detach(op->rt->cx, &op->keying->keys, state->key, op->number);
+    key_detach(op->rt->cx, &op->keying->keys, state->key, op->number);
     memory_free(op->rt->cx, state, op->state_size);
 }
 
@@ -35,7 +35,8 @@ void state_add_timer(Operator *op, State *state, Timer timer) {
 
 /* A pattern's windows close before the events of their last instant, and all else comes after. */
 static Phase phase_of_wake(const Operator *op, const State *state) {
-    bool is_window = op->matcher && op->rule->pattern->slide && state_wake(state) == state->due.time;
+    bool is_window =
+        op->matcher && op->rule->pattern->slide && state_wake(state) == state->due.time;
     return is_window ? PHASE_CLOSE : PHASE_ABSENCE;
 }
 
@@ -45,7 +46,9 @@ void state_schedule(Operator *op, State *state) {
         state_free(op, state);
     } else if (wake != TIME_DAWN && wake < state->timer) {
         state->timer = wake;
-        state_add_timer(op, state, (Timer){wake, (uint16_t)phase_of_wake(op, state), NO_STAGE, op->number, state->due.oldest, state});
+        state_add_timer(op, state,
+                        (Timer){wake, (uint16_t)phase_of_wake(op, state), NO_STAGE, op->number,
+                                state->due.oldest, state});
     }
 }
 
@@ -92,7 +95,8 @@ void clock_fire(Runtime *rt, Timer timer) {
         }
     } else if (timer.time == state->timer) {
         state->timer = TIME_NEVER;
-        if (state_wake(state) == timer.time && state->due.oldest == timer.oldest && phase_of_wake(op, state) == timer.phase) {
+        if (state_wake(state) == timer.time && state->due.oldest == timer.oldest &&
+            phase_of_wake(op, state) == timer.phase) {
             wake_up(op, state, timer.time);
         }
     }

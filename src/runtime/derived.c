@@ -51,7 +51,7 @@ void derive_row(Operator *op, const Event *event) {
     Delivery delivery = {
         .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
     *delivery.event = batch_event(&row, 0, 0);
- delivery.event->ends_window = event->ends_window;
+    delivery.event->ends_window = event->ends_window;
     if (!op->rule->makes_views) {
         Origin *origin = ARENA_ARRAY(tick, Origin, 1);
         *origin = (Origin){rt->origin, rt->origin->depth + 1, delivery.number};

@@ -24,7 +24,8 @@ static Closings open_states(Operator *op, uint32_t stage) {
         State *state = table->slots[i].item ? key_state(table->slots[i].item, op->number) : NULL;
         const Group *group = state && stage != NO_STAGE ? stage_state(op, state, stage) : NULL;
         if (group ? group->is_open : state && state->due.time != TIME_DAWN) {
-            ARRAY_PUSH(op->rt->cx, closings, (Closing){group ? group->oldest : state->due.oldest, state});
+            ARRAY_PUSH(op->rt->cx, closings,
+                       (Closing){group ? group->oldest : state->due.oldest, state});
         }
     }
     ARRAY_SORT(closings, oldest_first);
@@ -78,7 +79,8 @@ static void close_windows(Operator *op, Timers *waiting) {
         const Timer *timer = rt->timers.count > 0 ? rt->timers.items : NULL;
         if (timer && timer->phase != PHASE_CLOSE) {
             set_aside_timer(op, timers_pop(&rt->timers), waiting);
-        } else if (delivery && delivery->rule == op->number && (!timer || delivery->event->head->time <= timer->time)) {
+        } else if (delivery && delivery->rule == op->number &&
+                   (!timer || delivery->event->head->time <= timer->time)) {
             rt->now.time = delivery->event->head->time;
             deliver_next(rt);
         } else if (timer) {
@@ -101,7 +103,8 @@ static void end_rule(Operator *op, Time clock, Timers *waiting) {
         close_runs(op);
     }
     close_windows(op, waiting);
-    for (uint32_t stage = 0; (stage = next_lasting_group(op, stage)) < op->rule->stages.count; stage++) {
+    for (uint32_t stage = 0; (stage = next_lasting_group(op, stage)) < op->rule->stages.count;
+         stage++) {
         rt->now = (Stamp){.time = clock, .phase = PHASE_END_OF_INPUT};
         close_groups(op, stage, clock);
         close_windows(op, waiting);
@@ -115,7 +118,8 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
         Operator *op = &rt->operators[timer->rule];
         State *state = timer->state;
         while (pattern && pattern_is_absence(pattern) && state->due.time != TIME_DAWN) {
-            state->due = op->matcher->kind->advance(op->matcher, matcher_state(op, state), state->due.time);
+            state->due =
+                op->matcher->kind->advance(op->matcher, matcher_state(op, state), state->due.time);
         }
     }
 }

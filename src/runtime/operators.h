@@ -53,7 +53,7 @@ typedef ARRAY(Delivery) Deliveries;
 
 typedef struct StageShape {
     uint32_t offset; /* of its state */
-    Time hold; /* how long a sliding window needs a row */
+    Time hold;       /* how long a sliding window needs a row */
     union {
         SeriesShape series;
         GroupShape group;
@@ -70,7 +70,8 @@ typedef struct Operator {
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
     StageShape *stage_shapes;
     Value *slots, *columns;
-    State *state;     /* of the key that is being worked on */
+    State *state; /* of the key that is being worked on */
+    bool has_plain_row;
     bool only_counts; /* nothing reads its rows */
     /* Under SLIDE. */
     bool has_row_for_each_trend;
@@ -100,10 +101,10 @@ struct Runtime {
     Time next_timer;
     Stamp now;
     Time last_row_time;
- Time horizon; /* empty windows that start after it are not filled in */
+    Time horizon; /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
     bool counts_pending, has_limit;
- struct Crew *crew;
+    struct Crew *crew;
     Hits input_hits, derived_hits;
     Arrived arrived[MOST_BATCH_ROWS];
 
@@ -124,6 +125,7 @@ void clock_advance(Runtime *rt, Time time, Phase phase);
 /* stages.c */
 void stages_lay_out(Operator *op);
 void stages_run(Operator *op, const Event *event, uint32_t first_stage);
+void stages_emit(Operator *op, const Event *event); /* a row that has passed them all */
 void stages_update_hold(const Operator *op);
 void stages_forget(Operator *op, Time time);
 void stages_destroy(const Operator *op, State *state);
@@ -151,6 +153,20 @@ static inline void count_rows(Operator *op, uint64_t count) {
     if (op->rule->is_printed && UNLIKELY((rt->sink.limit -= count) == 0)) {
         fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
     }
+}
+
+/* The record to print. One that is just names and slots is filled in without the interpreter. */
+ALWAYS_INLINE Value record_of_row(const Operator *op, Evaluator *ev) {
+    Program row = op->rule->row;
+    if (!op->has_plain_row) {
+        return evaluate(ev, row);
+    }
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, row.length - 1);
+    for (uint32_t i = 0; i + 1 < row.length; i += 2) {
+        pairs[i] = row.code[i].constant;
+        pairs[i + 1] = ev->slots[row.code[i + 1].operand];
+    }
+    return value_of_items(VALUE_RECORD, pairs, row.length / 2);
 }
 
 static inline void *stage_state(const Operator *op, State *state, uint32_t stage) {

@@ -36,7 +36,8 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     ev->event = &event;
     ev->slots = worker->slots;
     bool passes = true;
-    for (const Stage *stage = op->rule->stages.items, *end = stage + op->rule->stages.count; passes && stage < end; stage++) {
+    for (const Stage *stage = op->rule->stages.items, *end = stage + op->rule->stages.count;
+         passes && stage < end; stage++) {
         if (stage->kind == STAGE_SET) {
             worker->slots[stage->slot] = evaluate(ev, stage->program);
         } else {
@@ -45,7 +46,8 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     }
     if (passes) {
         const RowSink *sink = &op->rt->sink;
-        sink->format(sink->user, &worker->out, &worker->heading, &(Stamp){.time = head.time, .rule = op->number}, evaluate(ev, op->rule->row));
+        sink->format(sink->user, &worker->out, &worker->heading,
+                     &(Stamp){.time = head.time, .rule = op->number}, record_of_row(op, ev));
         worker->rows++;
     }
     ev->event = NULL;
@@ -59,8 +61,10 @@ static void work(void *shared, uint32_t part) {
     worker->cx.trap = &trap;
     worker->out.length = worker->rows = 0;
     if (!setjmp(trap)) {
-        worker->slots = worker->slots ? worker->slots : NEW_ARRAY(&worker->cx, Value, worker->op->rule->slot_count);
-        listing_run(crew->listing, &worker->cx, worker->first, worker->count, take_candidate, worker);
+        worker->slots = worker->slots ? worker->slots
+                                      : NEW_ARRAY(&worker->cx, Value, worker->op->rule->slot_count);
+        listing_run(crew->listing, &worker->cx, worker->first, worker->count, take_candidate,
+                    worker);
     }
     worker->cx.trap = NULL;
     worker->has_failed = worker->cx.failure || worker->ev.mismatch_count > 0;
@@ -68,7 +72,11 @@ static void work(void *shared, uint32_t part) {
 
 static void worker_start(Worker *worker, const Operator *op, size_t memory) {
     const Context *cx = op->rt->cx;
-    *worker = (Worker){.cx = {.limit = memory, .hash_seed = cx->hash_seed, .user = cx->user, .reallocate = cx->reallocate}, .op = op};
+    *worker = (Worker){.cx = {.limit = memory,
+                              .hash_seed = cx->hash_seed,
+                              .user = cx->user,
+                              .reallocate = cx->reallocate},
+                       .op = op};
     worker->ev = evaluator_make(&worker->cx, op->rt->plan);
     worker->ev.time_style = op->rt->ev->time_style;
     worker->ev.source_names = op->rt->ev->source_names;
@@ -94,7 +102,8 @@ static Crew *crew_for(Operator *op, const Listing *listing) {
     Crew *crew = rt->crew;
     crew->listing = listing;
     for (; crew->count < rt->sink.thread_count; crew->count++) {
-        worker_start(crew->workers[crew->count], op, (rt->cx->limit - rt->cx->reserved) / rt->sink.thread_count);
+        worker_start(crew->workers[crew->count], op,
+                     (rt->cx->limit - rt->cx->reserved) / rt->sink.thread_count);
     }
     return crew;
 }
@@ -135,7 +144,9 @@ uint64_t list_in_parallel(Operator *op, const Listing *listing) {
             done += goes_on ? worker->count : 0;
         }
         size_t bytes = crew->workers[0]->out.length;
-        stretch = bytes > BYTES_IN_A_STRETCH ? stretch / 2 + 1 : bytes < BYTES_IN_A_STRETCH / 2 ? MIN(stretch * 2, BYTES_IN_A_STRETCH) : stretch;
+        stretch = bytes > BYTES_IN_A_STRETCH       ? stretch / 2 + 1
+                  : bytes < BYTES_IN_A_STRETCH / 2 ? MIN(stretch * 2, BYTES_IN_A_STRETCH)
+                                                   : stretch;
     }
     crew_dismiss(crew);
     return done;

@@ -1,6 +1,7 @@
 #include "runtime/pattern_rule.h"
 
-static Value exported(const Operator *op, const Export *export, const Candidate *candidate, Arena *arena) {
+static Value exported(const Operator *op, const Export *export, const Candidate *candidate,
+                      Arena *arena) {
     Span span = candidate->spans[export->step];
     uint32_t count = span.end - span.begin;
     switch (export->kind) {
@@ -13,8 +14,8 @@ static Value exported(const Operator *op, const Export *export, const Candidate 
     case EXPORT_END:
         return value_time(candidate->last->time);
     case EXPORT_WINDOW:
- return value_time(op->window_start);
- case EXPORT_COLUMN:
+        return value_time(op->window_start);
+    case EXPORT_COLUMN:
         break;
     }
     if (op->rule->pattern->steps.items[export->step].most == 1) {
@@ -27,12 +28,15 @@ static Value exported(const Operator *op, const Export *export, const Candidate 
     return value_list(items, count);
 }
 
-Event match_row(const Operator *op, const Candidate *candidate, Value *slots, Arena *arena, EventHead *head) {
+inline __attribute__((always_inline)) Event match_row(const Operator *op,
+                                                      const Candidate *candidate, Value *slots,
+                                                      Arena *arena, EventHead *head) {
     const Pattern *pattern = op->rule->pattern;
     EACH (export, pattern->exports) {
         slots[export->slot] = exported(op, export, candidate, arena);
     }
-    *head = (EventHead){pattern->slide ? op->window_end : op->rt->now.time, candidate->last->line, op->rule->stream, candidate->last->source};
+    *head = (EventHead){pattern->slide ? op->window_end : op->rt->now.time, candidate->last->line,
+                        op->rule->stream, candidate->last->source};
     return (Event){.head = head, .ends_window = pattern->slide != 0};
 }
 
@@ -53,13 +57,20 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     EventHead head;
     Event row = match_row(op, candidate, op->slots, &ev->arena, &head);
     row.order = ++rt->last_order;
-    stages_run(op, &row, 0);
+    if (op->rule->stages.count > 0) {
+        stages_run(op, &row, 0);
+    } else {
+        ev->event = &row;
+        ev->slots = op->slots;
+        stages_emit(op, &row);
+    }
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;
 }
 
 void pattern_rule_create(Operator *op) {
-    op->matcher = op->rule->pattern->slide ? trend_rule_create(op) : matcher_create(op->rt->ev, op->rule);
+    op->matcher =
+        op->rule->pattern->slide ? trend_rule_create(op) : matcher_create(op->rt->ev, op->rule);
     op->matcher->report = take_candidate;
     op->matcher->listener = op;
     op->columns = NEW_ARRAY(op->rt->cx, Value, op->rule->pattern->columns.count);

@@ -9,7 +9,8 @@ void pattern_rule_create(Operator *op);
 void pattern_rule_push_views(Operator *op, Delivery *views, uint32_t count);
 
 /* Fills in the slots that a candidate gives, and makes its row, whose head is put in `head`. */
-Event match_row(const Operator *op, const Candidate *candidate, Value *slots, Arena *arena, EventHead *head);
+Event match_row(const Operator *op, const Candidate *candidate, Value *slots, Arena *arena,
+                EventHead *head);
 
 /* trend_rule.c */
 Matcher *trend_rule_create(Operator *op);

@@ -9,6 +9,10 @@ static void operator_create(Runtime *rt, uint32_t number) {
     EACH (stage, rule->stages) {
         op->only_counts &= stage->kind == STAGE_SET;
     }
+    op->has_plain_row = !rule->has_open_columns && rule->row.length % 2 == 1;
+    for (uint32_t i = 0; i + 1 < rule->row.length; i++) {
+        op->has_plain_row &= rule->row.code[i].op == (i % 2 ? OP_LOCAL : OP_CONSTANT);
+    }
     stages_lay_out(op);
     if (rule->pattern) {
         pattern_rule_create(op);
@@ -30,7 +34,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     rt->ev = ev;
     rt->plan = plan;
     rt->sink = sink;
- rt->has_limit = sink.limit != UINT64_MAX;
+    rt->has_limit = sink.limit != UINT64_MAX;
     rt->router = router_create(ev);
     rt->next_timer = rt->horizon = TIME_NEVER;
     rt->now.time = rt->last_row_time = TIME_DAWN;
@@ -165,7 +169,7 @@ void runtime_push(Runtime *rt, const Batch *batch) {
 void runtime_advance(Runtime *rt, Time time) {
     Time clock = rt->now.time;
     if (time >= clock) {
- rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
+        rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
         clock_advance(rt, time, PHASE_END_OF_INPUT);
         rt->now.time = time == TIME_NEVER ? MAX(clock, rt->last_row_time) : time;
     }
@@ -180,7 +184,9 @@ Value runtime_row_count(const Runtime *rt, uint32_t rule) {
     for (const Operator *op = rt->operators; op < rt->operators + rt->plan->rules.count; op++) {
         if (rule == NO_RULE ? op->rule->is_printed : rule == op->number) {
             wide_accumulate(rt->cx, &total, (Wide){&op->totals.rows, 1});
-            wide_accumulate(rt->cx, &total, (Wide){op->totals.counted_trends.items, op->totals.counted_trends.count});
+            wide_accumulate(
+                rt->cx, &total,
+                (Wide){op->totals.counted_trends.items, op->totals.counted_trends.count});
         }
     }
     Value count = wide_value((Wide){total.items, total.count}, &rt->ev->arena);

@@ -27,14 +27,14 @@ typedef struct RowSink {
     void *user;
     uint32_t thread_count;
     size_t piece_budget; /* bytes, for listing one window's trends */
-    uint64_t limit; /* after this many printed rows, the context fails with FAILURE_ENOUGH */
+    uint64_t limit;      /* after this many printed rows, the context fails with FAILURE_ENOUGH */
 } RowSink;
 
 typedef struct RuleTotals {
     uint64_t rows;
- WideCount counted_trends; /* further rows, which were never listed */
-    uint64_t null_keys; /* events that a pattern ignored */
-    uint64_t pending;   /* absences that were not yet due at the end */
+    WideCount counted_trends; /* further rows, which were never listed */
+    uint64_t null_keys;       /* events that a pattern ignored */
+    uint64_t pending;         /* absences that were not yet due at the end */
 } RuleTotals;
 
 Runtime *runtime_create(Evaluator *ev, RowSink sink);

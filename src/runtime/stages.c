@@ -15,8 +15,11 @@ static size_t lay_out(Evaluator *ev, const Stage *stage, StageShape *shape) {
         return sizeof(Throttle);
     case STAGE_SLIDING:
         shape->series = series_shape(ev, &sliding->series, sliding->size.measure != MEASURE_ALL);
-        shape->hold = sliding->size.measure == MEASURE_TIME && (sliding->offset.measure == MEASURE_TIME || sliding->offset.amount == 0)
-                          ? time_plus(sliding->size.amount, sliding->offset.amount) : TIME_NEVER;
+        shape->hold =
+            sliding->size.measure == MEASURE_TIME &&
+                    (sliding->offset.measure == MEASURE_TIME || sliding->offset.amount == 0)
+                ? time_plus(sliding->size.amount, sliding->offset.amount)
+                : TIME_NEVER;
         return shape->series.state_size;
     case STAGE_GROUP:
         shape->group = group_shape(ev, stage->group);
@@ -49,7 +52,10 @@ static Time hold_of(const Operator *op, uint32_t stage) {
     case STAGE_THROTTLE:
         return ((const Throttle *)state)->has_kept ? ((const Throttle *)state)->until : TIME_DAWN;
     case STAGE_SLIDING:
-        return series->appended > 0 ? sliding_hold(shape, series_row(&shape->series, series, series->appended - 1)->time) : TIME_DAWN;
+        return series->appended > 0
+                   ? sliding_hold(shape,
+                                  series_row(&shape->series, series, series->appended - 1)->time)
+                   : TIME_DAWN;
     case STAGE_GROUP:
         return ((const Group *)state)->is_open ? TIME_NEVER : TIME_DAWN;
     default:
@@ -95,7 +101,8 @@ void stages_destroy(const Operator *op, State *state) {
 /* Sessions close. Windows that have rows still finish. */
 void stages_forget(Operator *op, Time time) {
     for (uint32_t i = 0; i < op->rule->stages.count; i++) {
-        Group *group = op->rule->stages.items[i].kind == STAGE_GROUP ? stage_state(op, op->state, i) : NULL;
+        Group *group =
+            op->rule->stages.items[i].kind == STAGE_GROUP ? stage_state(op, op->state, i) : NULL;
         if (!group) {
             empty_stage(op, op->state, i);
         } else if (group->is_open && group->end == TIME_NEVER) {
@@ -140,12 +147,13 @@ static void explode(Operator *op, const Event *event, uint32_t stage) {
     }
 }
 
-static void emit_row(Operator *op, const Event *event) {
+void stages_emit(Operator *op, const Event *event) {
     Runtime *rt = op->rt;
     rt->last_row_time = rt->now.time;
     if (op->rule->row.length > 0) {
-        Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number, op->totals.rows};
-        rt->sink.take(rt->sink.user, &stamp, evaluate(rt->ev, op->rule->row));
+        Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number,
+                       op->totals.rows};
+        rt->sink.take(rt->sink.user, &stamp, record_of_row(op, rt->ev));
     }
     count_rows(op, 1);
     if (rt->plan->streams.items[op->rule->stream].is_read) {
@@ -177,8 +185,10 @@ void stages_run(Operator *op, const Event *event, uint32_t first_stage) {
             explode(op, event, i);
             return;
         case STAGE_SLIDING:
-            series_slide(&op->stage_shapes[i].series, stage_state(op, op->state, i), stage->sliding);
-            op->state->held_until = MAX(op->state->held_until, sliding_hold(&op->stage_shapes[i], event->head->time));
+            series_slide(&op->stage_shapes[i].series, stage_state(op, op->state, i),
+                         stage->sliding);
+            op->state->held_until =
+                MAX(op->state->held_until, sliding_hold(&op->stage_shapes[i], event->head->time));
             break;
         case STAGE_GROUP:
             group_stage_add(op, i, event);
@@ -188,5 +198,5 @@ void stages_run(Operator *op, const Event *event, uint32_t first_stage) {
             return;
         }
     }
-    emit_row(op, event);
+    stages_emit(op, event);
 }

@@ -1,4 +1,5 @@
-/* What a rule with SLIDE does with each window's trends: counts them, sums them up, or lists them. */
+/* What a rule with SLIDE does with each window's trends: counts them, sums them up, or lists them.
+ */
 #include "expr/convert.h"
 #include "match/trends/slide.h"
 #include "runtime/pattern_rule.h"
@@ -15,7 +16,8 @@ static void close_window(void *listener) {
     Operator *op = listener;
     for (uint32_t i = 0; i < op->rule->stages.count; i++) {
         const GroupPlan *group = op->rule->stages.items[i].group;
-        if (group && group->follows_trends && ((const Group *)stage_state(op, op->state, i))->is_open) {
+        if (group && group->follows_trends &&
+            ((const Group *)stage_state(op, op->state, i))->is_open) {
             group_stage_close(op, i, op->window_end, op->window_start);
         }
     }
@@ -36,18 +38,22 @@ static void count_trends(Operator *op, TrendWindow *window) {
 static void announce(Operator *op, TrendWindow *window) {
     Evaluator *ev = op->rt->ev;
     Text count = as_text(ev, wide_value(trends_count(window), &ev->arena));
-    notify(ev->cx,
-           "note: rule %s has %s trends to list in the window from %s; --count or AGGREGATE count(*) "
-           "counts them at once, and --limit N stops early",
-           SHOWN(op->rule->name),
-           count.length < 30 ? SHOWN(count) : arena_format(&ev->arena, "about %.1s.%.2se%zu", count.bytes, count.bytes + 1, count.length - 1),
-           SHOWN(as_text(ev, value_time(op->window_start))));
+    notify(
+        ev->cx,
+        "note: rule %s has %s trends to list in the window from %s; --count or AGGREGATE count(*) "
+        "counts them at once, and --limit N stops early",
+        SHOWN(op->rule->name),
+        count.length < 30 ? SHOWN(count)
+                          : arena_format(&ev->arena, "about %.1s.%.2se%zu", count.bytes,
+                                         count.bytes + 1, count.length - 1),
+        SHOWN(as_text(ev, value_time(op->window_start))));
 }
 
 static void list_trends(Operator *op, TrendWindow *window) {
     Runtime *rt = op->rt;
     Listing *listing = listing_make(window, rt->sink.piece_budget);
-    bool stops_early = op->rule->is_printed && op->has_row_for_each_trend && rt->sink.limit <= MOST_LISTED_UNANNOUNCED;
+    bool stops_early = op->rule->is_printed && op->has_row_for_each_trend &&
+                       rt->sink.limit <= MOST_LISTED_UNANNOUNCED;
     if (listing_total(listing) > MOST_LISTED_UNANNOUNCED && !stops_early) {
         announce(op, window);
     }
@@ -74,10 +80,13 @@ static void take_trends(void *listener, TrendWindow *window) {
 Matcher *trend_rule_create(Operator *op) {
     const Rule *rule = op->rule;
     const GroupPlan *group = rule->stages.count > 0 ? rule->stages.items->group : NULL;
-    op->summed_group = group && group->follows_trends && trends_can_aggregate(rule->pattern, group) ? group : NULL;
+    op->summed_group =
+        group && group->follows_trends && trends_can_aggregate(rule->pattern, group) ? group : NULL;
     op->has_row_for_each_trend = true;
     EACH (stage, rule->stages) {
         op->has_row_for_each_trend &= stage->kind == STAGE_SET;
     }
-    return slide_create(op->rt->ev, rule, (SlideListener){open_window, close_window, take_trends, op->rt->sink.thread_count});
+    return slide_create(
+        op->rt->ev, rule,
+        (SlideListener){open_window, close_window, take_trends, op->rt->sink.thread_count});
 }

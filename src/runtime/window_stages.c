@@ -9,7 +9,9 @@ static Group *group_of(const Operator *op, uint32_t stage) {
 static void set_timer(Operator *op, uint32_t stage) {
     const Group *group = group_of(op, stage);
     if (group->is_open && group->end != TIME_NEVER) {
-        state_add_timer(op, op->state, (Timer){group->end, PHASE_CLOSE, (uint16_t)stage, op->number, group->oldest, op->state});
+        state_add_timer(op, op->state,
+                        (Timer){group->end, PHASE_CLOSE, (uint16_t)stage, op->number, group->oldest,
+                                op->state});
     }
 }
 
@@ -21,7 +23,9 @@ void group_stage_emit(Operator *op, uint32_t stage, Time time, Time window) {
     }
     op->slots[plan->window_slot] = value_time(window);
     EventHead head = {time, 0, op->rule->stream, NO_SOURCE};
-    Event event = {.head = &head, .order = ++rt->last_order, .ends_window = plan->within || plan->follows_trends};
+    Event event = {.head = &head,
+                   .order = ++rt->last_order,
+                   .ends_window = plan->within || plan->follows_trends};
     stages_run(op, &event, stage + 1);
 }
 
@@ -45,7 +49,8 @@ void group_stage_close(Operator *op, uint32_t stage, Time time, Time window) {
 void group_stage_close_due(Operator *op, uint32_t stage, Time time) {
     const Group *group = group_of(op, stage);
     while (group->is_open && group->end <= time) {
-        group_stage_close(op, stage, group->end, hopping_start(&op->stage_shapes[stage].group.hopping, group->window));
+        group_stage_close(op, stage, group->end,
+                          hopping_start(&op->stage_shapes[stage].group.hopping, group->window));
     }
 }
 

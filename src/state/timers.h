@@ -13,8 +13,8 @@ typedef enum Phase { PHASE_CLOSE, PHASE_EVENT, PHASE_ABSENCE, PHASE_END_OF_INPUT
 typedef struct Timer {
     Time time;
     uint16_t phase;
- uint16_t stage; /* whose window closes, or NO_STAGE for the state as a whole */
- uint32_t rule;
+    uint16_t stage; /* whose window closes, or NO_STAGE for the state as a whole */
+    uint32_t rule;
     uint64_t oldest;
     void *state;
 } Timer;
@@ -32,7 +32,8 @@ static inline bool timer_precedes(const Timer *a, const Timer *b) {
         return a->rule < b->rule;
     }
     /* A pattern comes before its rule's stages. */
-    return a->stage != b->stage ? (uint16_t)(a->stage + 1) < (uint16_t)(b->stage + 1) : a->oldest < b->oldest;
+    return a->stage != b->stage ? (uint16_t)(a->stage + 1) < (uint16_t)(b->stage + 1)
+                                : a->oldest < b->oldest;
 }
 
 DEFINE_HEAP(timers, Timers, Timer, timer_precedes)

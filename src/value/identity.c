@@ -145,6 +145,7 @@ Value identity_plain(Value value) {
         return value;
     }
     value = number_plain(value);
-    bool is_whole = value.kind == VALUE_REAL && fabs(value.real) < 0x1p53 && value.real == trunc(value.real);
+    bool is_whole =
+        value.kind == VALUE_REAL && fabs(value.real) < 0x1p53 && value.real == trunc(value.real);
     return is_whole ? value_integer((int64_t)value.real) : value;
 }

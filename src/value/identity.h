@@ -42,7 +42,8 @@ ALWAYS_INLINE int identity_sign(Value a, Value b) {
     if (a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER) {
         return COMPARE(a.integer, b.integer);
     }
-    if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT && !may_spell_number(a) && !may_spell_number(b)) {
+    if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT && !may_spell_number(a) &&
+        !may_spell_number(b)) {
         return text_compare(text_in(a), text_in(b));
     }
     return identity_compare(a, b);

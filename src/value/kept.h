@@ -12,8 +12,8 @@ typedef struct Kept {
     uint16_t holders;
     bool is_used : 1;      /* by a match, under ONCE */
     bool has_started : 1;  /* a match, under PER START */
-    bool ends_window : 1; /* as in Event; set only under SLIDE */
- bool may_be_bound : 1; /* it fits a step that is not negated */
+    bool ends_window : 1;  /* as in Event; set only under SLIDE */
+    bool may_be_bound : 1; /* it fits a step that is not negated */
     Value values[];
 } Kept;
 

@@ -104,6 +104,29 @@ void print_json(Buffer *out, Value value, const TimeStyle *style) {
     }
 }
 
+void print_json_member(Buffer *out, Text name, Value value, const TimeStyle *style) {
+    char *start = buffer_reserve(out, name.length + 4 + NUMBER_TEXT_SIZE);
+    char *at = start + 2;
+    bool is_plain = true;
+    for (size_t i = 0; i < name.length; i++) {
+        is_plain &= !needs_escape(*at++ = name.bytes[i]);
+    }
+    if (LIKELY(is_plain)) {
+        memcpy(start, ",\"", 2);
+        memcpy(at, "\":", 2);
+        out->length += name.length + 4;
+    } else {
+        buffer_put(out, ',');
+        print_json_text(out, name);
+        buffer_put(out, ':');
+    }
+    if (is_plain && value.kind == VALUE_INTEGER) {
+        out->length += digits_of_integer(value.integer, at + 2);
+    } else {
+        print_json(out, value, style);
+    }
+}
+
 void print_plain(Buffer *out, Value value, const TimeStyle *style) {
     if (value_is_number(value)) {
         print_number(out, value);

@@ -22,6 +22,9 @@ typedef struct RowHeading {
 void print_json_text(Buffer *out, Text text);
 void print_json(Buffer *out, Value value, const TimeStyle *style);
 
+/* A comma, the name, a colon and the value. */
+void print_json_member(Buffer *out, Text name, Value value, const TimeStyle *style);
+
 /* Text and times without quotes, null as nothing, and the rest as JSON. */
 void print_plain(Buffer *out, Value value, const TimeStyle *style);
 

@@ -38,7 +38,7 @@ struct Value {
             union {
                 uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
                 bool was_reported; /* of text that has met a number */
- bool is_sorted; /* of a list that is known to be a set, in order */
+                bool is_sorted;    /* of a list that is known to be a set, in order */
             };
             uint16_t field;  /* that text was read from, for messages; 0 if none */
             uint32_t length; /* bytes, items or pairs; the row of an unparsed record */

@@ -10,7 +10,8 @@ typedef struct Magnitude {
 } Magnitude;
 
 static Magnitude magnitude_of(Wide wide, Arena *arena) {
-    Magnitude size = {ARENA_ZEROED(arena, Limb, wide.count + 1), wide.count, wide.count > 0 && wide.limbs[wide.count - 1] >> 63};
+    Magnitude size = {ARENA_ZEROED(arena, Limb, wide.count + 1), wide.count,
+                      wide.count > 0 && wide.limbs[wide.count - 1] >> 63};
     if (size.is_negative) {
         mpn_neg(size.limbs, wide.limbs, (mp_size_t)wide.count);
     } else if (wide.count > 0) {
@@ -27,8 +28,8 @@ void wide_accumulate(Context *cx, WideCount *total, Wide count) {
         ARRAY_PUSH(cx, *total, 0);
     }
     if (count.count > 0) {
- mpn_add(total->items, total->items, total->count, count.limbs, (mp_size_t)count.count);
-}
+        mpn_add(total->items, total->items, total->count, count.limbs, (mp_size_t)count.count);
+    }
 }
 
 Value wide_value(Wide wide, Arena *arena) {
@@ -37,7 +38,8 @@ Value wide_value(Wide wide, Arena *arena) {
         return value_integer(size.is_negative ? -(int64_t)size.limbs[0] : (int64_t)size.limbs[0]);
     }
     char *digits = (char *)arena_allocate(arena, 20 * size.count + 3) + 1;
-    char *end = digits + mpn_get_str((unsigned char *)digits, 10, size.limbs, (mp_size_t)size.count);
+    char *end =
+        digits + mpn_get_str((unsigned char *)digits, 10, size.limbs, (mp_size_t)size.count);
     while (*digits == 0) {
         digits++;
     }
@@ -59,6 +61,8 @@ static long double leading_part(Magnitude size, int64_t *exponent) {
 Value wide_quotient(Wide dividend, int exponent, Wide divisor, Arena *arena) {
     int64_t above;
     int64_t below;
-    long double quotient = leading_part(magnitude_of(dividend, arena), &above) / leading_part(magnitude_of(divisor, arena), &below);
-    return value_real((double)ldexpl(quotient, (int)MAX(MIN(above - below + exponent, 10000), -10000)));
+    long double quotient = leading_part(magnitude_of(dividend, arena), &above) /
+                           leading_part(magnitude_of(divisor, arena), &below);
+    return value_real(
+        (double)ldexpl(quotient, (int)MAX(MIN(above - below + exponent, 10000), -10000)));
 }

@@ -24,7 +24,8 @@ size_t extra_size(const Statistic *statistic) {
     }
 }
 
-void extra_change(Context *cx, const Statistic *statistic, void *state, Value value, int change, uint64_t count) {
+void extra_change(Context *cx, const Statistic *statistic, void *state, Value value, int change,
+                  uint64_t count) {
     const Value *parameters = statistic->parameters;
     double *levels = state;
     switch (statistic->aggregate) {
@@ -42,8 +43,10 @@ void extra_change(Context *cx, const Statistic *statistic, void *state, Value va
         *levels += (count == 0 ? 1 : real_in(parameters[0])) * (real_in(value) - *levels);
         break;
     case AGGREGATE_CUSUM:
-        levels[0] = fmax(0, levels[0] + (real_in(value) - real_in(parameters[0])) - real_in(parameters[1]));
-        levels[1] = fmax(0, levels[1] - (real_in(value) - real_in(parameters[0])) - real_in(parameters[1]));
+        levels[0] =
+            fmax(0, levels[0] + (real_in(value) - real_in(parameters[0])) - real_in(parameters[1]));
+        levels[1] =
+            fmax(0, levels[1] - (real_in(value) - real_in(parameters[0])) - real_in(parameters[1]));
         break;
     default:
         tally_change(cx, state, statistic->aggregate, value, change);

@@ -9,7 +9,8 @@
 size_t extra_size(const Statistic *statistic);
 
 /* A value that is not null comes (1) or goes (-1). `count` values were there before. */
-void extra_change(Context *cx, const Statistic *statistic, void *state, Value value, int change, uint64_t count);
+void extra_change(Context *cx, const Statistic *statistic, void *state, Value value, int change,
+                  uint64_t count);
 Value extra_result(Evaluator *ev, const Statistic *statistic, void *state, uint64_t count);
 void extra_destroy(Context *cx, const Statistic *statistic, void *state);
 

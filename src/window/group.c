@@ -1,7 +1,8 @@
 #include "window/group.h"
 
 GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
-    GroupShape shape = {plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev->cx};
+    GroupShape shape = {
+        plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev->cx};
     shape.hopping = hopping_make(plan->within, plan->slide, ev->time_style.zone);
     for (uint32_t i = 0; i < plan->series.count; i++) {
         shape.series[i] = series_shape(ev, &plan->series.items[i], plan->slide < plan->within);
@@ -11,9 +12,10 @@ GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
 }
 
 /* Loops with `own` at each series' shape, and `series` at its state. */
-#define EACH_SERIES(own, series, shape, group)                                                     \
-    Series *series = (Series *)(group)->states;                                                    \
-    for (const SeriesShape *own = (shape)->series; own < (shape)->series + (shape)->plan->series.count; \
+#define EACH_SERIES(own, series, shape, group)                \
+    Series *series = (Series *)(group)->states;               \
+    for (const SeriesShape *own = (shape)->series;            \
+         own < (shape)->series + (shape)->plan->series.count; \
          series = (Series *)((char *)series + (own++)->state_size))
 
 void group_destroy(const GroupShape *shape, Group *group) {
@@ -37,15 +39,19 @@ static bool note_row(const GroupShape *shape, Group *group, Opener row) {
     if (group_has_rows(group) && row.time < group->next_opening) {
         return true;
     }
-    int64_t window = group->is_open ? group->window : has_windows ? hopping_first_open(hopping, row.time) : 0;
-    bool is_inside = !has_windows || hopping->slide <= hopping->within || row.time >= hopping_start(hopping, window);
+    int64_t window = group->is_open ? group->window
+                     : has_windows  ? hopping_first_open(hopping, row.time)
+                                    : 0;
+    bool is_inside = !has_windows || hopping->slide <= hopping->within ||
+                     row.time >= hopping_start(hopping, window);
     if (is_inside || shape->plan->fills) {
         open_window(shape, group, window);
         group->oldest = group_has_rows(group) ? group->oldest : row.order;
     }
     if (is_inside) {
         Hopping starts = {hopping->slide, hopping->slide, hopping->zone};
-        group->next_opening = has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
+        group->next_opening =
+            has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
         QUEUE_PUSH(shape->cx, group->openers, row);
     }
     return is_inside;
@@ -73,7 +79,8 @@ void group_results(const GroupShape *shape, Group *group, Value *slots) {
 }
 
 void group_advance(const GroupShape *shape, Group *group, Time horizon) {
-    Time start = shape->plan->within ? hopping_start(&shape->hopping, group->window + 1) : TIME_NEVER;
+    Time start =
+        shape->plan->within ? hopping_start(&shape->hopping, group->window + 1) : TIME_NEVER;
     while (group_has_rows(group) && QUEUE_FRONT(group->openers).time < start) {
         group->openers.begin++;
     }
@@ -85,7 +92,8 @@ void group_advance(const GroupShape *shape, Group *group, Time horizon) {
         if (!own->evicts) {
             series_destroy(own, series);
         }
-        while (series->left < series->entered && series_row(own, series, series->left)->time < start) {
+        while (series->left < series->entered &&
+               series_row(own, series, series->left)->time < start) {
             series_evict(own, series);
         }
     }

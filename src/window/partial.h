@@ -42,7 +42,8 @@ static inline Trendline trendline_merged(Trendline a, Trendline b) {
     Spread times = spread_merged(a.times, b.times);
     double shift = (b.mean - a.mean) * (b.times.count / times.count);
     return (Trendline){times, a.mean + shift,
-                       a.products + b.products + (b.times.mean - a.times.mean) * shift * a.times.count};
+                       a.products + b.products +
+                           (b.times.mean - a.times.mean) * shift * a.times.count};
 }
 
 static inline void *partial_part(const PartialShape *shape, double *partial, Part part) {
@@ -54,7 +55,8 @@ static inline bool newer_is_chosen(Evaluator *ev, Part part, Value older, Value 
     if (older.kind == VALUE_NULL || newer.kind == VALUE_NULL) {
         return older.kind == VALUE_NULL;
     }
-    return part == PART_LAST || (part != PART_FIRST && is_more_extreme(ev, newer, older, part == PART_MIN ? -1 : 1));
+    return part == PART_LAST ||
+           (part != PART_FIRST && is_more_extreme(ev, newer, older, part == PART_MIN ? -1 : 1));
 }
 
 /* Adds a number to the parts that are not choices. `parts` is the shape's, given apart so that a
@@ -62,11 +64,12 @@ static inline bool newer_is_chosen(Evaluator *ev, Part part, Value older, Value 
 ALWAYS_INLINE void partial_add_number(const PartialShape *shape, unsigned parts, double *partial,
                                       double number, double seconds) {
     if (parts & PART_BIT(PART_SPREAD)) {
-        Spread *spread = (Spread *)partial;
-        double count = spread->count + 1;
-        double gap = number - spread->mean;
-        double shift = gap * (1 / count);
-        *spread = (Spread){count, spread->mean + shift, spread->squares + gap * (shift * spread->count)};
+        /* Welford's step, on a Spread's three members. */
+        double gap = number - partial[1];
+        double shift = gap * (1 / (partial[0] + 1));
+        partial[2] += gap * (shift * partial[0]);
+        partial[1] += shift;
+        partial[0]++;
     }
     if (parts & PART_BIT(PART_SUM)) {
         partial[shape->offsets[PART_SUM]] += number;

@@ -30,7 +30,11 @@ void ranks_add(Context *cx, Ranks **root, Value number) {
     if (!node) {
         node = memory_allocate(cx, sizeof *node);
         /* Hashed twice, since once leaves evenly spaced numbers in a pattern. */
-        *node = (Ranks){number, {NULL, NULL}, 1, 1, hash_word(hash_word((uint64_t)number.integer, cx->hash_seed), 0)};
+        *node = (Ranks){number,
+                        {NULL, NULL},
+                        1,
+                        1,
+                        hash_word(hash_word((uint64_t)number.integer, cx->hash_seed), 0)};
         *root = node;
         return;
     }
@@ -47,7 +51,8 @@ void ranks_add(Context *cx, Ranks **root, Value number) {
 }
 
 void ranks_remove(Context *cx, Ranks **root, Value number) {
-    for (int order; (order = identity_sign(number, (*root)->number)); root = &(*root)->sides[order > 0]) {
+    for (int order; (order = identity_sign(number, (*root)->number));
+         root = &(*root)->sides[order > 0]) {
         (*root)->total--;
     }
     Ranks *node = *root;
@@ -79,7 +84,9 @@ static Value number_at(const Ranks *node, uint64_t rank) {
 Value ranks_quantile(const Ranks *root, double share) {
     double place = share * (double)(root->total - 1);
     Value below = number_at(root, (uint64_t)place);
-    return place == floor(place) ? below : interpolated(below, number_at(root, (uint64_t)place + 1), place - floor(place));
+    return place == floor(place)
+               ? below
+               : interpolated(below, number_at(root, (uint64_t)place + 1), place - floor(place));
 }
 
 void ranks_destroy(Context *cx, Ranks *root) {

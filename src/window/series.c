@@ -37,11 +37,13 @@ static PartialShape partial_shape(const SeriesPlan *plan) {
             shape.moment_count = MAX(shape.moment_count, (uint32_t)statistic->parameters->integer);
         }
     }
-    size_t sizes[] = {sizeof(Spread), sizeof(double), shape.moment_count * sizeof(double), sizeof(Trendline)};
+    size_t sizes[] = {sizeof(Spread), sizeof(double), shape.moment_count * sizeof(double),
+                      sizeof(Trendline)};
     for (Part part = 0; part < PART_COUNT; part++) {
         shape.offsets[part] = shape.width;
         if (shape.parts & PART_BIT(part)) {
-            shape.width += (uint32_t)((part < PART_FIRST ? sizes[part] : sizeof(Value)) / sizeof(double));
+            shape.width +=
+                (uint32_t)((part < PART_FIRST ? sizes[part] : sizeof(Value)) / sizeof(double));
         }
     }
     return shape;
@@ -65,7 +67,8 @@ SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts) {
 ALWAYS_INLINE void empty_back(const SeriesShape *shape, unsigned parts, Series *series) {
     for (Part part = PART_FIRST; parts & CHOICE_PARTS && part < PART_COUNT; part++) {
         if (parts & PART_BIT(part)) {
-            value_disown(shape->ev->cx, *(Value *)partial_part(&shape->partial, series->back, part));
+            value_disown(shape->ev->cx,
+                         *(Value *)partial_part(&shape->partial, series->back, part));
         }
     }
     memset(series->back, 0, shape->partial.width * sizeof(double));
@@ -78,7 +81,8 @@ void series_destroy(const SeriesShape *shape, Series *series) {
     }
     for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
         if (shape->extra_offsets[i]) {
-            extra_destroy(cx, &shape->plan->statistics.items[i], (char *)series + shape->extra_offsets[i]);
+            extra_destroy(cx, &shape->plan->statistics.items[i],
+                          (char *)series + shape->extra_offsets[i]);
         }
     }
     empty_back(shape, shape->partial.parts, series);
@@ -102,14 +106,16 @@ ALWAYS_INLINE void append(const SeriesShape *shape, Series *series, Value value,
     if (UNLIKELY(series->appended - oldest > series->mask || !series->ring)) {
         grow_ring(shape, series, oldest);
     }
-    value = shape->plan->is_numeric ? as_number(shape->ev, value)
-            : value.kind < VALUE_NUMERAL ? value : value_own(shape->ev->cx, value);
+    value = shape->plan->is_numeric      ? as_number(shape->ev, value)
+            : value.kind < VALUE_NUMERAL ? value
+                                         : value_own(shape->ev->cx, value);
     SeriesRow *row = series_row(shape, series, series->appended++);
     row->value = value;
     row->time = time;
 }
 
-static NOT_INLINE void change_extras(const SeriesShape *shape, Series *series, Value value, int change) {
+static NOT_INLINE void change_extras(const SeriesShape *shape, Series *series, Value value,
+                                     int change) {
     for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
         if (shape->extra_offsets[i]) {
             extra_change(shape->ev->cx, &shape->plan->statistics.items[i],
@@ -118,7 +124,8 @@ static NOT_INLINE void change_extras(const SeriesShape *shape, Series *series, V
     }
 }
 
-ALWAYS_INLINE void change_counts(const SeriesShape *shape, Series *series, Value value, int change) {
+ALWAYS_INLINE void change_counts(const SeriesShape *shape, Series *series, Value value,
+                                 int change) {
     if (shape->has_extras) {
         change_extras(shape, series, value, change);
     }
@@ -130,10 +137,14 @@ ALWAYS_INLINE void change_counts(const SeriesShape *shape, Series *series, Value
     }
 }
 
-ALWAYS_INLINE void add_number(const SeriesShape *shape, unsigned parts, const Series *series, double *partial, const SeriesRow *row) {
+ALWAYS_INLINE void add_number(const SeriesShape *shape, unsigned parts, const Series *series,
+                              double *partial, const SeriesRow *row) {
     if (parts & ~CHOICE_PARTS) {
-        double number = row->value.kind == VALUE_INTEGER ? (double)row->value.integer : row->value.real;
-        double seconds = parts & PART_BIT(PART_SLOPE) ? time_in_seconds(time_plus(row->time, -series->origin)) : 0;
+        double number =
+            row->value.kind == VALUE_INTEGER ? (double)row->value.integer : row->value.real;
+        double seconds = parts & PART_BIT(PART_SLOPE)
+                             ? time_in_seconds(time_plus(row->time, -series->origin))
+                             : 0;
         partial_add_number(&shape->partial, parts, partial, number, seconds);
     }
 }
@@ -162,14 +173,26 @@ ALWAYS_INLINE void admit(const SeriesShape *shape, unsigned parts, Series *serie
 }
 
 ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts, Series *series) {
-    uint32_t width = parts == ONLY_SPREAD ? sizeof(Spread) / sizeof(double) : shape->partial.width;
+
     empty_back(shape, parts, series);
     series->split = series->entered;
     series->origin = series_row(shape, series, series->split - 1)->time;
+    if (parts == ONLY_SPREAD) {
+        /* The same as below, with the running partial in registers. */
+        double spread[sizeof(Spread) / sizeof(double)] = {0};
+        for (uint64_t i = series->split; i-- > series->left;) {
+            SeriesRow *row = series_row(shape, series, i);
+            if (row->value.kind != VALUE_NULL) {
+                add_number(shape, parts, series, spread, row);
+            }
+            memcpy(row->partial, spread, sizeof spread);
+        }
+        return;
+    }
     const double *later = series->back;
     for (uint64_t i = series->split; i-- > series->left;) {
         SeriesRow *row = series_row(shape, series, i);
-        later = memcpy(row->partial, later, width * sizeof(double));
+        later = memcpy(row->partial, later, shape->partial.width * sizeof(double));
         if (row->value.kind == VALUE_NULL) {
             continue;
         }
@@ -205,18 +228,21 @@ static Value sum_result(const Series *series, double real_sum) {
 }
 
 /* `front` may be null. */
-static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, double *front, uint32_t index) {
+static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, double *front,
+                                      uint32_t index) {
     static const double nothing[MOST_MOMENTS] = {0};
     const Statistic *statistic = &shape->plan->statistics.items[index];
     Aggregate aggregate = statistic->aggregate;
     if (aggregate == AGGREGATE_COUNT) {
         return value_integer((int64_t)series->count);
     }
-    if (series->count == 0 && aggregate != AGGREGATE_COUNT_DISTINCT && aggregate != AGGREGATE_DISTINCT) {
+    if (series->count == 0 && aggregate != AGGREGATE_COUNT_DISTINCT &&
+        aggregate != AGGREGATE_DISTINCT) {
         return value_null();
     }
     if (shape->extra_offsets[index]) {
-        return extra_result(shape->ev, statistic, (char *)series + shape->extra_offsets[index], series->count);
+        return extra_result(shape->ev, statistic, (char *)series + shape->extra_offsets[index],
+                            series->count);
     }
     Part part = part_for(aggregate);
     const double *older = front ? partial_part(&shape->partial, front, part) : nothing;
@@ -237,22 +263,27 @@ static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, 
         return value_list(moments, count);
     }
     Value earlier = front ? *(const Value *)older : value_null();
-    return newer_is_chosen(shape->ev, part, earlier, *(const Value *)newer) ? *(const Value *)newer : earlier;
+    return newer_is_chosen(shape->ev, part, earlier, *(const Value *)newer) ? *(const Value *)newer
+                                                                            : earlier;
 }
 
 ALWAYS_INLINE void results(const SeriesShape *shape, unsigned parts, Series *series, Value *slots) {
-    double *front = series->left < series->split ? series_row(shape, series, series->left)->partial : NULL;
+    double *front =
+        series->left < series->split ? series_row(shape, series, series->left)->partial : NULL;
     Spread spread = {0};
     if (parts & PART_BIT(PART_SPREAD)) {
-        spread = front ? spread_merged(*(Spread *)front, *(Spread *)series->back) : *(Spread *)series->back;
+        spread = front ? spread_merged(*(Spread *)front, *(Spread *)series->back)
+                       : *(Spread *)series->back;
         /* So that the mean of whole numbers is the nearest double to it. */
-        spread.mean = series->real_count == 0 ? (double)series->integer_sum / spread.count : spread.mean;
+        spread.mean =
+            series->real_count == 0 ? (double)series->integer_sum / spread.count : spread.mean;
     }
     for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
         const Statistic *statistic = &shape->plan->statistics.items[i];
-        slots[statistic->slot] = statistic->aggregate >= AGGREGATE_AVG && statistic->aggregate <= AGGREGATE_STDDEV
-                                     ? spread_result(spread, statistic->aggregate)
-                                     : merged_result(shape, series, front, i);
+        slots[statistic->slot] =
+            statistic->aggregate >= AGGREGATE_AVG && statistic->aggregate <= AGGREGATE_STDDEV
+                ? spread_result(spread, statistic->aggregate)
+                : merged_result(shape, series, front, i);
     }
 }
 
@@ -272,7 +303,8 @@ void series_results(const SeriesShape *shape, Series *series, Value *slots) {
     results(shape, shape->partial.parts, series, slots);
 }
 
-ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *series, const SlidingPlan *plan) {
+ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *series,
+                         const SlidingPlan *plan) {
     Evaluator *ev = shape->ev;
     Time now = ev->event->head->time;
     append(shape, series, evaluate(ev, plan->series.input), now);
@@ -280,7 +312,8 @@ ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *serie
         now = time_back(now, plan->offset.amount);
     }
     while (plan->offset.measure == MEASURE_TIME
-               ? series->entered < series->appended && series_row(shape, series, series->entered)->time <= now
+               ? series->entered < series->appended &&
+                     series_row(shape, series, series->entered)->time <= now
                : series->appended - series->entered > (uint64_t)plan->offset.amount) {
         admit(shape, parts, series);
     }
@@ -288,9 +321,13 @@ ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *serie
     while (plan->size.measure == MEASURE_EVENTS
                ? series->entered - series->left > size
                : plan->size.measure == MEASURE_TIME && series->left < series->entered &&
-                     series_row(shape, series, series->left)->time <= time_back(now, plan->size.amount)) {
+                     series_row(shape, series, series->left)->time <=
+                         time_back(now, plan->size.amount)) {
         evict(shape, parts, series);
     }
+    /* With many keys, these would not be in the cache when this key next comes. */
+    __builtin_prefetch(series_row(shape, series, series->left + 2));
+    __builtin_prefetch(series_row(shape, series, series->appended + 1), 1);
     if (LIKELY(plan->size.measure != MEASURE_EVENTS || series->entered >= size)) {
         results(shape, parts, series, ev->slots);
         return;
@@ -300,7 +337,7 @@ ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *serie
     }
 }
 
-void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
+NOT_INLINE void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
     if (shape->partial.parts == ONLY_SPREAD) {
         slide(shape, ONLY_SPREAD, series, plan);
     } else {

@@ -55,7 +55,8 @@ void series_results(const SeriesShape *shape, Series *series, Value *slots);
 /* Takes the evaluator's row into a sliding window, and gives the results for it. */
 void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan);
 
-static inline SeriesRow *series_row(const SeriesShape *shape, const Series *series, uint64_t index) {
+static inline SeriesRow *series_row(const SeriesShape *shape, const Series *series,
+                                    uint64_t index) {
     return (SeriesRow *)(series->ring + (index & series->mask) * shape->row_size);
 }
 

@@ -30,7 +30,8 @@ static bool find(const Tally *tally, uint32_t stride, Value value, uint32_t *pla
 /* Moves the entries from `from` on to `to`, which is one more or one less. */
 static void shift(Tally *tally, uint32_t stride, uint32_t from, uint32_t to) {
     size_t count = tally->counts.count - from;
-    memmove(tally->items.items + to * stride, tally->items.items + from * stride, count * stride * sizeof(Value));
+    memmove(tally->items.items + to * stride, tally->items.items + from * stride,
+            count * stride * sizeof(Value));
     memmove(tally->counts.items + to, tally->counts.items + from, count * sizeof(uint64_t));
     tally->counts.count += to - from;
 }
@@ -55,7 +56,8 @@ void tally_change(Context *cx, Tally *tally, Aggregate aggregate, Value value, i
         value_disown(cx, *entry);
         shift(tally, stride, place + 1, place);
     } else if (stride == 2) {
-        entry[1] = aggregate == AGGREGATE_COUNTS ? value_integer((int64_t)count) : share_of(count, tally->whole);
+        entry[1] = aggregate == AGGREGATE_COUNTS ? value_integer((int64_t)count)
+                                                 : share_of(count, tally->whole);
     }
 }
 
@@ -63,7 +65,9 @@ Value tally_result(Tally *tally, Aggregate aggregate, uint64_t whole) {
     if (aggregate == AGGREGATE_DISTINCT) {
         return value_sorted_list(tally->items.items, tally->counts.count);
     }
-    for (uint32_t i = 0; aggregate == AGGREGATE_DISTRIBUTION && whole != tally->whole && i < tally->counts.count; i++) {
+    for (uint32_t i = 0;
+         aggregate == AGGREGATE_DISTRIBUTION && whole != tally->whole && i < tally->counts.count;
+         i++) {
         tally->items.items[2 * i + 1] = share_of(tally->counts.items[i], whole);
     }
     tally->whole = whole;

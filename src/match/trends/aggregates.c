@@ -16,26 +16,32 @@ Wide trends_count(TrendWindow *window) {
 }
 
 static bool is_constant(Program input) {
-    return input.length == 1 && input.code->op == OP_CONSTANT && input.code->constant.kind != VALUE_NULL;
+    return input.length == 1 && input.code->op == OP_CONSTANT &&
+           input.code->constant.kind != VALUE_NULL;
 }
 
 /* The length or the column that a series reads, or null. */
 static const Export *export_of(const Pattern *pattern, const SeriesPlan *series) {
     EACH (export, pattern->exports) {
-        if (series->input.length == 1 && series->input.code->op == OP_LOCAL && series->input.code->operand == export->slot) {
+        if (series->input.length == 1 && series->input.code->op == OP_LOCAL &&
+            series->input.code->operand == export->slot) {
             bool is_each = series->is_flattened || pattern->steps.items[export->step].most == 1;
-            return export->kind == EXPORT_LENGTH || (export->kind == EXPORT_COLUMN && is_each) ? export : NULL;
+            return export->kind == EXPORT_LENGTH || (export->kind == EXPORT_COLUMN && is_each)
+                       ? export
+                       : NULL;
         }
     }
     return NULL;
 }
 
 bool trends_can_aggregate(const Pattern *pattern, const GroupPlan *group) {
-    const unsigned known = 1U << AGGREGATE_COUNT | 1U << AGGREGATE_SUM | 1U << AGGREGATE_AVG | 1U << AGGREGATE_MIN | 1U << AGGREGATE_MAX;
+    const unsigned known = 1U << AGGREGATE_COUNT | 1U << AGGREGATE_SUM | 1U << AGGREGATE_AVG |
+                           1U << AGGREGATE_MIN | 1U << AGGREGATE_MAX;
     EACH (series, group->series) {
         EACH (statistic, series->statistics) {
-            if (is_constant(series->input) ? statistic->aggregate != AGGREGATE_COUNT
-                                           : !export_of(pattern, series) || !(known >> statistic->aggregate & 1)) {
+            if (is_constant(series->input)
+                    ? statistic->aggregate != AGGREGATE_COUNT
+                    : !export_of(pattern, series) || !(known >> statistic->aggregate & 1)) {
                 return false;
             }
         }
@@ -48,7 +54,8 @@ static uint32_t add_channel(TrendWindow *window, Sums *sums, uint32_t step, cons
     return sums->channels.count;
 }
 
-static void plan_column(TrendWindow *window, Sums *sums, const Export *export, Aggregate aggregate, Recipe *recipe) {
+static void plan_column(TrendWindow *window, Sums *sums, const Export *export, Aggregate aggregate,
+                        Recipe *recipe) {
     Evaluator *ev = window->ev;
     const Event *arriving = ev->event;
     Value *numbers = ARENA_ARRAY(&window->arena, Value, window->event_count);
@@ -64,14 +71,18 @@ static void plan_column(TrendWindow *window, Sums *sums, const Export *export, A
     }
     ev->event = arriving;
     recipe->count = add_channel(window, sums, export->step, ones);
-    recipe->sum = aggregate == AGGREGATE_COUNT ? 0 : add_channel(window, sums, export->step, numbers);
+    recipe->sum =
+        aggregate == AGGREGATE_COUNT ? 0 : add_channel(window, sums, export->step, numbers);
 }
 
-static Recipe plan_statistic(TrendWindow *window, Sums *sums, const Export *export, Aggregate aggregate) {
+static Recipe plan_statistic(TrendWindow *window, Sums *sums, const Export *export,
+                             Aggregate aggregate) {
     Recipe recipe = {.extreme = sums->extremes.count, .is_whole = true};
     if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX) {
         ARRAY_PUSH(window->ev->cx, sums->extremes,
-                   (Extreme){export->step, export->kind == EXPORT_LENGTH ? NO_COLUMN : export->column, aggregate == AGGREGATE_MIN ? -1 : 1});
+                   (Extreme){export->step,
+                             export->kind == EXPORT_LENGTH ? NO_COLUMN : export->column,
+                             aggregate == AGGREGATE_MIN ? -1 : 1});
     } else if (export && export->kind == EXPORT_COLUMN) {
         plan_column(window, sums, export, aggregate, &recipe);
     } else if (export && aggregate != AGGREGATE_COUNT) {
@@ -100,7 +111,8 @@ static Value result_of(TrendWindow *window, const Sums *sums, Recipe recipe, Agg
         return wide_value(sum, &window->arena);
     }
     return wide_quotient(sum, sums->channels.items[recipe.sum - 1].exponent,
-                         aggregate == AGGREGATE_AVG ? count : (Wide){&(Limb){1}, 1}, &window->arena);
+                         aggregate == AGGREGATE_AVG ? count : (Wide){&(Limb){1}, 1},
+                         &window->arena);
 }
 
 bool trends_aggregate(TrendWindow *window, const GroupPlan *group, Value *slots) {
@@ -109,7 +121,9 @@ bool trends_aggregate(TrendWindow *window, const GroupPlan *group, Value *slots)
     ARRAY(Recipe) recipes = {0};
     EACH (series, group->series) {
         EACH (statistic, series->statistics) {
-            ARRAY_PUSH(cx, recipes, plan_statistic(window, &sums, export_of(window->pattern, series), statistic->aggregate));
+            ARRAY_PUSH(cx, recipes,
+                       plan_statistic(window, &sums, export_of(window->pattern, series),
+                                      statistic->aggregate));
         }
     }
     sums_compute(window, &sums);

@@ -53,13 +53,15 @@ static size_t node_count(const TrendWindow *window) {
 }
 
 static const Pieces *built_for(const Listing *listing, uint32_t node) {
-    return listing->built ? listing->built[node == ROOT ? node_count(listing->window) : node] : NULL;
+    return listing->built ? listing->built[node == ROOT ? node_count(listing->window) : node]
+                          : NULL;
 }
 
 static void add_piece(Maker *maker, uint32_t node, Piece rest) {
     const TrendWindow *window = maker->listing->window;
-    Piece piece = {ARENA_ARRAY(maker->arena, Kept *, rest.length + 1), ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1),
-                   rest.length + 1, rest.anchor, rest.trend_count};
+    Piece piece = {ARENA_ARRAY(maker->arena, Kept *, rest.length + 1),
+                   ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1), rest.length + 1,
+                   rest.anchor, rest.trend_count};
     piece.events[0] = window->events[node / window->place_count].event;
     piece.steps[0] = (uint8_t)trend_place(window, node % window->place_count)->step;
     for (uint32_t i = 0; i < rest.length; i++) {
@@ -73,7 +75,8 @@ static void add_piece(Maker *maker, uint32_t node, Piece rest) {
 static void add_pieces_through(Maker *maker, uint32_t node) {
     const TrendWindow *window = maker->listing->window;
     uint64_t count = maker->listing->counts[node];
-    bool ends = count > 0 && closes_trend(window, node / window->place_count, trend_place(window, node % window->place_count));
+    bool ends = count > 0 && closes_trend(window, node / window->place_count,
+                                          trend_place(window, node % window->place_count));
     const Pieces *onward = built_for(maker->listing, node);
     if (ends) {
         add_piece(maker, node, (Piece){.anchor = NO_ANCHOR, .trend_count = 1});
@@ -89,7 +92,8 @@ static void add_pieces_through(Maker *maker, uint32_t node) {
 
 static void add_starts(const Listing *listing, uint32_t least, uint32_t most, Indexes *found) {
     const TrendWindow *window = listing->window;
-    for (uint32_t event = least / window->place_count; event < window->event_count && found->count < most; event++) {
+    for (uint32_t event = least / window->place_count;
+         event < window->event_count && found->count < most; event++) {
         EACH (entry, window->automaton->entries) {
             uint32_t node = event * window->place_count + entry->place;
             if (node >= least && listing->counts[node] > 0) {
@@ -138,7 +142,8 @@ static void build_pieces(Listing *listing, size_t budget) {
             Pieces pieces = make_pieces(&maker, node == count ? ROOT : (uint32_t)node, 0, most);
             listing->is_whole = pieces.resume == 0 && (maker.bytes += sizeof pieces) <= budget;
             if (listing->is_whole) {
-                listing->built[node] = memcpy(ARENA_ARRAY(&window->arena, Pieces, 1), &pieces, sizeof pieces);
+                listing->built[node] =
+                    memcpy(ARENA_ARRAY(&window->arena, Pieces, 1), &pieces, sizeof pieces);
             }
         }
     }
@@ -174,7 +179,8 @@ typedef struct Joint {
 
 static void load_joint(Maker *maker, Joint *joint) {
     const Pieces *built = built_for(maker->listing, joint->node);
-    Pieces pieces = built ? *built : make_pieces(maker, joint->node, joint->resume, SUCCESSORS_AT_A_TIME);
+    Pieces pieces =
+        built ? *built : make_pieces(maker, joint->node, joint->resume, SUCCESSORS_AT_A_TIME);
     joint->next = pieces.items;
     joint->end = pieces.items + pieces.count;
     joint->resume = pieces.resume;
@@ -232,7 +238,8 @@ void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t c
             continue;
         }
         lay_out_spans(spans, step_count, steps.items, length);
-        report(listener, &(Candidate){events.items, spans, events.items[0]->head.time, &events.items[length - 1]->head});
+        report(listener, &(Candidate){events.items, spans, events.items[0]->head.time,
+                                      &events.items[length - 1]->head});
         count--;
     }
     maker_destroy(&maker);

@@ -15,7 +15,8 @@ struct NextValue {
     uint32_t level_count;
 };
 
-const NextValue *next_value_make(Arena *arena, const uint32_t *values, uint32_t count, uint32_t bound) {
+const NextValue *next_value_make(Arena *arena, const uint32_t *values, uint32_t count,
+                                 uint32_t bound) {
     NextValue *index = ARENA_ZEROED(arena, NextValue, 1);
     uint32_t *sorted = memcpy(ARENA_ARRAY(arena, uint32_t, count), values, count * sizeof *values);
     uint32_t *with_one = ARENA_ARRAY(arena, uint32_t, count);
@@ -46,7 +47,8 @@ static uint32_t ones_before(const Level *level, uint32_t at) {
 }
 
 /* By the low `bits` bits of values whose higher bits are all alike. */
-static uint32_t find(const NextValue *index, uint32_t bits, uint32_t begin, uint32_t end, uint32_t least) {
+static uint32_t find(const NextValue *index, uint32_t bits, uint32_t begin, uint32_t end,
+                     uint32_t least) {
     if (begin == end || bits-- == 0) {
         return begin == end ? NO_VALUE : 0;
     }
@@ -60,7 +62,8 @@ static uint32_t find(const NextValue *index, uint32_t bits, uint32_t begin, uint
         }
         least = 0;
     }
-    uint32_t found = find(index, bits, level->zero_count + before, level->zero_count + through, least);
+    uint32_t found =
+        find(index, bits, level->zero_count + before, level->zero_count + through, least);
     return found == NO_VALUE ? found : found | 1U << bits;
 }
 

@@ -12,7 +12,8 @@
 typedef struct NextValue NextValue;
 
 /* All values are below `bound`. */
-const NextValue *next_value_make(Arena *arena, const uint32_t *values, uint32_t count, uint32_t bound);
+const NextValue *next_value_make(Arena *arena, const uint32_t *values, uint32_t count,
+                                 uint32_t bound);
 uint32_t next_value_find(const NextValue *index, uint32_t begin, uint32_t end, uint32_t least);
 
 #endif

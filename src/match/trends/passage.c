@@ -4,7 +4,12 @@
 #include "match/trends/window.h"
 #include "value/identity.h"
 
-enum { MOST_EQUALITIES = 8, LOOKAHEAD = 16, FEWEST_SHARED_EVENTS = 20000, LONGEST_SCANNED_REACH = 32 };
+enum {
+    MOST_EQUALITIES = 8,
+    LOOKAHEAD = 16,
+    FEWEST_SHARED_EVENTS = 20000,
+    LONGEST_SCANNED_REACH = 32
+};
 enum { SOURCE, TARGET };
 
 typedef struct Slot {
@@ -39,7 +44,8 @@ static const Value *value_at(const Builder *b, uint32_t event, uint32_t column) 
 
 static bool is_only(const Pattern *pattern, const uint32_t columns[2], Opcode op) {
     Program source = pattern->columns.items[columns[SOURCE]].program;
-    return source.length == 1 && source.code->op == op && program_equal(source, pattern->columns.items[columns[TARGET]].program);
+    return source.length == 1 && source.code->op == op &&
+           program_equal(source, pattern->columns.items[columns[TARGET]].program);
 }
 
 static void classify_link(Builder *b, const Link *link) {
@@ -47,7 +53,8 @@ static void classify_link(Builder *b, const Link *link) {
     Passage *passage = b->passage;
     uint32_t later = !(link->later >> conjunct->sides[0].reference & 1);
     uint32_t columns[] = {conjunct->sides[!later].column, conjunct->sides[later].column};
-    Comparison comparison = later ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
+    Comparison comparison =
+        later ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
     bool is_rising = comparison == GREATER || comparison == GREATER_OR_EQUAL;
     if (is_rising && is_only(b->window->pattern, columns, OP_TIME)) {
         passage->is_strict |= comparison == GREATER;
@@ -84,8 +91,10 @@ static bool has_one_order(Builder *b) {
             const Value *value = value_at(b, event, b->range_columns[side]);
             if (b->is_in[side][event] && value->kind != VALUE_NULL) {
                 kinds |= 1U << (value_is_number(*value) ? VALUE_REAL : value->kind);
-                spells_number |= value->kind == VALUE_TEXT && number_meant(ev, *value).kind != VALUE_NULL;
-                with_text = !text && value->kind == VALUE_TEXT ? b->window->events[event].event : with_text;
+                spells_number |=
+                    value->kind == VALUE_TEXT && number_meant(ev, *value).kind != VALUE_NULL;
+                with_text =
+                    !text && value->kind == VALUE_TEXT ? b->window->events[event].event : with_text;
                 text = !text && value->kind == VALUE_TEXT ? value : text;
             }
         }
@@ -122,10 +131,12 @@ static void hash_members(Builder *b, int side) {
 
 static Slot *slot_for(const Builder *b, int side, uint32_t event) {
     uint64_t hash = b->hashes[side][event];
-    __builtin_prefetch(&b->slots[b->hashes[side][MIN(event + LOOKAHEAD, b->window->event_count - 1)] & b->mask]);
+    __builtin_prefetch(
+        &b->slots[b->hashes[side][MIN(event + LOOKAHEAD, b->window->event_count - 1)] & b->mask]);
     for (uint64_t at = hash;; at++) {
         Slot *slot = &b->slots[at & b->mask];
-        if (!slot->member || (slot->tag == hash >> 32 && b->hashes[TARGET][slot->member - 1] == hash)) {
+        if (!slot->member ||
+            (slot->tag == hash >> 32 && b->hashes[TARGET][slot->member - 1] == hash)) {
             return slot;
         }
     }
@@ -143,11 +154,31 @@ static bool agrees(const Builder *b, int side, uint32_t event, uint32_t member) 
     return true;
 }
 
+/* `members` has for each event the first target of its class + 1, or 0. Those lie anywhere in
+ * memory, so they are fetched ahead. */
+static bool all_agree(const Builder *b, int side, const uint32_t *members, Span events) {
+    const Fitting *all = b->window->events;
+    for (uint32_t event = events.begin; b->equality_count > 0 && event < events.end; event++) {
+        if (event + 2 * LOOKAHEAD < events.end) {
+            uint32_t nearer = members[event + LOOKAHEAD];
+            __builtin_prefetch(&all[MAX(members[event + 2 * LOOKAHEAD], 1) - 1]);
+            __builtin_prefetch(all[nearer ? nearer - 1 : event].event->values +
+                               b->equal_columns[0][TARGET]);
+        }
+        if (members[event] && !agrees(b, side, event, members[event] - 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void make_classes(Builder *b) {
     Passage *passage = b->passage;
     uint32_t count = b->window->event_count;
+    uint32_t *members = passage->source_classes; /* which are not needed yet */
     for (uint32_t event = 0; event < count; event++) {
         passage->target_classes[event] = NO_CLASS;
+        members[event] = 0;
         if (!b->is_in[TARGET][event]) {
             continue;
         }
@@ -157,11 +188,12 @@ static void make_classes(Builder *b) {
             passage->target_classes[event] = passage->class_count++;
         } else {
             passage->target_classes[event] = passage->target_classes[slot->member - 1];
-            passage->is_exact &= agrees(b, TARGET, event, slot->member - 1);
+            members[event] = slot->member;
         }
         passage->class_begins[passage->target_classes[event]]++;
     }
-    for (uint32_t class = 0; class <= passage->class_count; class++) {
+    passage->is_exact &= all_agree(b, TARGET, members, (Span){0, count});
+    for (uint32_t class = 0; class <= passage->class_count; class ++) {
         passage->class_begins[class] = passage->target_count += passage->class_begins[class];
     }
     for (uint32_t event = count; event-- > 0;) {
@@ -173,7 +205,8 @@ static void make_classes(Builder *b) {
 
 /* Of two values that have one order. */
 static int sign_of(const Value *a, const Value *b) {
-    return a->kind == VALUE_TEXT ? COMPARE(text_compare(text_in(*a), text_in(*b)), 0) : COMPARE(identity_sign(*a, *b), 0);
+    return a->kind == VALUE_TEXT ? COMPARE(text_compare(text_in(*a), text_in(*b)), 0)
+                                 : COMPARE(identity_sign(*a, *b), 0);
 }
 
 static int ascending(const void *a, const void *b) {
@@ -187,11 +220,13 @@ static int descending(const void *a, const void *b) {
 static void sort_classes(Builder *b) {
     Passage *passage = b->passage;
     for (uint32_t at = 0; at < passage->target_count; at++) {
-        b->sorted[at] = (Sorted){*value_at(b, passage->order[at], b->range_columns[TARGET]), passage->order[at]};
+        b->sorted[at] = (Sorted){*value_at(b, passage->order[at], b->range_columns[TARGET]),
+                                 passage->order[at]};
     }
-    for (uint32_t class = 0; class < passage->class_count; class++) {
+    for (uint32_t class = 0; class < passage->class_count; class ++) {
         uint32_t begin = passage->class_begins[class];
-        sort_items(b->sorted + begin, passage->class_begins[class + 1] - begin, sizeof(Sorted), b->range & GREATER ? descending : ascending);
+        sort_items(b->sorted + begin, passage->class_begins[class + 1] - begin, sizeof(Sorted),
+                   b->range & GREATER ? descending : ascending);
     }
     for (uint32_t at = 0; at < passage->target_count; at++) {
         passage->order[at] = b->sorted[at].event;
@@ -217,16 +252,19 @@ static void attach_sources(void *shared, uint32_t part) {
     Builder *b = shared;
     Passage *passage = b->passage;
     uint64_t count = b->window->event_count;
-    bool is_exact = true;
-    for (uint32_t event = (uint32_t)(count * part / b->part_count), end = (uint32_t)(count * (part + 1) / b->part_count); event < end; event++) {
-        uint32_t member = b->is_in[SOURCE][event] ? slot_for(b, SOURCE, event)->member : 0;
-        uint32_t class = passage->source_classes[event] = member ? passage->target_classes[member - 1] : NO_CLASS;
-        is_exact &= !member || agrees(b, SOURCE, event, member - 1);
-        if (member && passage->has_range) {
-            passage->reach_ends[event] = reach_end_of(b, event, class);
+    Span events = {(uint32_t)(count * part / b->part_count),
+                   (uint32_t)(count * (part + 1) / b->part_count)};
+    uint32_t *classes = passage->source_classes;
+    for (uint32_t event = events.begin; event < events.end; event++) {
+        classes[event] = b->is_in[SOURCE][event] ? slot_for(b, SOURCE, event)->member : 0;
+    }
+    b->is_inexact[part] = !all_agree(b, SOURCE, classes, events);
+    for (uint32_t event = events.begin; event < events.end; event++) {
+        classes[event] = classes[event] ? passage->target_classes[classes[event] - 1] : NO_CLASS;
+        if (passage->has_range && classes[event] != NO_CLASS) {
+            passage->reach_ends[event] = reach_end_of(b, event, classes[event]);
         }
     }
-    b->is_inexact[part] = !is_exact;
 }
 
 static bool is_transitive(const Builder *b) {
@@ -236,7 +274,8 @@ static bool is_transitive(const Builder *b) {
         uint32_t end = passage_reach(passage, event).end;
         if (passage->source_classes[event] != NO_CLASS &&
             (passage->source_classes[event] != passage->target_classes[event] ||
-             (passage->has_range && end > at + 1 && sign_of(&b->sorted[end - 1].value, &b->sorted[at].value) != 0))) {
+             (passage->has_range && end > at + 1 &&
+              sign_of(&b->sorted[end - 1].value, &b->sorted[at].value) != 0))) {
             return false;
         }
     }
@@ -268,24 +307,30 @@ static void build(Builder *b) {
     for (uint32_t part = 0; part < b->part_count; part++) {
         passage->is_exact &= !b->is_inexact[part];
     }
-    passage->is_transitive = window->pattern->policy == POLICY_COMPLETE && passage->is_exact && is_transitive(b);
+    passage->is_transitive =
+        window->pattern->policy == POLICY_COMPLETE && passage->is_exact && is_transitive(b);
     FREE_ARRAY(window->ev->cx, b->slots, capacity);
     FREE_ARRAY(window->ev->cx, b->sorted, count);
 }
 
-Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step, const Links *links) {
+Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
+                       const Links *links) {
     Context *cx = window->ev->cx;
     Arena *arena = &window->arena;
     size_t count = window->event_count;
     Passage *passage = ARENA_ARRAY(arena, Passage, 1);
-    *passage = (Passage){links, from_step, to_step, .is_exact = true,
+    *passage = (Passage){links,
+                         from_step,
+                         to_step,
+                         .is_exact = true,
                          .order = ARENA_ARRAY(arena, uint32_t, count),
                          .class_begins = ARENA_ZEROED(arena, uint32_t, count + 1),
                          .source_classes = ARENA_ARRAY(arena, uint32_t, count),
                          .target_classes = ARENA_ARRAY(arena, uint32_t, count)};
     bool *is_in = NEW_ARRAY(cx, bool, 2 * count);
     uint64_t *hashes = memory_allocate(cx, 2 * count * sizeof *hashes);
-    Builder b = {window, passage, .is_in = {is_in, is_in + count}, .hashes = {hashes, hashes + count}};
+    Builder b = {window, passage, .is_in = {is_in, is_in + count},
+                 .hashes = {hashes, hashes + count}};
     EACH (link, *links) {
         if (!link->conjunct->is_implied) {
             classify_link(&b, link);
@@ -324,15 +369,19 @@ static uint32_t next_in_reach(TrendWindow *window, Passage *passage, Span among,
         return found;
     }
     if (!passage->next_in_order) {
-        passage->next_in_order = next_value_make(&window->arena, passage->order, passage->target_count, window->event_count);
+        passage->next_in_order = next_value_make(&window->arena, passage->order,
+                                                 passage->target_count, window->event_count);
     }
     return next_value_find(passage->next_in_order, among.begin, among.end, least);
 }
 
-uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among, uint32_t least) {
-    uint32_t next = next_in_reach(window, passage, among, MAX(least, passage_earliest(window, passage, source)));
+uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among,
+                      uint32_t least) {
+    uint32_t next = next_in_reach(window, passage, among,
+                                  MAX(least, passage_earliest(window, passage, source)));
     while (!passage->is_exact && next != NO_EVENT &&
-           !links_hold(passage->links, window->ev, window->pattern, window->events[source].event, window->events[next].event)) {
+           !links_hold(passage->links, window->ev, window->pattern, window->events[source].event,
+                       window->events[next].event)) {
         next = next_in_reach(window, passage, among, next + 1);
     }
     return next;

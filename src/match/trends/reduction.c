@@ -48,7 +48,8 @@ static void seek(TrendWindow *window, Sweeper *sweeper, uint32_t least) {
 }
 
 static Passage *passage_onward(const TrendWindow *window, uint32_t step, uint32_t ahead) {
-    return step + ahead < window->pattern->steps.count ? window->passages[step][step + ahead] : NULL;
+    return step + ahead < window->pattern->steps.count ? window->passages[step][step + ahead]
+                                                       : NULL;
 }
 
 /* What of its reach no earlier event of this round has covered. */
@@ -70,7 +71,8 @@ static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
     Reduction *reduction = window->reduction;
     for (uint32_t ahead = 0; ahead <= 1; ahead++) {
         Passage *passage = passage_onward(window, step, ahead);
-        for (Own *own = reduction->own; passage && own < reduction->own + reduction->own_count; own++) {
+        for (Own *own = reduction->own; passage && own < reduction->own + reduction->own_count;
+             own++) {
             if (own->sweeper.passage == passage && passage->is_exact &&
                 passage->source_classes[event] == passage->source_classes[own->sweeper.source]) {
                 own->covered = MAX(own->covered, passage_reach(passage, event).end);
@@ -78,7 +80,8 @@ static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
             }
         }
         if (passage && reduction->needs_sweep) {
-            Sweeper sweeper = {0, step + ahead, event, passage, uncovered_reach(window, passage, event)};
+            Sweeper sweeper = {0, step + ahead, event, passage,
+                               uncovered_reach(window, passage, event)};
             seek(window, &sweeper, 0);
             if (sweeper.next != NO_EVENT) {
                 sweepers_push(window->ev->cx, &reduction->sweepers, sweeper);
@@ -89,7 +92,8 @@ static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
 
 /* Returns whether this is the first time in the round. */
 static bool reach(TrendWindow *window, uint32_t event, uint32_t step) {
-    uint32_t *round = &window->reduction->reached[(size_t)event * window->pattern->steps.count + step];
+    uint32_t *round =
+        &window->reduction->reached[(size_t)event * window->pattern->steps.count + step];
     bool is_first = *round != window->reduction->round;
     *round = window->reduction->round;
     return is_first;
@@ -101,11 +105,14 @@ static Own *next_own(TrendWindow *window) {
     Own *first = NULL;
     for (Own *own = reduction->own; own < reduction->own + reduction->own_count; own++) {
         Sweeper *sweeper = &own->sweeper;
-        if (sweeper->next != NO_EVENT && sweeper->among.begin < own->covered && sweeper->next >= own->covered_from) {
+        if (sweeper->next != NO_EVENT && sweeper->among.begin < own->covered &&
+            sweeper->next >= own->covered_from) {
             sweeper->among.begin = own->covered;
             seek(window, sweeper, sweeper->next);
         }
-        first = sweeper->next != NO_EVENT && (!first || sweeper->next < first->sweeper.next) ? own : first;
+        first = sweeper->next != NO_EVENT && (!first || sweeper->next < first->sweeper.next)
+                    ? own
+                    : first;
     }
     return first;
 }
@@ -113,7 +120,8 @@ static Own *next_own(TrendWindow *window) {
 static void start_round(TrendWindow *window, uint32_t event, const Place *place) {
     if (!window->reduction) {
         window->reduction = ARENA_ZEROED(&window->arena, Reduction, 1);
-        window->reduction->reached = ARENA_ZEROED(&window->arena, uint32_t, (size_t)window->event_count * window->pattern->steps.count);
+        window->reduction->reached = ARENA_ZEROED(
+            &window->arena, uint32_t, (size_t)window->event_count * window->pattern->steps.count);
         const Passage *only = window->pattern->steps.count == 1 ? window->passages[0][0] : NULL;
         window->reduction->needs_sweep = !only || !only->is_transitive;
     }
@@ -124,7 +132,8 @@ static void start_round(TrendWindow *window, uint32_t event, const Place *place)
         Passage *passage = passage_onward(window, place->step, ahead);
         if (passage) {
             Own *own = &reduction->own[reduction->own_count++];
-            *own = (Own){{0, place->step + ahead, event, passage, passage_reach(passage, event)}, .place = NO_EVENT};
+            *own = (Own){{0, place->step + ahead, event, passage, passage_reach(passage, event)},
+                         .place = NO_EVENT};
             seek(window, &own->sweeper, 0);
             EACH (edge, place->later) {
                 own->place = passage_of(window, place, edge) == passage ? edge->place : own->place;
@@ -133,8 +142,10 @@ static void start_round(TrendWindow *window, uint32_t event, const Place *place)
     }
 }
 
-void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most, Indexes *found) {
-    start_round(window, node / window->place_count, trend_place(window, node % window->place_count));
+void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
+                            Indexes *found) {
+    start_round(window, node / window->place_count,
+                trend_place(window, node % window->place_count));
     Reduction *reduction = window->reduction;
     Sweepers *sweepers = &reduction->sweepers;
     for (Own *own; most > 0 && (own = next_own(window));) {

@@ -30,7 +30,8 @@ static void search(Slide *slide, const SlideState *state) {
     searcher->listener = slide->base.listener;
     for (uint32_t i = state->events.begin; i < state->events.end; i++) {
         const Kept *event = state->events.items[i].event;
-        Arrival arrival = {&event->head, event->order, state->events.items[i].steps, event->values, false};
+        Arrival arrival = {&event->head, event->order, state->events.items[i].steps, event->values,
+                           false};
         searcher->kind->push(searcher, slide->search_state, &arrival);
     }
     searcher->kind->report_all(searcher, slide->search_state);
@@ -38,7 +39,9 @@ static void search(Slide *slide, const SlideState *state) {
 }
 
 static Due due_of(const SlideState *state) {
-    return QUEUE_COUNT(state->events) > 0 ? (Due){state->end, QUEUE_FRONT(state->events).event->order} : NOTHING_DUE;
+    return QUEUE_COUNT(state->events) > 0
+               ? (Due){state->end, QUEUE_FRONT(state->events).event->order}
+               : NOTHING_DUE;
 }
 
 static Due advance(Matcher *matcher, void *memory, Time due) {
@@ -108,7 +111,13 @@ Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
     static const MatcherKind kind = {push, advance, finish, destroy, NULL};
     const Pattern *pattern = rule->pattern;
     Slide *slide = NEW(ev->cx, Slide);
-    slide->base = (Matcher){&kind, ev->cx, ev, pattern, rule->name, sizeof(SlideState), .opening_steps = pattern->positive};
+    slide->base = (Matcher){&kind,
+                            ev->cx,
+                            ev,
+                            pattern,
+                            rule->name,
+                            sizeof(SlideState),
+                            .opening_steps = pattern->positive};
     slide->listener = listener;
     slide->hopping = hopping_make(pattern->within, pattern->slide, ev->time_style.zone);
     if (trends_are_paths(pattern)) {

@@ -28,7 +28,8 @@ typedef struct Adder {
 } Adder;
 
 static Limb *node_row(const Adder *a, uint32_t event, uint32_t place) {
-    return a->nodes + ((a->keeps_nodes ? (size_t)event * a->window->place_count : 0) + place) * a->words;
+    return a->nodes +
+           ((a->keeps_nodes ? (size_t)event * a->window->place_count : 0) + place) * a->words;
 }
 
 static Limb *extremes_of(const Adder *a, Limb *row) {
@@ -57,7 +58,8 @@ ALWAYS_INLINE void merge(const Adder *a, Limb *into, Limb *row) {
         mpn_add_n(into + at, into + at, row + at, (mp_size_t)a->limbs);
     }
     for (uint32_t i = 0; i < a->sums->extremes.count; i++) {
-        merge_extreme(a, &a->sums->extremes.items[i], &extremes_of(a, into)[i], extremes_of(a, row)[i]);
+        merge_extreme(a, &a->sums->extremes.items[i], &extremes_of(a, into)[i],
+                      extremes_of(a, row)[i]);
     }
 }
 
@@ -119,7 +121,8 @@ static void add_successor_rows(Adder *a, uint32_t event, uint32_t number, Limb *
             continue;
         }
         Span reach = passage_reach(passage, event);
-        for (uint32_t next = event; (next = passage_next(window, passage, event, reach, next + 1)) != NO_EVENT;) {
+        for (uint32_t next = event;
+             (next = passage_next(window, passage, event, reach, next + 1)) != NO_EVENT;) {
             merge(a, row, node_row(a, next, edge->place));
         }
     }
@@ -134,7 +137,8 @@ typedef struct Binary {
 
 static Binary binary_of(Value number) {
     if (number.kind == VALUE_INTEGER) {
-        return (Binary){number.integer < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer, 0, number.integer < 0};
+        return (Binary){number.integer < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer,
+                        0, number.integer < 0};
     }
     Binary binary = {0, 0, number.real < 0};
     if (number.kind == VALUE_REAL && number.real != 0) {
@@ -157,7 +161,8 @@ static size_t choose_unit(const TrendWindow *window, Channel *channel) {
     return channel->weights ? (size_t)(highest - channel->exponent) / 64 + 2 : 0;
 }
 
-static void add_weight(const Adder *a, const Channel *channel, Limb *sum, const Limb *count, uint32_t event) {
+static void add_weight(const Adder *a, const Channel *channel, Limb *sum, const Limb *count,
+                       uint32_t event) {
     Binary weight = channel->weights ? binary_of(channel->weights[event]) : (Binary){1, 0, false};
     size_t shift = (size_t)(weight.exponent - channel->exponent);
     mp_size_t length = (mp_size_t)(a->limbs - shift / 64);
@@ -168,7 +173,8 @@ static void add_weight(const Adder *a, const Channel *channel, Limb *sum, const 
         mpn_lshift(a->scratch, count, length, shift % 64);
         count = a->scratch;
     }
-    (weight.is_negative ? mpn_submul_1 : mpn_addmul_1)(sum + shift / 64, count, length, weight.digits);
+    (weight.is_negative ? mpn_submul_1 : mpn_addmul_1)(sum + shift / 64, count, length,
+                                                       weight.digits);
 }
 
 static void add_own_share(const Adder *a, uint32_t event, uint32_t step, Limb *row) {
@@ -181,7 +187,8 @@ static void add_own_share(const Adder *a, uint32_t event, uint32_t step, Limb *r
         const Extreme *extreme = &a->sums->extremes.items[i];
         if (extreme->step == step && extreme->column == NO_COLUMN) {
             extremes_of(a, row)[i] += (Limb)extreme->sign;
-        } else if (extreme->step == step && value_of_extreme(a->window, extreme, event + 1).kind != VALUE_NULL) {
+        } else if (extreme->step == step &&
+                   value_of_extreme(a->window, extreme, event + 1).kind != VALUE_NULL) {
             merge_extreme(a, extreme, &extremes_of(a, row)[i], event + 1);
         }
     }
@@ -224,8 +231,10 @@ static bool add_up(Adder *a) {
         }
         EACH (gathered, a->gathered) {
             /* Up to what the event before this one may lead to. */
-            uint32_t from = event > 0 ? passage_earliest(window, gathered->passage, event - 1) : UINT32_MAX;
-            for (uint32_t target = from; target < passage_earliest(window, gathered->passage, event); target++) {
+            uint32_t from =
+                event > 0 ? passage_earliest(window, gathered->passage, event - 1) : UINT32_MAX;
+            for (uint32_t target = from;
+                 target < passage_earliest(window, gathered->passage, event); target++) {
                 gather(a, gathered, target);
             }
         }
@@ -235,7 +244,8 @@ static bool add_up(Adder *a) {
 
 static void prepare_edges(Adder *a) {
     TrendWindow *window = a->window;
-    a->gathered_of = ARENA_ZEROED(&window->arena, uint32_t, (size_t)window->pattern->steps.count * window->place_count);
+    a->gathered_of = ARENA_ZEROED(&window->arena, uint32_t,
+                                  (size_t)window->pattern->steps.count * window->place_count);
     EACH (place, window->automaton->places) {
         EACH (edge, place->later) {
             const Passage *passage = passage_of(window, place, edge);
@@ -243,7 +253,9 @@ static void prepare_edges(Adder *a) {
             a->keeps_nodes |= !is_gathered || passage->is_strict;
             if (is_gathered && !*gathered_number(a, place, edge)) {
                 size_t rows = passage->has_range ? passage->target_count : passage->class_count;
-                ARRAY_PUSH(window->ev->cx, a->gathered, (Gathered){passage, edge->place, NEW_ARRAY(window->ev->cx, Limb, rows * a->words)});
+                ARRAY_PUSH(window->ev->cx, a->gathered,
+                           (Gathered){passage, edge->place,
+                                      NEW_ARRAY(window->ev->cx, Limb, rows * a->words)});
                 *gathered_number(a, place, edge) = a->gathered.count;
             }
         }
@@ -257,14 +269,17 @@ static bool run(Adder *a) {
     bool are_asked_for = a->keeps_nodes;
     a->words = (a->sums->channels.count + 1) * a->limbs + a->sums->extremes.count;
     prepare_edges(a);
-    size_t node_words = (a->keeps_nodes ? (size_t)window->event_count : 1) * window->place_count * a->words;
-    a->nodes = are_asked_for ? ARENA_ARRAY(&window->arena, Limb, node_words) : memory_allocate(cx, node_words * sizeof(Limb));
+    size_t node_words =
+        (a->keeps_nodes ? (size_t)window->event_count : 1) * window->place_count * a->words;
+    a->nodes = are_asked_for ? ARENA_ARRAY(&window->arena, Limb, node_words)
+                             : memory_allocate(cx, node_words * sizeof(Limb));
     a->totals = ARENA_ZEROED(&window->arena, Limb, a->words);
     a->scratch = ARENA_ARRAY(&window->arena, Limb, a->limbs);
     bool has_fitted = add_up(a);
     EACH (gathered, a->gathered) {
         const Passage *passage = gathered->passage;
-        FREE_ARRAY(cx, gathered->rows, (passage->has_range ? passage->target_count : passage->class_count) * a->words);
+        FREE_ARRAY(cx, gathered->rows,
+                   (passage->has_range ? passage->target_count : passage->class_count) * a->words);
     }
     if (!are_asked_for) {
         FREE_ARRAY(cx, a->nodes, node_words);
@@ -283,6 +298,15 @@ const uint64_t *count_by_node(TrendWindow *window, uint64_t *total) {
 }
 
 void sums_compute(TrendWindow *window, Sums *sums) {
+    if (sums->channels.count == 0 && sums->extremes.count == 0) {
+        Adder adder = {window, sums, .limbs = 1};
+        run(&adder);
+        sums->limb_count = 1;
+        sums->totals = adder.totals;
+        if (*adder.totals <= INT64_MAX) {
+            return;
+        }
+    }
     /* One limb for the sum over all starts and for the sign, and one for a trend's length. */
     size_t spare = 1;
     EACH (channel, sums->channels) {
@@ -301,5 +325,6 @@ void sums_compute(TrendWindow *window, Sums *sums) {
 Value sums_extreme(const TrendWindow *window, const Sums *sums, uint32_t extreme) {
     const Extreme *own = &sums->extremes.items[extreme];
     Limb word = sums->totals[(sums->channels.count + 1) * sums->limb_count + extreme];
-    return own->column == NO_COLUMN ? value_integer((int64_t)(word - NO_LENGTH) * own->sign) : value_of_extreme(window, own, word);
+    return own->column == NO_COLUMN ? value_integer((int64_t)(word - NO_LENGTH) * own->sign)
+                                    : value_of_extreme(window, own, word);
 }

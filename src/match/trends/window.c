@@ -7,13 +7,16 @@ static void test_gates(TrendWindow *window) {
         if (!conjunct_is_gate(conjunct)) {
             continue;
         }
-        StepMask **masks = conjunct->references->pick == PICK_FIRST ? &window->may_enter : &window->may_leave;
+        StepMask **masks =
+            conjunct->references->pick == PICK_FIRST ? &window->may_enter : &window->may_leave;
         bool is_new = !*masks;
         *masks = is_new ? ARENA_ARRAY(&window->arena, StepMask, window->event_count) : *masks;
         for (uint32_t i = 0; i < window->event_count; i++) {
             StepMask *mask = &(*masks)[i];
             *mask = is_new ? window->events[i].steps : *mask;
-            if (*mask & conjunct->steps && !conjunct_holds_in_full(window->ev, window->pattern, conjunct, &window->events[i].event)) {
+            if (*mask & conjunct->steps &&
+                !conjunct_holds_in_full(window->ev, window->pattern, conjunct,
+                                        &window->events[i].event)) {
                 *mask ^= conjunct->steps;
             }
         }
@@ -21,9 +24,11 @@ static void test_gates(TrendWindow *window) {
 }
 
 static void find_next_times(TrendWindow *window) {
-    uint32_t *next = window->next_times = ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
+    uint32_t *next = window->next_times =
+        ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
     for (uint32_t i = window->event_count; i-- > 0;) {
-        bool is_tied = i + 1 < window->event_count && window->events[i].event->head.time == window->events[i + 1].event->head.time;
+        bool is_tied = i + 1 < window->event_count &&
+                       window->events[i].event->head.time == window->events[i + 1].event->head.time;
         next[i] = is_tied ? next[i + 1] : i + 1;
     }
 }
@@ -41,27 +46,33 @@ static Passage *need_passage(TrendWindow *window, uint32_t from, uint32_t to, co
 
 /* Where a target stands, as far as reaches can tell. */
 static uint32_t position_of(const Passage *passage, uint32_t target) {
-    return passage->has_range ? passage->positions[target] : passage->class_begins[passage->target_classes[target]];
+    return passage->has_range ? passage->positions[target]
+                              : passage->class_begins[passage->target_classes[target]];
 }
 
 /* The events that some chain of the first step leads to. */
 static void find_earlier(TrendWindow *window, Passage *passage) {
-    bool *has_earlier = window->has_earlier = ARENA_ZEROED(&window->arena, bool, window->event_count);
+    bool *has_earlier = window->has_earlier =
+        ARENA_ZEROED(&window->arena, bool, window->event_count);
     uint32_t *reached = ARENA_ZEROED(&window->arena, uint32_t, passage->class_count);
     for (uint32_t event = 0, source = 0; event < window->event_count; event++) {
         for (; passage_earliest(window, passage, source) <= event; source++) {
-            if (passage->source_classes[source] == NO_CLASS || !(has_earlier[source] || may_enter(window, source, passage->from_step))) {
+            if (passage->source_classes[source] == NO_CLASS ||
+                !(has_earlier[source] || may_enter(window, source, passage->from_step))) {
                 continue;
             }
             Span reach = passage_reach(passage, source);
             uint32_t *end = &reached[passage->source_classes[source]];
             *end = MAX(*end, reach.end);
-            for (uint32_t next = source; !passage->is_exact && (next = passage_next(window, passage, source, reach, next + 1)) != NO_EVENT;) {
+            for (uint32_t next = source;
+                 !passage->is_exact &&
+                 (next = passage_next(window, passage, source, reach, next + 1)) != NO_EVENT;) {
                 has_earlier[next] = true;
             }
         }
         uint32_t class = passage->target_classes[event];
-        has_earlier[event] |= passage->is_exact && class != NO_CLASS && position_of(passage, event) < reached[class];
+        has_earlier[event] |=
+            passage->is_exact && class != NO_CLASS && position_of(passage, event) < reached[class];
     }
 }
 
@@ -73,14 +84,17 @@ static void find_later(TrendWindow *window, Passage *passage) {
     for (uint32_t event = window->event_count, target = event; event-- > 0;) {
         while (target > passage_earliest(window, passage, event)) {
             uint32_t class = passage->target_classes[--target];
-            if (class != NO_CLASS && (has_later[target] || may_leave(window, target, passage->to_step))) {
+            if (class != NO_CLASS &&
+                (has_later[target] || may_leave(window, target, passage->to_step))) {
                 nearest[class] = MIN(nearest[class], position_of(passage, target));
             }
         }
         Span reach = passage_reach(passage, event);
-        has_later[event] = passage->is_exact && reach.end > 0 && nearest[passage->source_classes[event]] < reach.end;
-        for (uint32_t next = event; !passage->is_exact && !has_later[event] &&
-                                    (next = passage_next(window, passage, event, reach, next + 1)) != NO_EVENT;) {
+        has_later[event] = passage->is_exact && reach.end > 0 &&
+                           nearest[passage->source_classes[event]] < reach.end;
+        for (uint32_t next = event;
+             !passage->is_exact && !has_later[event] &&
+             (next = passage_next(window, passage, event, reach, next + 1)) != NO_EVENT;) {
             has_later[event] = has_later[next] || may_leave(window, next, passage->to_step);
         }
     }
@@ -113,7 +127,9 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
     window->has_earlier = window->has_later = NULL;
     window->reduction = NULL;
     if (((uint64_t)count + 1) * window->place_count >= UINT32_MAX) {
-        fail(window->ev->cx, FAILURE_RUNNING, "a window's %u events times its pattern's %u counts are past the limit of 4 billion", count, window->place_count);
+        fail(window->ev->cx, FAILURE_RUNNING,
+             "a window's %u events times its pattern's %u counts are past the limit of 4 billion",
+             count, window->place_count);
     }
     for (uint32_t step = 0; step < step_count; step++) {
         memset(window->passages[step], 0, step_count * sizeof(Passage *));
@@ -129,7 +145,8 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
     }
 }
 
-void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most, Indexes *found) {
+void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
+                    Indexes *found) {
     if (window->pattern->policy == POLICY_COMPLETE) {
         add_nearest_successors(window, node, least, most, found);
         return;
@@ -154,6 +171,7 @@ void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t
         const Edge *edge = &place->later.items[first];
         Passage *passage = passage_of(window, place, edge);
         ARRAY_PUSH(window->ev->cx, *found, next[first] * window->place_count + edge->place);
-        next[first] = passage_next(window, passage, event, passage_reach(passage, event), next[first] + 1);
+        next[first] =
+            passage_next(window, passage, event, passage_reach(passage, event), next[first] + 1);
     }
 }

@@ -36,11 +36,11 @@ typedef struct Passage {
     bool is_transitive; /* no target reaches one that is sorted after it */
     uint32_t class_count, target_count;
     uint32_t *order;
-    uint32_t *class_begins;                                /* in `order`, and then its end */
-    uint32_t *source_classes, *target_classes;             /* for each event, or NO_CLASS */
-    uint32_t *reach_ends, *positions;                      /* for each event, if there is a range */
-    const NextValue *next_in_order;                        /* made when it is first needed */
-    struct Coverage *coverage;                             /* for each class, while reducing */
+    uint32_t *class_begins;                    /* in `order`, and then its end */
+    uint32_t *source_classes, *target_classes; /* for each event, or NO_CLASS */
+    uint32_t *reach_ends, *positions;          /* for each event, if there is a range */
+    const NextValue *next_in_order;            /* made when it is first needed */
+    struct Coverage *coverage;                 /* for each class, while reducing */
 } Passage;
 
 typedef struct TrendWindow {
@@ -64,27 +64,33 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
 
 /* Adds the nodes that follow `node` on trends, in order, from the node `least` on. It stops at
  * `most` of them, or soon after. */
-void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most, Indexes *found);
+void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
+                    Indexes *found);
 
 /* passage.c */
-Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step, const Links *links);
+Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
+                       const Links *links);
 
 /* The first successor of `source` from the event `least` on, among the positions in `among`. */
-uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among, uint32_t least);
+uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among,
+                      uint32_t least);
 
 /* reduction.c: as add_successors, for COMPLETE. */
-void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most, Indexes *found);
+void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
+                            Indexes *found);
 
 static inline bool fits(const TrendWindow *window, uint32_t event, uint32_t step) {
     return window->events[event].steps & STEP_BIT(step);
 }
 
 static inline bool may_enter(const TrendWindow *window, uint32_t event, uint32_t step) {
-    return (window->may_enter ? window->may_enter[event] : window->events[event].steps) & STEP_BIT(step);
+    return (window->may_enter ? window->may_enter[event] : window->events[event].steps) &
+           STEP_BIT(step);
 }
 
 static inline bool may_leave(const TrendWindow *window, uint32_t event, uint32_t step) {
-    return (window->may_leave ? window->may_leave[event] : window->events[event].steps) & STEP_BIT(step);
+    return (window->may_leave ? window->may_leave[event] : window->events[event].steps) &
+           STEP_BIT(step);
 }
 
 static inline const Place *trend_place(const TrendWindow *window, uint32_t place) {
@@ -92,11 +98,13 @@ static inline const Place *trend_place(const TrendWindow *window, uint32_t place
 }
 
 static inline bool opens_trend(const TrendWindow *window, uint32_t event, const Place *place) {
-    return place->may_open && may_enter(window, event, place->step) && !(window->has_earlier && window->has_earlier[event]);
+    return place->may_open && may_enter(window, event, place->step) &&
+           !(window->has_earlier && window->has_earlier[event]);
 }
 
 static inline bool closes_trend(const TrendWindow *window, uint32_t event, const Place *place) {
-    return place->may_close && may_leave(window, event, place->step) && !(window->has_later && window->has_later[event]);
+    return place->may_close && may_leave(window, event, place->step) &&
+           !(window->has_later && window->has_later[event]);
 }
 
 static inline Passage *passage_of(const TrendWindow *window, const Place *place, const Edge *edge) {
@@ -108,11 +116,14 @@ static inline Span passage_reach(const Passage *passage, uint32_t source) {
     if (class == NO_CLASS) {
         return (Span){0, 0};
     }
-    return (Span){passage->class_begins[class], passage->has_range ? passage->reach_ends[source] : passage->class_begins[class + 1]};
+    return (Span){passage->class_begins[class], passage->has_range
+                                                    ? passage->reach_ends[source]
+                                                    : passage->class_begins[class + 1]};
 }
 
 /* The first event that is late enough to follow `source`. */
-static inline uint32_t passage_earliest(const TrendWindow *window, const Passage *passage, uint32_t source) {
+static inline uint32_t passage_earliest(const TrendWindow *window, const Passage *passage,
+                                        uint32_t source) {
     return passage->is_strict ? window->next_times[source] : source + 1;
 }
 
