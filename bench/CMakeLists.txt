@@ -18,5 +18,6 @@ bench_program(yardstick-runs yardstick/runs.c)
 bench_program(yardstick-sequence yardstick/sequence.c)
 bench_program(yardstick-sigma yardstick/sigma.c)
 
+bench_program(reference-pairwise reference/pairwise.c)
 bench_program(reference-width reference/width.c)
 target_link_libraries(bench-reference-width PRIVATE m)

@@ -1,8 +1,9 @@
-"""The right answers to the kiting, listing and counting workloads. It is never timed.
+"""The right answers to the workloads with trends. It is never timed.
 
 Every event of a file is taken to lie in one window.
 """
 
+import bisect
 import csv
 import sys
 from collections import defaultdict
@@ -84,10 +85,19 @@ def count_rising(prices: list[float]) -> int:
     return total
 
 
+def longest_rise(prices: list[float]) -> int:
+    lowest_ends: list[float] = []  # of the rising subsequences of each length
+    for price in prices:
+        length = bisect.bisect_left(lowest_ends, price)
+        lowest_ends[length:length + 1] = [price]
+    return len(lowest_ends)
+
+
 QUESTIONS: dict[str, Callable[[str], int]] = {
     "kiting-paths": lambda path: count_paths(kiting_graph(path)),
     "kiting-complete": lambda path: count_paths(without_shortcuts(kiting_graph(path))),
     "rising-paths": lambda path: count_paths(rising_graph(path)),
+    "rising-longest": lambda path: longest_rise(read_prices(path)),
     "rising-all": lambda path: count_rising(read_prices(path)),
 }
 

@@ -1,8 +1,9 @@
-"""Runs one command, and measures its CPU time and peak memory."""
+"""Runs one command, and measures its CPU or wall time and peak memory."""
 
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,16 +42,18 @@ class Finished:
 
 
 def run(build: Build, command: Sequence[str], *, environment: Mapping[str, str] | None = None,
-        discard_output: bool = False) -> Finished:
+        discard_output: bool = False, wall: bool = False) -> Finished:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "usage"
+        start = time.perf_counter()
         done = subprocess.run([build.program("bench/measure"), str(report), *command],
                               env={**os.environ, **(environment or {})},
                               stdin=subprocess.DEVNULL,
                               stdout=subprocess.DEVNULL if discard_output else subprocess.PIPE,
                               stderr=subprocess.PIPE, text=True, errors="replace")
+        elapsed = time.perf_counter() - start
         if not report.exists():
             raise Failed(f"cannot measure {command[0]}: {done.stderr.strip()}")
         seconds, peak_bytes = report.read_text().split()
     return Finished(done.returncode, done.stdout or "", done.stderr,
-                    float(seconds), int(peak_bytes))
+                    elapsed if wall else float(seconds), int(peak_bytes))

@@ -34,6 +34,8 @@ class Ensue(Program):
 
     label = "ensue"
     rules: str
+    options: tuple[str, ...] = ()
+    wall_threads: int | None = None  # if given, wall time is measured, with that many threads
 
     def run(self, build: Build, file: Path) -> Measurement:
         return _summed(self._start(build, file, "--count"), "count")
@@ -41,8 +43,9 @@ class Ensue(Program):
     def _start(self, build: Build, file: Path, *options: str,
                discard_output: bool = False) -> process.Finished:
         command = [build.program("ensue"), "run", *self._rule_arguments(build), str(file),
-                   *options, "--threads", "1"]
-        done = process.run(build, command, discard_output=discard_output)
+                   *options, *self.options, "--threads", str(self.wall_threads or 1)]
+        done = process.run(build, command, discard_output=discard_output,
+                           wall=self.wall_threads is not None)
         if done.status == BAD_RULES_STATUS:
             raise Refused(done.stderr.strip())
         return done.succeeded()
@@ -107,3 +110,10 @@ class Reference(Program):
         else:
             program = [build.program(f"bench/reference-{self.name}")]
         return process.run(build, [*program, str(file), *self.arguments]).with_printed_answer()
+
+
+class Pairwise(Reference):
+    """A trend graph with an edge test for every pair of events."""
+
+    label = "pairwise"
+    timed = True

@@ -9,6 +9,7 @@ _ONE_WINDOW = "WITHIN 1 day SLIDE 1 day"
 _RISING = f"PATTERN t+ s[] WHERE s[i].price > s[i-1].price {_ONE_WINDOW}"
 LISTING = f"{_RISING} MATCH PATHS SELECT len(s) AS n"
 COUNTING = f"{_RISING} MATCH ALL AGGREGATE count(*) AS n"
+LONGEST = f"{_RISING} MATCH ALL AGGREGATE max(len(s)) AS n"
 
 
 def _symbol(number: int) -> str:

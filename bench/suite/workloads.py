@@ -6,7 +6,7 @@ from . import rules
 from .datasets import Dataset
 from .jobs import Job
 from .peers import DuckDB, Flink, Polars
-from .programs import Ensue, EnsueAggregate, EnsueListing, Reference, Yardstick
+from .programs import Ensue, EnsueAggregate, EnsueListing, Pairwise, Reference, Yardstick
 from .rows import Row
 from .targets import Memory, Speed, Time
 
@@ -23,6 +23,7 @@ LARGE = 900
 NEVER = 1000  # no volume is above this
 NARROW = 200
 WIDE = 200_000
+MOST_PAIRWISE = 100_000  # ten times as many events would take it ten minutes
 
 
 def _sequence_yardstick(seconds: int, large_volume: int, data: Dataset) -> Job:
@@ -42,12 +43,31 @@ def _width_rows(form: str, narrow_limit: float, wide_limit: float) -> tuple[Row,
     return narrow, row(WIDE, wide_limit, Time(2, f"width {NARROW}", narrow.ensue))
 
 
+def _construction_rows(events: int) -> tuple[Row, Row]:
+    def row(name: str, ours: Ensue, question: str, data: Dataset) -> Row:
+        data = replace(data, rows=events)
+        pairwise = Speed(1, Job(Pairwise("pairwise", (question,)), data))
+        return Row(f"construction/{name}-{events}", Job(ours, data), _trends(question, data),
+                   (pairwise,) if events <= MOST_PAIRWISE else ())
+
+    return (row("equal", Ensue(rules.kiting("PATHS")), "kiting-paths", CHECKS),
+            row("range", EnsueAggregate(rules.LONGEST), "rising-longest", MANY_PRICES))
+
+
+def _two_threads_row(name: str, ours: Ensue, question: str, data: Dataset) -> Row:
+    alone = Job(replace(ours, wall_threads=1), data)
+    return Row(f"{name}/wall-two-threads", Job(replace(ours, wall_threads=2), data),
+               _trends(question, data), (Time(1, "one thread's", alone),))
+
+
 # Jobs that targets compare with.
 Y = _sequence_yardstick(2, LARGE, TICKS)
 RUNS_YARDSTICK = Job(Yardstick("runs"), TICKS)
 SIGMA_YARDSTICK = Job(Yardstick("sigma"), TICKS)
 SEQUENCE = Job(Ensue(rules.sequence(2, LARGE)), TICKS)
 KITING = Job(Ensue(rules.kiting("PATHS")), CHECKS)
+LISTING = Job(EnsueListing(rules.LISTING), FEW_PRICES)
+WALKED_LISTING = Job(EnsueListing(rules.LISTING, ("--piece-memory", "0")), FEW_PRICES)
 
 ROWS = (
     Row("sequence", SEQUENCE, Y,
@@ -85,10 +105,15 @@ ROWS = (
     Row("kiting/complete", Job(Ensue(rules.kiting("COMPLETE")), CHECKS),
         _trends("kiting-complete", CHECKS),
         (Time(2, "kiting/paths", KITING),)),
-    Row("listing", Job(EnsueListing(rules.LISTING), FEW_PRICES),
-        _trends("rising-paths", FEW_PRICES),
-        (Time(2, "Y", Y, per_answers=10_000_000), Memory(32))),
+    _two_threads_row("kiting", Ensue(rules.kiting("PATHS")), "kiting-paths", CHECKS),
+    Row("listing/without-anchors", WALKED_LISTING, _trends("rising-paths", FEW_PRICES)),
+    Row("listing", LISTING, _trends("rising-paths", FEW_PRICES),
+        (Time(2, "Y", Y, per_answers=10_000_000), Time(1, "without anchors", WALKED_LISTING),
+         Memory(32))),
+    _two_threads_row("listing", EnsueListing(rules.LISTING), "rising-paths", FEW_PRICES),
     Row("counting", Job(EnsueAggregate(rules.COUNTING), MANY_PRICES),
         _trends("rising-all", MANY_PRICES),
         (Time(2, "Y", Y),)),
+    _two_threads_row("counting", EnsueAggregate(rules.COUNTING), "rising-all", MANY_PRICES),
+    *(row for events in (10_000, 100_000, 1_000_000) for row in _construction_rows(events)),
 )
