@@ -58,6 +58,7 @@ void default_to_standard_input(CommandLine *line);
 
 /* Splits [NAME=]SOURCE in place, unless a file has that very name. `*name` may become null. */
 char *input_path(char *word, const char **name);
+const char *input_shown(const char *path);
 
 /* These print the message, and return the status. A null stream is standard error. */
 EnsueStatus complain(EnsueStatus status, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -141,6 +141,10 @@ char *input_path(char *word, const char **name) {
     return equals + 1;
 }
 
+const char *input_shown(const char *path) {
+    return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
 void command_line_free(CommandLine *line) {
     free(line->flags);
     free(line->inputs);

@@ -88,7 +88,8 @@ static EnsueStatus hand_over(const Crew *crew, size_t number) {
     if (share->lacks_memory) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    Outcome outcome = {orders->inputs_per_share == 1 ? orders->line->inputs[number] : "the inputs",
+    Outcome outcome = {orders->inputs_per_share == 1 ? input_shown(orders->line->inputs[number])
+                                                     : "the inputs",
                        share->status,
                        {share->bytes[ROWS], share->lengths[ROWS]},
                        {share->bytes[REJECTS], share->lengths[REJECTS]},

@@ -89,7 +89,7 @@ static EnsueStatus compile(Job *job) {
 static EnsueStatus open_input(Job *job, char *word) {
     const char *name;
     word = input_path(word, &name);
-    const char *shown = strcmp(word, "-") == 0 ? "stdin" : word;
+    const char *shown = input_shown(word);
     for (size_t i = 0; shown != word && i < job->source_count; i++) {
         if (job->paths[i] == shown) {
             return complain_to(messages_of(job), ENSUE_REFUSED, "standard input is given twice");

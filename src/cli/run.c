@@ -41,6 +41,7 @@ const char run_help[] =
     "  --stats            print a summary on standard error\n"
     "  --max-memory SIZE  stop rather than grow past it; by default half of what there is\n"
     "  --threads N        the most threads to use\n"
+    "  --piece-memory S   the size of the pieces from which trends are listed; by default 8MB\n"
     "\n"
     "Exit status: 0 done, 1 failed, 2 bad rules or options, 3 done with records set aside.\n";
 

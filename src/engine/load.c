@@ -120,7 +120,7 @@ static const char *reference_fault(Value file) {
         (metric.kind == VALUE_NULL && references.kind == VALUE_NULL)) {
         return NULL;
     }
-    if (version.kind != VALUE_INTEGER || version.integer != REFERENCE_VERSION) {
+    if (!value_is_number(version) || real_in(version) != REFERENCE_VERSION) {
         return "this reference has a version that is unknown here; use a later ensue, or mine it "
                "again";
     }

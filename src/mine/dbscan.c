@@ -7,8 +7,9 @@ enum { EPS_SAMPLE = 200 };
 /* Twice the distance within which nine points in ten have enough neighbours. */
 static double choose_eps(Space *space, Value points, uint32_t min_points) {
     Value sample = space_sample(space, points, EPS_SAMPLE);
-    double wanted = MAX(2, (double)min_points * sample.length / points.length);
-    wanted = MAX(wanted, MIN(min_points, DEFAULT_MIN_POINTS));
+    /* In a sample, a point has fewer neighbours in proportion; but very few say too little. */
+    double wanted = fmax(DEFAULT_MIN_POINTS, (double)min_points * sample.length / points.length);
+    wanted = fmax(2, fmin(wanted, min_points));
     double share = sample.length > 1 ? fmin(1, (wanted - 1) / (sample.length - 1)) : 0;
     Value distances[EPS_SAMPLE];
     Value reaches[EPS_SAMPLE];
