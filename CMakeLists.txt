@@ -49,3 +49,6 @@ target_link_libraries(ensue PRIVATE ensue_library ZLIB::ZLIB)
 
 add_subdirectory(bench)
 
+
+add_executable(csv_scan_test tests/csv_scan_test.c)
+target_link_libraries(csv_scan_test PRIVATE ensue_library)

@@ -13,6 +13,7 @@ demo: all
 
 test: all
 	@scripts/install-packages test
+	$(BUILD)/csv_scan_test
 	ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
 
 bench: all

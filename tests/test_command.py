@@ -35,7 +35,7 @@ REFUSALS = {
     "--time a,b,c": "two fields for the date and the time of day",
     "--time-format dd/MM": "a strptime format",
     "--time-unit x": "ns, us, ms, s, min, h or d",
-    "--tz Mars": "there is no time zone 'Mars'",
+    "--tz Mars": "--tz takes a time zone such as Europe/Paris",
     "--lateness 5": "a duration such as 30s",
     "--until soon": "a number, an ISO 8601 time or 'end'",
     "--max-memory 5": "a size of at least 1MB",

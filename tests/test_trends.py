@@ -89,8 +89,10 @@ class MiddlingWindows(unittest.TestCase):
         "s[i].x + 9 >= s[i-1].x": lambda a, b: b["x"] + 9 >= a["x"],
         "s[i].x < s[i-1].y": lambda a, b: b["x"] < a["y"],
         "s[i].p = s[i-1].q": lambda a, b: b["p"] == a["q"],
-        "s[i].p = s[i-1].p AND s[i].x > s[i-1].x": lambda a, b: b["p"] == a["p"] and b["x"] > a["x"],
-        "s[i].p = s[i-1].q AND s[i].x > s[i-1].x": lambda a, b: b["p"] == a["q"] and b["x"] > a["x"],
+        "s[i].p = s[i-1].p AND s[i].x > s[i-1].x":
+            lambda a, b: b["p"] == a["p"] and b["x"] > a["x"],
+        "s[i].p = s[i-1].q AND s[i].x > s[i-1].x":
+            lambda a, b: b["p"] == a["q"] and b["x"] > a["x"],
         "s[i].x > s[i-1].x AND s[i].y < s[i-1].y": lambda a, b: b["x"] > a["x"] and b["y"] < a["y"],
     }
 

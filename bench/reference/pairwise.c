@@ -17,7 +17,8 @@ typedef struct {
 static size_t read_events(FILE *file, Event *events) {
     char line[256];
     size_t count = 0;
-    for (bool is_header = true; count < MAX_EVENTS && fgets(line, sizeof line, file); is_header = false) {
+    for (bool is_header = true; count < MAX_EVENTS && fgets(line, sizeof line, file);
+         is_header = false) {
         char *rest = strchr(line, ',');
         if (!is_header && rest) {
             events[count].first = strtod(rest + 1, &rest);

@@ -27,8 +27,8 @@ Date date_from_days(int64_t days) {
         date.year--;
     }
     int into_year = (int)(days - date_to_days(date));
-    date.month = MIN(into_year / 29 + 1, 12);
-    while (days_before_month(date.year, date.month) > into_year) {
+    date.month = MIN(MAX(into_year, 0) / 29 + 1, 12);
+    while (date.month > 1 && days_before_month(date.year, date.month) > into_year) {
         date.month--;
     }
     date.day = into_year - days_before_month(date.year, date.month) + 1;

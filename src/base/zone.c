@@ -155,9 +155,10 @@ static bool read_fixed_offset(Context *cx, Zone *zone, const char *name) {
     return *name == '\0' && llabs(offset) < DAY;
 }
 
-const Zone *zone_load(Context *cx, const char *name) {
+bool zone_load(Context *cx, const char *name, const Zone **loaded) {
+    *loaded = NULL;
     if (text_is_word(text_of(name), "UTC") || text_is_word(text_of(name), "Z")) {
-        return NULL;
+        return true;
     }
     Zone *zone = NEW(cx, Zone);
     Buffer path = buffer_make(cx);
@@ -169,15 +170,10 @@ const Zone *zone_load(Context *cx, const char *name) {
     } else if (!strstr(name, "..") && buffer_read_file(&file, buffer_string(&path)) == 0) {
         found = read_zone_file(cx, zone, (Text){buffer_string(&file), file.length});
     }
-    if (!found) {
-        fail(cx, FAILURE_USAGE,
-             "there is no time zone '%s'; give a name such as Europe/Paris, or an offset such as "
-             "+05:30",
-             SHOWN(text_of(name)));
-    }
     buffer_destroy(&path);
     buffer_destroy(&file);
-    return zone;
+    *loaded = zone;
+    return found;
 }
 
 Time zone_offset_at(const Zone *zone, Time instant) {

@@ -96,7 +96,7 @@ Readiness input_advance(Input *input);
 const char *load_file(void *owner, Text path, Text column, Value *value);
 
 /* rejects.c */
-void set_aside(void *input, uint64_t line, const char *cause, Text written);
+void set_aside(void *owner, uint64_t line, const char *cause, Text written);
 void report_set_aside(Ensue *engine);
 
 /* pipeline.c. Each returns the input that needs bytes, or null when all is done. */

@@ -168,8 +168,9 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
         options->time_unit = place == 0 ? 1 : place == 1 ? 1000 : time_unit_named(value);
         return options->time_unit ? NULL : "ns, us, ms, s, min, h or d";
     case OPTION_TZ:
-        options->zone = zone_load(&engine->cx, value.bytes);
-        return NULL;
+        return zone_load(&engine->cx, value.bytes, &options->zone)
+                   ? NULL
+                   : "a time zone such as Europe/Paris, or an offset such as +05:30";
     case OPTION_LATENESS:
         return read_duration(engine, value, &options->lateness) ? NULL : "a duration such as 30s";
     default:

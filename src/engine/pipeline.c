@@ -152,6 +152,9 @@ Input *pipeline_check(Ensue *engine) {
         while (!are_fields_settled(input)) {
             bool has_batch = reader_next(&input->reader);
             check_input_start(input);
+            if (has_batch && !input->times.has_read && input->reader.time_field.length > 0) {
+                event_time_read(&input->times, &input->reader, 0, &input->newest);
+            }
             if (!has_batch && input->reader.has_ended) {
                 break;
             }

@@ -54,6 +54,9 @@ static void split(Reader *reader, Line *line, char delimiter) {
         line->filled += cell.length > 0;
         line->known += cell.length > 0 && reader_knows_name(reader, cell);
         if (stop == end) {
+            /* R and pandas leave the first name empty. */
+            line->filled += line->filled > 0 && line->filled + 1 == line->cells.count &&
+                            line->cells.items->length == 0;
             return;
         }
     }

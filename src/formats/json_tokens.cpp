@@ -99,9 +99,8 @@ error_code add_array(JsonTokens &tokens, ondemand::array array, uint32_t depth) 
     token.kind = JSON_ARRAY;
     token.length = 0;
     for (auto each : array) {
-        ondemand::value value;
-        SIMDJSON_TRY(std::move(each).get(value));
-        SIMDJSON_TRY(add_value(tokens, value, {}, depth));
+        SIMDJSON_TRY(each.error());
+        SIMDJSON_TRY(add_value(tokens, each.value_unsafe(), {}, depth));
         token.length++;
     }
     token.size = static_cast<uint32_t>(tokens.items + tokens.count - &token);

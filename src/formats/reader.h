@@ -49,21 +49,21 @@ struct Reader {
     const ReaderKind *kind;
     void *format; /* the kind's own state */
     ARRAY(Wanted) wanted;
-    bool wants_record;
     Names seen;      /* the names of fields */
-    bool has_header; /* so no other field will be seen */
     Text time_field; /* empty if there is none */
+    bool wants_record;
+    bool has_header; /* so no other field will be seen */
     bool is_started;
 
-    Batch batch;
     uint32_t first_extra;
+    Batch batch;
     Arena arena;
 
     Buffer buffer;
-    size_t at;     /* the first byte that is not yet read */
-    uint64_t line; /* of that byte */
-    char newline;
+    size_t at;      /* the first byte that is not yet read */
+    uint64_t line;  /* of that byte */
     size_t awaited; /* unread bytes, before a long record is looked at again */
+    char newline;
     bool is_skipping_line;
     bool has_ended;
 };

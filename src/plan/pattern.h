@@ -147,7 +147,7 @@ static inline uint32_t last_step_of(StepMask steps) {
 }
 
 static inline StepMask steps_before(uint32_t step) {
-    return STEP_BIT(step) - 1;
+    return step < MOST_STEPS ? STEP_BIT(step) - 1 : ~(StepMask)0;
 }
 
 static inline StepMask steps_after(uint32_t step) {

@@ -61,7 +61,7 @@ static void close_groups(Operator *op, uint32_t stage, Time clock) {
 /* A state has one timer, so that of FORGET AFTER may stand in for a window's. */
 static void set_aside_timer(Operator *op, Timer timer, Timers *waiting) {
     State *state = timer.state;
-    if (op->matcher && op->rule->pattern->slide && state->due.time != TIME_DAWN) {
+    if (op->rule->pattern && op->rule->pattern->slide && state->due.time != TIME_DAWN) {
         state->timer = TIME_NEVER;
         state->forget_at = TIME_NEVER - 1;
         state_schedule(op, state);

@@ -112,8 +112,9 @@ void print_json_member(Buffer *out, Text name, Value value, const TimeStyle *sty
         is_plain &= !needs_escape(*at++ = name.bytes[i]);
     }
     if (LIKELY(is_plain)) {
-        memcpy(start, ",\"", 2);
-        memcpy(at, "\":", 2);
+        start[0] = ',';
+        start[1] = at[0] = '"';
+        at[1] = ':';
         out->length += name.length + 4;
     } else {
         buffer_put(out, ',');

@@ -61,7 +61,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tags and digits are r
  */
 static inline Value value_tagged(ValueKind kind, size_t decimals, uint16_t field, size_t length) {
     Value value;
-    value.tag = kind | decimals << 8 | (uint64_t)field << 16 | (uint64_t)length << 32;
+    value.tag = kind | decimals << 8 | (uint64_t)field << 16 | length * (UINT64_C(1) << 32);
     value.integer = 0;
     return value;
 }

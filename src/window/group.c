@@ -11,12 +11,14 @@ GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
     return shape;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare */
 /* Loops with `own` at each series' shape, and `series` at its state. */
 #define EACH_SERIES(own, series, shape, group)                \
     Series *series = (Series *)(group)->states;               \
     for (const SeriesShape *own = (shape)->series;            \
          own < (shape)->series + (shape)->plan->series.count; \
          series = (Series *)((char *)series + (own++)->state_size))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void group_destroy(const GroupShape *shape, Group *group) {
     EACH_SERIES (own, series, shape, group) {

@@ -5,6 +5,7 @@
 
 /* Where a statistic is found among the sums. */
 typedef struct Recipe {
+    const Statistic *statistic;
     uint32_t sum, count, extreme;
     bool is_whole;
 } Recipe;
@@ -76,8 +77,9 @@ static void plan_column(TrendWindow *window, Sums *sums, const Export *export, A
 }
 
 static Recipe plan_statistic(TrendWindow *window, Sums *sums, const Export *export,
-                             Aggregate aggregate) {
-    Recipe recipe = {.extreme = sums->extremes.count, .is_whole = true};
+                             const Statistic *statistic) {
+    Aggregate aggregate = statistic->aggregate;
+    Recipe recipe = {statistic, .extreme = sums->extremes.count, .is_whole = true};
     if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX) {
         ARRAY_PUSH(window->ev->cx, sums->extremes,
                    (Extreme){export->step,
@@ -95,7 +97,8 @@ static bool is_zero(Wide wide) {
     return mpn_zero_p(wide.limbs, (mp_size_t)wide.count);
 }
 
-static Value result_of(TrendWindow *window, const Sums *sums, Recipe recipe, Aggregate aggregate) {
+static Value result_of(TrendWindow *window, const Sums *sums, Recipe recipe) {
+    Aggregate aggregate = recipe.statistic->aggregate;
     Wide count = sums_channel(sums, recipe.count);
     Wide sum = sums_channel(sums, recipe.sum);
     if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX) {
@@ -121,17 +124,14 @@ bool trends_aggregate(TrendWindow *window, const GroupPlan *group, Value *slots)
     ARRAY(Recipe) recipes = {0};
     EACH (series, group->series) {
         EACH (statistic, series->statistics) {
-            ARRAY_PUSH(cx, recipes,
-                       plan_statistic(window, &sums, export_of(window->pattern, series),
-                                      statistic->aggregate));
+            ARRAY_PUSH(
+                cx, recipes,
+                plan_statistic(window, &sums, export_of(window->pattern, series), statistic));
         }
     }
     sums_compute(window, &sums);
-    const Recipe *recipe = recipes.items;
-    EACH (series, group->series) {
-        EACH (statistic, series->statistics) {
-            slots[statistic->slot] = result_of(window, &sums, *recipe++, statistic->aggregate);
-        }
+    EACH (recipe, recipes) {
+        slots[recipe->statistic->slot] = result_of(window, &sums, *recipe);
     }
     bool has_trends = !is_zero(sums_channel(&sums, 0));
     ARRAY_FREE(cx, recipes);

@@ -204,6 +204,8 @@ void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t c
     ARRAY(Joint) joints = {0};
     ARRAY(Kept *) events = {0};
     ARRAY(uint8_t) steps = {0};
+    ARRAY_RESERVE(cx, events, LONGEST_PIECE);
+    ARRAY_RESERVE(cx, steps, LONGEST_PIECE);
     Span spans[MOST_STEPS];
     Joint top = {.node = ROOT, .mark = arena_mark(&arena)};
     load_joint(&maker, &top);

@@ -313,6 +313,17 @@ static void build(Builder *b) {
     FREE_ARRAY(window->ev->cx, b->sorted, count);
 }
 
+static uint32_t *find_next_times(TrendWindow *window) {
+    uint32_t *next = window->next_times =
+        ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
+    for (uint32_t i = window->event_count; i-- > 0;) {
+        bool is_tied = i + 1 < window->event_count &&
+                       window->events[i].event->head.time == window->events[i + 1].event->head.time;
+        next[i] = is_tied ? next[i + 1] : i + 1;
+    }
+    return next;
+}
+
 Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
                        const Links *links) {
     Context *cx = window->ev->cx;
@@ -336,6 +347,7 @@ Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step
             classify_link(&b, link);
         }
     }
+    passage->next_times = passage->is_strict ? find_next_times(window) : NULL;
     find_members(&b);
     if (passage->has_range && !has_one_order(&b)) {
         passage->has_range = passage->is_exact = false;
@@ -377,8 +389,8 @@ static uint32_t next_in_reach(TrendWindow *window, Passage *passage, Span among,
 
 uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among,
                       uint32_t least) {
-    uint32_t next = next_in_reach(window, passage, among,
-                                  MAX(least, passage_earliest(window, passage, source)));
+    uint32_t next =
+        next_in_reach(window, passage, among, MAX(least, passage_earliest(passage, source)));
     while (!passage->is_exact && next != NO_EVENT &&
            !links_hold(passage->links, window->ev, window->pattern, window->events[source].event,
                        window->events[next].event)) {

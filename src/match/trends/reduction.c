@@ -76,7 +76,7 @@ static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
             if (own->sweeper.passage == passage && passage->is_exact &&
                 passage->source_classes[event] == passage->source_classes[own->sweeper.source]) {
                 own->covered = MAX(own->covered, passage_reach(passage, event).end);
-                own->covered_from = passage_earliest(window, passage, event);
+                own->covered_from = passage_earliest(passage, event);
             }
         }
         if (passage && reduction->needs_sweep) {

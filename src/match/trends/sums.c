@@ -231,10 +231,9 @@ static bool add_up(Adder *a) {
         }
         EACH (gathered, a->gathered) {
             /* Up to what the event before this one may lead to. */
-            uint32_t from =
-                event > 0 ? passage_earliest(window, gathered->passage, event - 1) : UINT32_MAX;
-            for (uint32_t target = from;
-                 target < passage_earliest(window, gathered->passage, event); target++) {
+            uint32_t from = event > 0 ? passage_earliest(gathered->passage, event - 1) : UINT32_MAX;
+            for (uint32_t target = from; target < passage_earliest(gathered->passage, event);
+                 target++) {
                 gather(a, gathered, target);
             }
         }

@@ -23,23 +23,10 @@ static void test_gates(TrendWindow *window) {
     }
 }
 
-static void find_next_times(TrendWindow *window) {
-    uint32_t *next = window->next_times =
-        ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
-    for (uint32_t i = window->event_count; i-- > 0;) {
-        bool is_tied = i + 1 < window->event_count &&
-                       window->events[i].event->head.time == window->events[i + 1].event->head.time;
-        next[i] = is_tied ? next[i + 1] : i + 1;
-    }
-}
-
 static Passage *need_passage(TrendWindow *window, uint32_t from, uint32_t to, const Links *links) {
     Passage **passage = &window->passages[from][to];
     if (!*passage) {
         *passage = passage_build(window, from, to, links);
-        if ((*passage)->is_strict && !window->next_times) {
-            find_next_times(window);
-        }
     }
     return *passage;
 }
@@ -56,7 +43,7 @@ static void find_earlier(TrendWindow *window, Passage *passage) {
         ARENA_ZEROED(&window->arena, bool, window->event_count);
     uint32_t *reached = ARENA_ZEROED(&window->arena, uint32_t, passage->class_count);
     for (uint32_t event = 0, source = 0; event < window->event_count; event++) {
-        for (; passage_earliest(window, passage, source) <= event; source++) {
+        for (; passage_earliest(passage, source) <= event; source++) {
             if (passage->source_classes[source] == NO_CLASS ||
                 !(has_earlier[source] || may_enter(window, source, passage->from_step))) {
                 continue;
@@ -82,7 +69,7 @@ static void find_later(TrendWindow *window, Passage *passage) {
     uint32_t *nearest = ARENA_ARRAY(&window->arena, uint32_t, passage->class_count);
     memset(nearest, 0xFF, passage->class_count * sizeof *nearest);
     for (uint32_t event = window->event_count, target = event; event-- > 0;) {
-        while (target > passage_earliest(window, passage, event)) {
+        while (target > passage_earliest(passage, event)) {
             uint32_t class = passage->target_classes[--target];
             if (class != NO_CLASS &&
                 (has_later[target] || may_leave(window, target, passage->to_step))) {
@@ -123,7 +110,7 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
     window->events = events;
     window->event_count = count;
     window->place_count = window->automaton->places.count;
-    window->next_times = NULL;
+
     window->has_earlier = window->has_later = NULL;
     window->reduction = NULL;
     if (((uint64_t)count + 1) * window->place_count >= UINT32_MAX) {

@@ -39,8 +39,9 @@ typedef struct Passage {
     uint32_t *class_begins;                    /* in `order`, and then its end */
     uint32_t *source_classes, *target_classes; /* for each event, or NO_CLASS */
     uint32_t *reach_ends, *positions;          /* for each event, if there is a range */
-    const NextValue *next_in_order;            /* made when it is first needed */
-    struct Coverage *coverage;                 /* for each class, while reducing */
+    uint32_t *next_times; /* for each event, if it is strict: the first with a later time */
+    const NextValue *next_in_order; /* made when it is first needed */
+    struct Coverage *coverage;      /* for each class, while reducing */
 } Passage;
 
 typedef struct TrendWindow {
@@ -54,8 +55,8 @@ typedef struct TrendWindow {
     uint32_t event_count, place_count;
     Passage *passages[MOST_STEPS][MOST_STEPS];
     StepMask *may_enter, *may_leave; /* for each event, if conditions name [first] or [last] */
-    uint32_t *next_times;            /* the first event with a later time, if a passage is strict */
-    bool *has_earlier, *has_later;   /* a trend that starts or ends here could be extended */
+
+    bool *has_earlier, *has_later; /* a trend that starts or ends here could be extended */
     struct Reduction *reduction;
 } TrendWindow;
 
@@ -122,9 +123,8 @@ static inline Span passage_reach(const Passage *passage, uint32_t source) {
 }
 
 /* The first event that is late enough to follow `source`. */
-static inline uint32_t passage_earliest(const TrendWindow *window, const Passage *passage,
-                                        uint32_t source) {
-    return passage->is_strict ? window->next_times[source] : source + 1;
+static inline uint32_t passage_earliest(const Passage *passage, uint32_t source) {
+    return passage->is_strict ? passage->next_times[source] : source + 1;
 }
 
 #endif

@@ -1,0 +1,55 @@
+/* Holds each scanner that this processor can run against a byte-by-byte reading. */
+#include "formats/csv_scan.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SIZE = 700, ROUNDS = 2000 };
+
+static uint32_t random_below(uint64_t *state, uint32_t bound) {
+    *state = *state * 6364136223846793005 + 1442695040888963407;
+    return (uint32_t)(*state >> 33) % bound;
+}
+
+static void scan_each_byte(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    for (uint32_t at = from; at < to; at++) {
+        if (bytes[at] == scan->delimiter || bytes[at] == scan->newline || bytes[at] == '"') {
+            scan->marks[scan->mark_count++] = at;
+        }
+        scan->newline_count += bytes[at] == scan->newline;
+        scan->has_quotes |= bytes[at] == '"';
+        scan->has_high_bytes |= (unsigned char)bytes[at] >= 0x80;
+    }
+}
+
+static bool agrees(Scanner *scanner, uint64_t seed) {
+    static const char alphabet[] = ";\nabc,\r\"\xC3";
+    char bytes[SIZE + SCAN_BLOCK];
+    uint32_t letters = 1 + random_below(&seed, sizeof alphabet);
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = alphabet[random_below(&seed, letters)];
+    }
+    uint32_t to = random_below(&seed, SIZE);
+    uint32_t from = random_below(&seed, to + 1);
+    uint32_t marks[2][SIZE + SCAN_BLOCK];
+    Scan found = {';', '\n', .marks = marks[0]};
+    Scan right = {';', '\n', .marks = marks[1]};
+    scanner(&found, bytes, from, to);
+    scan_each_byte(&right, bytes, from, to);
+    return found.mark_count == right.mark_count && found.newline_count == right.newline_count &&
+           found.has_quotes == right.has_quotes && found.has_high_bytes == right.has_high_bytes &&
+           memcmp(marks[0], marks[1], right.mark_count * sizeof **marks) == 0;
+}
+
+int main(void) {
+    size_t rank = 0;
+    for (; scanner_available(rank); rank++) {
+        for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
+            if (!agrees(scanner_available(rank), seed)) {
+                printf("scanner %zu is wrong with the seed %llu\n", rank, (unsigned long long)seed);
+                return 1;
+            }
+        }
+    }
+    return rank == 0;
+}
