@@ -233,6 +233,13 @@ class References(Case):
                       for a in (0, 3, 5, 7, 10)]
             self.assertEqual(counts, [1, 0, 1, 0, 1])
 
+    def test_boolean_keys_survive_json(self):
+        path = self.folder / "normal.json"
+        trend = "distribution(symbol = 'a')"
+        mine([{"symbol": "a"}, {"symbol": "b"}], "--trend", trend, "--using=mean", "-o", path)
+        self.assertEqual(self.strays(path, "ab" * 5, trend).succeeded().rows, [])
+        self.assertEqual(len(self.strays(path, "a" * 10, trend).rows), 1)
+
     def test_damage(self):
         whole = json.loads(SAMPLE.read_text())
         for text, words in [

@@ -17,13 +17,23 @@ typedef struct Pairing {
     double a, b;
 } Pairing;
 
-static Value sorted_if_record(Evaluator *ev, Value value) {
-    if (value.kind != VALUE_RECORD) {
-        return value;
+static bool has_boolean_keys(Value value) {
+    return value.kind == VALUE_MAP && value.length > 0 && value.items->kind == VALUE_BOOLEAN;
+}
+
+/* As a list, or as a map that is sorted like `other`. JSON has only text for keys, so booleans are
+ * spelled out where they may meet a reference that was saved. */
+static Value components_of(Evaluator *ev, const Value *trend, Value other) {
+    bool is_respelled = has_boolean_keys(*trend) && !has_boolean_keys(other);
+    if (trend->kind != VALUE_RECORD && !is_respelled) {
+        return trend->kind == VALUE_MAP ? *trend : value_as_list(trend);
     }
-    Value *pairs = ARENA_ARRAY(&ev->arena, Value, value_item_count(value));
-    memcpy(pairs, value.items, value_item_count(value) * sizeof(Value));
-    return map_from_pairs(pairs, value.length);
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, value_item_count(*trend));
+    memcpy(pairs, trend->items, value_item_count(*trend) * sizeof(Value));
+    for (size_t i = 0; i < value_item_count(*trend) && pairs[i].kind == VALUE_BOOLEAN; i += 2) {
+        pairs[i] = value_text(text_of(pairs[i].integer ? "true" : "false"));
+    }
+    return map_from_pairs(pairs, trend->length);
 }
 
 bool trend_is_numeric(Value trend) {
@@ -48,10 +58,8 @@ const char *trend_shape(Value trend, Arena *arena) {
 }
 
 static Pairing pairing_of(Evaluator *ev, const Value *trends) {
-    Value a =
-        value_has_pairs(trends[0]) ? sorted_if_record(ev, trends[0]) : value_as_list(&trends[0]);
-    Value b =
-        value_has_pairs(trends[1]) ? sorted_if_record(ev, trends[1]) : value_as_list(&trends[1]);
+    Value a = components_of(ev, &trends[0], trends[1]);
+    Value b = components_of(ev, &trends[1], trends[0]);
     if (!trends_fit(a, b)) {
         fail(ev->cx, ev->event ? FAILURE_RUNNING : FAILURE_USAGE,
              "%sa distance needs two numbers, two lists of one length or two maps, but got %s and "
