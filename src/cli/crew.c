@@ -118,9 +118,13 @@ EnsueStatus crew_work(const CrewOrders *orders) {
     Crew crew = {orders, calloc(count, sizeof(Share)), count, .lock = PTHREAD_MUTEX_INITIALIZER,
                  .has_news = PTHREAD_COND_INITIALIZER};
     pthread_t *threads = calloc(wanted, sizeof *threads);
+    if (!crew.shares || !threads) {
+        free(crew.shares);
+        free(threads);
+        return complain(ENSUE_FAILED, "out of memory");
+    }
     size_t started = 0;
-    while (crew.shares && threads && started < wanted &&
-           pthread_create(&threads[started], NULL, work, &crew) == 0) {
+    while (started < wanted && pthread_create(&threads[started], NULL, work, &crew) == 0) {
         started++;
     }
     EnsueStatus status = started ? collect(&crew) : complain(ENSUE_FAILED, "cannot start a thread");
@@ -128,7 +132,7 @@ EnsueStatus crew_work(const CrewOrders *orders) {
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i], NULL);
     }
-    for (size_t i = 0; crew.shares && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         share_free(&crew.shares[i]);
     }
     free(crew.shares);

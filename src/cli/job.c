@@ -50,6 +50,9 @@ static const char *default_output_format(const char *path) {
 
 static EnsueStatus set_options(Job *job) {
     ensue_option(job->engine, "max-memory", default_memory_limit().string);
+    char cores[32];
+    snprintf(cores, sizeof cores, "%zu", cores_available());
+    ensue_option(job->engine, "threads", cores);
     EnsueStatus status = ensue_option(
         job->engine, "to", job->capture ? "jsonl" : default_output_format(job->line->output_path));
     for (size_t i = 0; i < job->line->flag_count; i++) {

@@ -124,5 +124,7 @@ EnsueStatus miner_finish(Miner *miner, MineResult *result) {
 }
 
 const char *miner_message(const Miner *miner) {
-    return ensue_message(miner->engine);
+    return miner->engine->cx.failure == FAILURE_MEMORY
+               ? "out of memory for the logs' trends; mine fewer logs, or raise --max-memory"
+               : ensue_message(miner->engine);
 }

@@ -73,8 +73,8 @@ static uint32_t visit(Search *search, Vantage *tree, uint32_t size, double above
     }
     double distance = distance_between(neighbours, search->point, tree->point);
     uint32_t taken = 0;
-    if (distance <= neighbours->reach && !search->claimed) {
-        search->missing--;
+    if (!search->claimed) {
+        search->missing -= distance <= neighbours->reach;
     } else if (distance <= neighbours->reach && !tree->is_claimed) {
         ARRAY_PUSH(neighbours->space->ev->cx, *search->claimed, tree->point);
         tree->is_claimed = true;
