@@ -194,7 +194,7 @@ bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node) {
 
 /* A conjunct is not tested where an event that it names is missing. Its parts may stand by
  * themselves only if that never happens. */
-static bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct) {
+bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct) {
     for (uint32_t i = 0; i < conjunct->reference_count; i++) {
         const Step *step = &pattern->steps.items[conjunct->references[i].step];
         if (step->is_negated || step->least == 0 ||
@@ -232,59 +232,16 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
         }
     } else {
         check_conjunct(c, pattern, &conjunct, node->offset);
+        for (uint32_t i = 0; pattern->sees_views && i < conjunct.reference_count; i++) {
+            Indexes streams =
+                streams_of_steps(c, pattern, steps_reached(pattern, conjunct.references[i]));
+            if (warn_of_rival_views(c, &streams, node->offset)) {
+                break;
+            }
+        }
         conjunct.program =
             compile_expression(c, &(Site){PLACE_CONJUNCT, rule, .conjunct = &conjunct}, node);
         note_comparison(&conjunct);
         ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
-    }
-}
-
-static bool joins_by_equality(const Pattern *pattern, const Conjunct *conjunct) {
-    return conjunct->comparison == EQUAL && conjunct->reference_count == 2 &&
-           conjunct->references[0].pick == PICK_EACH && conjunct->references[1].pick == PICK_EACH &&
-           is_always_tested(pattern, conjunct);
-}
-
-static bool are_joined(const Pattern *pattern, StepMask steps) {
-    EACH (conjunct, pattern->conjuncts) {
-        if (conjunct->steps == steps && joins_by_equality(pattern, conjunct)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* From a.x = b.y and b.y = c.z follows a.x = c.z. */
-static void imply_from(Compiler *c, Pattern *pattern, Conjunct a, Conjunct b) {
-    for (uint32_t turn = 0; turn < 4; turn++) {
-        Operand a_shared = a.sides[turn % 2];
-        Operand b_shared = b.sides[turn / 2];
-        if (a.references[a_shared.reference].step == b.references[b_shared.reference].step &&
-            a_shared.column == b_shared.column && a.steps != b.steps &&
-            !are_joined(pattern, a.steps ^ b.steps)) {
-            Operand left = a.sides[1 - turn % 2];
-            Operand right = b.sides[1 - turn / 2];
-            ARRAY_PUSH(
-                c->cx, pattern->conjuncts,
-                (Conjunct){
-                    .references = {a.references[left.reference], b.references[right.reference]},
-                    .reference_count = 2,
-                    .steps = a.steps ^ b.steps,
-                    .comparison = EQUAL,
-                    .sides = {{0, left.column}, {1, right.column}},
-                    .is_implied = true,
-                });
-        }
-    }
-}
-
-void imply_equalities(Compiler *c, Pattern *pattern) {
-    for (uint32_t i = 0; i < pattern->conjuncts.count; i++) {
-        for (uint32_t j = 0; j < i && joins_by_equality(pattern, &pattern->conjuncts.items[i]);
-             j++) {
-            if (joins_by_equality(pattern, &pattern->conjuncts.items[j])) {
-                imply_from(c, pattern, pattern->conjuncts.items[i], pattern->conjuncts.items[j]);
-            }
-        }
     }
 }

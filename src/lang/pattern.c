@@ -140,6 +140,6 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     EACH (conjunct, conjuncts) {
         compile_conjunct(c, rule, *conjunct);
     }
-    imply_equalities(c, pattern);
+    imply_comparisons(c, pattern);
     bind_match(c, rule, syntax);
 }

@@ -42,6 +42,16 @@ static uint32_t crossing_of(const Walker *w, uint32_t negated) {
     return crossing;
 }
 
+static bool names_only_end(const Walker *w, uint32_t step) {
+    EACH (reference, w->graph->negations[step].named) {
+        if (reference->step != w->trail->pinned_step ||
+            !names_last(w->trail->pattern, *reference)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* TRUTH_UNKNOWN if the trail has not come far enough to tell. */
 static Truth passes_negation(Walker *w, uint32_t step) {
     Trail *trail = w->trail;
@@ -64,6 +74,10 @@ static Truth passes_negation(Walker *w, uint32_t step) {
         if (!is_hit(w, step, (Stretch){0, first->order},
                     time_back(last->head.time, pattern->within))) {
             return TRUTH_TRUE;
+        }
+        /* The same hit lies before every later start. */
+        if (trail->pinned && names_only_end(w, step)) {
+            w->before = 0;
         }
         trail_blame(trail, 0, BLAME_EVENT);
         return TRUTH_FALSE;
@@ -119,17 +133,32 @@ static const Edges *edges_of(const Walker *w, const Frame *frame) {
     return w->is_backward ? &place->earlier : &place->later;
 }
 
-/* An absence cannot end before the last event that hits it whatever the candidate is. */
-static uint64_t last_certain_hit(const Graph *graph) {
-    const Pattern *pattern = graph->base.pattern;
+/* An absence cannot end before the last event that hits it whatever its end is. */
+static uint64_t last_certain_hit(Walker *w) {
+    const Pattern *pattern = w->trail->pattern;
     uint64_t order = 1;
     EACH_STEP (step, pattern->negated & steps_after(last_step_of(pattern->positive))) {
-        const Lane *lane = negated_lane(graph, step);
-        if (!lane_is_empty(lane) && graph->negations[step].conjuncts.count == 0) {
-            order = MAX(order, lane->items[lane->end - 1].event->order);
+        const Negation *negation = &w->graph->negations[step];
+        if (negation_is_ready(negation, w->trail)) {
+            Cursor cursor = negation_open(negation, w->trail, negated_lane(w->graph, step),
+                                          (Stretch){order, AFTER_ALL}, true);
+            const Kept *hit = negation_next_hit(negation, w->trail, &cursor);
+            if (hit) {
+                order = hit->order;
+                negation_blame(negation, w->trail);
+            }
         }
     }
     return order;
+}
+
+/* A place from which only the end can come next is narrowed by the links to the end. */
+static void narrow_by_end(const Walker *w, Probe *probe, const Place *place) {
+    const Edge *edge = place->later.items;
+    if (w->request->end && !place->may_close && place->later.count == 1 &&
+        place_at(w->graph, edge->place)->later.count == 0) {
+        links_narrow(edge->links, probe, w->trail->ev, w->trail->pattern, w->request->end, true);
+    }
 }
 
 static void open_cursors(Walker *w, const Frame *frame) {
@@ -144,9 +173,11 @@ static void open_cursors(Walker *w, const Frame *frame) {
             probe = edge_probe(graph, edge, lane, frame->vertex->event, w->is_backward);
         }
         if (frame->vertex && !w->is_backward && target->later.count == 0) {
-            stretch.after = MAX(stretch.after, last_certain_hit(graph) - 1);
+            uint64_t hit = last_certain_hit(w);
+            stretch.after = MAX(stretch.after, hit - 1);
         }
         if (lane_is_long(lane)) {
+            narrow_by_end(w, &probe, target);
             trail_narrow(w->trail, &probe, &w->trail->distant, target->step);
         }
         ARRAY_PUSH(graph->base.cx, graph->cursors,
@@ -194,12 +225,39 @@ static void leave_down_to(Walker *w, uint32_t frame_count) {
     }
 }
 
+/* Whether nothing but its place in the order decides what can come after a frame's vertex. */
+static bool leads_anywhere(const Walker *w, const Frame *frame) {
+    const Place *place = place_at(w->graph, frame->place);
+    EACH (edge, *edges_of(w, frame)) {
+        if (edge->links->count > 0 || edge->negated) {
+            return false;
+        }
+    }
+    return !(w->is_backward ? place->may_open : place->may_close) &&
+           w->graph->state->seals.count == 0;
+}
+
+/* The rest of its lane has only less to choose from than a vertex that failed through no fault of
+ * its own. */
+static void skip_rest_of_lane(Walker *w, uint32_t place) {
+    const Frame *parent = &ARRAY_LAST(w->graph->frames);
+    const Edges *edges = edges_of(w, parent);
+    for (uint32_t i = 0; i < edges->count; i++) {
+        Cursor *cursor = &w->graph->cursors.items[parent->first_cursor + i];
+        cursor->at = edges->items[i].place == place ? cursor->stop : cursor->at;
+    }
+}
+
 /* Leaves a frame that has nothing more to try. */
 static void give_up(Walker *w) {
     Graph *graph = w->graph;
     Frame top = ARRAY_LAST(graph->frames);
-    bool depends_on_entry = ARRAY_LAST(w->trail->blames) & BLAME_ENTRY;
+    uint8_t blame = ARRAY_LAST(w->trail->blames);
+    bool depends_on_entry = blame & BLAME_ENTRY;
     leave(w);
+    if (!blame && !top.has_succeeded && leads_anywhere(w, &top)) {
+        skip_rest_of_lane(w, top.place);
+    }
     ARRAY_LAST(graph->frames).has_succeeded |= top.has_succeeded;
     uint32_t blamed = w->has_blame ? w->trail->blames.count : 0;
     while (blamed > 0 && !w->trail->blames.items[blamed - 1]) {

@@ -12,19 +12,23 @@ def from_fed_rule(rng, name):
     pattern = reading(rng, first, second)
     # A union of `first` and its own input holds two rows of one event; see `reading`.
     sources = rng.choice([STREAMS, [first]]) if pattern.policy == "ALL" else (*STREAMS, first)
-    return "\n".join([passed_on(rng, first, STREAMS), passed_on(rng, second, sources),
+    keeps = has_rival_views(pattern) or (pattern.conjuncts and len(sources) > len(STREAMS))
+    return "\n".join([passed_on(rng, first, STREAMS, keeps),
+                      passed_on(rng, second, sources, keeps),
                       patterns.finish(rng, name, pattern)])
 
 
 def pattern_fed_rule(rng, name):
     first, second = f"{name}_p", f"{name}_q"
+    pattern = reading(rng, first, second)
     # A row that is still its event comes first in the file, as it does in the total order.
     if rng.random() < 0.3:
-        statements = [passed_on(rng, first, STREAMS), matched(rng, second, (*STREAMS, first), 1000)]
+        statements = [passed_on(rng, first, STREAMS, has_rival_views(pattern)),
+                      matched(rng, second, (*STREAMS, first), 1000)]
     else:
         statements = [rng.choice([matched, matched, exploded])(rng, first, STREAMS, 1000),
                       matched(rng, second, rng.choice([STREAMS, [first]]), 2000)]
-    return "\n".join([*statements, patterns.finish(rng, name, reading(rng, first, second))])
+    return "\n".join([*statements, patterns.finish(rng, name, pattern)])
 
 
 def reading(rng, *derived):
@@ -36,14 +40,21 @@ def reading(rng, *derived):
     return pattern
 
 
-def passed_on(rng, name, sources):
+def has_rival_views(pattern):
+    """A condition that could see an event by two ways sees the first, and ensue warns of that."""
+    return any("prev(" in text or any(len(step.streams) > 1 for step in pattern.steps)
+               for text in pattern.conjuncts)
+
+
+def passed_on(rng, name, sources, keeps_fields):
     """A stream whose rows are still the events that they were made from."""
     own = rng.sample(sources, min(len(sources), rng.choice([1, 2, 2])))
     where = f"WHERE {conditions.on_one(rng, None, NARROW)}"
     stages = ["", where, where, "LET x = x + 1", f"LET y = 4 - y {where}",
               f"{where} SELECT id, k, j, tag, y AS x, x AS y"]
+    stages = stages[:3] if keeps_fields else stages
     # Two rows of one event have no order, so lag may not see both.
-    if set(own) <= set(STREAMS):
+    if set(own) <= set(STREAMS) and not keeps_fields:
         stages += ["BY k LET y = lag(x)"]
     return f"STREAM {name} = FROM {', '.join(own)} {rng.choice(stages)}".rstrip() + ";"
 

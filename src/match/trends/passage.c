@@ -314,8 +314,7 @@ static void build(Builder *b) {
 }
 
 static uint32_t *find_next_times(TrendWindow *window) {
-    uint32_t *next = window->next_times =
-        ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
+    uint32_t *next = ARENA_ARRAY(&window->arena, uint32_t, window->event_count);
     for (uint32_t i = window->event_count; i-- > 0;) {
         bool is_tied = i + 1 < window->event_count &&
                        window->events[i].event->head.time == window->events[i + 1].event->head.time;

@@ -73,10 +73,13 @@ static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
         Passage *passage = passage_onward(window, step, ahead);
         for (Own *own = reduction->own; passage && own < reduction->own + reduction->own_count;
              own++) {
-            if (own->sweeper.passage == passage && passage->is_exact &&
-                passage->source_classes[event] == passage->source_classes[own->sweeper.source]) {
-                own->covered = MAX(own->covered, passage_reach(passage, event).end);
-                own->covered_from = passage_earliest(passage, event);
+            bool covers_all = ahead == 0 && own->sweeper.step == step && passage->links->count == 0;
+            if (covers_all ||
+                (own->sweeper.passage == passage && passage->is_exact &&
+                 passage->source_classes[event] == passage->source_classes[own->sweeper.source])) {
+                own->covered = covers_all ? own->sweeper.among.end
+                                          : MAX(own->covered, passage_reach(passage, event).end);
+                own->covered_from = MAX(own->covered_from, passage_earliest(passage, event));
             }
         }
         if (passage && reduction->needs_sweep) {
