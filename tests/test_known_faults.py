@@ -93,6 +93,17 @@ class ManyOpenStartsAreNoWork(unittest.TestCase):
         self.assertEqual(fields(rule, events), [{"n": 1000}])
 
 
+class SearchesAreBounded(unittest.TestCase):
+    def test_a_hopeless_search_stops_with_the_rules_name(self):
+        """No index serves a sum of five events, and they can be chosen in 10^12 ways."""
+        rule = """knot = PATTERN SEQ(A a, A b, A c, A d, A e, B z)
+                  WHERE a.id + b.id + c.id + d.id + e.id = 0 WITHIN 1 h"""
+        result = harness.run(rule, events_at(*range(701), streams="A" * 700 + "B"),
+                             "--type", "type")
+        self.assertEqual(result.status, 1)
+        self.assertIn("rule knot passed the work limit", result.stderr)
+
+
 class BurstsIgnoreTheCalendar(unittest.TestCase):
     def test_burst_across_the_boundary_of_an_hour(self):
         for boundary in (MIDNIGHT, MIDNIGHT + 3600):

@@ -121,7 +121,7 @@ class Windows(unittest.TestCase):
 
     def test_fill_ends_where_the_key_is_forgotten(self):
         events = [{"ts": 5, "k": "a"}, {"ts": 75, "k": "a"}]
-        for forget, counts in [("", [1, 0, 0, 0, 0, 0, 0, 1]), ("FORGET AFTER 20 s", [1, 0, 1])]:
+        for forget, counts in [("", [1, 0, 0, 0, 0, 0, 0, 1]), ("FORGET AFTER 20 s", [1, 0, 0, 1])]:
             rows = harness.run(f"FROM e BY k {forget} AGGREGATE count(*) AS n WITHIN 10 s FILL",
                                events).succeeded().rows
             self.assertEqual([row["n"] for row in rows], counts)

@@ -98,7 +98,7 @@ void stages_destroy(const Operator *op, State *state) {
     }
 }
 
-/* Sessions close. Windows that have rows still finish. */
+/* Sessions close. Open windows still finish, and no more are filled in. */
 void stages_forget(Operator *op, Time time) {
     for (uint32_t i = 0; i < op->rule->stages.count; i++) {
         Group *group =

@@ -35,10 +35,8 @@ void group_stage_close(Operator *op, uint32_t stage, Time time, Time window) {
     Group *group = group_of(op, stage);
     const Event *arriving = rt->ev->event;
     ArenaMark mark = arena_mark(&rt->ev->arena);
-    if (group_has_rows(group) || group->is_filling || !shape->plan->within) {
-        group_results(shape, group, op->slots);
-        group_stage_emit(op, stage, time, window);
-    }
+    group_results(shape, group, op->slots);
+    group_stage_emit(op, stage, time, window);
     arena_rewind(&rt->ev->arena, mark);
     rt->ev->event = arriving;
     group_advance(shape, group, rt->horizon);
