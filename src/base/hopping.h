@@ -23,8 +23,10 @@ static inline Time hopping_instant(const Hopping *hopping, int64_t window, Time 
     return hopping->zone ? zone_instant_of(hopping->zone, local, TIME_DAWN) : local;
 }
 
+/* One that would start past the end of time holds nothing. */
 static inline Time hopping_start(const Hopping *hopping, int64_t window) {
-    return hopping_instant(hopping, window, 0);
+    Time start = hopping_instant(hopping, window, 0);
+    return start == TIME_NEVER - 1 ? TIME_NEVER : start;
 }
 
 static inline Time hopping_end(const Hopping *hopping, int64_t window) {

@@ -54,7 +54,7 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     if (engine->host.write_reject) {
         write_reject(input, line, cause, written);
     }
-    if (++engine->set_aside_count > MOST_REPORTED && !engine->is_strict) {
+    if (!engine->is_strict && ++engine->set_aside_count > MOST_REPORTED) {
         return;
     }
     const char *message = arena_format(

@@ -137,7 +137,8 @@ static void check_aggregate(Compiler *c, const Function *function, const Node *n
     compile_statistic(c, node);
     if (!function->run || child_of(node, 0)->kind == NODE_STAR) {
         source_fail(c->source, node->offset,
-                    "this aggregate needs rows: add OVER, or use AGGREGATE");
+                    "this aggregate needs rows: add OVER, or use AGGREGATE "
+                    "and then its name from AS");
     }
 }
 
@@ -211,7 +212,16 @@ static void emit_comparison(Compiler *c, const Site *site, const Node *node) {
 
 static void emit_operands(Compiler *c, const Site *site, const Node *node) {
     EACH (child, node->children) {
+        uint32_t start = c->code.count;
         emit_expression(c, site, *child);
+        if (node->kind == NODE_ARITHMETIC && site->place == PLACE_ROW &&
+            program_reads_step_list(site->rule->pattern,
+                                    (Program){c->code.items + start, c->code.count - start})) {
+            source_warn(
+                c->source, (*child)->offset,
+                "a repeated step's field is a list here, so this is null; take one value with "
+                "[first] or [last], or an aggregate such as sum");
+        }
     }
 }
 

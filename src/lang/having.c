@@ -1,10 +1,18 @@
 /* A HAVING on the length of a step, under SLIDE, is a tighter count for the search. */
 #include "lang/compiler.h"
 
-/* Each count is a place in the automaton, so a large one is cheaper as a filter. */
-enum { LONGEST_FOLDED = 64 };
+/* Each count is a place in the automaton, and so a node for each event. */
+enum { LONGEST_FOLDED = 1000 };
 
 static uint32_t step_measured(const Compiler *c, const Rule *rule, const Node *node) {
+    const Binding *binding =
+        node->kind == NODE_NAME ? scope_find(scope_of(c, rule), node->name) : NULL;
+    const Export *export = binding && binding->kind == BINDING_SLOT
+                               ? export_in_slot(rule->pattern, binding->index)
+                               : NULL;
+    if (export && export->kind == EXPORT_LENGTH) {
+        return export->step;
+    }
     bool is_length = node_calls(node, "len") && node->children.count == 1;
     return is_length ? step_in_scope(c, rule, child_of(node, 0)) : NO_STEP;
 }

@@ -155,8 +155,7 @@ void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
     }
     swap_scopes(scope_of(c, rule), site->gathered);
     SeriesPlan wanted = compile_series(c, rule, call, statistic.aggregate);
-    uint32_t step = step_in_scope(c, rule, path_of(c, child_of(call, 0)).base);
-    wanted.is_flattened = step != NO_STEP && rule->pattern->steps.items[step].most > 1;
+    wanted.is_flattened = program_reads_step_list(rule->pattern, wanted.input);
     swap_scopes(scope_of(c, rule), site->gathered);
     uint32_t number = 0;
     while (number < group->series.count && !series_equal(&group->series.items[number], &wanted)) {

@@ -41,3 +41,18 @@ bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct) {
     return conjunct->is_implied || conjunct_is_gate(conjunct) ||
            conjunct_is_link(pattern, conjunct, &place);
 }
+
+const Export *export_in_slot(const Pattern *pattern, uint32_t slot) {
+    for (uint32_t i = 0; pattern && i < pattern->exports.count; i++) {
+        if (pattern->exports.items[i].slot == slot) {
+            return &pattern->exports.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool program_reads_step_list(const Pattern *pattern, Program program) {
+    bool is_slot = program.length == 1 && program.code->op == OP_LOCAL;
+    const Export *export = is_slot ? export_in_slot(pattern, program.code->operand) : NULL;
+    return export && export->kind == EXPORT_COLUMN && pattern->steps.items[export->step].most > 1;
+}

@@ -127,6 +127,12 @@ bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct);
 bool names_last(const Pattern *pattern, Reference reference);
 bool names_first(const Pattern *pattern, Reference reference);
 
+/* What a match puts in a slot of its row, or null. The pattern may be null. */
+const Export *export_in_slot(const Pattern *pattern, uint32_t slot);
+
+/* Whether a program just reads the list of a repeated step's values. */
+bool program_reads_step_list(const Pattern *pattern, Program program);
+
 /* The picks with which a conjunct names a step, as bits. */
 static inline unsigned conjunct_picks(const Conjunct *conjunct, uint32_t step) {
     unsigned picks = 0;

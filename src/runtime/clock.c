@@ -7,14 +7,18 @@
 State *state_create(Operator *op) {
     Context *cx = op->rt->cx;
     Keying *keying = op->keying;
-    size_t used_before = cx->used;
     State *state = memory_zeroed(cx, op->state_size);
     if (!keying->key) {
         keying->key = keys_add(cx, &keying->keys, keying->values, keying->hash);
     }
     key_attach(cx, keying->key, op->number, state);
-    *state = (State){keying->key, NOTHING_DUE,           TIME_DAWN, TIME_NEVER, TIME_NEVER,
-                     0,           cx->used - used_before};
+    *state = (State){keying->key,
+                     NOTHING_DUE,
+                     TIME_DAWN,
+                     TIME_NEVER,
+                     TIME_NEVER,
+                     0,
+                     op->state_size + sizeof(Key)};
     return state;
 }
 
@@ -35,17 +39,21 @@ void state_add_timer(Operator *op, State *state, Timer timer) {
 
 /* A pattern's windows close before the events of their last instant, and all else comes after. */
 static Phase phase_of_wake(const Operator *op, const State *state) {
-    bool is_window =
-        op->matcher && op->rule->pattern->slide && state_wake(state) == state->due.time;
+    bool is_window = op->has_slide && state_wake(state) == state->due.time;
     return is_window ? PHASE_CLOSE : PHASE_ABSENCE;
+}
+
+static Time last_instant_before(Time time, Phase phase) {
+    return time - (phase == PHASE_CLOSE);
 }
 
 void state_schedule(Operator *op, State *state) {
     Time wake = state_wake(state);
     if (wake == TIME_DAWN && state->timer_count == 0) {
         state_free(op, state);
-    } else if (wake != TIME_DAWN && wake < state->timer) {
-        state->timer = wake;
+    } else if (wake != TIME_DAWN &&
+               last_instant_before(wake, phase_of_wake(op, state)) < state->timer) {
+        state->timer = last_instant_before(wake, phase_of_wake(op, state));
         state_add_timer(op, state,
                         (Timer){wake, (uint16_t)phase_of_wake(op, state), NO_STAGE, op->number,
                                 state->due.oldest, state});
@@ -93,7 +101,7 @@ void clock_fire(Runtime *rt, Timer timer) {
         if (is_forgotten(op, state) && !group->is_open) {
             stages_forget(op, timer.time);
         }
-    } else if (timer.time == state->timer) {
+    } else if (last_instant_before(timer.time, timer.phase) == state->timer) {
         state->timer = TIME_NEVER;
         if (state_wake(state) == timer.time && state->due.oldest == timer.oldest &&
             phase_of_wake(op, state) == timer.phase) {

@@ -78,6 +78,7 @@ void deliver_next(Runtime *rt) {
     Operator *op = &rt->operators[first.rule];
     ArenaMark mark = arena_mark(&rt->ev->arena);
     rt->origin = first.origin;
+    op->latest = first.event->head->time;
     op->keying->event = NULL;
     if (!op->matcher || !is_next(rt, &first)) {
         operator_push(op, first.event, first.steps);

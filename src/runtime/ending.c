@@ -59,34 +59,43 @@ static void close_groups(Operator *op, uint32_t stage, Time clock) {
 }
 
 /* A state has one timer, so that of FORGET AFTER may stand in for a window's. */
-static void set_aside_timer(Operator *op, Timer timer, Timers *waiting) {
+static void set_aside_timer(Runtime *rt, Timer timer, Timers *waiting) {
+    Operator *op = &rt->operators[timer.rule];
     State *state = timer.state;
-    if (op->rule->pattern && op->rule->pattern->slide && state->due.time != TIME_DAWN) {
+    if (op->has_slide && state->due.time != TIME_DAWN) {
         state->timer = TIME_NEVER;
         state->forget_at = TIME_NEVER - 1;
         state_schedule(op, state);
     } else if (op->matcher) {
-        ARRAY_PUSH(op->rt->cx, *waiting, timer);
+        ARRAY_PUSH(rt->cx, *waiting, timer);
     }
 }
 
-/* Hands the rule what the rules above have left it, and closes its windows, in time order. Its
- * other timers go to `waiting`. */
-static void close_windows(Operator *op, Timers *waiting) {
+/* The last windows above may have given rows that are later than the clock. Between those, time
+ * passes for this rule as usual, but for absences, which are only counted. */
+static void deliver_last_rows(Operator *op) {
     Runtime *rt = op->rt;
-    for (;;) {
-        const Delivery *delivery = rt->deliveries.count > 0 ? rt->deliveries.items : NULL;
-        const Timer *timer = rt->timers.count > 0 ? rt->timers.items : NULL;
-        if (timer && timer->phase != PHASE_CLOSE) {
-            set_aside_timer(op, timers_pop(&rt->timers), waiting);
-        } else if (delivery && delivery->rule == op->number &&
-                   (!timer || delivery->event->head->time <= timer->time)) {
-            rt->now.time = delivery->event->head->time;
-            deliver_next(rt);
-        } else if (timer) {
+    while (rt->deliveries.count > 0 && rt->deliveries.items->rule == op->number) {
+        Time time = rt->deliveries.items->event->head->time;
+        if (rt->timers.count > 0 && rt->timers.items->time < time) {
+            const Pattern *pattern = rt->plan->rules.items[rt->timers.items->rule].pattern;
+            rt->counts_pending = pattern && pattern_is_absence(pattern);
             clock_fire(rt, timers_pop(&rt->timers));
+            rt->counts_pending = false;
         } else {
-            return;
+            rt->now.time = time;
+            deliver_next(rt);
+        }
+    }
+}
+
+static void close_windows(Runtime *rt, Timers *waiting) {
+    while (rt->timers.count > 0) {
+        Timer timer = timers_pop(&rt->timers);
+        if (timer.phase == PHASE_CLOSE) {
+            clock_fire(rt, timer);
+        } else {
+            set_aside_timer(rt, timer, waiting);
         }
     }
 }
@@ -94,20 +103,19 @@ static void close_windows(Operator *op, Timers *waiting) {
 static void end_rule(Operator *op, Time clock, Timers *waiting) {
     Runtime *rt = op->rt;
     const Pattern *pattern = op->rule->pattern;
-    rt->now.time = clock;
+    deliver_last_rows(op);
+    rt->now = (Stamp){.time = MAX(clock, op->latest), .phase = PHASE_END_OF_INPUT};
     if (pattern && pattern->policy == POLICY_CONTIGUOUS) {
-        while (rt->deliveries.count > 0 && rt->deliveries.items->rule == op->number) {
-            rt->now.time = rt->deliveries.items->event->head->time;
-            deliver_next(rt);
-        }
         close_runs(op);
     }
-    close_windows(op, waiting);
+    close_windows(rt, waiting);
+    bool has_moved = rt->has_passed_deadlines || op->rule->forget_after != TIME_NEVER;
     for (uint32_t stage = 0; (stage = next_lasting_group(op, stage)) < op->rule->stages.count;
          stage++) {
-        rt->now = (Stamp){.time = clock, .phase = PHASE_END_OF_INPUT};
-        close_groups(op, stage, clock);
-        close_windows(op, waiting);
+        rt->now = (Stamp){.time = has_moved ? MAX(clock, op->latest) : clock,
+                          .phase = PHASE_END_OF_INPUT};
+        close_groups(op, stage, rt->now.time);
+        close_windows(rt, waiting);
     }
 }
 
@@ -133,13 +141,14 @@ void runtime_finish(Runtime *rt) {
     ARRAY_SORT(all, by_rule);
     for (uint32_t rule = 0, next = 0; rule < rt->plan->rules.count; rule++) {
         for (; next < all.count && all.items[next].rule == rule; next++) {
-            if (all.items[next].phase == PHASE_CLOSE) {
+            /* Most rules have nothing to do with the timers that only free their states. */
+            if (all.items[next].phase == PHASE_CLOSE || rt->operators[rule].has_slide ||
+                rt->deliveries.count > 0) {
                 timers_push(rt->cx, &rt->timers, all.items[next]);
             } else {
-                set_aside_timer(&rt->operators[rule], all.items[next], &waiting);
+                set_aside_timer(rt, all.items[next], &waiting);
             }
         }
-        rt->now.phase = PHASE_END_OF_INPUT;
         end_rule(&rt->operators[rule], clock, &waiting);
     }
     count_pending_absences(rt, &waiting);

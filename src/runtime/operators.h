@@ -17,7 +17,7 @@ typedef struct State {
     Due due;         /* of the matcher */
     Time held_until; /* by the stages; TIME_DAWN if they hold nothing */
     Time forget_at;
-    Time timer; /* of the one timer that counts; others that point here are stale */
+    Time timer; /* the last instant before the one timer that counts; others are stale */
     uint32_t timer_count;
     size_t bytes;
     char parts[];
@@ -74,9 +74,11 @@ typedef struct Operator {
     bool has_plain_row;
     bool only_counts; /* nothing reads its rows */
     /* Under SLIDE. */
-    bool has_row_for_each_trend;
+    bool has_slide, has_row_for_each_trend;
+    bool may_deliver_early;        /* no later rule could tell, since each has one source */
     const GroupPlan *summed_group; /* an AGGREGATE that needs no listing */
     Time window_start, window_end;
+    Time latest; /* of the derived rows that it has read, and of those that it has made */
     RuleTotals totals;
     size_t bytes;
 } Operator;
@@ -100,8 +102,8 @@ struct Runtime {
     Timers timers;
     Time next_timer;
     Stamp now;
-    Time last_row_time;
-    Time horizon; /* empty windows that start after it are not filled in */
+    bool has_passed_deadlines; /* by --until end */
+    Time horizon;              /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
     bool counts_pending, has_limit;
     struct Crew *crew;
@@ -219,7 +221,7 @@ ALWAYS_INLINE void state_settle(Operator *op, State *state, const Event *event,
         state->forget_at = time_plus(event->head->time, op->rule->forget_after);
     }
     Time wake = state_wake(state);
-    if (wake < state->timer && (wake != TIME_DAWN || state->timer_count == 0)) {
+    if (wake == TIME_DAWN ? state->timer_count == 0 : wake - op->has_slide < state->timer) {
         state_schedule(op, state);
     }
 }

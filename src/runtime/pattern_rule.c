@@ -1,5 +1,8 @@
 #include "runtime/pattern_rule.h"
 
+/* Past this many, a window's trends go on to the rules that read them while it is still listing. */
+enum { MOST_WAITING_TRENDS = 16384 };
+
 static Value exported(const Operator *op, const Export *export, const Candidate *candidate,
                       Arena *arena) {
     Span span = candidate->spans[export->step];
@@ -65,6 +68,11 @@ static void take_candidate(void *listener, const Candidate *candidate) {
         stages_emit(op, &row);
     }
     arena_rewind(&ev->arena, mark);
+    if (UNLIKELY(rt->deliveries.count > MOST_WAITING_TRENDS) && op->may_deliver_early &&
+        rt->origin == &rt->root && rt->now.phase == PHASE_CLOSE &&
+        rt->deliveries.items->rule > op->number) {
+        tick_end(rt);
+    }
     ev->event = arriving;
 }
 

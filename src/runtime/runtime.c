@@ -3,7 +3,11 @@
 static void operator_create(Runtime *rt, uint32_t number) {
     const Rule *rule = &rt->plan->rules.items[number];
     Operator *op = &rt->operators[number];
-    *op = (Operator){.rt = rt, .rule = rule, .number = number, .keying = &rt->keyings[rule->key]};
+    *op = (Operator){.rt = rt,
+                     .rule = rule,
+                     .number = number,
+                     .latest = TIME_DAWN,
+                     .keying = &rt->keyings[rule->key]};
     op->slots = NEW_ARRAY(rt->cx, Value, rule->slot_count);
     op->only_counts = rule->row.length == 0 && !rt->plan->streams.items[rule->stream].is_read;
     EACH (stage, rule->stages) {
@@ -37,7 +41,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     rt->has_limit = sink.limit != UINT64_MAX;
     rt->router = router_create(ev);
     rt->next_timer = rt->horizon = TIME_NEVER;
-    rt->now.time = rt->last_row_time = TIME_DAWN;
+    rt->now.time = TIME_DAWN;
     rt->tick = arena_make(cx);
     rt->origin = &rt->root;
     rt->keyings = NEW_ARRAY(cx, Keying, plan->keys.count);
@@ -171,7 +175,8 @@ void runtime_advance(Runtime *rt, Time time) {
     if (time >= clock) {
         rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
         clock_advance(rt, time, PHASE_END_OF_INPUT);
-        rt->now.time = time == TIME_NEVER ? MAX(clock, rt->last_row_time) : time;
+        rt->has_passed_deadlines = time == TIME_NEVER;
+        rt->now.time = time == TIME_NEVER ? clock : time;
     }
 }
 

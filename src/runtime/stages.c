@@ -149,7 +149,7 @@ static void explode(Operator *op, const Event *event, uint32_t stage) {
 
 void stages_emit(Operator *op, const Event *event) {
     Runtime *rt = op->rt;
-    rt->last_row_time = rt->now.time;
+    op->latest = event->head->time;
     if (op->rule->row.length > 0) {
         Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number,
                        op->totals.rows};

@@ -40,13 +40,16 @@ static void announce(Operator *op, TrendWindow *window) {
     Text count = as_text(ev, wide_value(trends_count(window), &ev->arena));
     notify(
         ev->cx,
-        "note: rule %s has %s trends to list in the window from %s; --count or AGGREGATE count(*) "
-        "counts them at once, and --limit N stops early",
+        "note: rule %s has %s trends to list in the window from %s; %s, and --limit N stops early",
         SHOWN(op->rule->name),
         count.length < 30 ? SHOWN(count)
                           : arena_format(&ev->arena, "about %.1s.%.2se%zu", count.bytes,
                                          count.bytes + 1, count.length - 1),
-        SHOWN(as_text(ev, value_time(op->window_start))));
+        SHOWN(as_text(ev, value_time(op->window_start))),
+        op->has_row_for_each_trend && !op->rt->plan->streams.items[op->rule->stream].is_read
+            ? "--count or AGGREGATE count(*) counts them at once"
+            : "its stages or the rules that read it need each one; without those, --count counts "
+              "them at once");
 }
 
 static void list_trends(Operator *op, TrendWindow *window) {
@@ -82,7 +85,14 @@ Matcher *trend_rule_create(Operator *op) {
     const GroupPlan *group = rule->stages.count > 0 ? rule->stages.items->group : NULL;
     op->summed_group =
         group && group->follows_trends && trends_can_aggregate(rule->pattern, group) ? group : NULL;
-    op->has_row_for_each_trend = true;
+    op->has_slide = op->has_row_for_each_trend = op->may_deliver_early = true;
+    const Plan *plan = op->rt->plan;
+    for (const Rule *later = rule + 1; later < plan->rules.items + plan->rules.count; later++) {
+        EACH (source, later->sources) {
+            op->may_deliver_early &=
+                later->sources.count == 1 || plan->streams.items[*source].rule == NO_RULE;
+        }
+    }
     EACH (stage, rule->stages) {
         op->has_row_for_each_trend &= stage->kind == STAGE_SET;
     }

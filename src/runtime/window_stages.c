@@ -8,11 +8,14 @@ static Group *group_of(const Operator *op, uint32_t stage) {
 /* One timer for each window. One whose window has closed by other means does nothing. */
 static void set_timer(Operator *op, uint32_t stage) {
     const Group *group = group_of(op, stage);
+    size_t used_before = op->rt->cx->used;
     if (group->is_open && group->end != TIME_NEVER) {
         state_add_timer(op, op->state,
                         (Timer){group->end, PHASE_CLOSE, (uint16_t)stage, op->number, group->oldest,
                                 op->state});
     }
+    /* The heap of timers is not this key's. */
+    op->state->bytes -= op->rt->cx->used - used_before;
 }
 
 void group_stage_emit(Operator *op, uint32_t stage, Time time, Time window) {
@@ -55,6 +58,10 @@ void group_stage_close_due(Operator *op, uint32_t stage, Time time) {
 void group_stage_add(Operator *op, uint32_t stage, const Event *event) {
     Group *group = group_of(op, stage);
     Time time = event->head->time - event->ends_window;
+    /* The row for an empty input has no time, and so is in no window. */
+    if (time == TIME_DAWN && op->rule->stages.items[stage].group->within) {
+        return;
+    }
     group_stage_close_due(op, stage, time);
     bool was_open = group->is_open;
     group_add(&op->stage_shapes[stage].group, group, op->rt->ev, time);

@@ -23,16 +23,10 @@ static bool is_constant(Program input) {
 
 /* The length or the column that a series reads, or null. */
 static const Export *export_of(const Pattern *pattern, const SeriesPlan *series) {
-    EACH (export, pattern->exports) {
-        if (series->input.length == 1 && series->input.code->op == OP_LOCAL &&
-            series->input.code->operand == export->slot) {
-            bool is_each = series->is_flattened || pattern->steps.items[export->step].most == 1;
-            return export->kind == EXPORT_LENGTH || (export->kind == EXPORT_COLUMN && is_each)
-                       ? export
-                       : NULL;
-        }
-    }
-    return NULL;
+    bool is_slot = series->input.length == 1 && series->input.code->op == OP_LOCAL;
+    const Export *export = is_slot ? export_in_slot(pattern, series->input.code->operand) : NULL;
+    return export && (export->kind == EXPORT_LENGTH || export->kind == EXPORT_COLUMN) ? export
+                                                                                      : NULL;
 }
 
 bool trends_can_aggregate(const Pattern *pattern, const GroupPlan *group) {

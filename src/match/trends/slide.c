@@ -74,7 +74,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     if (QUEUE_COUNT(state->events) == 0) {
         state->window = hopping_first_open(&slide->hopping, moment);
         state->end = hopping_end(&slide->hopping, state->window);
-        if (moment < hopping_start(&slide->hopping, state->window)) {
+        if (moment == TIME_DAWN || moment < hopping_start(&slide->hopping, state->window)) {
             return NOTHING_DUE;
         }
     }
