@@ -98,7 +98,7 @@ Value evaluate_in_full(Evaluator *ev, Program program) {
             *++top = value_parsed(*event_field(ev->event, FIELD_RECORD), &ev->arena);
             break;
         case OP_LOCAL:
-            *++top = ev->slots[at->operand];
+            *++top = value_fresh(&ev->slots[at->operand]);
             break;
         case OP_BOUND:
             *++top = ev->bound[at->variant]->values[at->operand];

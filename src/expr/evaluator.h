@@ -42,7 +42,7 @@ ALWAYS_INLINE Value evaluate(Evaluator *ev, Program program) {
         return *event_field(ev->event, program.code->operand);
     }
     if (program.length == 1 && program.code->op == OP_LOCAL) {
-        return ev->slots[program.code->operand];
+        return value_fresh(&ev->slots[program.code->operand]);
     }
     return evaluate_in_full(ev, program);
 }

@@ -2,6 +2,8 @@
 
 #include "expr/compare.h"
 
+enum { FEWEST_SIEVED = 32 };
+
 typedef struct Selection {
     Evaluator *ev;
     Program condition;
@@ -81,10 +83,14 @@ uint32_t select_rows(Evaluator *ev, Program condition, const Batch *batch, const
                        : select_by_real(&selection, comparison, real_in(constant));
         }
     }
+    bool is_sieved = count >= FEWEST_SIEVED && sieve_can_run(condition);
+    count =
+        is_sieved ? sieve(condition, &(SievedRows){batch, rows, count, NULL, 0}, passed) : count;
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
-        passed[found] = rows[i];
-        found += row_passes(&selection, rows[i]);
+        RowNumber row = rows[is_sieved ? passed[i] : i];
+        passed[found] = row;
+        found += row_passes(&selection, row);
     }
     return found;
 }

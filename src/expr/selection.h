@@ -3,8 +3,7 @@
 #define EXPR_SELECTION_H
 
 #include "expr/evaluator.h"
-
-typedef uint16_t RowNumber;
+#include "expr/sieve.h"
 
 /* Copies those of the `count` rows for which the condition is true, and returns how many. */
 uint32_t select_rows(Evaluator *ev, Program condition, const Batch *batch, const RowNumber *rows,

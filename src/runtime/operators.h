@@ -69,6 +69,7 @@ typedef struct Operator {
     Matcher *matcher;
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
     StageShape *stage_shapes;
+    uint32_t stages_ahead; /* sliding windows that can be run for a batch at a time */
     Value *slots, *columns;
     State *state; /* of the key that is being worked on */
     bool has_plain_row;
@@ -89,6 +90,9 @@ typedef struct Arrived {
     Operator *op;
     Key *key; /* if that is the only rule, and the key was there when the batch began */
     StepMask steps;
+    /* If windows have been run ahead. */
+    State *state;
+    Value *slots;
 } Arrived;
 
 struct Runtime {
@@ -109,6 +113,7 @@ struct Runtime {
     struct Crew *crew;
     Hits input_hits, derived_hits;
     Arrived arrived[MOST_BATCH_ROWS];
+    Value *slots_ahead; /* for each of those */
 
     Arena tick;
     Origin root;
@@ -139,6 +144,11 @@ void group_stage_close(Operator *op, uint32_t stage, Time time, Time window);
 void group_stage_emit(Operator *op, uint32_t stage, Time time, Time window); /* from the slots */
 uint32_t next_lasting_group(const Operator *op, uint32_t from); /* AGGREGATE with no window */
 
+/* windows_ahead.c. It runs only if all the rows go to one rule, and to keys that it has;
+ * and may then drop the arrivals that the next stage would. */
+void windows_ahead_plan(Operator *op);
+bool windows_ahead_run(Runtime *rt, const Batch *batch, uint32_t *arrival_count);
+
 /* derived.c */
 void derive_row(Operator *op, const Event *event);
 void deliver_later(Runtime *rt, Delivery delivery);
@@ -166,7 +176,7 @@ ALWAYS_INLINE Value record_of_row(const Operator *op, Evaluator *ev) {
     Value *pairs = ARENA_ARRAY(&ev->arena, Value, row.length - 1);
     for (uint32_t i = 0; i + 1 < row.length; i += 2) {
         pairs[i] = row.code[i].constant;
-        pairs[i + 1] = ev->slots[row.code[i + 1].operand];
+        pairs[i + 1] = value_fresh(&ev->slots[row.code[i + 1].operand]);
     }
     return value_of_items(VALUE_RECORD, pairs, row.length / 2);
 }

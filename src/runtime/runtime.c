@@ -18,6 +18,7 @@ static void operator_create(Runtime *rt, uint32_t number) {
         op->has_plain_row &= rule->row.code[i].op == (i % 2 ? OP_LOCAL : OP_CONSTANT);
     }
     stages_lay_out(op);
+    windows_ahead_plan(op);
     if (rule->pattern) {
         pattern_rule_create(op);
     }
@@ -57,16 +58,21 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     return rt;
 }
 
+ALWAYS_INLINE void push_to_stages(Operator *op, State *state, const Event *event,
+                                  uint32_t first_stage) {
+    size_t used_before = op->rt->cx->used;
+    op->state = state;
+    stages_run(op, event, first_stage);
+    state_settle(op, state, event, used_before);
+}
+
 ALWAYS_INLINE void push_to_state(Operator *op, State *state, const Event *event, StepMask steps) {
     if (op->matcher) {
         fill_columns(op, event, steps, 0);
         arrive(op, state, event, steps);
-        return;
+    } else {
+        push_to_stages(op, state, event, 0);
     }
-    size_t used_before = op->rt->cx->used;
-    op->state = state;
-    stages_run(op, event, 0);
-    state_settle(op, state, event, used_before);
 }
 
 /* Only one rule's events are ever compared, so each is numbered as it is handed over. */
@@ -115,17 +121,27 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     const Hit *all = hits->all.items;
     Arrived *arrived = rt->arrived;
     uint64_t seed = rt->cx->hash_seed;
+    /* Of the rule that the row before went to, which this one mostly does too. */
+    uint32_t rule = NO_RULE;
+    Operator *op = rt->operators;
+    const Value *column = NULL;
+    Table keys = {0};
     for (uint32_t word = 0; word * 64 < batch->count; word++) {
         for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
-            const Hit *hit = &all[hits->first[row]];
-            Operator *op = &rt->operators[hit->rule];
-            Key *key = NULL;
-            if (op->key_field != FIELD_RECORD && !hit->next) {
-                key = keys_find_one(&op->keying->keys, &batch_column(batch, op->key_field)[row],
-                                    seed);
+            uint32_t first = hits->first[row];
+            Hit hit = all[first];
+            if (UNLIKELY(hit.rule != rule)) {
+                rule = hit.rule;
+                op = &rt->operators[rule];
+                column = op->key_field != FIELD_RECORD ? batch_column(batch, op->key_field) : NULL;
+                keys = op->keying->keys.table;
             }
-            *arrived++ = (Arrived){row, hits->first[row], op, key, hit->steps};
+            arrived->row = row;
+            arrived->first_hit = first;
+            arrived->op = op;
+            arrived->steps = hit.steps;
+            arrived++->key = column && !hit.next ? keys_find_one(&keys, &column[row], seed) : NULL;
             hits->first[row] = 0;
         }
         hits->rows[word] = 0;
@@ -133,25 +149,27 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     return (uint32_t)(arrived - rt->arrived);
 }
 
-void runtime_push(Runtime *rt, const Batch *batch) {
-    if (batch->count == 0) {
-        return;
-    }
-    router_route(rt->router, batch, &rt->input_hits);
+ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count,
+                                 bool has_run_ahead) {
     Arena *arena = &rt->ev->arena;
-    arena_reset(arena);
     ArenaMark mark = arena_mark(arena);
     Event event = batch_event(batch, 0, 0);
-    for (const Arrived *arrived = rt->arrived, *end = arrived + list_arrivals(rt, batch);
-         arrived < end; arrived++) {
+    for (uint32_t i = 0; i < count; i++) {
+        const Arrived *arrived = &rt->arrived[i];
+        Operator *op = arrived->op;
         event.cells = batch->cells + arrived->row;
         event.head = batch->heads + arrived->row;
         move_clock_to(rt, event.head->time);
         rt->now.cause = rt->events_seen + arrived->row;
-        State *state = arrived->key ? key_state(arrived->key, arrived->op->number) : NULL;
-        if (LIKELY(state)) {
-            event.order = ++rt->last_order;
-            push_to_state(arrived->op, state, &event, arrived->steps);
+        event.order = ++rt->last_order;
+        State *state = has_run_ahead  ? arrived->state
+                       : arrived->key ? key_state(arrived->key, op->number)
+                                      : NULL;
+        if (has_run_ahead) {
+            op->slots = arrived->slots;
+            push_to_stages(op, state, &event, op->stages_ahead);
+        } else if (LIKELY(state)) {
+            push_to_state(op, state, &event, arrived->steps);
         } else {
             push_event(rt, &event, arrived->first_hit);
         }
@@ -161,6 +179,23 @@ void runtime_push(Runtime *rt, const Batch *batch) {
         if (UNLIKELY(arena->next != mark.next)) {
             arena_rewind(arena, mark);
         }
+    }
+}
+
+void runtime_push(Runtime *rt, const Batch *batch) {
+    if (batch->count == 0) {
+        return;
+    }
+    router_route(rt->router, batch, &rt->input_hits);
+    arena_reset(&rt->ev->arena);
+    uint32_t count = list_arrivals(rt, batch);
+    Operator *op = rt->arrived->op;
+    if (count > 0 && op->stages_ahead > 0 && windows_ahead_run(rt, batch, &count)) {
+        Value *slots = op->slots;
+        push_arrivals(rt, batch, count, true);
+        op->slots = slots;
+    } else {
+        push_arrivals(rt, batch, count, false);
     }
     rt->ev->event = NULL;
     rt->events_seen += batch->count;

@@ -65,9 +65,9 @@ ALWAYS_INLINE Key *keys_find(const Keys *keys, const Value *values, uint64_t has
 }
 
 /* A shortcut for keys of one value, which may miss one that is there. */
-ALWAYS_INLINE Key *keys_find_one(const Keys *keys, const Value *value, uint64_t seed) {
+ALWAYS_INLINE Key *keys_find_one(const Table *keys, const Value *value, uint64_t seed) {
     uint64_t hash = identity_hash(*value, seed);
-    const TableSlot *slot = table_probe(&keys->table, hash, hash);
+    const TableSlot *slot = table_probe(keys, hash, hash);
     Key *key = slot ? slot->item : NULL;
     return key && key->values->kind == value->kind && identical(*key->values, *value) ? key : NULL;
 }

@@ -70,6 +70,15 @@ static inline Value value_of_kind(ValueKind kind, size_t length) {
     return value_tagged(kind, 0, 0, length);
 }
 
+/* Reads a value that may just have been stored, word by word as it was. One wide load would wait
+ * until both stores have reached the cache. */
+static inline Value value_fresh(const Value *stored) {
+    Value value;
+    value.tag = *(const volatile uint64_t *)&stored->tag;
+    value.integer = *(const volatile int64_t *)&stored->integer;
+    return value;
+}
+
 static inline Value value_null(void) {
     return value_of_kind(VALUE_NULL, 0);
 }
@@ -94,7 +103,12 @@ static inline Value value_time(Time time) {
 
 /* Null unless `real` is finite. */
 static inline Value value_real(double real) {
-    Value value = value_of_kind(isfinite(real) ? VALUE_REAL : VALUE_NULL, 0);
+    Value value = value_of_kind(VALUE_REAL, 0);
+    if (UNLIKELY(!isfinite(real))) {
+        /* This keeps it a branch, so that the kind is known before a slow division is. */
+        __asm__ volatile("");
+        return value_null();
+    }
     value.real = real;
     return value;
 }

@@ -53,12 +53,14 @@ SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts) {
     SeriesShape shape = {ev, plan, partial_shape(plan), .evicts = evicts};
     shape.row_size = sizeof(SeriesRow) + (evicts ? shape.partial.width * sizeof(double) : 0);
     shape.state_size = sizeof(Series) + shape.partial.width * sizeof(double);
+    shape.has_only_spread = true;
     shape.extra_offsets = NEW_ARRAY(ev->cx, uint32_t, plan->statistics.count);
     for (uint32_t i = 0; i < plan->statistics.count; i++) {
         size_t size = extra_size(&plan->statistics.items[i]);
         shape.extra_offsets[i] = size > 0 ? (uint32_t)shape.state_size : 0;
         shape.state_size += size;
         shape.has_extras |= size > 0;
+        shape.has_only_spread &= part_for(plan->statistics.items[i].aggregate) == PART_SPREAD;
     }
     return shape;
 }
@@ -180,12 +182,14 @@ ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts
     if (parts == ONLY_SPREAD) {
         /* The same as below, with the running partial in registers. */
         double spread[sizeof(Spread) / sizeof(double)] = {0};
+        int64_t count = 0;
         for (uint64_t i = series->split; i-- > series->left;) {
             SeriesRow *row = series_row(shape, series, i);
             if (row->value.kind != VALUE_NULL) {
+                spread[0] = (double)count++; /* so that the division waits for no earlier row */
                 add_number(shape, parts, series, spread, row);
             }
-            memcpy(row->partial, spread, sizeof spread);
+            *(Spread *)row->partial = (Spread){spread[0], spread[1], spread[2]};
         }
         return;
     }
@@ -304,10 +308,10 @@ void series_results(const SeriesShape *shape, Series *series, Value *slots) {
 }
 
 ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *series,
-                         const SlidingPlan *plan) {
+                         const SlidingPlan *plan, Value value) {
     Evaluator *ev = shape->ev;
     Time now = ev->event->head->time;
-    append(shape, series, evaluate(ev, plan->series.input), now);
+    append(shape, series, value, now);
     if (plan->offset.measure == MEASURE_TIME) {
         now = time_back(now, plan->offset.amount);
     }
@@ -337,10 +341,36 @@ ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *serie
     }
 }
 
-NOT_INLINE void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
+static NOT_INLINE void slide_any(const SeriesShape *shape, Series *series, const SlidingPlan *plan,
+                                 Value value) {
     if (shape->partial.parts == ONLY_SPREAD) {
-        slide(shape, ONLY_SPREAD, series, plan);
+        slide(shape, ONLY_SPREAD, series, plan, value);
     } else {
-        slide(shape, shape->partial.parts, series, plan);
+        slide(shape, shape->partial.parts, series, plan, value);
+    }
+}
+
+/* Means and deviations of the last n reals are what most rules ask for. While such a window is
+ * full of reals, one comes and one goes, and none of the counts changes. */
+void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
+    Evaluator *ev = shape->ev;
+    Value value = evaluate(ev, plan->series.input);
+    if (!shape->has_only_spread || value.kind != VALUE_REAL ||
+        plan->size.measure != MEASURE_EVENTS || plan->offset.amount != 0 ||
+        series->real_count != (uint64_t)plan->size.amount || series->left + 1 >= series->split) {
+        slide_any(shape, series, plan, value);
+        return;
+    }
+    SeriesRow *row = series_row(shape, series, series->appended);
+    const Spread *front = (const Spread *)series_row(shape, series, ++series->left)->partial;
+    __builtin_prefetch(series_row(shape, series, series->left + 2));
+    series->entered = ++series->appended;
+    row->value = value;
+    row->time = ev->event->head->time;
+    partial_add_number(&shape->partial, ONLY_SPREAD, series->back, value.real, 0);
+    Spread spread =
+        spread_merged(*front, (Spread){series->back[0], series->back[1], series->back[2]});
+    EACH (statistic, plan->series.statistics) {
+        ev->slots[statistic->slot] = spread_result(spread, statistic->aggregate);
     }
 }

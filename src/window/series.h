@@ -18,8 +18,9 @@ typedef struct SeriesShape {
     Evaluator *ev;
     const SeriesPlan *plan;
     PartialShape partial;
-    bool evicts;     /* otherwise only pending values are kept */
-    bool has_extras; /* statistics with a state of their own */
+    bool evicts;          /* otherwise only pending values are kept */
+    bool has_extras;      /* statistics with a state of their own */
+    bool has_only_spread; /* avg, variance and stddev */
     uint32_t *extra_offsets;
     size_t row_size, state_size;
 } SeriesShape;

@@ -123,6 +123,7 @@ bool trends_aggregate(TrendWindow *window, const GroupPlan *group, Value *slots)
                 plan_statistic(window, &sums, export_of(window->pattern, series), statistic));
         }
     }
+    sums.ignores_count = sums.extremes.count == recipes.count;
     sums_compute(window, &sums);
     EACH (recipe, recipes) {
         slots[recipe->statistic->slot] = result_of(window, &sums, *recipe);

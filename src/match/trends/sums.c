@@ -52,9 +52,9 @@ static void merge_extreme(const Adder *a, const Extreme *extreme, Limb *into, Li
 ALWAYS_INLINE void merge(const Adder *a, Limb *into, Limb *row) {
     if (a->count_limbs == 0) {
         *into = *into + *row < *row ? UINT64_MAX : *into + *row;
-        return;
     }
-    for (size_t at = 0; at <= a->sums->channels.count * a->limbs; at += a->limbs) {
+    for (size_t at = 0; a->count_limbs > 0 && at <= a->sums->channels.count * a->limbs;
+         at += a->limbs) {
         mpn_add_n(into + at, into + at, row + at, (mp_size_t)a->limbs);
     }
     for (uint32_t i = 0; i < a->sums->extremes.count; i++) {
@@ -297,12 +297,12 @@ const uint64_t *count_by_node(TrendWindow *window, uint64_t *total) {
 }
 
 void sums_compute(TrendWindow *window, Sums *sums) {
-    if (sums->channels.count == 0 && sums->extremes.count == 0) {
+    if (sums->channels.count == 0) {
         Adder adder = {window, sums, .limbs = 1};
         run(&adder);
         sums->limb_count = 1;
         sums->totals = adder.totals;
-        if (*adder.totals <= INT64_MAX) {
+        if (*adder.totals <= INT64_MAX || sums->ignores_count) {
             return;
         }
     }

@@ -26,6 +26,7 @@ typedef struct Extreme {
 typedef struct Sums {
     ARRAY(Channel) channels; /* after the first */
     ARRAY(Extreme) extremes;
+    bool ignores_count; /* but for whether it is 0 */
     size_t limb_count;
     const Limb *totals;
 } Sums;
