@@ -111,7 +111,7 @@ Value number_from_text(Text text, Arena *arena) {
 }
 
 Value number_plain(Value number) {
-    if (number.kind == VALUE_INTEGER) {
+    if (number.kind == VALUE_INTEGER || number.kind == VALUE_NULL) {
         return number;
     }
     Parts parts;
