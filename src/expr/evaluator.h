@@ -38,10 +38,10 @@ void evaluator_note_mismatch(Evaluator *ev, Value text);
 Shown evaluator_place(const Evaluator *ev, const EventHead *head);
 
 ALWAYS_INLINE Value evaluate(Evaluator *ev, Program program) {
-    if (program.length == 1 && program.code->op == OP_FIELD) {
+    if (program_is_only(program, OP_FIELD)) {
         return *event_field(ev->event, program.code->operand);
     }
-    if (program.length == 1 && program.code->op == OP_LOCAL) {
+    if (program_is_only(program, OP_LOCAL)) {
         return value_fresh(&ev->slots[program.code->operand]);
     }
     return evaluate_in_full(ev, program);

@@ -56,7 +56,7 @@ void add_field(Compiler *c, Rule *rule, Scope *scope, StageKind kind, Name name,
         source_fail(c->source, name.offset,
                     "every row has its own %s; give this another name with AS", SHOWN(name.text));
     }
-    bool is_renaming = kind == STAGE_SET && program.length == 1 && program.code->op == OP_LOCAL;
+    bool is_renaming = kind == STAGE_SET && program_is_only(program, OP_LOCAL);
     uint32_t slot = is_renaming ? program.code->operand : rule->slot_count++;
     if (!is_renaming) {
         ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = kind, .program = program, .slot = slot});

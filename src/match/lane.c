@@ -108,8 +108,7 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
         return true;
     }
     Program program = pattern->columns.items[column].program;
-    bool is_order =
-        program.length == 1 && (program.code->op == OP_TIME || program.code->op == OP_ORDER);
+    bool is_order = program_is_only(program, OP_TIME) || program_is_only(program, OP_ORDER);
     if (comparison == EQUAL || comparison == UNEQUAL ||
         (probe->range_column != NO_COLUMN && (is_order || !probe->range_is_order))) {
         return false;

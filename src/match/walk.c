@@ -17,16 +17,16 @@ typedef struct Walker {
     uint64_t reported_start; /* the walk cannot give up while this start has more to report */
 } Walker;
 
-/* Whether a hit lies in the stretch, at or after the time `floor`. */
-static bool is_hit(Walker *w, uint64_t step, Stretch stretch, Time floor) {
+/* The last hit in the stretch, if it is at or after the time `floor`; else null. */
+static const Kept *last_hit(Walker *w, uint64_t step, Stretch stretch, Time floor) {
     const Negation *negation = &w->graph->negations[step];
     Cursor cursor = negation_open(negation, w->trail, negated_lane(w->graph, step), stretch, true);
     const Kept *hit = negation_next_hit(negation, w->trail, &cursor);
     if (!hit || hit->head.time < floor) {
-        return false;
+        return NULL;
     }
     negation_blame(negation, w->trail);
-    return true;
+    return hit;
 }
 
 /* Where the trail first passes a negated step between others, or 0 if it has not. */
@@ -62,8 +62,9 @@ static Truth passes_negation(Walker *w, uint32_t step) {
         return TRUTH_UNKNOWN;
     }
     if (!(pattern->positive & steps_after(step))) {
-        return !trail->is_closed ? TRUTH_UNKNOWN
-                                 : !is_hit(w, step, (Stretch){newest->order, AFTER_ALL}, TIME_DAWN);
+        return !trail->is_closed
+                   ? TRUTH_UNKNOWN
+                   : !last_hit(w, step, (Stretch){newest->order, AFTER_ALL}, TIME_DAWN);
     }
     if (!(pattern->positive & steps_before(step))) {
         if (!trail->is_closed && !trail->pinned) {
@@ -71,8 +72,8 @@ static Truth passes_negation(Walker *w, uint32_t step) {
         }
         const Kept *first = w->is_backward ? newest : events[0];
         const Kept *last = w->is_backward ? events[0] : trail->pinned ? trail->pinned : newest;
-        if (!is_hit(w, step, (Stretch){0, first->order},
-                    time_back(last->head.time, pattern->within))) {
+        if (!last_hit(w, step, (Stretch){0, first->order},
+                      time_back(last->head.time, pattern->within))) {
             return TRUTH_TRUE;
         }
         /* The same hit lies before every later start. */
@@ -88,7 +89,7 @@ static Truth passes_negation(Walker *w, uint32_t step) {
     }
     uint64_t near = events[crossing - 1]->order;
     uint64_t far = events[crossing]->order;
-    if (!is_hit(w, step, (Stretch){MIN(near, far), MAX(near, far)}, TIME_DAWN)) {
+    if (!last_hit(w, step, (Stretch){MIN(near, far), MAX(near, far)}, TIME_DAWN)) {
         return TRUTH_TRUE;
     }
     trail_blame(trail, crossing - 1, BLAME_EVENT);
@@ -138,15 +139,9 @@ static uint64_t last_certain_hit(Walker *w) {
     const Pattern *pattern = w->trail->pattern;
     uint64_t order = 1;
     EACH_STEP (step, pattern->negated & steps_after(last_step_of(pattern->positive))) {
-        const Negation *negation = &w->graph->negations[step];
-        if (negation_is_ready(negation, w->trail)) {
-            Cursor cursor = negation_open(negation, w->trail, negated_lane(w->graph, step),
-                                          (Stretch){order, AFTER_ALL}, true);
-            const Kept *hit = negation_next_hit(negation, w->trail, &cursor);
-            if (hit) {
-                order = hit->order;
-                negation_blame(negation, w->trail);
-            }
+        if (negation_is_ready(&w->graph->negations[step], w->trail)) {
+            const Kept *hit = last_hit(w, step, (Stretch){order, AFTER_ALL}, TIME_DAWN);
+            order = hit ? hit->order : order;
         }
     }
     return order;

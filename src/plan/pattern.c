@@ -51,8 +51,12 @@ const Export *export_in_slot(const Pattern *pattern, uint32_t slot) {
     return NULL;
 }
 
+const Export *export_read_by(const Pattern *pattern, Program program) {
+    return program_is_only(program, OP_LOCAL) ? export_in_slot(pattern, program.code->operand)
+                                              : NULL;
+}
+
 bool program_reads_step_list(const Pattern *pattern, Program program) {
-    bool is_slot = program.length == 1 && program.code->op == OP_LOCAL;
-    const Export *export = is_slot ? export_in_slot(pattern, program.code->operand) : NULL;
+    const Export *export = export_read_by(pattern, program);
     return export && export->kind == EXPORT_COLUMN && pattern->steps.items[export->step].most > 1;
 }

@@ -130,6 +130,9 @@ bool names_first(const Pattern *pattern, Reference reference);
 /* What a match puts in a slot of its row, or null. The pattern may be null. */
 const Export *export_in_slot(const Pattern *pattern, uint32_t slot);
 
+/* The export that a program just reads, or null. */
+const Export *export_read_by(const Pattern *pattern, Program program);
+
 /* Whether a program just reads the list of a repeated step's values. */
 bool program_reads_step_list(const Pattern *pattern, Program program);
 

@@ -58,6 +58,10 @@ typedef struct Program {
 bool program_equal(Program a, Program b);
 uint64_t program_hash(Program program, uint64_t seed);
 
+static inline bool program_is_only(Program program, Opcode op) {
+    return program.length == 1 && program.code->op == op;
+}
+
 /* Whether the program is `field <comparison> constant`. */
 static inline bool program_tests_field(Program program) {
     return program.length == 3 && program.code[0].op == OP_FIELD &&

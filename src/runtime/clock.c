@@ -49,14 +49,14 @@ static Time last_instant_before(Time time, Phase phase) {
 
 void state_schedule(Operator *op, State *state) {
     Time wake = state_wake(state);
+    Phase phase = phase_of_wake(op, state);
     if (wake == TIME_DAWN && state->timer_count == 0) {
         state_free(op, state);
-    } else if (wake != TIME_DAWN &&
-               last_instant_before(wake, phase_of_wake(op, state)) < state->timer) {
-        state->timer = last_instant_before(wake, phase_of_wake(op, state));
-        state_add_timer(op, state,
-                        (Timer){wake, (uint16_t)phase_of_wake(op, state), NO_STAGE, op->number,
-                                state->due.oldest, state});
+    } else if (wake != TIME_DAWN && last_instant_before(wake, phase) < state->timer) {
+        state->timer = last_instant_before(wake, phase);
+        state_add_timer(
+            op, state,
+            (Timer){wake, (uint16_t)phase, NO_STAGE, op->number, state->due.oldest, state});
     }
 }
 

@@ -73,9 +73,10 @@ typedef struct Operator {
     Value *slots, *columns;
     State *state; /* of the key that is being worked on */
     bool has_plain_row;
-    bool only_counts; /* nothing reads its rows */
+    bool keeps_each_row; /* its stages only set fields */
+    bool only_counts;    /* nothing reads its rows */
     /* Under SLIDE. */
-    bool has_slide, has_row_for_each_trend;
+    bool has_slide;
     bool may_deliver_early;        /* no later rule could tell, since each has one source */
     const GroupPlan *summed_group; /* an AGGREGATE that needs no listing */
     Time window_start, window_end;

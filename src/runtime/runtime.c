@@ -9,10 +9,12 @@ static void operator_create(Runtime *rt, uint32_t number) {
                      .latest = TIME_DAWN,
                      .keying = &rt->keyings[rule->key]};
     op->slots = NEW_ARRAY(rt->cx, Value, rule->slot_count);
-    op->only_counts = rule->row.length == 0 && !rt->plan->streams.items[rule->stream].is_read;
+    op->keeps_each_row = true;
     EACH (stage, rule->stages) {
-        op->only_counts &= stage->kind == STAGE_SET;
+        op->keeps_each_row &= stage->kind == STAGE_SET;
     }
+    op->only_counts = op->keeps_each_row && rule->row.length == 0 &&
+                      !rt->plan->streams.items[rule->stream].is_read;
     op->has_plain_row = !rule->has_open_columns && rule->row.length % 2 == 1;
     for (uint32_t i = 0; i + 1 < rule->row.length; i++) {
         op->has_plain_row &= rule->row.code[i].op == (i % 2 ? OP_LOCAL : OP_CONSTANT);
@@ -25,8 +27,7 @@ static void operator_create(Runtime *rt, uint32_t number) {
     size_t parts_size = op->matcher_offset + (op->matcher ? op->matcher->state_size : 0);
     op->state_size = parts_size > 0 ? sizeof(State) + parts_size : 0;
     const KeyPlan *key = op->keying->plan;
-    if (parts_size > 0 && key->count == 1 && key->items->length == 1 &&
-        key->items->code->op == OP_FIELD) {
+    if (parts_size > 0 && key->count == 1 && program_is_only(key->items[0], OP_FIELD)) {
         op->key_field = key->items->code->operand;
     }
 }

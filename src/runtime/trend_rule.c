@@ -26,9 +26,9 @@ static void close_window(void *listener) {
 static void count_trends(Operator *op, TrendWindow *window) {
     Runtime *rt = op->rt;
     Wide count = trends_count(window);
-    Value number = wide_value(count, &rt->ev->arena);
-    uint64_t rows = number.kind == VALUE_INTEGER ? (uint64_t)number.integer : UINT64_MAX;
     if (op->rule->is_printed && rt->has_limit) {
+        Value number = wide_value(count, &rt->ev->arena);
+        uint64_t rows = number.kind == VALUE_INTEGER ? (uint64_t)number.integer : UINT64_MAX;
         count_rows(op, MIN(rows, rt->sink.limit));
     } else {
         wide_accumulate(rt->cx, &op->totals.counted_trends, count);
@@ -46,7 +46,7 @@ static void announce(Operator *op, TrendWindow *window) {
                           : arena_format(&ev->arena, "about %.1s.%.2se%zu", count.bytes,
                                          count.bytes + 1, count.length - 1),
         SHOWN(as_text(ev, value_time(op->window_start))),
-        op->has_row_for_each_trend && !op->rt->plan->streams.items[op->rule->stream].is_read
+        op->keeps_each_row && !op->rt->plan->streams.items[op->rule->stream].is_read
             ? "--count or AGGREGATE count(*) counts them at once"
             : "its stages or the rules that read it need each one; without those, --count counts "
               "them at once");
@@ -55,8 +55,8 @@ static void announce(Operator *op, TrendWindow *window) {
 static void list_trends(Operator *op, TrendWindow *window) {
     Runtime *rt = op->rt;
     Listing *listing = listing_make(window, rt->sink.piece_budget);
-    bool stops_early = op->rule->is_printed && op->has_row_for_each_trend &&
-                       rt->sink.limit <= MOST_LISTED_UNANNOUNCED;
+    bool stops_early =
+        op->rule->is_printed && op->keeps_each_row && rt->sink.limit <= MOST_LISTED_UNANNOUNCED;
     if (listing_total(listing) > MOST_LISTED_UNANNOUNCED && !stops_early) {
         announce(op, window);
     }
@@ -85,16 +85,13 @@ Matcher *trend_rule_create(Operator *op) {
     const GroupPlan *group = rule->stages.count > 0 ? rule->stages.items->group : NULL;
     op->summed_group =
         group && group->follows_trends && trends_can_aggregate(rule->pattern, group) ? group : NULL;
-    op->has_slide = op->has_row_for_each_trend = op->may_deliver_early = true;
+    op->has_slide = op->may_deliver_early = true;
     const Plan *plan = op->rt->plan;
     for (const Rule *later = rule + 1; later < plan->rules.items + plan->rules.count; later++) {
         EACH (source, later->sources) {
             op->may_deliver_early &=
                 later->sources.count == 1 || plan->streams.items[*source].rule == NO_RULE;
         }
-    }
-    EACH (stage, rule->stages) {
-        op->has_row_for_each_trend &= stage->kind == STAGE_SET;
     }
     return slide_create(
         op->rt->ev, rule,

@@ -10,8 +10,8 @@ enum { MOST_SLOTS_AHEAD = 16 };
 static bool can_go_ahead(const Operator *op, uint32_t stage) {
     const SlidingPlan *sliding = op->rule->stages.items[stage].sliding;
     return sliding && op->stage_shapes[stage].hold == TIME_NEVER &&
-           op->stage_shapes[stage].series.has_only_spread && sliding->series.input.length == 1 &&
-           sliding->series.input.code->op == OP_FIELD;
+           op->stage_shapes[stage].series.has_only_spread &&
+           program_is_only(sliding->series.input, OP_FIELD);
 }
 
 void windows_ahead_plan(Operator *op) {

@@ -145,10 +145,6 @@ static inline Value value_unparsed(RecordSource *source, uint32_t row) {
     return value;
 }
 
-static inline bool value_is_true(Value value) {
-    return value.kind == VALUE_BOOLEAN && value.integer;
-}
-
 static inline bool value_is_number(Value value) {
     return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL || value.kind == VALUE_NUMERAL;
 }

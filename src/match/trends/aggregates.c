@@ -17,14 +17,12 @@ Wide trends_count(TrendWindow *window) {
 }
 
 static bool is_constant(Program input) {
-    return input.length == 1 && input.code->op == OP_CONSTANT &&
-           input.code->constant.kind != VALUE_NULL;
+    return program_is_only(input, OP_CONSTANT) && input.code->constant.kind != VALUE_NULL;
 }
 
 /* The length or the column that a series reads, or null. */
 static const Export *export_of(const Pattern *pattern, const SeriesPlan *series) {
-    bool is_slot = series->input.length == 1 && series->input.code->op == OP_LOCAL;
-    const Export *export = is_slot ? export_in_slot(pattern, series->input.code->operand) : NULL;
+    const Export *export = export_read_by(pattern, series->input);
     return export && (export->kind == EXPORT_LENGTH || export->kind == EXPORT_COLUMN) ? export
                                                                                       : NULL;
 }

@@ -44,7 +44,7 @@ static const Value *value_at(const Builder *b, uint32_t event, uint32_t column) 
 
 static bool is_only(const Pattern *pattern, const uint32_t columns[2], Opcode op) {
     Program source = pattern->columns.items[columns[SOURCE]].program;
-    return source.length == 1 && source.code->op == op &&
+    return program_is_only(source, op) &&
            program_equal(source, pattern->columns.items[columns[TARGET]].program);
 }
 
