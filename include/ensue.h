@@ -230,6 +230,13 @@ typedef struct EnsueRequest {
  * has one cannot be fed. */
 EnsueStatus ensue_add_live_input(Ensue *engine, const char *stream, const char *source);
 
+/* A file, which unlike a pipe can be read again. The engine may look ahead in it, or only find its
+ * first time, and then call `rewind`, after which the input's next request is for its first byte.
+ * That request comes only when the file's turn does, so the host may close it until then. `rewind`
+ * returns 0 or an errno value. */
+EnsueStatus ensue_add_file_input(Ensue *engine, const char *stream, const char *source,
+                                 int (*rewind)(void *user, size_t input), void *user);
+
 /* Works until it is done or needs bytes. ensue_check only compares the rules' field names with
  * the inputs', and reads no more than that takes. */
 EnsueStatus ensue_run(Ensue *engine, EnsueRequest *request);

@@ -1,6 +1,6 @@
 /* Holds each scanner, of CSV and of XML, that this processor can run against a byte-by-byte
  * reading. */
-#include "formats/csv_scan.h"
+#include "formats/csv/csv_scan.h"
 #include "xml/stops.h"
 
 #include <stdio.h>

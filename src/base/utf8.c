@@ -32,17 +32,63 @@ size_t utf8_encode(uint32_t code, char bytes[4]) {
     return length;
 }
 
-bool utf8_is_valid(Text text) {
-    while (text.length > 0) {
-        uint32_t code;
-        bool plain = text.length >= 8 && !(load_64(text.bytes) & 0x8080808080808080);
-        size_t length = plain ? 8 : utf8_decode(text, &code);
-        if (length == 0) {
-            return false;
-        }
-        text = text_after(text, length);
+enum { ASCII_STRIDE = 128 };
+
+static bool is_ascii(const char *bytes, size_t length) {
+    uint64_t all = 0;
+    for (size_t i = 0; i < length; i += 8) {
+        all |= load_64(bytes + i);
     }
-    return true;
+    return !(all & 0x8080808080808080);
+}
+
+size_t utf8_valid_length(Text text) {
+    size_t at = 0;
+    while (at < text.length) {
+        while (text.length - at >= ASCII_STRIDE && is_ascii(text.bytes + at, ASCII_STRIDE)) {
+            at += ASCII_STRIDE;
+        }
+        for (size_t end = MIN(at + ASCII_STRIDE, text.length); at < end;) {
+            uint32_t code;
+            size_t length = text.length - at >= 8 && is_ascii(text.bytes + at, 8)
+                                ? 8
+                                : utf8_decode(text_after(text, at), &code);
+            if (length == 0) {
+                return at;
+            }
+            at += length;
+        }
+    }
+    return at;
+}
+
+bool utf8_is_valid(Text text) {
+    return utf8_valid_length(text) == text.length;
+}
+
+/* Of the longest start of malformed text that some character also starts with; at least 1. */
+static size_t malformed_length(Text text) {
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+    unsigned char lead = bytes[0];
+    unsigned char least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    unsigned char most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (lead < 0xE0 || lead > 0xF4 || text.length < 2 || bytes[1] < least || bytes[1] > most) {
+        return 1;
+    }
+    return lead >= 0xF0 && text.length > 2 && is_continuation_byte(text.bytes[2]) ? 3 : 2;
+}
+
+void utf8_append_mended(Buffer *out, Text text) {
+    for (;;) {
+        size_t valid = utf8_valid_length(text);
+        buffer_append(out, (Text){text.bytes, valid});
+        if (valid == text.length) {
+            return;
+        }
+        buffer_append(out, text_of(REPLACEMENT_CHARACTER));
+        text = text_after(text, valid);
+        text = text_after(text, malformed_length(text));
+    }
 }
 
 Text utf8_without_bom(Text text) {

@@ -1,6 +1,6 @@
 /* The files that commands write, and their last line on standard error. */
-#include "base/time.h"
 #include "cli/cli.h"
+#include "time/time.h"
 
 #include <unistd.h>
 

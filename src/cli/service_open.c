@@ -1,5 +1,5 @@
-#include "base/time.h"
 #include "cli/service.h"
+#include "time/time.h"
 
 #include <errno.h>
 #include <fcntl.h>

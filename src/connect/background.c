@@ -1,6 +1,6 @@
 #include "connect/background.h"
 
-#include "base/time.h"
+#include "time/time.h"
 
 #include <sys/eventfd.h>
 #include <time.h>

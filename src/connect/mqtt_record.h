@@ -3,7 +3,7 @@
 #define CONNECT_MQTT_RECORD_H
 
 #include "connect/byte_queue.h"
-#include "formats/json_tokens.h"
+#include "formats/json/json_tokens.h"
 
 /* Starts zeroed. */
 typedef struct MqttRecord {

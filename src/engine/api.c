@@ -181,6 +181,7 @@ static void add_input(Ensue *engine, const Arguments *arguments) {
     input->engine = engine;
     input->number = engine->inputs.count;
     input->is_live = arguments->flag;
+    input->rewinder = arguments->given ? *(const Rewinder *)arguments->given : (Rewinder){0};
     input->given_name = arena_copy(&engine->arena, text_of(arguments->name ? arguments->name : ""));
     input->reader.name = arena_copy(&engine->arena, text_of(arguments->text)).bytes;
     ARRAY_PUSH(&engine->cx, engine->inputs, input);
@@ -194,6 +195,13 @@ EnsueStatus ensue_add_input(Ensue *engine, const char *stream, const char *sourc
 EnsueStatus ensue_add_live_input(Ensue *engine, const char *stream, const char *source) {
     return engine_call(engine, add_input,
                        (Arguments){.name = stream, .text = source, .flag = true});
+}
+
+EnsueStatus ensue_add_file_input(Ensue *engine, const char *stream, const char *source,
+                                 int (*rewind)(void *user, size_t input), void *user) {
+    return engine_call(
+        engine, add_input,
+        (Arguments){.name = stream, .text = source, .given = &(Rewinder){rewind, user}});
 }
 
 void engine_set_up_inputs(Ensue *engine) {

@@ -3,7 +3,7 @@
 #define ENGINE_BACKLOG_H
 
 #include "engine/engine.h"
-#include "formats/typed_reader.h"
+#include "formats/arrow/typed_reader.h"
 
 typedef enum ParcelKind { PARCEL_BYTES, PARCEL_EVENTS, PARCEL_TIME, PARCEL_END_OF_FILE } ParcelKind;
 

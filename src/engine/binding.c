@@ -101,7 +101,8 @@ static void bind_input(Ensue *engine, Input *input) {
     name = name.length > 0 || has_types ? name : implied_stream(engine, input);
     input->options = options_of_input(engine, name);
     input->options.type_field.length *= input->given_name.length == 0;
-    if (input->options.regex && input->options.format == FORMAT_UNKNOWN) {
+    if ((input->options.regex || input->options.record_start) &&
+        input->options.format == FORMAT_UNKNOWN) {
         input->options.format = FORMAT_TEXT;
     }
     if (input->options.regex && input->options.format != FORMAT_TEXT && engine->inputs.count == 1) {

@@ -11,8 +11,6 @@
 
 #define MAGIC "ensue checkpoint"
 
-enum { CHECKPOINT_VERSION = 1 };
-
 typedef struct Header {
     char magic[sizeof MAGIC - 1];
     uint64_t version, checksum, note_length;
@@ -35,7 +33,7 @@ EnsueCheckpoint ensue_inspect(EnsueBytes checkpoint, EnsueBytes *note) {
         return ENSUE_DAMAGED;
     }
     *note = (EnsueBytes){checkpoint.bytes + sizeof header, header.note_length};
-    return header.version == CHECKPOINT_VERSION ? ENSUE_SOUND : ENSUE_TOO_NEW;
+    return header.version <= CHECKPOINT_VERSION ? ENSUE_SOUND : ENSUE_TOO_NEW;
 }
 
 static void save_event(Input *input, Snapshot *s, EventHead head, const Value *values,
@@ -321,6 +319,7 @@ void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output) {
     }
     Snapshot s =
         snapshot_for_loading(&engine->cx, text_after(checkpoint, sizeof(Header) + note.length));
+    s.version = (uint32_t)load_64(checkpoint.bytes + offsetof(Header, version));
     transfer_engine(engine, &s, continues_output);
     backlogs_transfer(engine, &s);
     snapshot_destroy(&s);

@@ -4,7 +4,7 @@
 
 #include "ensue.h"
 #include "formats/event_time.h"
-#include "formats/writer.h"
+#include "formats/output/writer.h"
 #include "lang/compile.h"
 #include "runtime/reorder.h"
 #include "runtime/runtime.h"
@@ -14,11 +14,18 @@ enum { REFERENCE_VERSION = 1 };
 
 typedef ARRAY(Time) Times;
 
+/* How the host starts a file again. The function is null for a stream. */
+typedef struct Rewinder {
+    int (*rewind)(void *user, size_t input);
+    void *user;
+} Rewinder;
+
 typedef struct Input {
     Ensue *engine;
     uint32_t number;
     uint32_t stream; /* of all its events, unless they say their own */
     Text given_name; /* empty if it has none */
+    Rewinder rewinder;
     InputOptions options;
     Indexes streams, fields; /* that it may supply, and that rules read of those */
     Indexes held_fields;     /* those, and the whole record if later rules might need more */

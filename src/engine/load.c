@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "engine/engine.h"
 #include "expr/distance.h"
-#include "formats/json_value.h"
+#include "formats/json/json_value.h"
 #include "value/collection.h"
 
 typedef struct Loading {

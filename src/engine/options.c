@@ -1,13 +1,14 @@
 /* The options of the command and of INPUT. */
 #include "base/threads.h"
-#include "base/time_text.h"
 #include "engine/engine.h"
+#include "time/time_text.h"
 #include "value/number.h"
 
 typedef enum OptionId {
     /* These may also stand in INPUT. */
     OPTION_FORMAT,
     OPTION_REGEX,
+    OPTION_RECORD_START,
     OPTION_ENCODING,
     OPTION_DELIMITER,
     OPTION_DECIMAL,
@@ -45,11 +46,11 @@ typedef enum OptionId {
 } OptionId;
 
 static const char *const option_names[] = {
-    "format",  "regex",        "encoding",    "delimiter",   "decimal", "columns",   "text",
-    "type",    "time",         "time-format", "time-unit",   "tz",      "year",      "lateness",
-    "records", "schema",       "sort",        "count",       "strict",  "terminal",  "resumable",
-    "raw-csv", "set",          "emit",        "until",       "to",      "limit",     "threads",
-    "shard",   "piece-memory", "max-memory",  "xml-without", "idle",    "max-ahead",
+    "format",    "regex",   "record-start", "encoding",    "delimiter",   "decimal", "columns",
+    "text",      "type",    "time",         "time-format", "time-unit",   "tz",      "year",
+    "lateness",  "records", "schema",       "sort",        "count",       "strict",  "terminal",
+    "resumable", "raw-csv", "set",          "emit",        "until",       "to",      "limit",
+    "threads",   "shard",   "piece-memory", "max-memory",  "xml-without", "idle",    "max-ahead",
 };
 
 /* The place of `word` among `count` words, or `count`. In INPUT, `_` stands for `-`. */
@@ -147,11 +148,16 @@ static const char *set_time(Ensue *engine, InputOptions *options, Text value) {
                      "'start'";
 }
 
-static const char *set_regex(Ensue *engine, InputOptions *options, Text value) {
+static const char *set_pattern(Ensue *engine, const Regex **regex, Text value) {
     const char *fault = NULL;
-    options->regex = regex_compile(&engine->cx, value, &engine->arena, &fault);
-    if (!options->regex) {
-        return arena_format(&engine->arena, "a pattern (%s)", fault);
+    *regex = regex_compile(&engine->cx, value, &engine->arena, &fault);
+    return *regex ? NULL : arena_format(&engine->arena, "a pattern (%s)", fault);
+}
+
+static const char *set_regex(Ensue *engine, InputOptions *options, Text value) {
+    const char *expected = set_pattern(engine, &options->regex, value);
+    if (expected) {
+        return expected;
     }
     for (uint32_t group = regex_group_count(options->regex); group > 0; group--) {
         if (regex_group_name(options->regex, group)) {
@@ -170,19 +176,22 @@ static const char *set_year(Ensue *engine, InputOptions *options, Text value) {
 
 /* Each returns what the option takes, if the value is not that. */
 static const char *set_input_option(Ensue *engine, InputOptions *options, OptionId id, Text value) {
-    static const char *const formats[] = {"csv", "tsv",    "jsonl",  "json",     "xml",
-                                          "xes", "logfmt", "syslog", "combined", "text"};
+    static const char *const formats[] = {"csv",  "tsv",    "jsonl",  "json",     "xml",
+                                          "xes",  "logfmt", "syslog", "combined", "text",
+                                          "zeek", "w3c",    "cef",    "cri",      "auditd"};
     static const char *const small_units[] = {"ns", "us"};
     size_t place;
     switch (id) {
     case OPTION_FORMAT:
         place = place_among(value, formats, COUNT_OF(formats));
         options->format = (InputFormat)(FORMAT_CSV + place);
-        return place < COUNT_OF(formats)
-                   ? NULL
-                   : "csv, tsv, jsonl, json, xml, xes, logfmt, syslog, combined or text";
+        return place < COUNT_OF(formats) ? NULL
+                                         : "csv, tsv, jsonl, json, xml, xes, logfmt, syslog, "
+                                           "combined, text, zeek, w3c, cef, cri or auditd";
     case OPTION_REGEX:
         return set_regex(engine, options, value);
+    case OPTION_RECORD_START:
+        return set_pattern(engine, &options->record_start, value);
     case OPTION_ENCODING:
         options->encoding = value.bytes;
         return encoding_is_known(value.bytes) ? NULL
@@ -229,7 +238,7 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
         return read_duration(engine, value, &options->lateness) ? NULL : "a duration such as 30s";
     case OPTION_RECORDS:
         options->records = value.bytes;
-        return value.length > 0 ? NULL : "a path such as //item";
+        return value.length > 0 ? NULL : "a path, such as //item in XML or data.items in JSON";
     case OPTION_SCHEMA:
         options->schema = value.bytes;
         return value.length > 0 ? NULL : "a DTD or XSD file";

@@ -1,6 +1,6 @@
 /* What a tracker needs to know of its pattern. */
-#include "base/hopping.h"
 #include "explain/tracker.h"
+#include "time/hopping.h"
 
 static void note_operands(Context *cx, Indexes *found, Program program, bool are_columns) {
     for (const Instruction *at = program.code; at < program.code + program.length; at++) {

@@ -1,6 +1,6 @@
 /* The life of a study. */
-#include "base/time_text.h"
 #include "explain/tracker.h"
+#include "time/time_text.h"
 #include "value/number.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "explain/words.h"
 
-#include "base/time_text.h"
 #include "expr/convert.h"
+#include "time/time_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

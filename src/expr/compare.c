@@ -1,6 +1,6 @@
 #include "expr/compare.h"
 
-#include "base/time_text.h"
+#include "time/time_text.h"
 #include "value/identity.h"
 #include "value/number.h"
 

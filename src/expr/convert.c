@@ -1,6 +1,6 @@
 #include "expr/convert.h"
 
-#include "base/time_text.h"
+#include "time/time_text.h"
 #include "value/number.h"
 
 Truth truth_of_other(Value value) {

@@ -2,8 +2,8 @@
 #ifndef FORMATS_EVENT_TIME_H
 #define FORMATS_EVENT_TIME_H
 
-#include "base/time_text.h"
 #include "formats/reader.h"
+#include "time/time_text.h"
 
 /* A zeroed one has read nothing. The first time that is read settles the unit of numbers. */
 typedef struct TimeColumn {

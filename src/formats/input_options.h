@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "base/regex.h"
-#include "base/zone.h"
+#include "time/zone.h"
 
 typedef enum InputFormat {
     FORMAT_UNKNOWN,
@@ -18,6 +18,11 @@ typedef enum InputFormat {
     FORMAT_SYSLOG,
     FORMAT_COMBINED,
     FORMAT_TEXT,
+    FORMAT_ZEEK,
+    FORMAT_W3C,
+    FORMAT_CEF,
+    FORMAT_CRI,
+    FORMAT_AUDITD,
 } InputFormat;
 
 /* A zeroed one has every default. */
@@ -25,6 +30,7 @@ typedef struct InputOptions {
     InputFormat format;
     const char *encoding; /* as iconv names it; or null */
     const Regex *regex;
+    const Regex *record_start; /* matches the first line of each record; null if each line is one */
     char delimiter;
     char decimal_mark;
     char last_resort_mark; /* for where the table itself does not tell */
@@ -45,8 +51,8 @@ typedef struct InputOptions {
     bool has_lateness;
     Time lateness;
     bool sorts;
-    /* For XML. */
-    const char *records, *schema; /* a path in the document, and that of a file; or null */
+    const char *records; /* the path to them in XML or JSON; or null */
+    const char *schema;  /* the file that describes XML; or null */
 } InputOptions;
 
 /* How far a time may step back in the hour that repeats, and still be in its first pass. */

@@ -197,6 +197,16 @@ static bool has_bad_bytes(const Reader *reader) {
     return reader->transcoder && reader->transcoder->has_fault;
 }
 
+void reader_warn_of_bad_bytes(Reader *reader, uint64_t line) {
+    if (!reader->has_warned_of_bad_bytes) {
+        notify(reader->cx,
+               "%s:%llu: warning: bytes that are not valid text were read as U+FFFD; if the input "
+               "has another encoding, name it with --encoding",
+               SHOWN(text_of(reader->name)), (unsigned long long)line);
+    }
+    reader->has_warned_of_bad_bytes = true;
+}
+
 void reader_reopen(Reader *reader) {
     reader->has_ended = reader->is_skipping_line = false;
     reader->is_at_seam = true;

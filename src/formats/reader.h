@@ -87,6 +87,7 @@ struct Reader {
     bool is_dry;     /* no bytes will come for now, so nothing should wait for a look at them */
     bool is_at_seam; /* the unread bytes start another file */
     bool knows_encoding;
+    bool has_warned_of_bad_bytes;
     char signature[8];       /* the first bytes */
     struct ReadAhead *ahead; /* or null */
     uint64_t supplied;
@@ -120,6 +121,9 @@ uint32_t reader_find_wanted(Reader *reader, Wanted *wanted);
 bool reader_knows_name(const Reader *reader, Text name);
 bool reader_is_text_field(const Reader *reader, Text name);
 uint64_t reader_count_lines(const Reader *reader, Text text);
+
+/* Says, once for each input, that bytes on this line were not valid text and became U+FFFD. */
+void reader_warn_of_bad_bytes(Reader *reader, uint64_t line);
 
 /* The record that starts at `at` goes on past the bytes there are. Returns whether that is too
  * long, in which case its first line has been set aside. */

@@ -1,6 +1,6 @@
 /* A reader in a checkpoint: what it has found out about its input, and the bytes that it holds.
  * Which fields are wanted is worked out anew, since the rules may have changed. */
-#include "formats/reader.h"
+#include "formats/recognise.h"
 
 static void transfer_transcoder(Reader *reader, Snapshot *s) {
     Text encoding = text_of(reader->transcoder ? reader->transcoder->encoding : "");
@@ -43,17 +43,7 @@ void reader_transfer_time(Reader *reader, Snapshot *s) {
 }
 
 void reader_transfer(Reader *reader, Snapshot *s) {
-    static const ReaderKind *const kinds[] = {NULL,         &csv_reader, &json_reader,
-                                              &line_reader, &xml_reader, &typed_reader};
-    size_t kind = 0;
-    while (kind + 1 < COUNT_OF(kinds) && kinds[kind] != reader->kind) {
-        kind++;
-    }
-    SNAPSHOT(s, kind);
-    if (kind >= COUNT_OF(kinds)) {
-        snapshot_fail(s);
-    }
-    reader->kind = kinds[kind];
+    transfer_reader_kind(reader, s);
     SNAPSHOT(s, reader->is_started);
     SNAPSHOT(s, reader->line);
     SNAPSHOT(s, reader->newline);

@@ -1,8 +1,8 @@
 #include "formats/recognise.h"
 
 #include "base/utf8.h"
-#include "formats/lines.h"
-#include "formats/logfmt.h"
+#include "formats/logs/lines.h"
+#include "formats/logs/logfmt.h"
 
 void refuse_binary_file(const Reader *reader) {
     static const char *const signatures[][2] = {
@@ -54,10 +54,13 @@ static const ReaderKind *kind_of(InputFormat format) {
     case FORMAT_JSONL:
     case FORMAT_JSON:
     case FORMAT_LOGFMT:
+    case FORMAT_CEF:
+    case FORMAT_AUDITD:
         return &json_reader;
     case FORMAT_SYSLOG:
     case FORMAT_COMBINED:
     case FORMAT_TEXT:
+    case FORMAT_CRI:
         return &line_reader;
     default:
         return &csv_reader;
@@ -127,4 +130,18 @@ bool recognise_input(Reader *reader) {
     }
     reader->kind = kind_of(format);
     return true;
+}
+
+void transfer_reader_kind(Reader *reader, Snapshot *s) {
+    static const ReaderKind *const kinds[] = {NULL,         &csv_reader, &json_reader,
+                                              &line_reader, &xml_reader, &typed_reader};
+    size_t kind = 0;
+    while (kind + 1 < COUNT_OF(kinds) && kinds[kind] != reader->kind) {
+        kind++;
+    }
+    SNAPSHOT(s, kind);
+    if (kind >= COUNT_OF(kinds)) {
+        snapshot_fail(s);
+    }
+    reader->kind = kinds[kind];
 }

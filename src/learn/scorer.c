@@ -1,6 +1,6 @@
 #include "learn/scorer.h"
 
-#include "base/time_text.h"
+#include "time/time_text.h"
 #include "value/collection.h"
 #include "value/number.h"
 

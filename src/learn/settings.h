@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/names.h"
-#include "base/time.h"
+#include "time/time.h"
 
 enum { MOST_KEY_FIELDS = 4 };
 

@@ -1,8 +1,8 @@
 #include "learn/spelling.h"
 
 #include "base/digits.h"
-#include "base/time_text.h"
 #include "base/utf8.h"
+#include "time/time_text.h"
 
 static bool needs_quotes(Text name) {
     static const char *const keywords[] = {

@@ -3,7 +3,7 @@
 #include "mine/miner.h"
 
 #include "engine/engine.h"
-#include "formats/json_value.h"
+#include "formats/json/json_value.h"
 #include "mine/mine.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #define REPORT_TRACE_H
 
 #include "base/array.h"
-#include "base/time.h"
+#include "time/time.h"
 
 typedef struct Cell {
     Time start;

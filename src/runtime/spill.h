@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "base/time.h"
+#include "time/time.h"
 
 enum { RECORD_HEAD_SIZE = sizeof(uint32_t) + sizeof(Time) };
 

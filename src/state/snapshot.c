@@ -6,11 +6,13 @@ enum { LONGEST_NUMBER = 10, MOST_SAVED_NESTING = 10000, HAS_DECIMALS = 0x10 };
 enum { NO_EVENT, NEW_EVENT, NEW_SHARED_EVENT, FIRST_SHARED_EVENT };
 
 Snapshot snapshot_for_saving(Context *cx) {
-    return (Snapshot){.cx = cx, .out = buffer_make(cx), .arena = arena_make(cx)};
+    return (Snapshot){
+        .cx = cx, .version = CHECKPOINT_VERSION, .out = buffer_make(cx), .arena = arena_make(cx)};
 }
 
 Snapshot snapshot_for_loading(Context *cx, Text bytes) {
-    return (Snapshot){cx, true, buffer_make(cx), bytes, .arena = arena_make(cx)};
+    return (Snapshot){cx,    CHECKPOINT_VERSION,     true, buffer_make(cx),
+                      bytes, .arena = arena_make(cx)};
 }
 
 void snapshot_destroy(Snapshot *s) {

@@ -11,8 +11,11 @@
 #include "base/queue.h"
 #include "value/kept.h"
 
+enum { CHECKPOINT_VERSION = 2 };
+
 typedef struct Snapshot {
     Context *cx;
+    uint32_t version; /* of the format */
     bool is_loading;
     Buffer out;
     Text rest;

@@ -3,7 +3,7 @@
 #define STATE_TIMERS_H
 
 #include "base/heap.h"
-#include "base/time.h"
+#include "time/time.h"
 
 /* The parts of one instant. */
 typedef enum Phase { PHASE_CLOSE, PHASE_EVENT, PHASE_ABSENCE, PHASE_END_OF_INPUT } Phase;

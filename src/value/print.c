@@ -1,6 +1,6 @@
 #include "value/print.h"
 
-#include "base/time_text.h"
+#include "time/time_text.h"
 #include "value/number.h"
 
 static bool needs_escape(char c) {

@@ -3,7 +3,7 @@
 #define VALUE_PRINT_H
 
 #include "base/buffer.h"
-#include "base/zone.h"
+#include "time/zone.h"
 #include "value/value.h"
 
 typedef struct TimeStyle {

@@ -6,7 +6,7 @@
 #define VALUE_VALUE_H
 
 #include "base/arena.h"
-#include "base/time.h"
+#include "time/time.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 #ifndef WINDOW_GROUP_H
 #define WINDOW_GROUP_H
 
-#include "base/hopping.h"
 #include "base/queue.h"
+#include "time/hopping.h"
 #include "window/series.h"
 
 typedef struct GroupShape {

@@ -1,6 +1,6 @@
 /* XES process logs (IEEE 1849). A trace is read as one document, and gives a row for each event. */
-#include "base/time_text.h"
 #include "formats/xml/documents.h"
+#include "time/time_text.h"
 #include "value/collection.h"
 #include "xml/element_value.h"
 

@@ -1,8 +1,8 @@
 #include "match/trends/slide.h"
 
-#include "base/hopping.h"
 #include "base/queue.h"
 #include "match/trends/window.h"
+#include "time/hopping.h"
 
 typedef struct SlideState {
     QUEUE(Fitting) events;

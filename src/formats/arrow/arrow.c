@@ -1,0 +1,409 @@
+#include "formats/arrow/arrow.h"
+
+#include "time/time_text.h"
+#include "value/collection.h"
+#include "value/number.h"
+#include "value/wide.h"
+
+#include <stdlib.h>
+
+enum { MOST_DEPTH = 64, VIEW_SIZE = 16, LONGEST_INLINE_VIEW = 12, MOST_DECIMAL_PLACES = 1000 };
+
+/* Buffers need not be aligned. */
+#define ITEM(Type, buffer, at) \
+    (*(Type *)memcpy(&(Type){0}, (const char *)(buffer) + (at) * sizeof(Type), sizeof(Type)))
+
+static int64_t integer_in(const ArrowColumn *column, const void *buffer, int64_t at) {
+    bool is_signed = column->is_signed;
+    switch (column->width) {
+    case 1:
+        return is_signed ? (int64_t)ITEM(int8_t, buffer, at) : ITEM(uint8_t, buffer, at);
+    case 2:
+        return is_signed ? (int64_t)ITEM(int16_t, buffer, at) : ITEM(uint16_t, buffer, at);
+    case 4:
+        return is_signed ? (int64_t)ITEM(int32_t, buffer, at) : ITEM(uint32_t, buffer, at);
+    default:
+        return ITEM(int64_t, buffer, at);
+    }
+}
+
+static int64_t integer_at(const ArrowColumn *column, int64_t at) {
+    return integer_in(column, column->data, at);
+}
+
+#define READER(name) \
+    static Value name(const ArrowColumn *column, int64_t at, __attribute__((unused)) Arena *arena)
+
+READER(read_null) {
+    (void)column;
+    (void)at;
+    return value_null();
+}
+
+READER(read_boolean) {
+    return value_boolean(((const uint8_t *)column->data)[at / 8] >> at % 8 & 1);
+}
+
+READER(read_integer) {
+    int64_t integer = integer_at(column, at);
+    return column->is_signed || integer >= 0 ? value_integer(integer)
+                                             : wide_value((Wide){(Limb[]){integer, 0}, 2}, arena);
+}
+
+READER(read_half) {
+    unsigned bits = ITEM(uint16_t, column->data, at);
+    int exponent = (int)(bits >> 10 & 31);
+    double size = ldexp((bits & 1023) | (exponent > 0) << 10, MAX(exponent, 1) - 25);
+    return exponent == 31 ? value_null() : value_real(bits >> 15 ? -size : size);
+}
+
+READER(read_float) {
+    return value_real(ITEM(float, column->data, at));
+}
+
+READER(read_double) {
+    return value_real(ITEM(double, column->data, at));
+}
+
+/* By way of its spelling, so that it is the number that a file would give. */
+READER(read_decimal) {
+    Limb limbs[4] = {column->width <= 8 ? (Limb)integer_at(column, at) : 0};
+    if (column->width > 8) {
+        memcpy(limbs, (const char *)column->data + at * column->width, (size_t)column->width);
+    }
+    char room[NUMBER_TEXT_SIZE];
+    Text digits =
+        number_spelling(wide_value((Wide){limbs, (size_t)(column->width + 7) / 8}, arena), room);
+    bool is_negative = digits.bytes[0] == '-';
+    digits = text_after(digits, is_negative);
+    size_t places = (size_t)MAX(column->scale, 0);
+    size_t zeros = text_is(digits, "0") ? 0 : (size_t)MAX(-column->scale, 0);
+    size_t length = is_negative + MAX(digits.length, places + 1) + (places > 0) + zeros;
+    char *spelling = arena_allocate(arena, length);
+    memset(spelling, '0', length);
+    for (size_t i = 0; i < digits.length; i++) {
+        spelling[length - zeros - 1 - i - (places > 0 && i >= places)] =
+            digits.bytes[digits.length - 1 - i];
+    }
+    if (places > 0) {
+        spelling[length - 1 - places] = '.';
+    }
+    if (is_negative) {
+        spelling[0] = '-';
+    }
+    return number_from_cell((Text){spelling, length}, arena);
+}
+
+READER(read_text) {
+    int64_t begin = integer_at(column, at);
+    size_t length = (size_t)(integer_at(column, at + 1) - begin);
+    return value_text(
+        (Text){length > 0 ? (const char *)column->array->buffers[2] + begin : "", length});
+}
+
+READER(read_text_view) {
+    const char *view = (const char *)column->data + at * VIEW_SIZE;
+    size_t length = load_32(view);
+    const char *bytes =
+        length <= LONGEST_INLINE_VIEW
+            ? view + 4
+            : (const char *)column->array->buffers[2 + load_32(view + 8)] + load_32(view + 12);
+    return value_text((Text){bytes, length});
+}
+
+static const char *date_spelled(int64_t days, Arena *arena) {
+    /* Far past any year that can be written, but no longer past what the calendar can count. */
+    Date date = date_from_days(MAX(-(int64_t)INT32_MAX, MIN(days, INT32_MAX)));
+    return arena_format(arena, "%04d-%02d-%02d", date.year, date.month, date.day);
+}
+
+static const char *time_of_day_spelled(Time time, Arena *arena) {
+    int seconds = (int)(time / SECOND);
+    int fraction = (int)(time % SECOND);
+    int places = 9;
+    for (; places > 0 && fraction % 1000 == 0; places -= 3) {
+        fraction /= 1000;
+    }
+    return arena_format(arena, "%02d:%02d:%02d%s%.*d", seconds / 3600, seconds / 60 % 60,
+                        seconds % 60, places > 0 ? "." : "", places, fraction);
+}
+
+/* The language has no dates or times of day, so they are the text that a file would have. */
+READER(read_date) {
+    int64_t days = floor_divide(integer_at(column, at), DAY / column->scale);
+    return value_text(text_of(date_spelled(days, arena)));
+}
+
+READER(read_time_of_day) {
+    Time time = floor_modulo(integer_at(column, at), DAY / column->scale) * column->scale;
+    return value_text(text_of(time_of_day_spelled(time, arena)));
+}
+
+/* So is a timestamp that no time can hold, such as one in the year 9999. */
+READER(read_timestamp) {
+    int64_t count = integer_at(column, at);
+    Time time;
+    if (UNLIKELY(__builtin_mul_overflow(count, column->scale, &time) || time < TIME_DAWN + DAY ||
+                 time > TIME_NEVER - DAY)) {
+        int64_t in_a_day = DAY / column->scale;
+        return value_text(text_of(
+            arena_format(arena, "%sT%s%s", date_spelled(floor_divide(count, in_a_day), arena),
+                         time_of_day_spelled(floor_modulo(count, in_a_day) * column->scale, arena),
+                         column->zone ? "" : "Z")));
+    }
+    if (column->zone) {
+        time = zone_instant_of(column->zone, time, column->previous ? *column->previous : TIME_DAWN,
+                               column->slack);
+    }
+    if (column->previous) {
+        *column->previous = time;
+    }
+    return value_time(time);
+}
+
+READER(read_duration) {
+    int64_t count = integer_at(column, at);
+    int64_t in_a_second = SECOND / column->scale;
+    return count % in_a_second == 0 ? value_integer(count / in_a_second)
+                                    : value_real((double)count / (double)in_a_second);
+}
+
+static Value list_of(const ArrowColumn *column, int64_t begin, int64_t count, Arena *arena) {
+    Value *items = ARENA_ARRAY(arena, Value, (size_t)count);
+    for (int64_t i = 0; i < count; i++) {
+        items[i] = arrow_value(column->children, begin + i, arena);
+    }
+    return value_list(items, (size_t)count);
+}
+
+READER(read_list) {
+    int64_t begin = integer_at(column, at);
+    return list_of(column, begin, integer_at(column, at + 1) - begin, arena);
+}
+
+READER(read_list_view) {
+    return list_of(column, integer_at(column, at),
+                   integer_in(column, column->array->buffers[2], at), arena);
+}
+
+READER(read_fixed_list) {
+    return list_of(column, at * column->scale, column->scale, arena);
+}
+
+READER(read_struct) {
+    Value *pairs = ARENA_ARRAY(arena, Value, 2 * (size_t)column->child_count);
+    for (uint32_t i = 0; i < column->child_count; i++) {
+        pairs[2 * i] = value_text(column->children[i].name);
+        pairs[2 * i + 1] = arrow_value(&column->children[i], at, arena);
+    }
+    return value_of_items(VALUE_RECORD, pairs, column->child_count);
+}
+
+READER(read_map) {
+    const ArrowColumn *entries = column->children;
+    int64_t begin = integer_at(column, at);
+    size_t count = (size_t)(integer_at(column, at + 1) - begin);
+    Value *pairs = ARENA_ARRAY(arena, Value, 2 * count);
+    for (size_t i = 0; i < 2 * count; i++) {
+        pairs[i] = arrow_value(&entries->children[i % 2],
+                               entries->array->offset + begin + (int64_t)(i / 2), arena);
+    }
+    return map_from_pairs(pairs, count);
+}
+
+READER(read_coded) {
+    int64_t index = integer_at(column, at);
+    if (UNLIKELY(index < 0 || index >= column->children->array->length)) {
+        fail(arena->cx, FAILURE_RUNNING, "the column '%s' has an index outside its dictionary",
+             SHOWN(column->name));
+    }
+    return arrow_value(column->children, index, arena);
+}
+
+READER(read_run) {
+    const ArrowColumn *ends = column->children;
+    int64_t low = 0;
+    for (int64_t high = ends->array->length - 1; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (integer_at(ends, ends->array->offset + middle) <= at) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return arrow_value(&column->children[1], low, arena);
+}
+
+typedef struct ArrowType {
+    const char *format; /* one that ends with a colon has parameters */
+    Value (*read)(const ArrowColumn *column, int64_t at, Arena *arena);
+    int buffer_count, child_count; /* the least */
+    int width;
+    Time unit;
+} ArrowType;
+
+static const ArrowType types[] = {
+    {"n", read_null, 0, 0, 0, 0},
+    {"b", read_boolean, 2, 0, 0, 0},
+    {"c", read_integer, 2, 0, 1, 0},
+    {"C", read_integer, 2, 0, 1, 0},
+    {"s", read_integer, 2, 0, 2, 0},
+    {"S", read_integer, 2, 0, 2, 0},
+    {"i", read_integer, 2, 0, 4, 0},
+    {"I", read_integer, 2, 0, 4, 0},
+    {"l", read_integer, 2, 0, 8, 0},
+    {"L", read_integer, 2, 0, 8, 0},
+    {"e", read_half, 2, 0, 2, 0},
+    {"f", read_float, 2, 0, 4, 0},
+    {"g", read_double, 2, 0, 8, 0},
+    {"d:", read_decimal, 2, 0, 16, 0},
+    {"u", read_text, 3, 0, 4, 0},
+    {"U", read_text, 3, 0, 8, 0},
+    {"vu", read_text_view, 3, 0, VIEW_SIZE, 0},
+    {"tdD", read_date, 2, 0, 4, DAY},
+    {"tdm", read_date, 2, 0, 8, MILLISECOND},
+    {"tts", read_time_of_day, 2, 0, 4, SECOND},
+    {"ttm", read_time_of_day, 2, 0, 4, MILLISECOND},
+    {"ttu", read_time_of_day, 2, 0, 8, 1000},
+    {"ttn", read_time_of_day, 2, 0, 8, 1},
+    {"tss:", read_timestamp, 2, 0, 8, SECOND},
+    {"tsm:", read_timestamp, 2, 0, 8, MILLISECOND},
+    {"tsu:", read_timestamp, 2, 0, 8, 1000},
+    {"tsn:", read_timestamp, 2, 0, 8, 1},
+    {"tDs", read_duration, 2, 0, 8, SECOND},
+    {"tDm", read_duration, 2, 0, 8, MILLISECOND},
+    {"tDu", read_duration, 2, 0, 8, 1000},
+    {"tDn", read_duration, 2, 0, 8, 1},
+    {"+l", read_list, 2, 1, 4, 0},
+    {"+L", read_list, 2, 1, 8, 0},
+    {"+vl", read_list_view, 3, 1, 4, 0},
+    {"+vL", read_list_view, 3, 1, 8, 0},
+    {"+w:", read_fixed_list, 1, 1, 0, 0},
+    {"+s", read_struct, 1, 0, 0, 0},
+    {"+m", read_map, 2, 1, 4, 0},
+    {"+r", read_run, 0, 2, 0, 0},
+};
+
+static const ArrowType *type_of(Text format) {
+    for (const ArrowType *type = types; type < types + COUNT_OF(types); type++) {
+        Text known = text_of(type->format);
+        if (text_ends_with(known, text_of(":")) ? text_starts_with(format, known)
+                                                : text_equal(format, known)) {
+            return type;
+        }
+    }
+    return NULL;
+}
+
+/* What is stored for an extension, such as a period or an interval, is not what it means. */
+static const char *extension_name(const char *metadata, Arena *arena) {
+    const char *at = metadata ? metadata + 4 : NULL;
+    for (uint32_t count = metadata ? load_32(metadata) : 0; count > 0; count--) {
+        Text key = {at + 4, load_32(at)};
+        Text value = {key.bytes + key.length + 4, load_32(key.bytes + key.length)};
+        if (text_is(key, "ARROW:extension:name")) {
+            return arena_copy(arena, value).bytes;
+        }
+        at = value.bytes + value.length;
+    }
+    return NULL;
+}
+
+static bool take_parameters(ArrowColumn *column, const char *parameters,
+                            const InputOptions *options) {
+    if (column->read == read_timestamp) {
+        column->zone = *parameters ? NULL : options->zone;
+        column->slack = slack_of(options);
+    } else if (column->read == read_fixed_list) {
+        column->scale = strtol(parameters, NULL, 10);
+        return column->scale >= 0;
+    } else if (column->read == read_decimal) {
+        char *rest = strchr(parameters, ',');
+        column->scale = rest ? strtol(rest + 1, &rest, 10) : 0;
+        long bits = rest && *rest == ',' ? strtol(rest + 1, NULL, 10) : 128;
+        column->width = (int)(bits / 8);
+        return rest && (bits == 32 || bits == 64 || bits == 128 || bits == 256) &&
+               column->scale >= -MOST_DECIMAL_PLACES && column->scale <= MOST_DECIMAL_PLACES;
+    }
+    return true;
+}
+
+typedef struct Opening {
+    const InputOptions *options;
+    Arena *arena;
+    int depth;
+} Opening;
+
+static const char *open_column(ArrowColumn *column, const struct ArrowSchema *schema,
+                               const struct ArrowArray *array, Opening opening);
+
+static const char *open_children(ArrowColumn *column, const struct ArrowSchema *schema,
+                                 Opening opening) {
+    const struct ArrowArray *array = column->array;
+    bool is_coded = schema->dictionary;
+    column->child_count = is_coded ? 1 : (uint32_t)schema->n_children;
+    column->children = ARENA_ARRAY(opening.arena, ArrowColumn, column->child_count);
+    opening.depth++;
+    for (uint32_t i = 0; i < column->child_count; i++) {
+        ArrowColumn *child = &column->children[i];
+        const char *fault =
+            is_coded ? open_column(child, schema->dictionary, array->dictionary, opening)
+                     : open_column(child, schema->children[i], array->children[i], opening);
+        if (fault) {
+            return fault;
+        }
+        if (column->is_struct && child->array->length < array->offset + array->length) {
+            return "a column is shorter than its batch";
+        }
+        column->unread_type = column->unread_type ? column->unread_type : child->unread_type;
+        column->has_members |= child->has_members;
+    }
+    bool is_sound = column->read == read_map   ? column->children->child_count == 2
+                    : column->read == read_run ? column->children->read == read_integer
+                                               : true;
+    return is_sound ? NULL : "a map or a run has the wrong children";
+}
+
+static const char *open_column(ArrowColumn *column, const struct ArrowSchema *schema,
+                               const struct ArrowArray *array, Opening opening) {
+    if (!schema || !array || !schema->format || array->length < 0 || array->offset < 0 ||
+        schema->n_children != array->n_children || schema->n_children < 0) {
+        return "an array does not fit its schema";
+    }
+    if (opening.depth == MOST_DEPTH) {
+        return "its columns are nested more than 64 deep";
+    }
+    const char *format = schema->format;
+    const ArrowType *type = type_of(text_of(format));
+    *column = (ArrowColumn){read_null, array, .name = text_of(schema->name ? schema->name : ""),
+                            .unread_type = extension_name(schema->metadata, opening.arena)};
+    if (!type || column->unread_type) {
+        column->unread_type = column->unread_type                    ? column->unread_type
+                              : format[0] && strchr("zZwv", *format) ? "binary"
+                              : strncmp(format, "+u", 2) == 0        ? "union"
+                              : strncmp(format, "ti", 2) == 0        ? "interval"
+                                                                     : format;
+        return NULL;
+    }
+    if (array->n_buffers < type->buffer_count || array->n_children < type->child_count ||
+        (type->buffer_count > 1 && array->length > 0 && !array->buffers[1]) ||
+        (schema->dictionary && type->read != read_integer)) {
+        return "an array lacks what its type needs";
+    }
+    column->read = schema->dictionary ? read_coded : type->read;
+    column->validity = type->buffer_count > 0 && array->null_count != 0 ? array->buffers[0] : NULL;
+    column->data = type->buffer_count > 1 ? array->buffers[1] : NULL;
+    column->is_struct = type->read == read_struct;
+    column->has_members = column->is_struct;
+    column->is_signed = !strchr("CSIL", *format);
+    column->width = type->width;
+    column->scale = type->unit;
+    return take_parameters(column, format + strlen(type->format), opening.options)
+               ? open_children(column, schema, opening)
+               : "a type's parameters are malformed";
+}
+
+const char *arrow_open(ArrowColumn *column, const struct ArrowSchema *schema,
+                       const struct ArrowArray *array, const InputOptions *options, Arena *arena) {
+    return open_column(column, schema, array, (Opening){options, arena, 0});
+}

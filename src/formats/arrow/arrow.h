@@ -1,0 +1,41 @@
+/* The values of an array in Apache Arrow's C data interface, read in place. */
+#ifndef FORMATS_ARROW_ARROW_H
+#define FORMATS_ARROW_ARROW_H
+
+#include "ensue.h"
+#include "formats/input_options.h"
+#include "value/value.h"
+
+typedef struct ArrowColumn ArrowColumn;
+
+struct ArrowColumn {
+    Value (*read)(const ArrowColumn *column, int64_t at, Arena *arena); /* `at` has the offset */
+    const struct ArrowArray *array;
+    const uint8_t *validity; /* null if no value is */
+    const void *data;        /* the buffer after that */
+    Text name;
+    const char *unread_type; /* of it or of something in it, if that has no value here */
+    ArrowColumn *children;   /* or its dictionary */
+    uint32_t child_count;
+    bool is_struct, has_members;
+    bool is_signed;
+    int width;        /* of an item of `data`, in bytes */
+    int64_t scale;    /* nanoseconds in a unit, a decimal's places, or a fixed list's length */
+    const Zone *zone; /* in which a timestamp that has none is read */
+    Time slack;
+    Time *previous; /* if not null, tells apart the readings of an hour that comes twice */
+};
+
+/* Returns why the structures are unsound, or null. What it needs goes in the arena. */
+const char *arrow_open(ArrowColumn *column, const struct ArrowSchema *schema,
+                       const struct ArrowArray *array, const InputOptions *options, Arena *arena);
+
+/* For a column that has no `unread_type`. Text is borrowed from the array. */
+static inline Value arrow_value(const ArrowColumn *column, int64_t index, Arena *arena) {
+    int64_t at = column->array->offset + index;
+    return column->validity && !(column->validity[at / 8] >> at % 8 & 1)
+               ? value_null()
+               : column->read(column, at, arena);
+}
+
+#endif

@@ -1,0 +1,260 @@
+#include "formats/arrow/typed_reader.h"
+
+#include "value/collection.h"
+#include "value/number.h"
+#include "value/print.h"
+
+/* Where a table has a wanted field. */
+typedef struct Origin {
+    const ArrowColumn *column; /* null if it has none */
+    Text rest;                 /* of the field's path, inside that column's values */
+} Origin;
+
+typedef struct TypedReader {
+    TypedEvents *events; /* null once they are all read */
+    TypedEvents read;    /* those of the batch, whose first is `next` */
+    Origin *origins;     /* for each wanted field */
+    Time previous;
+    Buffer shown;
+} TypedReader;
+
+static TypedReader *create(Reader *reader) {
+    TypedReader *own = reader->format = NEW(reader->cx, TypedReader);
+    own->origins = NEW_ARRAY(reader->cx, Origin, reader->wanted.count + EXTRA_COLUMNS);
+    own->previous = TIME_DAWN;
+    own->shown = buffer_make(reader->cx);
+    reader->kind = &typed_reader;
+    reader->knows_encoding = true;
+    return own;
+}
+
+void typed_reader_supply(Reader *reader, TypedEvents *events) {
+    TypedReader *own = reader->format ? reader->format : create(reader);
+    own->events = events;
+}
+
+Value typed_event(const TypedEvents *events, size_t index, Arena *arena) {
+    const ArrowColumn *table = events->table;
+    if (!table) {
+        return events->records[index];
+    }
+    Value *pairs = ARENA_ARRAY(arena, Value, 2 * (size_t)table->child_count);
+    size_t count = 0;
+    for (const ArrowColumn *column = table->children; column < table->children + table->child_count;
+         column++) {
+        if (!column->unread_type) {
+            pairs[count++] = value_text(column->name);
+            pairs[count++] = arrow_value(column, table->array->offset + (int64_t)index, arena);
+        }
+    }
+    return value_of_items(VALUE_RECORD, pairs, count / 2);
+}
+
+static void note_name(Reader *reader, Text name) {
+    if (reader->seen.count < MOST_NAMES_SEEN) {
+        names_add(reader->cx, &reader->seen, name);
+    }
+}
+
+static void note_names(Reader *reader, Value record) {
+    for (size_t i = 0; i < value_item_count(record); i += 2) {
+        note_name(reader, text_in(record.items[i]));
+    }
+}
+
+/* The one with that name, or else the only one whose name is alike. */
+static ArrowColumn *child_named(const ArrowColumn *parent, Text name) {
+    ArrowColumn *alike = NULL;
+    uint32_t alike_count = 0;
+    for (uint32_t i = parent->child_count; i-- > 0;) {
+        if (text_equal(parent->children[i].name, name)) {
+            return &parent->children[i];
+        }
+        if (names_alike(parent->children[i].name, name)) {
+            alike = &parent->children[i];
+            alike_count++;
+        }
+    }
+    return alike_count == 1 ? alike : NULL;
+}
+
+static Origin origin_in(const ArrowColumn *parent, Text path) {
+    Origin origin = {.column = child_named(parent, path)};
+    for (size_t dot = 0; !origin.column && dot < path.length; dot++) {
+        const ArrowColumn *outer =
+            path.bytes[dot] == '.' ? child_named(parent, (Text){path.bytes, dot}) : NULL;
+        Text rest = text_after(path, dot + 1);
+        if (outer && (outer->is_struct ? origin_in(outer, rest).column != NULL
+                                       : outer->has_members || outer->unread_type)) {
+            origin = (Origin){outer, rest};
+        }
+    }
+    return origin;
+}
+
+static void require_readable(const Reader *reader, const ArrowColumn *column) {
+    if (column && column->unread_type) {
+        fail(reader->cx, FAILURE_USAGE,
+             "%s: the column '%s' has the type %s, for which rules have no value; convert it, or "
+             "leave it out",
+             SHOWN(text_of(reader->name)), SHOWN(column->name),
+             SHOWN(text_of(column->unread_type)));
+    }
+}
+
+static void find_origins(Reader *reader, const ArrowColumn *table) {
+    TypedReader *own = reader->format;
+    for (uint32_t i = 0; i < reader->wanted.count; i++) {
+        Wanted *wanted = &reader->wanted.items[i];
+        own->origins[i] = origin_in(table, wanted->name);
+        wanted->is_found |= own->origins[i].column != NULL;
+        require_readable(reader, own->origins[i].column);
+    }
+    for (uint32_t i = 0; reader->wants_record && i < table->child_count; i++) {
+        require_readable(reader, &table->children[i]);
+    }
+}
+
+static bool start(Reader *reader) {
+    const TypedEvents *events = ((TypedReader *)reader->format)->events;
+    if (!events) {
+        return false;
+    }
+    for (uint32_t i = 0; events->table && i < events->table->child_count; i++) {
+        note_name(reader, events->table->children[i].name);
+    }
+    for (size_t i = 0; !events->table && i < MIN(events->count, MOST_BATCH_ROWS); i++) {
+        note_names(reader, events->records[i]);
+    }
+    reader_choose_time(reader);
+    reader->has_header = reader->has_fixed_fields = events->table != NULL;
+    if (events->table) {
+        find_origins(reader, events->table);
+    }
+    return true;
+}
+
+static Value spelled(Value number, Arena *arena) {
+    char room[NUMBER_TEXT_SIZE];
+    return value_text(arena_copy(arena, number_spelling(number, room)));
+}
+
+static inline Value as_wanted(Reader *reader, const Wanted *wanted, Value value) {
+    if (UNLIKELY(wanted->is_text) && value_is_number(value)) {
+        value = spelled(value, &reader->arena);
+    }
+    if (value.kind == VALUE_TEXT && wanted->column < reader->first_extra) {
+        value.tag = value_tagged(VALUE_TEXT, 0, (uint16_t)wanted->column, value.length).tag;
+    }
+    return value;
+}
+
+static void fill_from_table(Reader *reader, const Wanted *wanted, Origin origin) {
+    TypedReader *own = reader->format;
+    Value *cells = batch_column(&reader->batch, wanted->column);
+    if (!origin.column) {
+        memset(cells, 0, reader->batch.count * sizeof *cells);
+        return;
+    }
+    ArrowColumn column = *origin.column;
+    column.previous = wanted->column == reader->first_extra + COLUMN_TIME ? &own->previous : NULL;
+    int64_t first = own->read.table->array->offset + (int64_t)own->read.next;
+    for (uint32_t row = 0, count = reader->batch.count; row < count; row++) {
+        Value value = arrow_value(&column, first + row, &reader->arena);
+        if (UNLIKELY(origin.rest.length > 0)) {
+            value = value_at_path(value, origin.rest, &reader->arena);
+        }
+        cells[row] = as_wanted(reader, wanted, value);
+    }
+}
+
+static void fill_from_record(Reader *reader, uint32_t row, Value record) {
+    bool lacks_field = false;
+    EACH (wanted, reader->wanted) {
+        Value value = value_at_path(record, wanted->name, &reader->arena);
+        batch_column(&reader->batch, wanted->column)[row] = as_wanted(reader, wanted, value);
+        wanted->is_found = wanted->is_found || value.kind != VALUE_NULL ||
+                           pairs_find(record, value_text(wanted->name));
+        lacks_field |= !wanted->is_found;
+    }
+    /* They are only needed to suggest what a field that never comes may have meant. */
+    if (lacks_field) {
+        note_names(reader, record);
+    }
+}
+
+static bool fill(Reader *reader) {
+    TypedReader *own = reader->format;
+    Batch *batch = &reader->batch;
+    if (!own->events || own->events->next == own->events->count) {
+        own->events = NULL;
+        return false;
+    }
+    own->read = *own->events;
+    batch->count = (uint32_t)MIN(batch->capacity, own->read.count - own->read.next);
+    own->events->next += batch->count;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        batch->heads[row].line = reader->line + row;
+    }
+    reader->line += batch->count;
+    if (own->read.table && own->read.next == 0) {
+        find_origins(reader, own->read.table);
+    }
+    for (uint32_t i = 0; own->read.table && i < reader->wanted.count; i++) {
+        fill_from_table(reader, &reader->wanted.items[i], own->origins[i]);
+    }
+    for (uint32_t row = 0; !own->read.table && row < batch->count; row++) {
+        fill_from_record(reader, row, own->read.records[own->read.next + row]);
+    }
+    return true;
+}
+
+static Value record(Reader *reader, uint32_t row, Arena *arena) {
+    const TypedReader *own = reader->format;
+    Value event = typed_event(&own->read, own->read.next + row, arena);
+    if (reader->options->text_fields.count == 0) {
+        return event;
+    }
+    Value *pairs = ARENA_ARRAY(arena, Value, value_item_count(event));
+    for (size_t i = 0; i < value_item_count(event); i++) {
+        bool is_text = i % 2 == 1 && value_is_number(event.items[i]) &&
+                       reader_is_text_field(reader, text_in(event.items[i - 1]));
+        pairs[i] = is_text ? spelled(event.items[i], arena) : event.items[i];
+    }
+    return value_of_items(VALUE_RECORD, pairs, event.length);
+}
+
+static Text written(const Reader *reader, uint32_t row) {
+    TypedReader *own = reader->format;
+    Arena arena = arena_make(reader->cx);
+    own->shown.length = 0;
+    print_json(&own->shown, typed_event(&own->read, own->read.next + row, &arena), &(TimeStyle){0});
+    arena_destroy(&arena);
+    return buffer_text(&own->shown);
+}
+
+/* The events that it has not read yet are saved by whoever supplied them. */
+static void transfer(Reader *reader, Snapshot *s) {
+    TypedReader *own = s->is_loading ? create(reader) : reader->format;
+    SNAPSHOT(s, own->previous);
+    if (!reader->is_started) {
+        return;
+    }
+    reader_transfer_time(reader, s);
+    SNAPSHOT(s, reader->has_fixed_fields);
+    reader->has_header = reader->has_fixed_fields;
+    if (reader->has_fixed_fields) {
+        snapshot_names(s, &reader->seen);
+    }
+    /* What lies inside a column is not among the names that were seen. */
+    EACH (wanted, reader->wanted) {
+        Text rest = wanted->name;
+        Text outer = rest;
+        text_split(&rest, '.', &outer);
+        wanted->is_found |=
+            s->is_loading && (names_find_alike(s->cx, &reader->seen, outer) != NOT_FOUND ||
+                              names_find_alike(s->cx, &reader->seen, wanted->name) != NOT_FOUND);
+    }
+}
+
+const ReaderKind typed_reader = {start, fill, record, written, .transfer = transfer};

@@ -1,0 +1,21 @@
+/* Events that come as values and not as bytes: records, or the rows of an Arrow batch. */
+#ifndef FORMATS_ARROW_TYPED_READER_H
+#define FORMATS_ARROW_TYPED_READER_H
+
+#include "formats/arrow/arrow.h"
+#include "formats/reader.h"
+
+typedef struct TypedEvents {
+    const Value *records; /* or else */
+    ArrowColumn *table;
+    size_t count, next;
+} TypedEvents;
+
+/* In place of reader_supply. The reader moves `next` on, and borrows the events until it has asked
+ * for more. */
+void typed_reader_supply(Reader *reader, TypedEvents *events);
+
+/* One event as a record, without the columns that cannot be read. */
+Value typed_event(const TypedEvents *events, size_t index, Arena *arena);
+
+#endif

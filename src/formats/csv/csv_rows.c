@@ -1,0 +1,245 @@
+/* Finds the rows and cells of CSV, from the scanner's marks.
+ *
+ * In a chunk with no quotes, where every newline ends a row of the right width, the marks already
+ * are the cells' bounds. Other chunks are walked mark by mark. */
+#include "base/utf8.h"
+#include "formats/csv/csv.h"
+
+enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, MOST_LINES_HELD = 1000 };
+
+typedef enum RowKind { ROW_READ, ROW_EMPTY, ROW_FAULTY, ROW_UNFINISHED } RowKind;
+
+typedef struct Row {
+    uint32_t next_mark;
+    uint32_t end; /* its newline */
+    uint32_t line_count;
+    const char *fault;
+} Row;
+
+static const char *chunk_bytes(const Reader *reader) {
+    return reader->buffer.bytes + ((const Csv *)reader->format)->chunk;
+}
+
+static bool is_empty_row(const char *at, const char *end, char delimiter) {
+    for (; at < end; at++) {
+        if (at[0] == '"' && at[1] == '"' && at[2] != '"') {
+            at++;
+        } else if (!is_blank(*at) && *at != delimiter) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_plain(const Csv *csv, const char *bytes) {
+    uint32_t width = csv->columns.count;
+    const Scan *scan = &csv->scan;
+    if (scan->has_quotes || csv->may_be_invalid ||
+        (uint64_t)scan->newline_count * width >= scan->mark_count) {
+        return false;
+    }
+    /* A row that starts with a higher byte is not empty. */
+    unsigned char filler = MAX(' ', (unsigned char)csv->delimiter);
+    for (const uint32_t *row = scan->marks, *end = row + scan->newline_count * width; row < end;
+         row += width) {
+        const char *start = bytes + (uint32_t)(row[0] + 1);
+        if (UNLIKELY(bytes[row[width]] != scan->newline ||
+                     ((unsigned char)*start <= filler &&
+                      is_empty_row(start, bytes + row[width], csv->delimiter)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void scan_chunk(Reader *reader, size_t size) {
+    Csv *csv = reader->format;
+    csv->chunk = reader->at;
+    csv->chunk_length = (uint32_t)MIN(size, reader_unread(reader).length);
+    csv->scan = (Scan){csv->delimiter, reader->newline, .mark_count = 1};
+    const char *bytes = chunk_bytes(reader);
+    for (uint32_t from = 0; from == 0 || from < csv->chunk_length; from += SCAN_STEP) {
+        ARRAY_RESERVE(reader->cx, csv->marks,
+                      (size_t)csv->scan.mark_count + SCAN_STEP + SCAN_BLOCK);
+        csv->scan.marks = csv->marks.items;
+        csv->scanner(&csv->scan, bytes, from, MIN(from + SCAN_STEP, csv->chunk_length));
+    }
+    csv->marks.items[0] = UINT32_MAX;
+    csv->next_mark = 1;
+    csv->has_chunk = true;
+    const char *last_newline =
+        csv->scan.has_high_bytes ? memrchr(bytes, reader->newline, csv->chunk_length) : NULL;
+    csv->may_be_invalid = last_newline && !utf8_is_valid(text_between(bytes, last_newline));
+    csv->plain_rows = is_plain(csv, bytes) ? csv->scan.newline_count : 0;
+}
+
+static void take_plain_rows(Reader *reader) {
+    Csv *csv = reader->format;
+    Batch *batch = &reader->batch;
+    batch->count = MIN(csv->plain_rows, batch->capacity);
+    csv->bounds = csv->marks.items + csv->next_mark - 1;
+    csv->stride = csv->columns.count;
+    csv->next_mark += batch->count * csv->stride;
+    csv->plain_rows -= batch->count;
+    csv->has_chunk = csv->plain_rows > 0;
+    for (uint32_t row = 0, count = batch->count; row < count; row++) {
+        batch->heads[row].line = reader->line + row;
+    }
+    reader->line += batch->count;
+    reader->at = csv->chunk + csv->marks.items[csv->next_mark - 1] + 1;
+}
+
+static bool is_padding(const char *bytes, uint32_t from, uint32_t to) {
+    while (from < to && is_blank(bytes[from])) {
+        from++;
+    }
+    return from == to;
+}
+
+/* Moves past the mark of the closing quote. False if the chunk ends first. */
+static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
+    const uint32_t *marks = csv->marks.items;
+    while (row->next_mark + 1 < csv->scan.mark_count) {
+        uint32_t at = marks[row->next_mark++];
+        row->line_count += bytes[at] == csv->scan.newline;
+        if (bytes[at] == '"' && bytes[at + 1] == '"') {
+            row->next_mark++;
+        } else if (bytes[at] == '"') {
+            bool ends_cell = bytes[marks[row->next_mark]] != '"' &&
+                             is_padding(bytes, at + 1, marks[row->next_mark]);
+            row->fault = ends_cell ? row->fault
+                                   : "a quoted cell goes on after its closing quote; inside "
+                                     "quotes, write \"\" for one";
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Writes the bounds of the next row's cells. */
+static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
+    Csv *csv = reader->format;
+    const char *bytes = chunk_bytes(reader);
+    uint32_t width = csv->columns.count;
+    uint32_t cell_count = 0;
+    uint32_t cell_start = (uint32_t)(reader->at - csv->chunk);
+    const char *start = bytes + cell_start;
+    *row = (Row){.next_mark = csv->next_mark, .line_count = 1};
+    bounds[0] = cell_start - 1;
+    for (char mark = '\0'; mark != csv->scan.newline || cell_count == 0;) {
+        if (row->next_mark >= csv->scan.mark_count) {
+            return ROW_UNFINISHED;
+        }
+        row->end = csv->marks.items[row->next_mark++];
+        mark = bytes[row->end];
+        if (mark != '"') {
+            bounds[MIN(cell_count + 1, width)] = row->end;
+            cell_count++;
+            cell_start = row->end + 1;
+        } else if (is_padding(bytes, cell_start, row->end) && !pass_quoted(csv, bytes, row)) {
+            return ROW_UNFINISHED;
+        }
+    }
+    if (!row->fault && is_empty_row(start, bytes + row->end, csv->delimiter)) {
+        return ROW_EMPTY;
+    }
+    if (!row->fault && cell_count != width) {
+        row->fault = arena_format(&reader->arena, "it has %u cell%s, and the header has %u",
+                                  cell_count, plural(cell_count), width);
+    }
+    if (!row->fault && csv->may_be_invalid &&
+        !utf8_is_valid(text_between(start, bytes + row->end))) {
+        row->fault = "it is " NOT_UTF8;
+    }
+    return row->fault ? ROW_FAULTY : ROW_READ;
+}
+
+/* A stray quote may have swallowed good rows, so only the first line is given up. */
+static void set_aside_first_line(Reader *reader, Row *row) {
+    Csv *csv = reader->format;
+    const char *bytes = chunk_bytes(reader);
+    for (row->next_mark = csv->next_mark;
+         bytes[csv->marks.items[row->next_mark]] != reader->newline;) {
+        row->next_mark++;
+    }
+    row->end = csv->marks.items[row->next_mark++];
+    row->line_count = 1;
+    reader->set_aside(reader->owner, reader->line, row->fault,
+                      text_between(reader->buffer.bytes + reader->at, bytes + row->end));
+    arena_reset(&reader->arena);
+}
+
+/* A fault ends the batch, so that it is reported after the rows before it. */
+static void walk_rows(Reader *reader) {
+    Csv *csv = reader->format;
+    Batch *batch = &reader->batch;
+    csv->stride = csv->columns.count + 1;
+    while (batch->count < batch->capacity) {
+        ARRAY_RESERVE(reader->cx, csv->found_bounds, ((size_t)batch->count + 1) * csv->stride);
+        csv->bounds = csv->found_bounds.items;
+        Row row;
+        RowKind kind = find_row(reader, csv->found_bounds.items + batch->count * csv->stride, &row);
+        if (kind == ROW_UNFINISHED || (kind == ROW_FAULTY && batch->count > 0)) {
+            csv->has_chunk = kind == ROW_FAULTY;
+            return;
+        }
+        if (kind == ROW_FAULTY) {
+            set_aside_first_line(reader, &row);
+        } else if (kind == ROW_READ) {
+            batch->heads[batch->count++].line = reader->line;
+        }
+        csv->next_mark = row.next_mark;
+        reader->at = csv->chunk + row.end + 1;
+        reader->line += row.line_count;
+    }
+}
+
+bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest) {
+    Csv *csv = reader->format;
+    if (!reader->is_dry) {
+        return false;
+    }
+    uint64_t count = reader_count_lines(reader, rest);
+    if (count > 1 && count <= MOST_LINES_HELD && !csv->has_noted_open_quote) {
+        csv->has_noted_open_quote = true;
+        notify(reader->cx,
+               "%s:%llu: note: a quote is still open, so what follows waits for its end, or for %d "
+               "lines",
+               SHOWN(text_of(reader->name)), (unsigned long long)line, MOST_LINES_HELD);
+    }
+    return count > MOST_LINES_HELD;
+}
+
+static bool gives_up_row(Reader *reader) {
+    Text unread = reader_unread(reader);
+    if (!csv_gives_up_quote(reader, reader->line, unread)) {
+        return reader_gives_up_record(reader, "a quote is never closed");
+    }
+    Text line = text_between(unread.bytes, memchr(unread.bytes, reader->newline, unread.length));
+    reader->set_aside(reader->owner, reader->line, "a quote is never closed", line);
+    reader->at += line.length + 1;
+    reader->line++;
+    return true;
+}
+
+bool csv_find_rows(Reader *reader) {
+    Csv *csv = reader->format;
+    size_t start = reader->at;
+    for (size_t size = CHUNK_SIZE;; size = MIN(size * 2, MOST_RECORD_BYTES + 1)) {
+        bool is_fresh = !csv->has_chunk;
+        if (is_fresh) {
+            scan_chunk(reader, size);
+        }
+        if (csv->plain_rows > 0) {
+            take_plain_rows(reader);
+        } else {
+            walk_rows(reader);
+        }
+        if (reader->at > start) {
+            return true;
+        }
+        if (is_fresh && (csv->chunk_length < size || size > MOST_RECORD_BYTES)) {
+            return gives_up_row(reader);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+#include "formats/csv/csv_scan.h"
+
+#include "base/context.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* A bit for each byte of a block. */
+typedef struct Masks {
+    uint64_t delimiters, newlines, quotes, high_bytes;
+} Masks;
+
+/* Writing a few marks too many costs less than a branch on how many there are. */
+ALWAYS_INLINE void write_marks(uint32_t *marks, const uint32_t *end, uint32_t at, uint64_t found) {
+    do {
+        for (int i = 0; i < 6; i++, found &= found - 1) {
+            *marks++ = at + (uint32_t)__builtin_ctzll(found | UINT64_C(1) << 63);
+        }
+    } while (marks < end);
+}
+
+ALWAYS_INLINE void scan_with(Masks (*classify)(const char *, char, char),
+                             void (*write)(uint32_t *, const uint32_t *, uint32_t, uint64_t),
+                             Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    uint32_t *marks = scan->marks + scan->mark_count;
+    char delimiter = scan->delimiter;
+    char newline = scan->newline;
+    uint64_t quotes = 0;
+    uint64_t high_bytes = 0;
+    uint32_t newline_count = 0;
+    for (uint32_t at = from; at < to; at += SCAN_BLOCK) {
+        Masks masks = classify(bytes + at, delimiter, newline);
+        uint64_t inside = to - at < SCAN_BLOCK ? (UINT64_C(1) << (to - at)) - 1 : UINT64_MAX;
+        uint64_t found = (masks.delimiters | masks.newlines | masks.quotes) & inside;
+        quotes |= masks.quotes & inside;
+        high_bytes |= masks.high_bytes & inside;
+        newline_count += (uint32_t)__builtin_popcountll(masks.newlines & inside);
+        uint32_t *end = marks + __builtin_popcountll(found);
+        write(marks, end, at, found);
+        marks = end;
+    }
+    scan->mark_count = (uint32_t)(marks - scan->marks);
+    scan->newline_count += newline_count;
+    scan->has_quotes |= quotes != 0;
+    scan->has_high_bytes |= high_bytes != 0;
+}
+
+ALWAYS_INLINE Masks classify_plain(const char *block, char delimiter, char newline) {
+    Masks masks = {0};
+    for (int i = 0; i < SCAN_BLOCK; i++) {
+        masks.delimiters |= (uint64_t)(block[i] == delimiter) << i;
+        masks.newlines |= (uint64_t)(block[i] == newline) << i;
+        masks.quotes |= (uint64_t)(block[i] == '"') << i;
+        masks.high_bytes |= (uint64_t)((unsigned char)block[i] >> 7) << i;
+    }
+    return masks;
+}
+
+static void scan_plain(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    scan_with(classify_plain, write_marks, scan, bytes, from, to);
+}
+
+#ifdef __x86_64__
+
+ALWAYS_INLINE uint64_t equal_sse2(__m128i part, char byte) {
+    return (uint16_t)_mm_movemask_epi8(_mm_cmpeq_epi8(part, _mm_set1_epi8(byte)));
+}
+
+ALWAYS_INLINE Masks classify_sse2(const char *block, char delimiter, char newline) {
+    Masks masks = {0};
+    for (int i = 0; i < SCAN_BLOCK; i += 16) {
+        __m128i part = _mm_loadu_si128((const __m128i *)(block + i));
+        masks.delimiters |= equal_sse2(part, delimiter) << i;
+        masks.newlines |= equal_sse2(part, newline) << i;
+        masks.quotes |= equal_sse2(part, '"') << i;
+        masks.high_bytes |= (uint64_t)(uint16_t)_mm_movemask_epi8(part) << i;
+    }
+    return masks;
+}
+
+static void scan_sse2(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    scan_with(classify_sse2, write_marks, scan, bytes, from, to);
+}
+
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+WITH_AVX2 ALWAYS_INLINE uint64_t equal_avx2(__m256i part, char byte) {
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(part, _mm256_set1_epi8(byte)));
+}
+
+WITH_AVX2 ALWAYS_INLINE Masks classify_avx2(const char *block, char delimiter, char newline) {
+    Masks masks = {0};
+    for (int i = 0; i < SCAN_BLOCK; i += 32) {
+        __m256i part = _mm256_loadu_si256((const __m256i *)(block + i));
+        masks.delimiters |= equal_avx2(part, delimiter) << i;
+        masks.newlines |= equal_avx2(part, newline) << i;
+        masks.quotes |= equal_avx2(part, '"') << i;
+        masks.high_bytes |= (uint64_t)(uint32_t)_mm256_movemask_epi8(part) << i;
+    }
+    return masks;
+}
+
+WITH_AVX2 static void scan_avx2(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    scan_with(classify_avx2, write_marks, scan, bytes, from, to);
+}
+
+#define WITH_AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+
+WITH_AVX512 ALWAYS_INLINE Masks classify_avx512(const char *block, char delimiter, char newline) {
+    __m512i all = _mm512_loadu_si512(block);
+    return (Masks){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(delimiter)),
+                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(newline)),
+                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"')), _mm512_movepi8_mask(all)};
+}
+
+WITH_AVX512 ALWAYS_INLINE void write_marks_avx512(uint32_t *marks, const uint32_t *end, uint32_t at,
+                                                  uint64_t found) {
+    const __m512i places = _mm512_set_epi64(
+        0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928, 0x2726252423222120,
+        0x1F1E1D1C1B1A1918, 0x1716151413121110, 0x0F0E0D0C0B0A0908, 0x0706050403020100);
+    __m512i packed = _mm512_maskz_compress_epi8(found, places);
+    do {
+        __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+        _mm512_storeu_si512(marks, _mm512_add_epi32(wide, _mm512_set1_epi32((int)at)));
+        packed = _mm512_alignr_epi32(packed, packed, 4);
+        marks += 16;
+    } while (marks < end);
+}
+
+WITH_AVX512 static void scan_avx512(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+    scan_with(classify_avx512, write_marks_avx512, scan, bytes, from, to);
+}
+
+Scanner *scanner_available(size_t rank) {
+    static Scanner *const scanners[] = {scan_avx512, scan_avx2, scan_sse2, scan_plain};
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+    rank += !has_avx2 ? 2 : !has_avx512;
+    return rank < COUNT_OF(scanners) ? scanners[rank] : NULL;
+}
+
+#else
+
+Scanner *scanner_available(size_t rank) {
+    return rank == 0 ? scan_plain : NULL;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* Puts the wanted fields of JSON objects into their columns.
+ *
+ * What a key means is worked out when it is first seen, and kept in a tree. Each key also
+ * remembers the one that came after it, so in regular input a key costs one comparison, and in
+ * records of one layout nothing. */
+#ifndef FORMATS_JSON_JSON_FIELDS_H
+#define FORMATS_JSON_JSON_FIELDS_H
+
+#include "formats/json/json_value.h"
+#include "formats/reader.h"
+
+typedef struct JsonFields JsonFields;
+
+JsonFields *json_fields_create(Reader *reader);
+
+uint64_t json_fields_exact_count(const JsonFields *fields); /* of those that have come as written */
+void json_fields_transfer(JsonFields *fields, Snapshot *s);
+
+/* From the object that was parsed last. */
+void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row);
+
+#endif

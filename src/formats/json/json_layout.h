@@ -1,0 +1,30 @@
+/* Most JSON records differ from the one before only in their values. A layout is the text around
+ * the values of a record that simdjson has accepted. Another record with that text needs only its
+ * values to be found and checked. */
+#ifndef FORMATS_JSON_JSON_LAYOUT_H
+#define FORMATS_JSON_JSON_LAYOUT_H
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "formats/json/json_tokens.h"
+
+typedef struct LaidToken {
+    JsonToken token;
+    Text before;       /* all since the last value, with any quotes; empty for an object or array */
+    size_t key_offset; /* from the last value's end */
+} LaidToken;
+
+typedef struct JsonLayout {
+    Buffer record;
+    ARRAY(LaidToken) tokens;
+    Text ending;
+} JsonLayout;
+
+/* From a valid record, which has no escapes, and its tokens. */
+void json_layout_learn(JsonLayout *layout, Text record, const JsonTokens *tokens);
+
+/* Does what json_tokenize would, if the record has the layout and its strings are plain ASCII.
+ * `tokens` are those that it was learnt from. */
+bool json_layout_match(const JsonLayout *layout, Text record, JsonTokens *tokens);
+
+#endif

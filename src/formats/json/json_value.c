@@ -1,0 +1,111 @@
+#include "formats/json/json_value.h"
+
+#include "base/array.h"
+
+enum { FIRST_TOKEN_COUNT = 256, MISFITS_TO_A_LAYOUT = 32, LONGEST_LAYOUT = 1 << 16 };
+
+JsonParser json_parser_make(Context *cx) {
+    void **parser = context_on_destroy(cx, json_parser_destroy);
+    *parser = json_parser_create();
+    if (!*parser) {
+        fail(cx, FAILURE_MEMORY, "out of memory");
+    }
+    JsonTokens tokens = {NEW_ARRAY(cx, JsonToken, FIRST_TOKEN_COUNT),
+                         .capacity = FIRST_TOKEN_COUNT};
+    return (JsonParser){cx, *parser, tokens, buffer_make(cx), .layout.record = buffer_make(cx)};
+}
+
+/* Null if there is no digit. What follows a number in an object is never one. */
+static const char *past_digits(const char *at) {
+    const char *start = at;
+    while (is_digit(*at)) {
+        at++;
+    }
+    return at > start ? at : NULL;
+}
+
+static bool is_json_number(Text text) {
+    Value number;
+    if (LIKELY(number_from_short_cell(text, &number))) {
+        return true;
+    }
+    const char *at = text.bytes + (text.bytes[0] == '-');
+    at = *at == '0' ? at + 1 : past_digits(at);
+    if (at && *at == '.') {
+        at = past_digits(at + 1);
+    }
+    if (at && ascii_lower(*at) == 'e') {
+        at = past_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
+    }
+    return at == text.bytes + text.length;
+}
+
+ALWAYS_INLINE bool has_valid_numbers(const JsonTokens *tokens) {
+    EACH (token, *tokens) {
+        if (token->kind == JSON_NUMBER && !is_json_number(json_text(token))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *json_parse(JsonParser *json, Text text) {
+    JsonTokens *tokens = &json->tokens;
+    if (json_layout_match(&json->layout, text, tokens) && has_valid_numbers(tokens)) {
+        json->fitted_layout = json->layout_count;
+        return NULL;
+    }
+    json->fitted_layout = 0;
+    const char *fault;
+    while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) &&
+           tokens->is_full) {
+        ARRAY_RESERVE(json->cx, *tokens, 4 * (size_t)tokens->capacity);
+    }
+    if (fault || !has_valid_numbers(tokens)) {
+        return fault ? fault : "it is not valid JSON: a value is malformed";
+    }
+    if (!tokens->has_escapes && text.length <= LONGEST_LAYOUT &&
+        json->misfit_count++ % MISFITS_TO_A_LAYOUT == 0) {
+        json_layout_learn(&json->layout, text, tokens);
+        json->layout_count++;
+    }
+    return NULL;
+}
+
+static Value lasting_text(const JsonParser *json, Text text, Arena *arena) {
+    return value_text(json->tokens.has_escapes ? arena_copy(arena, text) : text);
+}
+
+static Value collection(const JsonParser *json, const JsonToken *token, Arena *arena) {
+    bool is_object = token->kind == JSON_OBJECT;
+    Value *items = ARENA_ARRAY(arena, Value, (size_t)token->length << is_object);
+    Value *item = items;
+    for (const JsonToken *member = token + 1; member < token + token->size;
+         member += member->size) {
+        if (is_object) {
+            *item++ = lasting_text(json, json_key(member), arena);
+        }
+        *item++ = json_value(json, member, arena);
+    }
+    return value_of_items(is_object ? VALUE_RECORD : VALUE_LIST, items, token->length);
+}
+
+Value json_value_in_full(const JsonParser *json, const JsonToken *token, Arena *arena) {
+    switch (token->kind) {
+    case JSON_OBJECT:
+    case JSON_ARRAY:
+        return collection(json, token, arena);
+    case JSON_STRING:
+        return lasting_text(json, json_text(token), arena);
+    case JSON_NUMBER: {
+        Value number = number_from_cell(json_text(token), arena);
+        return number.kind != VALUE_NULL ? number : number_with_digits(json_text(token), arena);
+    }
+    case JSON_CELL:
+        return value_of_cell(text_in(lasting_text(json, json_text(token), arena)), arena);
+    case JSON_NULL:
+        return value_null();
+    default:
+        return value_boolean(token->kind == JSON_TRUE);
+    }
+}

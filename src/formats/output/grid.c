@@ -1,0 +1,263 @@
+/* CSV and tables. Rows are held until their columns are known, and in a table their widths. */
+#include "formats/output/writer.h"
+
+#include "base/utf8.h"
+
+enum { MOST_HELD_ROWS = 1000, WIDEST_PADDED = 60, COLUMN_GAP = 2 };
+
+typedef struct Cell {
+    Text text;
+    bool is_number;
+} Cell;
+
+typedef struct HeldRow {
+    Cell *cells;
+    uint32_t count;
+} HeldRow;
+
+typedef struct Grid {
+    Names columns;
+    Names named; /* by open rules: rows place these, and any that no row has had go last */
+    bool is_open;
+    uint32_t header_width; /* of the header that was last written */
+    Indexes widths;
+    ARRAY(HeldRow) rows;
+    Arena arena;
+    Buffer plain, escaped;
+} Grid;
+
+void grid_create(Writer *writer, const Names *columns, bool is_open) {
+    Context *cx = writer->cx;
+    Grid *grid = writer->grid = NEW(cx, Grid);
+    *grid = (Grid){.is_open = is_open,
+                   .arena = arena_make(cx),
+                   .plain = buffer_make(cx),
+                   .escaped = buffer_make(cx)};
+    names_add(cx, &grid->columns, text_of("_rule"));
+    if (writer->has_times) {
+        names_add(cx, &grid->columns, text_of("_time"));
+    }
+    EACH (name, *columns) {
+        if (!writer_omits(writer, *name)) {
+            names_add(cx, is_open ? &grid->named : &grid->columns, *name);
+        }
+    }
+}
+
+static char separator_of(const Writer *writer) {
+    return writer->format == OUTPUT_TSV ? '\t' : ',';
+}
+
+static void escape_for_csv(const Writer *writer, Buffer *out, Text text, bool is_text) {
+    bool is_formula = is_text && !writer->keeps_formulas && text.length > 0 && text.bytes[0] &&
+                      strchr("=+-@\t\r", text.bytes[0]);
+    bool needs_quotes = text_trimmed(text).length < text.length;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.bytes[i];
+        needs_quotes |= c == separator_of(writer) || c == '"' || c == '\n' || c == '\r' || c == ';';
+    }
+    buffer_repeat(out, '"', needs_quotes);
+    buffer_repeat(out, '\'', is_formula);
+    for (size_t i = 0; i < text.length; i++) {
+        buffer_repeat(out, text.bytes[i], text.bytes[i] == '"' ? 2 : 1);
+    }
+    buffer_repeat(out, '"', needs_quotes);
+}
+
+static void escape_for_terminal(Buffer *out, Text text) {
+    while (text.length > 0) {
+        char escape[8];
+        size_t length = text_escape_control(text, escape);
+        if (length > 0) {
+            buffer_append(out, text_of(escape));
+        } else {
+            uint32_t code;
+            length = utf8_decode(text, &code);
+            buffer_append(out, (Text){text.bytes, length});
+        }
+        text = text_after(text, length);
+    }
+}
+
+static Cell cell_of(Writer *writer, Value value) {
+    Grid *grid = writer->grid;
+    grid->plain.length = grid->escaped.length = 0;
+    buffer_reserve(&grid->plain, 1);
+    buffer_reserve(&grid->escaped, 1);
+    print_plain(&grid->plain, value, writer->style);
+    if (writer->format == OUTPUT_TABLE) {
+        escape_for_terminal(&grid->escaped, buffer_text(&grid->plain));
+    } else {
+        escape_for_csv(writer, &grid->escaped, buffer_text(&grid->plain), value.kind == VALUE_TEXT);
+    }
+    return (Cell){arena_copy(&grid->arena, buffer_text(&grid->escaped)), value_is_number(value)};
+}
+
+/* East Asian scripts and emoji take two columns of a terminal, and combining marks none. */
+static uint32_t width_of(Text text) {
+    uint32_t width = 0;
+    for (uint32_t code = 0; text.length > 0 && width < WIDEST_PADDED;) {
+        size_t length = utf8_decode(text, &code);
+        bool is_wide = (code >= 0x2E80 && code <= 0xD7A3) || (code >= 0xFF01 && code <= 0xFF60) ||
+                       code >= 0x1F300;
+        width += is_wide ? 2 : code < 0x300 || code > 0x36F;
+        text = text_after(text, MAX(length, 1));
+    }
+    return width;
+}
+
+static void write_row(Writer *writer, HeldRow row) {
+    Grid *grid = writer->grid;
+    Buffer *out = &writer->out;
+    size_t owed_spaces = 0;
+    for (uint32_t i = 0; i < grid->columns.count; i++) {
+        Cell cell = i < row.count ? row.cells[i] : (Cell){0};
+        if (writer->format != OUTPUT_TABLE) {
+            buffer_repeat(out, separator_of(writer), i > 0);
+            buffer_append(out, cell.text);
+            continue;
+        }
+        size_t padding = grid->widths.items[i] - width_of(cell.text);
+        owed_spaces += cell.is_number ? padding : 0;
+        if (cell.text.length > 0) {
+            buffer_repeat(out, ' ', owed_spaces);
+            buffer_append(out, cell.text);
+            owed_spaces = 0;
+        }
+        owed_spaces += COLUMN_GAP + (cell.is_number ? 0 : padding);
+    }
+    buffer_put(out, '\n');
+}
+
+/* Returns whether any column has grown. */
+static bool widen(Writer *writer, HeldRow row) {
+    Indexes *widths = &writer->grid->widths;
+    bool has_grown = false;
+    for (uint32_t i = 0; writer->format == OUTPUT_TABLE && i < row.count; i++) {
+        if (i == widths->count) {
+            ARRAY_PUSH(writer->cx, *widths, 0);
+        }
+        has_grown |= width_of(row.cells[i].text) > widths->items[i];
+        widths->items[i] = MAX(widths->items[i], width_of(row.cells[i].text));
+    }
+    return has_grown;
+}
+
+static void write_header(Writer *writer) {
+    Grid *grid = writer->grid;
+    HeldRow header = {ARENA_ARRAY(&grid->arena, Cell, grid->columns.count), grid->columns.count};
+    for (uint32_t i = 0; i < header.count; i++) {
+        header.cells[i] = cell_of(writer, value_text(grid->columns.items[i]));
+        header.cells[i].is_number = grid->rows.count > 0 && i < grid->rows.items->count &&
+                                    grid->rows.items->cells[i].is_number;
+    }
+    widen(writer, header);
+    buffer_repeat(&writer->out, '\n', grid->header_width > 0);
+    write_row(writer, header);
+    grid->header_width = header.count;
+}
+
+void grid_flush(Writer *writer, bool is_last) {
+    Grid *grid = writer->grid;
+    if (grid->rows.count == 0 && (!is_last || writer->format == OUTPUT_TABLE)) {
+        return;
+    }
+    EACH (name, grid->named) {
+        if (grid->header_width == 0) {
+            names_add(writer->cx, &grid->columns, *name);
+        }
+    }
+    bool has_grown = grid->header_width < grid->columns.count;
+    EACH (row, grid->rows) {
+        has_grown |= widen(writer, *row);
+    }
+    if (has_grown) {
+        write_header(writer);
+    }
+    EACH (row, grid->rows) {
+        write_row(writer, *row);
+    }
+    grid->rows.count = 0;
+    arena_reset(&grid->arena);
+}
+
+static uint32_t column_for(Writer *writer, Text name) {
+    Grid *grid = writer->grid;
+    if (writer->format == OUTPUT_TABLE || grid->header_width == 0) {
+        return names_add(writer->cx, &grid->columns, name);
+    }
+    uint32_t column = names_find(writer->cx, &grid->columns, name);
+    if (column == NOT_FOUND) {
+        fail(writer->cx, FAILURE_RUNNING,
+             "a row has the field '%s', which came too late for the CSV header; list the fields "
+             "with "
+             "SELECT, or use --to jsonl",
+             SHOWN(name));
+    }
+    return column;
+}
+
+void grid_add(Writer *writer, Text rule, Time time, Value record) {
+    Grid *grid = writer->grid;
+    size_t room = grid->columns.count + record.length;
+    HeldRow row = {ARENA_ZEROED(&grid->arena, Cell, room), 0};
+    row.cells[0] = cell_of(writer, value_text(rule));
+    if (writer->has_times) {
+        row.cells[1] = cell_of(writer, writer_time(time));
+    }
+    for (const Value *pair = record.items; pair < record.items + value_item_count(record);
+         pair += 2) {
+        if (!writer_omits(writer, text_in(*pair))) {
+            row.cells[column_for(writer, text_in(*pair))] = cell_of(writer, pair[1]);
+        }
+    }
+    row.count = grid->columns.count;
+    ARRAY_PUSH(writer->cx, grid->rows, row);
+    bool is_settled = writer->format != OUTPUT_TABLE && (!grid->is_open || grid->header_width > 0);
+    if (is_settled || grid->rows.count == MOST_HELD_ROWS) {
+        grid_flush(writer, false);
+    }
+}
+
+/* The columns that the rules name now must fit under a header that is written. */
+static void load_columns(Writer *writer, Snapshot *s) {
+    Grid *grid = writer->grid;
+    Names wanted = grid->columns;
+    grid->columns = (Names){0};
+    snapshot_names(s, &grid->columns);
+    for (const Names *names = &wanted; names; names = names == &wanted ? &grid->named : NULL) {
+        EACH (name, *names) {
+            if (grid->header_width > 0 && writer->format != OUTPUT_TABLE &&
+                names_find(s->cx, &grid->columns, *name) == NOT_FOUND) {
+                fail(s->cx, FAILURE_USAGE,
+                     "the rules now give the field '%s', which the header of the output lacks; "
+                     "write to another file, or use --to jsonl",
+                     SHOWN(*name));
+            }
+            if (names == &wanted) {
+                names_add(s->cx, &grid->columns, *name);
+            }
+        }
+    }
+}
+
+void grid_transfer(Writer *writer, Snapshot *s) {
+    Grid *grid = writer->grid;
+    SNAPSHOT(s, grid->header_width);
+    if (s->is_loading) {
+        load_columns(writer, s);
+    } else {
+        snapshot_names(s, &grid->columns);
+    }
+    snapshot_indexes(s, &grid->widths);
+    SNAPSHOT_ARRAY(s, grid->rows);
+    EACH (row, grid->rows) {
+        row->count = snapshot_count(s, row->count);
+        row->cells = s->is_loading ? ARENA_ZEROED(&grid->arena, Cell, row->count + 1) : row->cells;
+        for (Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+            snapshot_text(s, &cell->text);
+            SNAPSHOT(s, cell->is_number);
+            cell->text = s->is_loading ? arena_copy(&grid->arena, cell->text) : cell->text;
+        }
+    }
+}

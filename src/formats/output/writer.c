@@ -1,0 +1,88 @@
+#include "formats/output/writer.h"
+
+enum { WRITE_SIZE = 64 << 10 };
+
+void writer_init(Writer *writer, const Names *columns, bool is_open) {
+    writer->out = buffer_make(writer->cx);
+    if (writer->format != OUTPUT_JSONL && writer->format != OUTPUT_XML) {
+        grid_create(writer, columns, is_open);
+    }
+}
+
+static void format_heading(const Writer *writer, Buffer *out, RowHeading *heading, Text rule,
+                           Time time) {
+    size_t start = out->length;
+    buffer_append(out, text_of("{\"_rule\":"));
+    print_json_text(out, rule);
+    if (writer->has_times) {
+        buffer_append(out, text_of(",\"_time\":"));
+        print_json(out, writer_time(time), writer->style);
+    }
+    heading->time = time;
+    heading->length = out->length - start;
+    heading->rule = heading->length <= sizeof heading->bytes ? rule.bytes : NULL;
+    memcpy(heading->bytes, out->bytes + start, MIN(heading->length, sizeof heading->bytes));
+}
+
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
+                   Value record) {
+    if (heading->rule == rule.bytes && heading->time == time) {
+        memcpy(buffer_reserve(out, sizeof heading->bytes), heading->bytes, sizeof heading->bytes);
+        out->length += heading->length;
+    } else {
+        format_heading(writer, out, heading, rule, time);
+    }
+    for (const Value *pair = record.items; pair < record.items + value_item_count(record);
+         pair += 2) {
+        if (!writer_omits(writer, text_in(*pair))) {
+            print_json_member(out, text_in(*pair), pair[1], writer->style);
+        }
+    }
+    buffer_append(out, text_of("}\n"));
+}
+
+void writer_write_finished(Writer *writer) {
+    Text bytes = {writer->out.bytes, writer->whole_length};
+    writer->out.length = writer->whole_length = 0;
+    if (bytes.length > 0) {
+        writer->write(writer->owner, bytes);
+    }
+}
+
+void writer_add(Writer *writer, Text rule, Time time, Value record) {
+    if (writer->grid) {
+        grid_add(writer, rule, time, record);
+    } else if (writer->format == OUTPUT_XML) {
+        xml_add_row(writer, rule, time, record);
+    } else {
+        writer_format(writer, &writer->out, &writer->heading, rule, time, record);
+    }
+    writer->whole_length = writer->out.length;
+    if (writer->whole_length >= WRITE_SIZE) {
+        writer_write_finished(writer);
+    }
+}
+
+void writer_add_formatted(Writer *writer, Text rows) {
+    writer_write_finished(writer);
+    writer->write(writer->owner, rows);
+}
+
+void writer_flush(Writer *writer, bool is_last) {
+    writer->out.length = writer->whole_length;
+    if (writer->grid) {
+        grid_flush(writer, is_last);
+    }
+    writer->whole_length = writer->out.length;
+    writer_write_finished(writer);
+}
+
+void writer_transfer(Writer *writer, Snapshot *s) {
+    writer_write_finished(writer);
+    if (snapshot_number(s, writer->format) != writer->format) {
+        fail(s->cx, FAILURE_USAGE, "the output had another format when the state was saved");
+    }
+    if (writer->grid) {
+        grid_transfer(writer, s);
+    }
+}

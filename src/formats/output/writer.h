@@ -1,0 +1,72 @@
+/* Rows to bytes: JSON Lines, CSV, a table or XML. */
+#ifndef FORMATS_OUTPUT_WRITER_H
+#define FORMATS_OUTPUT_WRITER_H
+
+#include "base/names.h"
+#include "state/snapshot.h"
+#include "value/print.h"
+
+typedef enum OutputFormat {
+    OUTPUT_JSONL,
+    OUTPUT_CSV,
+    OUTPUT_TSV,
+    OUTPUT_TABLE,
+    OUTPUT_XML
+} OutputFormat;
+
+typedef struct Writer {
+    Context *cx;
+    OutputFormat format;
+    const TimeStyle *style;
+    bool has_times;
+    bool keeps_formulas; /* in CSV */
+    void (*write)(void *owner, Text bytes);
+    void *owner;
+    bool has_documents; /* each row starts with one, which is all that XML output has */
+
+    Buffer out;
+    RowHeading heading;
+    size_t whole_length; /* of the finished rows in `out` */
+    struct Grid *grid;
+} Writer;
+
+/* The caller has set the first group of members. `columns` are those that the rules name, and
+ * `is_open` says that rows may have others. */
+void writer_init(Writer *writer, const Names *columns, bool is_open);
+void writer_add(Writer *writer, Text rule, Time time, Value record);
+
+/* For JSON Lines, writer_add in two steps. The first changes nothing in the writer. */
+void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
+                   Value record);
+void writer_add_formatted(Writer *writer, Text rows);
+
+void writer_write_finished(Writer *writer);
+
+/* Writes all that it holds. A header that is written by then can get no more columns. */
+void writer_flush(Writer *writer, bool is_last);
+
+/* Saving first writes the rows that are finished. Those that wait for their columns are saved. */
+void writer_transfer(Writer *writer, Snapshot *s);
+
+/* For grid.c, which has the formats with columns. */
+void grid_create(Writer *writer, const Names *columns, bool is_open);
+void grid_add(Writer *writer, Text rule, Time time, Value record);
+void grid_flush(Writer *writer, bool is_last);
+void grid_transfer(Writer *writer, Snapshot *s);
+
+/* xml_writer.c */
+void xml_add_row(Writer *writer, Text rule, Time time, Value record);
+
+/* With no event at all, the clock has no time. */
+static inline Value writer_time(Time time) {
+    return time == TIME_DAWN ? value_null() : value_time(time);
+}
+
+/* Whether a row's field is left out: the row has its own, or there are no times. */
+static inline bool writer_omits(const Writer *writer, Text name) {
+    return name.length > 0 && name.bytes[0] == '_' &&
+           (text_is(name, "_time") || text_is(name, "_rule") ||
+            (!writer->has_times && (text_is(name, "_start") || text_is(name, "_end"))));
+}
+
+#endif

@@ -1,0 +1,69 @@
+/* Instants, durations and the calendar. */
+#ifndef TIME_TIME_H
+#define TIME_TIME_H
+
+#include "base/text.h"
+
+/* Nanoseconds; for an instant, since 1970 in UTC. */
+typedef int64_t Time;
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+#define TIME_NEVER INT64_MAX
+#define TIME_DAWN INT64_MIN
+
+typedef struct Date {
+    int year, month, day;
+} Date;
+
+int64_t date_to_days(Date date);
+Date date_from_days(int64_t days);
+bool date_is_valid(Date date);
+
+/* The length of a unit as rules and options spell it, or 0. */
+Time time_unit_named(Text name);
+
+/* A whole number of the largest unit that gives one, such as "90s". */
+Shown duration_shown(Time duration);
+
+/* Rounds to the nanosecond. False if the result is out of range. */
+bool time_from_real(double count, Time unit, Time *time);
+
+static inline int64_t floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
+
+static inline int64_t floor_modulo(int64_t a, int64_t b) {
+    return a % b + (a % b < 0 ? b : 0);
+}
+
+/* Stops at the ends of time instead of overflowing. */
+static inline Time time_plus(Time time, Time duration) {
+    Time sum;
+    if (UNLIKELY(__builtin_add_overflow(time, duration, &sum))) {
+        return duration > 0 ? TIME_NEVER : TIME_DAWN;
+    }
+    return sum;
+}
+
+/* The earliest time that is within `duration` of `time`. TIME_NEVER sets no bound. */
+static inline Time time_back(Time time, Time duration) {
+    return duration == TIME_NEVER ? TIME_DAWN : time_plus(time, -duration);
+}
+
+static inline double time_in_seconds(Time time) {
+    const Time exact = INT64_C(1) << 53;
+    if (time > -exact && time < exact) {
+        return (double)time / 1e9;
+    }
+    Time whole = time / SECOND;
+    return (double)whole + (double)(time % SECOND) / 1e9;
+}
+
+Time wall_time(void);
+Time steady_time(void); /* which never goes back, from no fixed start */
+
+#endif
