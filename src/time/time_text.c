@@ -349,7 +349,7 @@ TimeReading time_read(Text text, const TimeSpelling *spelling, Time *time) {
         return TIME_OUT_OF_RANGE;
     }
     if (lacks_year) {
-        *spelling->year = (RunningYear){r.date.year, r.date.month};
+        *spelling->year = (RunningYear){.year = r.date.year, .month = r.date.month};
     }
     Time local = date_to_days(r.date) * DAY + r.clock;
     *time = r.has_offset

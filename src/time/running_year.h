@@ -1,0 +1,20 @@
+/* The years of a series of times that are written without them, as syslog's are. */
+#ifndef TIME_RUNNING_YEAR_H
+#define TIME_RUNNING_YEAR_H
+
+#include "time/time.h"
+
+/* Where in the calendar the series has got to. Each Time is 0 while there is none. */
+typedef struct RunningYear {
+    int year;    /* 0 until it is known */
+    int month;   /* of the last time, or 0 before the first */
+    Time last;   /* the wall clock's last reading */
+    Time step;   /* how far that was from the one before it */
+    Time left;   /* where the series was before a leap, which may yet prove to be a stray's */
+    Time landed; /* where that leap took it */
+} RunningYear;
+
+/* Gives `date` its year, and moves the series on if that makes a valid date. */
+void running_year_supply(RunningYear *series, Date *date, Time clock);
+
+#endif
