@@ -3,19 +3,23 @@
 #include "base/hash.h"
 #include "value/collection.h"
 
+/* Where keys are data, the nested ones leave room for those at the top. */
+enum { MAX_NESTED_KEYS = MOST_NAMES_SEEN / 2 };
+
+/* A wanted field whose path leads through a key. */
 typedef struct Target {
     uint32_t wanted;
-    bool is_exact;
-    Text rest; /* of the field's path, if it lies inside the key's value */
+    Text rest; /* of the path, inside the key's value; null if the path ends here */
 } Target;
-
-typedef ARRAY(Target) Targets;
 
 typedef struct KnownKey {
     Text key, path;
-    Targets own, inside;
-    Table members;
-    struct KnownKey *first_member, *follower;
+    struct {
+        Target *items;
+        uint32_t count;
+    } targets;
+    bool has_inner_targets;
+    struct KnownKey *parent, *first_member, *follower;
 } KnownKey;
 
 /* A token whose value, or the part of it at `rest`, goes to a column. */
@@ -27,14 +31,25 @@ typedef struct Move {
     Text rest;
 } Move;
 
+/* The last token that a wanted field's path led to. */
+typedef struct Claim {
+    uint64_t plan;
+    const JsonToken *end;
+    bool has_rival; /* another key of the record also fits the path */
+} Claim;
+
 struct JsonFields {
     Reader *reader;
     Arena arena;
-    KnownKey root;
+    KnownKey root; /* its targets are all the wanted fields */
+    Table keys;
     uint32_t key_count;
-    /* For each wanted field: once it is seen as written, no other spelling counts. */
-    bool *has_exact;
+    ARRAY(Target) found; /* scratch */
+
     const JsonToken *tokens;
+    uint64_t plan_count;
+    Claim *claims; /* for each wanted field */
+    bool has_rivals;
     ARRAY(Move) moves;
     uint64_t layout; /* of the records that the moves are good for, or 0 */
 };
@@ -43,77 +58,81 @@ JsonFields *json_fields_create(Reader *reader) {
     JsonFields *fields = NEW(reader->cx, JsonFields);
     fields->reader = reader;
     fields->arena = arena_make(reader->cx);
-    fields->root.path = text_of("");
-    fields->has_exact = NEW_ARRAY(reader->cx, bool, reader->wanted.count);
     return fields;
 }
 
-uint64_t json_fields_exact_count(const JsonFields *fields) {
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < fields->reader->wanted.count; i++) {
-        count += fields->has_exact[i];
-    }
-    return count;
-}
-
-void json_fields_transfer(JsonFields *fields, Snapshot *s) {
+static NOT_INLINE void forget_keys(JsonFields *fields) {
     const Reader *reader = fields->reader;
-    Names exact = {0};
-    for (uint32_t i = 0; i < reader->wanted.count; i++) {
-        if (fields->has_exact[i]) {
-            names_add(s->cx, &exact, reader->wanted.items[i].name);
-        }
+    uint32_t count = reader->wanted.count;
+    arena_reset(&fields->arena);
+    table_destroy(reader->cx, &fields->keys);
+    fields->keys = (Table){0};
+    fields->key_count = 0;
+    fields->layout = 0;
+    fields->claims = ARENA_ARRAY(&fields->arena, Claim, count);
+    fields->root = (KnownKey){.targets = {ARENA_ARRAY(&fields->arena, Target, count), count}};
+    for (uint32_t i = 0; i < count; i++) {
+        fields->claims[i] = (Claim){0};
+        fields->root.targets.items[i] = (Target){i, reader->wanted.items[i].name};
     }
-    snapshot_names(s, &exact);
-    for (uint32_t i = 0; i < reader->wanted.count; i++) {
-        fields->has_exact[i] = names_find(s->cx, &exact, reader->wanted.items[i].name) != NOT_FOUND;
-    }
-    names_destroy(s->cx, &exact);
 }
 
-static void learn(JsonFields *fields, KnownKey *known, const KnownKey *parent, Text key,
-                  Arena *arena) {
+static KnownKey learn(JsonFields *fields, KnownKey *parent, Text key, Arena *arena) {
     Reader *reader = fields->reader;
-    fields->layout = 0; /* this key may overrule one that came before it */
-    key = arena_copy(arena, key);
-    *known = (KnownKey){.key = key, .path = key};
-    if (parent->path.length > 0) {
-        known->path = text_of(arena_format(arena, "%s.%s", parent->path.bytes, key.bytes));
-    }
-    Text path = known->path;
-    for (uint32_t i = 0; i < reader->wanted.count; i++) {
-        Wanted *wanted = &reader->wanted.items[i];
-        Text name = wanted->name;
-        if (names_alike(name, path)) {
-            bool is_exact = text_equal(name, path);
-            ARRAY_PUSH(reader->cx, known->own, (Target){.wanted = i, .is_exact = is_exact});
-            fields->has_exact[i] |= is_exact;
-            wanted->is_found = true;
-        } else if (name.length > path.length && name.bytes[path.length] == '.' &&
-                   names_alike((Text){name.bytes, path.length}, path)) {
-            ARRAY_PUSH(reader->cx, known->inside,
-                       (Target){.wanted = i, .rest = text_after(name, path.length + 1)});
+    KnownKey known = {.key = key, .parent = parent};
+    fields->found.count = 0;
+    EACH (target, parent->targets) {
+        Text path = target->rest;
+        if (path.bytes && names_alike(path, key)) {
+            ARRAY_PUSH(reader->cx, fields->found, (Target){.wanted = target->wanted});
+            reader->wanted.items[target->wanted].is_found = true;
+        }
+        for (size_t dot = 0; dot < path.length; dot++) {
+            if (path.bytes[dot] == '.' && names_alike((Text){path.bytes, dot}, key)) {
+                ARRAY_PUSH(reader->cx, fields->found,
+                           (Target){target->wanted, text_after(path, dot + 1)});
+                known.has_inner_targets = true;
+            }
         }
     }
+    known.targets.items = ARENA_ARRAY(arena, Target, fields->found.count);
+    EACH (target, fields->found) {
+        known.targets.items[known.targets.count++] = *target;
+    }
+    return known;
 }
 
 /* Null once the tree is full, as it gets where keys are data. */
 static KnownKey *look_up(JsonFields *fields, KnownKey *parent, Text key) {
-    Context *cx = fields->reader->cx;
-    uint64_t hash = hash_text(key, cx->hash_seed);
-    TABLE_MATCHES (slot, &parent->members, hash) {
-        if (text_equal(((KnownKey *)slot->item)->key, key)) {
-            return slot->item;
+    Reader *reader = fields->reader;
+    uint64_t hash = hash_text(key, reader->cx->hash_seed + (uintptr_t)parent);
+    TABLE_MATCHES (slot, &fields->keys, hash) {
+        KnownKey *known = slot->item;
+        if (known->parent == parent && text_equal(known->key, key)) {
+            return known;
         }
     }
-    if (fields->key_count == MOST_NAMES_SEEN || key.length > sizeof(Shown)) {
+    bool is_top = parent == &fields->root;
+    if (key.length > sizeof(Shown)) {
+        return NULL;
+    }
+    if (fields->key_count >= (is_top ? MOST_NAMES_SEEN : MAX_NESTED_KEYS)) {
+        if (is_top && reader->seen.count < 2 * MOST_NAMES_SEEN && reader_knows_name(reader, key)) {
+            names_add(reader->cx, &reader->seen, key);
+        }
         return NULL;
     }
     fields->key_count++;
+    key = arena_copy(&fields->arena, key);
     KnownKey *known = ARENA_ARRAY(&fields->arena, KnownKey, 1);
-    learn(fields, known, parent, key, &fields->arena);
-    table_insert(cx, &parent->members, hash, known);
-    names_add(cx, &fields->reader->seen, known->path);
+    *known = learn(fields, parent, key, &fields->arena);
+    known->path =
+        is_top ? key
+               : text_of(arena_format(&fields->arena, "%s.%s", parent->path.bytes, key.bytes));
+    table_insert(reader->cx, &fields->keys, hash, known);
+    if (reader->seen.count < 2 * MOST_NAMES_SEEN) {
+        names_add(reader->cx, &reader->seen, known->path);
+    }
     return known;
 }
 
@@ -126,23 +145,33 @@ ALWAYS_INLINE void add_move(JsonFields *fields, const JsonToken *token, const Ta
                       target->rest});
 }
 
+/* A path has one meaning as long as each token that it leads to lies inside the one before. */
+ALWAYS_INLINE void claim(JsonFields *fields, const JsonToken *token, uint32_t wanted) {
+    Claim *claim = &fields->claims[wanted];
+    if (UNLIKELY(claim->plan == fields->plan_count && token >= claim->end)) {
+        claim->has_rival = fields->has_rivals = true;
+    }
+    claim->plan = fields->plan_count;
+    claim->end = token + token->size;
+}
+
 static void plan_members(JsonFields *fields, KnownKey *parent, const JsonToken *object,
                          bool can_learn);
 
 ALWAYS_INLINE void plan_member(JsonFields *fields, KnownKey *known, const JsonToken *token,
                                bool can_learn) {
-    EACH (target, known->own) {
-        if (target->is_exact || !fields->has_exact[target->wanted]) {
+    for (uint32_t i = 0; i < known->targets.count; i++) {
+        const Target *target = &known->targets.items[i];
+        claim(fields, token, target->wanted);
+        if (!target->rest.bytes) {
             add_move(fields, token, target);
-        }
-    }
-    if (known->inside.count > 0 && token->kind == JSON_OBJECT) {
-        plan_members(fields, known, token, can_learn);
-    } else if (known->inside.count > 0 && token->kind == JSON_ARRAY) {
-        EACH (target, known->inside) {
+        } else if (token->kind == JSON_ARRAY) {
             fields->reader->wanted.items[target->wanted].is_found = true;
             add_move(fields, token, target);
         }
+    }
+    if (known->has_inner_targets && token->kind == JSON_OBJECT) {
+        plan_members(fields, known, token, can_learn);
     }
 }
 
@@ -158,22 +187,74 @@ static void plan_members(JsonFields *fields, KnownKey *parent, const JsonToken *
             expected = &(*expected)->follower;
             continue;
         }
-        KnownKey passing;
-        learn(fields, &passing, parent, json_key(token), &fields->reader->arena);
+        KnownKey passing = learn(fields, parent, json_key(token), &fields->reader->arena);
         plan_member(fields, &passing, token, false);
-        ARRAY_FREE(fields->reader->cx, passing.own);
-        ARRAY_FREE(fields->reader->cx, passing.inside);
     }
+}
+
+/* A field with rival keys is looked up in the whole record, by a move that overrules the others. */
+static void plan(JsonFields *fields, const JsonToken *tokens) {
+    fields->tokens = tokens;
+    fields->moves.count = 0;
+    fields->plan_count++;
+    plan_members(fields, &fields->root, tokens, true);
+    for (uint32_t i = 0; UNLIKELY(fields->has_rivals) && i < fields->root.targets.count; i++) {
+        if (fields->claims[i].has_rival) {
+            add_move(fields, tokens, &fields->root.targets.items[i]);
+        }
+        fields->claims[i].has_rival = false;
+    }
+    fields->has_rivals = false;
+}
+
+ALWAYS_INLINE Value value_of(const JsonParser *json, const JsonToken *token, bool is_text,
+                             Arena *arena) {
+    return is_text && json_may_be_number(token) ? json_lasting_text(json, json_text(token), arena)
+                                                : json_value(json, token, arena);
+}
+
+/* The last member of that name, or else the last of the only spelling that is alike. */
+static const JsonToken *member_of(const JsonToken *object, Text name) {
+    const JsonToken *exact = NULL;
+    const JsonToken *alike = NULL;
+    bool is_ambiguous = false;
+    for (const JsonToken *token = object + 1; token < object + object->size; token += token->size) {
+        if (text_equal(json_key(token), name)) {
+            exact = token;
+        } else if (!exact && names_alike(json_key(token), name)) {
+            is_ambiguous |= alike && !text_equal(json_key(alike), json_key(token));
+            alike = token;
+        }
+    }
+    return exact ? exact : is_ambiguous ? NULL : alike;
+}
+
+/* What value_at_path gives, without building the objects on the way. */
+static Value value_inside(const JsonParser *json, const JsonToken *token, Text path, bool is_text,
+                          Arena *arena) {
+    if (token->kind != JSON_OBJECT) {
+        return value_at_path(json_value(json, token, arena), path, arena);
+    }
+    const JsonToken *member = member_of(token, path);
+    Value found = member ? value_of(json, member, is_text, arena) : value_null();
+    for (size_t dot = 0; found.kind == VALUE_NULL && dot < path.length; dot++) {
+        member = path.bytes[dot] == '.' ? member_of(token, (Text){path.bytes, dot}) : NULL;
+        if (member) {
+            found = value_inside(json, member, text_after(path, dot + 1), is_text, arena);
+        }
+    }
+    return found;
 }
 
 void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row) {
     Reader *reader = fields->reader;
     const JsonToken *tokens = json->tokens.items;
+    if (UNLIKELY(fields->root.targets.count != reader->wanted.count)) {
+        forget_keys(fields);
+    }
     if (UNLIKELY(!json->fitted_layout || json->fitted_layout != fields->layout)) {
-        fields->tokens = tokens;
-        fields->moves.count = 0;
         fields->layout = json->fitted_layout;
-        plan_members(fields, &fields->root, tokens, true);
+        plan(fields, tokens);
     }
     Batch batch = reader->batch;
     EACH (wanted, reader->wanted) {
@@ -181,12 +262,9 @@ void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row) 
     }
     EACH (move, fields->moves) {
         const JsonToken *token = &tokens[move->token];
-        Value value = move->is_text && json_may_be_number(token)
-                          ? value_text(json_text(token))
-                          : json_value(json, token, &reader->arena);
-        if (UNLIKELY(move->rest.bytes)) {
-            value = value_at_path(value, move->rest, &reader->arena);
-        }
+        Value value = UNLIKELY(move->rest.bytes)
+                          ? value_inside(json, token, move->rest, move->is_text, &reader->arena)
+                          : value_of(json, token, move->is_text, &reader->arena);
         value.field = move->field;
         batch_column(&batch, move->column)[row] = value;
     }

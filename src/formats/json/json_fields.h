@@ -13,10 +13,8 @@ typedef struct JsonFields JsonFields;
 
 JsonFields *json_fields_create(Reader *reader);
 
-uint64_t json_fields_exact_count(const JsonFields *fields); /* of those that have come as written */
-void json_fields_transfer(JsonFields *fields, Snapshot *s);
-
-/* From the object that was parsed last. */
+/* From the object that was parsed last, whose top-level names join those that the reader has seen.
+ * The reader may want more fields from one call to the next. */
 void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row);
 
 #endif

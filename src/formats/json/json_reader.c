@@ -194,12 +194,16 @@ static void transfer(Reader *reader, Snapshot *s) {
     SNAPSHOT(s, own->array_line);
     reader_transfer_time(reader, s);
     own->fields = s->is_loading ? json_fields_create(reader) : own->fields;
-    json_fields_transfer(own->fields, s);
+    if (s->version == 1) {
+        Names exact_keys = {0};
+        snapshot_names(s, &exact_keys);
+        names_destroy(s->cx, &exact_keys);
+    }
 }
 
 static uint64_t knowledge(const Reader *reader) {
     const JsonReader *own = reader->format;
-    return own->spans_lines ? 0 : 1 + json_fields_exact_count(own->fields);
+    return own->spans_lines ? 0 : 1 + (uint64_t)reader->wanted.count;
 }
 
 static void take_over(Reader *reader, const Reader *copy) {

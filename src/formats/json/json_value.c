@@ -72,7 +72,7 @@ const char *json_parse(JsonParser *json, Text text) {
     return NULL;
 }
 
-static Value lasting_text(const JsonParser *json, Text text, Arena *arena) {
+Value json_lasting_text(const JsonParser *json, Text text, Arena *arena) {
     return value_text(json->tokens.has_escapes ? arena_copy(arena, text) : text);
 }
 
@@ -83,7 +83,7 @@ static Value collection(const JsonParser *json, const JsonToken *token, Arena *a
     for (const JsonToken *member = token + 1; member < token + token->size;
          member += member->size) {
         if (is_object) {
-            *item++ = lasting_text(json, json_key(member), arena);
+            *item++ = json_lasting_text(json, json_key(member), arena);
         }
         *item++ = json_value(json, member, arena);
     }
@@ -96,13 +96,13 @@ Value json_value_in_full(const JsonParser *json, const JsonToken *token, Arena *
     case JSON_ARRAY:
         return collection(json, token, arena);
     case JSON_STRING:
-        return lasting_text(json, json_text(token), arena);
+        return json_lasting_text(json, json_text(token), arena);
     case JSON_NUMBER: {
         Value number = number_from_cell(json_text(token), arena);
         return number.kind != VALUE_NULL ? number : number_with_digits(json_text(token), arena);
     }
     case JSON_CELL:
-        return value_of_cell(text_in(lasting_text(json, json_text(token), arena)), arena);
+        return value_of_cell(text_in(json_lasting_text(json, json_text(token), arena)), arena);
     case JSON_NULL:
         return value_null();
     default:

@@ -23,6 +23,7 @@ const char *json_parse(JsonParser *json, Text text);
 
 /* Of a token of the text that was parsed last. It may point into that text. */
 Value json_value_in_full(const JsonParser *json, const JsonToken *token, Arena *arena);
+Value json_lasting_text(const JsonParser *json, Text text, Arena *arena);
 
 static inline Text json_text(const JsonToken *token) {
     return (Text){token->bytes, token->length};
