@@ -10,9 +10,9 @@ static const LineField fields[] = {
     {"_time", LINE_HIDDEN},
     {"ip", 0},
     {"user", LINE_ESCAPED},
-    {"method", 0},
+    {"method", LINE_ESCAPED},
     {"path", LINE_ESCAPED},
-    {"protocol", 0},
+    {"protocol", LINE_ESCAPED},
     {"status", 0},
     {"bytes", 0},
     {"referer", LINE_ESCAPED},
@@ -65,8 +65,8 @@ static bool take_count(Text *rest, Text *cell) {
     return is_all_digits(token) || cell->length < token.length;
 }
 
-static const char *split(const LineFormat *format, Text line, Text *cells) {
-    (void)format;
+static const char *split(const LineFormat *format, Text line, Text *cells, Arena *arena) {
+    (void)format, (void)arena;
     const char *close = text_find(line, text_of("] \""));
     const char *open = close ? memrchr(line.bytes, '[', (size_t)(close - line.bytes)) : NULL;
     if (!open || !split_client(text_trimmed(text_between(line.bytes, open)), cells)) {
@@ -100,5 +100,5 @@ const LineFormat combined_format = {fields, FIELD_COUNT, split};
 
 bool looks_like_combined(Text line) {
     Text cells[FIELD_COUNT] = {{0}};
-    return !split(NULL, line, cells);
+    return !split(NULL, line, cells, NULL);
 }

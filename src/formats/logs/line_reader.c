@@ -4,6 +4,7 @@
 #include "value/number.h"
 
 const char line_past_work_limit[] = "--regex passed its work limit";
+const char line_is_remark[] = "it is a remark";
 
 typedef struct LineReader {
     const LineFormat *format;
@@ -20,7 +21,7 @@ static bool start(Reader *reader) {
     own->format = options->format == FORMAT_SYSLOG     ? &syslog_format
                   : options->format == FORMAT_COMBINED ? &combined_format
                                                        : text_format_create(cx, options->regex);
-    own->cells = NEW_ARRAY(cx, Text, own->format->field_count);
+    own->cells = NEW_ARRAY(cx, Text, own->format->field_count + 1);
     own->are_text = NEW_ARRAY(cx, bool, own->format->field_count);
     own->written = NEW_ARRAY(cx, Text, reader->batch.capacity);
     for (uint32_t i = 0; i < own->format->field_count; i++) {
@@ -36,9 +37,9 @@ static bool start(Reader *reader) {
     return true;
 }
 
-static const char *split(const LineReader *own, Text line) {
+static const char *split(const LineReader *own, Text line, Arena *arena) {
     memset(own->cells, 0, own->format->field_count * sizeof *own->cells);
-    return own->format->split(own->format, line, own->cells);
+    return own->format->split(own->format, line, own->cells, arena);
 }
 
 /* Other escapes, such as \xe4, may stand for bytes that are not text, so they stay. */
@@ -102,8 +103,8 @@ static bool fill(Reader *reader) {
             line.length--;
         }
         if (text_trimmed(line).length > 0) {
-            const char *fault =
-                utf8_is_valid(line) ? split(reader->format, line) : "it is " NOT_UTF8;
+            const char *fault = utf8_is_valid(line) ? split(reader->format, line, &reader->arena)
+                                                    : "it is " NOT_UTF8;
             if (LIKELY(!fault)) {
                 add_row(reader, line);
             } else if (batch->count > 0) {
@@ -124,7 +125,7 @@ static Text written(const Reader *reader, uint32_t row) {
 
 static Value record(Reader *reader, uint32_t row, Arena *arena) {
     const LineReader *own = reader->format;
-    split(own, written(reader, row));
+    split(own, written(reader, row), arena);
     Value *pairs = ARENA_ARRAY(arena, Value, 2 * (size_t)own->format->field_count);
     size_t count = 0;
     for (uint32_t i = 0; i < own->format->field_count; i++) {

@@ -12,13 +12,14 @@ typedef struct RegexFormat {
     ARRAY(NamedGroup) groups;
 } RegexFormat;
 
-static const char *keep_whole(const LineFormat *format, Text line, Text *cells) {
-    (void)format;
+static const char *keep_whole(const LineFormat *format, Text line, Text *cells, Arena *arena) {
+    (void)format, (void)arena;
     cells[0] = line;
     return NULL;
 }
 
-static const char *split_by_regex(const LineFormat *format, Text line, Text *cells) {
+static const char *split_by_regex(const LineFormat *format, Text line, Text *cells, Arena *arena) {
+    (void)arena;
     const RegexFormat *own = (const RegexFormat *)format;
     RegexOutcome outcome = regex_search(own->runner, own->regex, line);
     if (outcome != REGEX_MATCHED) {

@@ -8,7 +8,8 @@
 typedef enum LineFieldFlag {
     LINE_IF_SENT = 1, /* a record has it only where it has a value */
     LINE_HIDDEN = 2,  /* no record has it */
-    LINE_ESCAPED = 4, /* a quote or a backslash in it has a backslash in front */
+    LINE_ESCAPED = 4, /* as web servers do it */
+    LINE_TEXT = 8,    /* it is never a number */
 } LineFieldFlag;
 
 typedef struct LineField {
@@ -19,18 +20,23 @@ typedef struct LineField {
 typedef struct LineFormat {
     const LineField *fields;
     uint32_t field_count;
-    /* Sets the cells that the line has, of those that were empty. Returns its fault, or null. */
-    const char *(*split)(const struct LineFormat *format, Text line, Text *cells);
+    /* Sets the cells that the line has, of those that were empty. Returns its fault, or null.
+     * One more cell follows those of the fields: key=value pairs, which are further fields. */
+    const char *(*split)(const struct LineFormat *format, Text line, Text *cells, Arena *arena);
 } LineFormat;
 
 /* The one fault that stops the run, since each further line might cost as much. */
 extern const char line_past_work_limit[];
 
-extern const LineFormat syslog_format, combined_format;
+/* No fault: the line is no record, and is skipped as a blank one is. */
+extern const char line_is_remark[];
+
+extern const LineFormat syslog_format, combined_format, cri_format;
 const LineFormat *text_format_create(Context *cx, const Regex *regex);
 
 bool looks_like_syslog(Text line);
 bool looks_like_combined(Text line);
+bool looks_like_cri(Text line);
 
 /* These take something off the front of `rest`. */
 
@@ -38,6 +44,22 @@ static inline bool take_byte(Text *rest, char byte) {
     bool is_there = rest->length > 0 && rest->bytes[0] == byte;
     *rest = text_after(*rest, is_there);
     return is_there;
+}
+
+static inline bool take_prefix(Text *rest, const char *prefix) {
+    size_t length = strlen(prefix);
+    bool is_there = rest->length >= length && memcmp(rest->bytes, prefix, length) == 0;
+    *rest = is_there ? text_after(*rest, length) : *rest;
+    return is_there;
+}
+
+static inline Text take_digits(Text *rest) {
+    Text digits = {rest->bytes, 0};
+    while (digits.length < rest->length && is_digit(rest->bytes[digits.length])) {
+        digits.length++;
+    }
+    *rest = text_after(*rest, digits.length);
+    return digits;
 }
 
 /* What stands before the next space, and the spaces after it. */

@@ -1,11 +1,16 @@
-/* A line of key=value pairs, as the tokens of a flat JSON object. */
+/* The pieces of a line of key=value pairs. */
 #ifndef FORMATS_LOGS_LOGFMT_H
 #define FORMATS_LOGS_LOGFMT_H
 
-#include "formats/json/json_value.h"
+#include "formats/logs/pairs.h"
 
-/* Returns why the line is not logfmt, or null. */
-const char *logfmt_parse(JsonParser *json, Text line);
-bool looks_like_logfmt(Text line);
+typedef struct LogfmtPair {
+    Text key, value;
+    bool has_value;      /* an equals sign follows the key */
+    const char *escapes; /* the set that the value has; or null */
+} LogfmtPair;
+
+/* Takes a pair and the blanks after it off `rest`. Returns why there is none, or null. */
+const char *logfmt_take_pair(Text *rest, LogfmtPair *pair);
 
 #endif
