@@ -203,17 +203,9 @@ class Formats(unittest.TestCase):
         result, _ = run_files({"in": harness.csv_text(rows).encode("utf-16")}, "FROM e", "in")
         self.assert_same_rows(result.succeeded().fields, rows)
 
-    def test_bytes_outside_the_encoding_stop_the_run(self):
-        for data, encoding in ((b"ts\n1\n\x81\n2\n", "windows-1252"),
-                               ("ts\n1\n2".encode("utf-16")[:-1], "utf-16")):
-            result, _ = run_files({"in": data}, "FROM e", "in", "--encoding", encoding)
-            self.assertEqual((result.status, result.fields), (1, [{"ts": 1}]))
-            self.assertIn(f"in:3: the bytes here are not {encoding} text", result.stderr)
-
     def test_inputs_that_are_refused(self):
         table = [
             ("a,b\n".encode("utf-16-le"), [], "or name its --encoding"),
-            ("é,b\n1,2\n".encode("latin-1"), [], "is not UTF-8 text"),
             (b"PK\x03\x04..", [], "save it as CSV"), (b"PAR1..", [], "is a Parquet file"),
             (b"\xfd7zXZ\0", [], "pipe it through xzcat"),
             ("ts,ts\n1,2\n", [], "has two columns called 'ts'"),
@@ -420,7 +412,7 @@ class SettingAside(unittest.TestCase):
         for around, table in (((b"ts,v\n5,a\n", b"\n6,b\n7,c\n"), {
             b"5": "it has 1 cell, and the header has 2", b"5,a,b": "it has 3 cells",
             b'5,"a': "a quote is never closed", b'5,"a"b': "goes on after its closing quote",
-            b"5,\xe9": "not UTF-8", b",a": "it has no time in 'ts'", b"soon,a": "cannot be read",
+            b",a": "it has no time in 'ts'", b"soon,a": "cannot be read",
             b"4,a": "use --sort, or --lateness 1s", b"1e30,a": "is out of range",
             b"9999-01-01,a": "between the years 1678 and 2261",
         }), ((b'{"ts":5}\n\n', b'\n{"ts":6}\n{"ts":7}'), {
@@ -428,7 +420,7 @@ class SettingAside(unittest.TestCase):
             b'{"ts":5}{"ts":5}': "something follows", b'{"ts":5,"v":01}': "a value is malformed",
             b'{"ts":5,"v":["a":1]],"w":2}': "not valid JSON", b'{"v":[,]],"w":2}': "not valid JSON",
             b'{"ts":5,"v":NaN}': "not valid JSON", b'{"ts":5,"v":"\\x"}': "a bad escape",
-            b'{"ts":5,"v":"\xe9"}': "not UTF-8", b"{}": "it has no time in 'ts'",
+            b"{}": "it has no time in 'ts'",
             b'{"v":' + b"[" * 200 + b"]" * 200 + b"}": "deeper than the limit of 200",
         })):
             for record, cause in table.items():

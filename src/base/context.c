@@ -31,7 +31,33 @@ void context_init(Context *cx) {
 }
 
 void context_init_child(Context *cx, Context *parent) {
-    *cx = (Context){.hash_seed = parent->hash_seed, .thread_count = 1, .parent = parent};
+    *cx = (Context){.hash_seed = parent->hash_seed,
+                    .thread_count = 1,
+                    .root = parent->root ? parent->root : parent,
+                    .parent = parent};
+}
+
+Context *scope_create(Context *parent) {
+    Context *scope = memory_allocate(parent, sizeof *scope);
+    context_init_child(scope, parent);
+    scope->user = parent->user;
+    scope->notice = parent->notice;
+    scope->read_file = parent->read_file;
+    scope->next_scope = parent->scopes;
+    scope->scope_link = &parent->scopes;
+    if (parent->scopes) {
+        parent->scopes->scope_link = &scope->next_scope;
+    }
+    return parent->scopes = scope;
+}
+
+void scope_destroy(Context *scope) {
+    context_destroy(scope);
+    *scope->scope_link = scope->next_scope;
+    if (scope->next_scope) {
+        scope->next_scope->scope_link = scope->scope_link;
+    }
+    memory_free(scope->parent, scope, sizeof *scope);
 }
 
 void context_destroy(Context *cx) {
@@ -40,6 +66,9 @@ void context_destroy(Context *cx) {
         if (cleanup->object) {
             cleanup->release(cleanup->object);
         }
+    }
+    while (cx->scopes) {
+        scope_destroy(cx->scopes);
     }
     memory_release_all(cx);
 }
@@ -52,13 +81,19 @@ void **context_on_destroy(Context *cx, void (*release)(void *object)) {
 }
 
 void fail(Context *cx, Failure failure, const char *format, ...) {
-    cx = cx->trap || !cx->parent ? cx : cx->parent;
+    while (!cx->trap && cx->parent) {
+        cx = cx->parent;
+    }
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cx->message, sizeof cx->message, format, arguments);
     va_end(arguments);
     cx->failure = failure;
     longjmp(*cx->trap, 1);
+}
+
+void fail_upward(Context *child) {
+    fail(child->parent, child->failure, "%s", child->message);
 }
 
 void notify(Context *cx, const char *format, ...) {

@@ -34,16 +34,18 @@ typedef struct Context {
     void *free_blocks[LARGEST_SMALL_BLOCK / SIZE_CLASS_STEP + 1];
     size_t used;             /* bytes in live blocks */
     _Atomic size_t reserved; /* bytes taken from the host, which is what `limit` bounds */
-    size_t peak;
+    _Atomic size_t peak;
     size_t limit;
     char *slab;
-    size_t slab_room;
+    size_t slab_room, slab_size;
     struct HostBlock *host_blocks;
     struct Cleanup *cleanups;
     uint64_t hash_seed;
     uint32_t thread_count; /* that it may use, with its own */
     struct Pool *pool;
-    struct Context *parent; /* see context_init_child */
+    struct Context *root;   /* whose allocator and limit it uses; null if it is that one */
+    struct Context *parent; /* which takes its failures while it has no trap */
+    struct Context *scopes, *next_scope, **scope_link;
 
     void *user;
     void *(*reallocate)(void *user, void *block, size_t size);
@@ -63,6 +65,11 @@ void context_destroy(Context *cx);
  * its failures are the parent's. */
 void context_init_child(Context *cx, Context *parent);
 
+/* A child whose blocks can all be freed at once, long before its parent is destroyed. It sends its
+ * notices where the parent does. */
+Context *scope_create(Context *parent);
+void scope_destroy(Context *scope);
+
 /* Has `release(object)` run when the context is destroyed: for what other libraries own. Returns
  * where to put the object, so that it can be made after the last thing that may fail. */
 void **context_on_destroy(Context *cx, void (*release)(void *object));
@@ -71,16 +78,20 @@ __attribute__((noreturn)) void fail(Context *cx, Failure failure, const char *fo
     PRINTF_LIKE(3, 4);
 void notify(Context *cx, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Makes the call under a trap, where none is set. `cx->failure` then says how it went. */
-#define ATTEMPT(cx, call)             \
-    do {                              \
-        jmp_buf trap;                 \
-        (cx)->failure = FAILURE_NONE; \
-        (cx)->trap = &trap;           \
-        if (!setjmp(trap)) {          \
-            call;                     \
-        }                             \
-        (cx)->trap = NULL;            \
+/* Fails the parent as the child has failed. */
+__attribute__((noreturn)) void fail_upward(Context *child);
+
+/* Makes the call under a trap of its own. `cx->failure` then says how it went. Calls may nest. */
+#define ATTEMPT(cx, call)                 \
+    do {                                  \
+        jmp_buf trap;                     \
+        jmp_buf *outer_trap = (cx)->trap; \
+        (cx)->trap = &trap;               \
+        if (!setjmp(trap)) {              \
+            call;                         \
+            (cx)->failure = FAILURE_NONE; \
+        }                                 \
+        (cx)->trap = outer_trap;          \
     } while (0)
 
 static inline const char *plural(uint64_t count) {

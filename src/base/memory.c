@@ -3,7 +3,8 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { SLAB_SIZE = 64 * 1024 };
+/* Slabs start small, since there may be thousands of scopes. */
+enum { FIRST_SLAB_SIZE = 2 << 10, LARGEST_SLAB_SIZE = 64 << 10 };
 
 /* The header of a slab or of a large block. */
 typedef struct HostBlock {
@@ -13,7 +14,7 @@ typedef struct HostBlock {
 } HostBlock;
 
 static Context *payer_of(Context *cx) {
-    return cx->parent ? cx->parent : cx;
+    return cx->root ? cx->root : cx;
 }
 
 /* Resizes a block, or makes one from null. Returns null if the limit or the host says no. */
@@ -39,7 +40,9 @@ static void *host_resize(Context *cx, void *block, size_t size) {
     }
     header->size = size;
     size_t reserved = atomic_fetch_add(&payer->reserved, size - old_size) + size - old_size;
-    cx->peak = MAX(cx->peak, reserved);
+    if (reserved > payer->peak) {
+        payer->peak = reserved;
+    }
     return header + 1;
 }
 
@@ -68,8 +71,10 @@ void *memory_allocate_fresh(Context *cx, size_t size) {
     }
     size_t rounded = memory_size_class(size) * SIZE_CLASS_STEP;
     if (cx->slab_room < rounded) {
-        cx->slab = or_fail(cx, host_resize(cx, NULL, SLAB_SIZE));
-        cx->slab_room = SLAB_SIZE;
+        size_t slab_size =
+            MIN(cx->slab_size + FIRST_SLAB_SIZE + cx->slab_size / 2, LARGEST_SLAB_SIZE);
+        cx->slab = or_fail(cx, host_resize(cx, NULL, slab_size));
+        cx->slab_room = cx->slab_size = slab_size;
     }
     void *block = cx->slab;
     cx->slab += rounded;

@@ -66,6 +66,21 @@ bool utf8_is_valid(Text text) {
     return utf8_valid_length(text) == text.length;
 }
 
+size_t utf8_unfinished_length(Text text) {
+    for (size_t length = 1; length <= MIN(text.length, 3); length++) {
+        unsigned char byte = (unsigned char)text.bytes[text.length - length];
+        if (!is_continuation_byte((char)byte)) {
+            return length < (byte >= 0xF0   ? 4U
+                             : byte >= 0xE0 ? 3U
+                             : byte >= 0xC0 ? 2U
+                                            : 1U)
+                       ? length
+                       : 0;
+        }
+    }
+    return 0;
+}
+
 /* Of the longest start of malformed text that some character also starts with; at least 1. */
 static size_t malformed_length(Text text) {
     const unsigned char *bytes = (const unsigned char *)text.bytes;

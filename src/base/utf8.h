@@ -11,6 +11,9 @@ size_t utf8_encode(uint32_t code, char bytes[4]);
 bool utf8_is_valid(Text text);
 size_t utf8_valid_length(Text text); /* how many bytes stand before the first malformed one */
 
+/* Of the start of a character that the text may end with. */
+size_t utf8_unfinished_length(Text text);
+
 /* Appends the text with U+FFFD in place of each malformed sequence, as Unicode recommends. */
 void utf8_append_mended(Buffer *out, Text text);
 

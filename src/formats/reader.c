@@ -5,6 +5,7 @@
 #include "formats/recognise.h"
 
 enum { READ_SIZE = 128 << 10, SHARED_READ_SIZE = 1 << 20, LEAST_SHARED_MEMORY = 64 << 20 };
+enum { FRUGAL_READ_SIZE = 2 << 10, FRUGAL_BATCH_ROWS = 20 };
 
 static const char *const usual_time_fields[] = {"_time",    "ts",   "timestamp", "@timestamp",
                                                 "datetime", "date", "time"};
@@ -28,7 +29,8 @@ void reader_init(Reader *reader, const Plan *plan, const Indexes *fields) {
     reader->plan = plan;
     reader->fields = fields;
     reader->first_extra = plan->fields.count;
-    reader->batch = batch_make(reader->cx, plan->fields.count + EXTRA_COLUMNS);
+    reader->batch = batch_make_for(reader->cx, plan->fields.count + EXTRA_COLUMNS,
+                                   reader->is_frugal ? FRUGAL_BATCH_ROWS : MOST_BATCH_ROWS);
     reader->arena = arena_make(reader->cx);
     reader->buffer = buffer_make(reader->cx);
     reader->line = 1;
@@ -109,62 +111,23 @@ char *reader_room(Reader *reader, size_t *size) {
     if (reader->at > 0) {
         buffer->length -= reader->at;
         memmove(buffer->bytes, buffer->bytes + reader->at, buffer->length);
+        /* The buffer may be read again before any bytes come. */
+        memset(buffer->bytes + buffer->length, 0, READER_PADDING);
+        reader->decoder.checked -= MIN(reader->decoder.checked, reader->at);
         reader->at = 0;
     }
     *size = can_be_split(reader) && reader->supplied > SHARED_READ_SIZE / 2 ? SHARED_READ_SIZE
+            : reader->is_frugal                                             ? FRUGAL_READ_SIZE
                                                                             : READ_SIZE;
-    return buffer_reserve(reader->transcoder ? &reader->transcoder->raw : buffer,
-                          *size + READER_PADDING);
+    return buffer_reserve(decoder_inbox(reader), *size + READER_PADDING);
 }
 
 void reader_supply(Reader *reader, size_t length) {
-    (reader->transcoder ? &reader->transcoder->raw : &reader->buffer)->length += length;
+    decoder_inbox(reader)->length += length;
     reader->has_ended = length == 0;
     reader->supplied += length;
     reader->is_fresh = true;
     reader->is_dry = false;
-}
-
-/* A file that says it is UTF-8 is believed, whatever was said of the others. */
-static void choose_encoding(Reader *reader) {
-    Text all = buffer_text(&reader->buffer);
-    const char *encoding = reader->options->encoding;
-    if (utf8_without_bom(all).length < all.length) {
-        encoding = NULL;
-    } else if (!encoding && (text_starts_with(all, text_of("\xFF\xFE")) ||
-                             text_starts_with(all, text_of("\xFE\xFF")))) {
-        encoding = "UTF-16";
-    }
-    reader->knows_encoding = true;
-    memcpy(reader->signature, all.bytes, MIN(all.length, sizeof reader->signature));
-    reader->is_transcoded = encoding != NULL;
-    if (encoding && !text_is_word(text_of(encoding), "UTF-8") &&
-        !text_is_word(text_of(encoding), "UTF8")) {
-        reader->transcoder = transcoder_create(reader->cx, encoding);
-        buffer_append(&reader->transcoder->raw, all);
-        reader->buffer.length = 0;
-    }
-}
-
-/* Makes what was supplied ready for the format. */
-static void take_supply(Reader *reader) {
-    Buffer *buffer = &reader->buffer;
-    if (!reader->knows_encoding && (buffer->length >= LONGEST_SIGNATURE || reader->has_ended)) {
-        refuse_binary_file(reader);
-        choose_encoding(reader);
-    }
-    if (reader->transcoder) {
-        transcoder_convert(reader->transcoder, buffer, reader->has_ended);
-        reader->has_ended &= !reader->transcoder->has_fault;
-    }
-    buffer_reserve(buffer, 1 + READER_PADDING);
-    /* So that the last line is like any other. */
-    if (reader->has_ended && buffer->length > 0 &&
-        buffer->bytes[buffer->length - 1] != reader->newline) {
-        buffer->bytes[buffer->length++] = reader->newline;
-    }
-    memset(buffer->bytes + buffer->length, 0, READER_PADDING);
-    reader->is_fresh = false;
 }
 
 /* Returns whether the line's end has come. */
@@ -193,20 +156,6 @@ bool reader_gives_up_record(Reader *reader, const char *cause_at_end) {
     return true;
 }
 
-static bool has_bad_bytes(const Reader *reader) {
-    return reader->transcoder && reader->transcoder->has_fault;
-}
-
-void reader_warn_of_bad_bytes(Reader *reader, uint64_t line) {
-    if (!reader->has_warned_of_bad_bytes) {
-        notify(reader->cx,
-               "%s:%llu: warning: bytes that are not valid text were read as U+FFFD; if the input "
-               "has another encoding, name it with --encoding",
-               SHOWN(text_of(reader->name)), (unsigned long long)line);
-    }
-    reader->has_warned_of_bad_bytes = true;
-}
-
 void reader_reopen(Reader *reader) {
     reader->has_ended = reader->is_skipping_line = false;
     reader->is_at_seam = true;
@@ -229,6 +178,8 @@ void reader_give_up_unread(Reader *reader, const char *cause) {
                           reader->line + reader_count_lines(reader, reader_unread(reader)), cause,
                           cut);
         reader->buffer.length = (size_t)(cut.bytes - reader->buffer.bytes);
+        reader->decoder.checked = MIN(reader->decoder.checked, reader->buffer.length);
+        reader->decoder.held_length = 0;
     }
 }
 
@@ -247,11 +198,18 @@ bool reader_fill(Reader *reader) {
     return (!reader->is_skipping_line || skip_line(reader)) && reader->kind->fill(reader);
 }
 
+static bool recognise(Reader *reader) {
+    if (!recognise_input(reader)) {
+        return false;
+    }
+    decoder_run_again(reader);
+    return true;
+}
+
 static bool next_batch(Reader *reader) {
-    if (!reader->knows_encoding || (reader->buffer.length == 0 && !reader->kind) ||
-        (reader_unread(reader).length < reader->awaited && !reader->has_ended && !reader->is_dry &&
-         !has_bad_bytes(reader)) ||
-        (!reader->kind && !recognise_input(reader)) || (reader->is_at_seam && !pass_seam(reader))) {
+    if (!reader->decoder.knows_encoding || (reader->buffer.length == 0 && !reader->kind) ||
+        (reader_unread(reader).length < reader->awaited && !reader->has_ended && !reader->is_dry) ||
+        (!reader->kind && !recognise(reader)) || (reader->is_at_seam && !pass_seam(reader))) {
         return false;
     }
     reader->awaited = 0;
@@ -280,20 +238,12 @@ uint64_t reader_count_lines(const Reader *reader, Text text) {
 bool reader_next(Reader *reader) {
     reader->batch.count = 0;
     if (reader->is_fresh) {
-        take_supply(reader);
+        decoder_run(reader);
+        reader->is_fresh = false;
         if (can_be_split(reader) && !reader->is_at_seam &&
             reader_unread(reader).length >= MAX(LEAST_READ_AHEAD, reader->awaited)) {
             read_ahead_begin(reader);
         }
     }
-    bool has_batch = next_batch(reader);
-    /* Where one character ends is no longer known, so nothing after it can be trusted. */
-    if (!has_batch && has_bad_bytes(reader)) {
-        fail(reader->cx, FAILURE_RUNNING,
-             "%s:%llu: the bytes here are not %s text; name the right --encoding",
-             SHOWN(text_of(reader->name)),
-             (unsigned long long)reader->line + reader_count_lines(reader, reader_unread(reader)),
-             SHOWN(text_of(reader->transcoder->encoding)));
-    }
-    return has_batch;
+    return next_batch(reader);
 }

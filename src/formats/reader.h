@@ -7,8 +7,8 @@
 #define FORMATS_READER_H
 
 #include "base/buffer.h"
+#include "formats/decoder.h"
 #include "formats/input_options.h"
-#include "formats/transcoder.h"
 #include "plan/plan.h"
 #include "state/snapshot.h"
 
@@ -55,6 +55,7 @@ struct Reader {
     const char *name;
     const InputOptions *options;
     bool needs_time;
+    bool is_frugal; /* one of very many, so it takes few bytes and rows at a time */
     void (*set_aside)(void *owner, uint64_t line, const char *cause, Text written);
     void *owner;
     uint32_t helper_count; /* of threads that may parse ahead */
@@ -70,6 +71,7 @@ struct Reader {
     bool offers_record;    /* though no rule wants it */
     bool has_header;       /* so a field that it lacks is an error */
     bool has_fixed_fields; /* so no other will be seen */
+    bool has_implied_time; /* which is no field, but what a record may happen to begin with */
     bool is_started;
 
     uint32_t first_extra;
@@ -86,13 +88,10 @@ struct Reader {
     bool is_fresh;   /* bytes have been supplied since reader_next */
     bool is_dry;     /* no bytes will come for now, so nothing should wait for a look at them */
     bool is_at_seam; /* the unread bytes start another file */
-    bool knows_encoding;
-    bool has_warned_of_bad_bytes;
-    char signature[8];       /* the first bytes */
+    Decoder decoder;
+    bool is_transcoded;      /* to UTF-8, so an encoding that the text declares no longer holds */
     struct ReadAhead *ahead; /* or null */
     uint64_t supplied;
-    Transcoder *transcoder; /* or null */
-    bool is_transcoded;     /* to UTF-8, so an encoding that the text declares no longer holds */
 };
 
 /* The caller has set the first group of members, and zeroed the rest. */

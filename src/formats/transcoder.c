@@ -1,5 +1,7 @@
 #include "formats/transcoder.h"
 
+#include "base/utf8.h"
+
 #include <errno.h>
 #include <iconv.h>
 
@@ -24,6 +26,22 @@ bool encoding_is_known(const char *encoding) {
     return converter != NULL;
 }
 
+/* What a second letter takes, since the first may have a byte order mark before it. */
+static size_t code_unit_of(const char *encoding) {
+    iconv_t converter = iconv_open(encoding, "UTF-8");
+    size_t unit = 1;
+    for (int i = 0; (intptr_t)converter != -1 && i < 2; i++) {
+        char letter[] = "a", bytes[SPARE_ROOM];
+        char *from = letter, *to = bytes;
+        iconv(converter, &from, &(size_t){1}, &to, &(size_t){sizeof bytes});
+        unit = MAX(1, (size_t)(to - bytes));
+    }
+    if ((intptr_t)converter != -1) {
+        iconv_close(converter);
+    }
+    return unit;
+}
+
 Transcoder *transcoder_create(Context *cx, const char *encoding) {
     Transcoder *transcoder = NEW(cx, Transcoder);
     void **converter = context_on_destroy(cx, close_converter);
@@ -32,7 +50,7 @@ Transcoder *transcoder_create(Context *cx, const char *encoding) {
         fail(cx, FAILURE_RUNNING, "cannot convert from %s: %s", SHOWN(text_of(encoding)),
              strerror(errno));
     }
-    *transcoder = (Transcoder){encoding, *converter, buffer_make(cx), false};
+    *transcoder = (Transcoder){encoding, *converter, buffer_make(cx), code_unit_of(encoding)};
     return transcoder;
 }
 
@@ -48,13 +66,22 @@ static int convert(Transcoder *transcoder, char **from, size_t *left, Buffer *ou
     return error;
 }
 
-void transcoder_convert(Transcoder *transcoder, Buffer *out, bool is_last) {
+size_t transcoder_convert(Transcoder *transcoder, Buffer *out, bool is_last) {
     Buffer *raw = &transcoder->raw;
+    size_t first_fault = NO_FAULT;
+    buffer_reserve(raw, 1);
     char *from = raw->bytes;
-    int error = convert(transcoder, &from, &raw->length, out);
+    for (int error;
+         (error = convert(transcoder, &from, &raw->length, out)) && (error == EILSEQ || is_last);) {
+        size_t passed = error == EILSEQ ? MIN(transcoder->unit, raw->length) : raw->length;
+        first_fault = MIN(first_fault, out->length);
+        buffer_append(out, text_of(REPLACEMENT_CHARACTER));
+        from += passed;
+        raw->length -= passed;
+    }
     memmove(raw->bytes, from, raw->length);
-    transcoder->has_fault = error == EILSEQ || (error && is_last);
-    if (is_last && !error) {
+    if (is_last) {
         convert(transcoder, NULL, &raw->length, out);
     }
+    return first_fault;
 }

@@ -7,14 +7,17 @@
 typedef struct Transcoder {
     const char *encoding;
     void *converter;
-    Buffer raw;     /* not yet converted */
-    bool has_fault; /* `raw` starts with what is no character */
+    Buffer raw;  /* not yet converted */
+    size_t unit; /* the bytes of a code unit, by which what is no character is passed */
 } Transcoder;
 
 bool encoding_is_known(const char *encoding);
 Transcoder *transcoder_create(Context *cx, const char *encoding);
 
-/* Moves the whole characters of `raw` to the end of `out`, as far as the first fault. */
-void transcoder_convert(Transcoder *transcoder, Buffer *out, bool is_last);
+#define NO_FAULT SIZE_MAX
+
+/* Moves the whole characters of `raw` to the end of `out`, with U+FFFD for what is none. Returns
+ * the offset in `out` of the first such, or NO_FAULT. */
+size_t transcoder_convert(Transcoder *transcoder, Buffer *out, bool is_last);
 
 #endif

@@ -143,9 +143,8 @@ static void run_round(Shards *shards, Order order, bool is_worth_threads) {
         if (!is_worth_threads) {
             work(shards, i);
         }
-        rt->cx->peak = MAX(rt->cx->peak, shard->cx.peak);
         if (shard->cx.failure == FAILURE_MEMORY) {
-            fail(rt->cx, FAILURE_MEMORY, "%s", shard->cx.message);
+            fail_upward(&shard->cx);
         }
         if (shard->cx.failure) {
             journal_add_failure(shard->rt);

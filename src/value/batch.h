@@ -42,7 +42,11 @@ typedef struct Event {
     bool ends_window; /* to later windows it counts as just before its time */
 } Event;
 
-Batch batch_make(Context *cx, uint32_t width);
+Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows);
+
+static inline Batch batch_make(Context *cx, uint32_t width) {
+    return batch_make_for(cx, width, MOST_BATCH_ROWS);
+}
 
 /* Copies the row's values, but not what they point to. */
 void batch_copy_row(Batch *to, uint32_t to_row, const Batch *from, uint32_t from_row);

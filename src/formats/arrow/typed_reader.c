@@ -24,7 +24,7 @@ static TypedReader *create(Reader *reader) {
     own->previous = TIME_DAWN;
     own->shown = buffer_make(reader->cx);
     reader->kind = &typed_reader;
-    reader->knows_encoding = true;
+    reader->decoder.knows_encoding = true;
     return own;
 }
 
