@@ -79,6 +79,11 @@ class Fields(unittest.TestCase):
                    SELECT xpath(y, 'b/v[2]') AS square""", data, "--type", "#name").fields,
             [{"square": 16}])
 
+    def test_names_for_the_time_are_noticed_in_any_document(self):
+        early = "<e><v>1</v></e>\n" * 300
+        for late in ["<e><n><ts/></n><time>5</time></e>", "<e v='1' time='5'/>"]:
+            self.assertIn("did you mean 'time'", run("FROM e SELECT tme", early + late).stderr)
+
     def test_misspellings_are_named(self):
         data = "<log><item><price>1</price></item></log>"
         for rules, options, hint in [

@@ -32,6 +32,13 @@ uint32_t xml_automaton_add(XmlAutomaton *automaton, uint32_t position, Text name
     return automaton->positions.count - 1;
 }
 
+void xml_automaton_watch_children(XmlAutomaton *automaton) {
+    uint32_t root = xml_automaton_add(automaton, DOCUMENT_POSITION, text_of(""), false, false);
+    /* No element has a blank for its name, and no schema rules a loose step out. */
+    uint32_t watch = xml_automaton_add(automaton, root, text_of(" "), false, true);
+    automaton->positions.items[watch].is_watch = true;
+}
+
 uint32_t xml_name_number_slowly(XmlAutomaton *automaton, Text name) {
     Text local = xml_local_name(name);
     if (automaton->names.count < MOST_XML_NAMES) {
@@ -152,6 +159,9 @@ const XmlMove *xml_move_slowly(XmlAutomaton *automaton, XmlState *state, uint32_
         const XmlPosition *step = &automaton->positions.items[state->steps[i]];
         if (step->is_deep) {
             ARRAY_PUSH(automaton->cx, automaton->gathered, state->steps[i]);
+        }
+        if (step->is_watch) {
+            indexes_add_once(automaton->cx, &automaton->watched, name);
         }
         if (step_matches(automaton, step, name)) {
             move.is_matched = true;

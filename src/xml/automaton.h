@@ -26,6 +26,7 @@ typedef struct XmlPosition {
     bool is_deep;
     bool is_loose; /* the name may differ in letter case */
     bool is_goal;
+    bool is_watch; /* it matches nothing, and notes the names that come */
     Indexes next;
 } XmlPosition;
 
@@ -64,6 +65,7 @@ typedef struct XmlAutomaton {
     Table states;
     XmlState *start;
     Indexes gathered;
+    Indexes watched; /* names that came to a watch, until the caller takes them */
     CachedName cache[NAME_CACHE_SIZE][2];
 } XmlAutomaton;
 
@@ -72,6 +74,9 @@ XmlAutomaton *xml_automaton_create(Context *cx, unsigned omissions, const XmlSch
 /* Steps are added before the first document. Returns the position after the step. */
 uint32_t xml_automaton_add(XmlAutomaton *automaton, uint32_t position, Text name, bool is_deep,
                            bool is_loose);
+
+/* From then on `watched` gets each name among the root's children, when it first comes. */
+void xml_automaton_watch_children(XmlAutomaton *automaton);
 
 /* The state of a document. No state that was given before may be used again. */
 XmlState *xml_automaton_start(XmlAutomaton *automaton);

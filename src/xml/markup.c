@@ -94,6 +94,20 @@ bool xml_take_attribute(Text *rest, XmlAttribute *attribute) {
     return true;
 }
 
+bool xml_root_has_child(Text document, Text local_name) {
+    xml_take_token(&document);
+    for (XmlToken token; (token = xml_take_token(&document)).kind != TOKEN_NONE;) {
+        if ((token.kind == TOKEN_OPEN || token.kind == TOKEN_EMPTY) &&
+            text_equal(xml_local_name(xml_take_name(&token.text)), local_name)) {
+            return true;
+        }
+        if (token.kind == TOKEN_OPEN) {
+            xml_take_content(&document);
+        }
+    }
+    return false;
+}
+
 Text xml_local_name(Text name) {
     size_t start = name.length;
     while (start > 0 && name.bytes[start - 1] != ':') {

@@ -35,6 +35,8 @@ Text xml_take_content(Text *rest);
 Text xml_take_name(Text *tag);
 bool xml_take_attribute(Text *rest, XmlAttribute *attribute);
 
+bool xml_root_has_child(Text document, Text local_name);
+
 Text xml_local_name(Text name);
 bool xml_declares_namespace(Text attribute_name);
 

@@ -17,15 +17,22 @@ typedef struct XmlReader {
     XmlDocuments documents;
     XmlExtractor *extractor;
     Supplier *suppliers;
+    uint32_t supplier_count;
     Text *written;  /* for each row of the batch */
     bool has_first; /* the document that `start` read is still to be delivered */
     bool has_warned;
+    bool watches_for_time;
+    Names root_attributes; /* that have come while it does */
 } XmlReader;
 
 static void note_name(Reader *reader, Names *names, Text name) {
     if (names->count < MOST_NAMES_SEEN) {
         names_add(reader->cx, names, name);
     }
+}
+
+static bool is_usual_time_name(const Reader *reader, Text name) {
+    return reader_knows_name(&(Reader){.cx = reader->cx, .options = reader->options}, name);
 }
 
 /* `bare` also gets the attributes without their @. */
@@ -42,11 +49,68 @@ static void note_names(Reader *reader, Text document, Names *bare) {
     arena_rewind(&reader->arena, mark);
 }
 
+static void note_time_attributes(Reader *reader, Text attributes) {
+    Names *known = &((XmlReader *)reader->format)->root_attributes;
+    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
+        if (names_find(reader->cx, known, attribute.name) == NOT_FOUND) {
+            note_name(reader, known, attribute.name);
+            Text name = xml_local_name(attribute.name);
+            if (!xml_declares_namespace(attribute.name) && is_usual_time_name(reader, name)) {
+                names_add(reader->cx, &reader->seen, name);
+            }
+        }
+    }
+}
+
+/* A name may have come in a document that was broken or cut, so it is kept until a whole one has
+ * it. */
+static void note_time_children(Reader *reader, XmlAutomaton *automaton, Text document) {
+    Indexes *watched = &automaton->watched;
+    uint32_t kept = 0;
+    EACH (number, *watched) {
+        Text name = automaton->names.items[*number];
+        if (!is_usual_time_name(reader, name)) {
+            continue;
+        }
+        if (xml_root_has_child(document, name)) {
+            names_add(reader->cx, &reader->seen, name);
+        } else {
+            watched->items[kept++] = *number;
+        }
+    }
+    watched->count = kept;
+}
+
+/* Returns whether the last document has brought a usual name for the time. */
+static bool notes_time_name(Reader *reader, XmlScanner *scanner) {
+    uint32_t count = reader->seen.count;
+    const XmlDocument *document = &ARRAY_LAST(scanner->tree.documents);
+    Text attributes =
+        xml_node_attributes(&scanner->tree, &scanner->tree.nodes.items[document->node + 1]);
+    if (attributes.length > strlen("/>")) {
+        note_time_attributes(reader, attributes);
+    }
+    if (scanner->automaton->watched.count > 0) {
+        note_time_children(reader, scanner->automaton, document->text);
+    }
+    return reader->seen.count > count;
+}
+
+static bool lacks_time(const Reader *reader) {
+    const InputOptions *options = reader->options;
+    return reader->time_field.length == 0 && !options->has_no_usual_time && !options->time_is_row &&
+           !options->time_is_start;
+}
+
+/* With a new scanner, to which a document that is half read is given again from its start. */
 static void choose_suppliers(Reader *reader) {
     XmlReader *own = reader->format;
+    const XmlDocument *first = own->documents.scanner->tree.documents.items;
     own->extractor =
         xml_extractor_create(reader->cx, reader->plan->xml_omissions, own->documents.schema);
     own->documents.scanner = own->extractor->scanner;
+    own->documents.is_inside = false;
+    own->supplier_count = reader->wanted.count;
     own->suppliers = NEW_ARRAY(reader->cx, Supplier, reader->wanted.count);
     for (uint32_t i = 0; i < reader->wanted.count; i++) {
         Wanted *wanted = &reader->wanted.items[i];
@@ -59,6 +123,13 @@ static void choose_suppliers(Reader *reader) {
                 xml_named_field_create(own->extractor->scanner, wanted->name, wanted->is_text,
                                        wanted->column >= reader->first_extra);
         }
+    }
+    own->watches_for_time = lacks_time(reader);
+    if (own->watches_for_time) {
+        xml_automaton_watch_children(own->extractor->scanner->automaton);
+    }
+    if (own->has_first) {
+        xml_scanner_add(own->extractor->scanner, first->text, first->namespaces);
     }
 }
 
@@ -77,17 +148,13 @@ static bool start(Reader *reader) {
     if (!own->has_first && !reader->has_ended) {
         return false;
     }
-    const XmlDocument *first = own->documents.scanner->tree.documents.items;
     Names candidates = {0};
     if (own->has_first) {
-        note_names(reader, first->text, reader->options->has_no_usual_time ? NULL : &candidates);
+        note_names(reader, own->documents.scanner->tree.documents.items->text,
+                   reader->options->has_no_usual_time ? NULL : &candidates);
+        note_name(reader, &reader->seen, text_of("#name"));
     }
     reader_choose_time_among(reader, &candidates);
-    choose_suppliers(reader);
-    if (own->has_first) {
-        note_name(reader, &reader->seen, text_of("#name"));
-        xml_scanner_add(own->extractor->scanner, first->text, first->namespaces);
-    }
     return true;
 }
 
@@ -109,13 +176,20 @@ static bool fill(Reader *reader) {
     XmlReader *own = reader->format;
     XmlDocuments *documents = &own->documents;
     Batch *batch = &reader->batch;
+    if (!own->extractor || own->supplier_count != reader->wanted.count) {
+        choose_suppliers(reader);
+    }
     if (!own->has_first) {
         xml_documents_clear(documents);
     }
-    while (batch->count < batch->capacity && (own->has_first || xml_documents_next(documents))) {
+    /* A new name for the time ends the batch, so that where it takes effect is not up to reads. */
+    bool has_new_time = false;
+    while (batch->count < batch->capacity && !has_new_time &&
+           (own->has_first || xml_documents_next(documents))) {
         own->has_first = false;
         own->written[batch->count] = documents->written;
         batch->heads[batch->count++].line = documents->line;
+        has_new_time = own->watches_for_time && notes_time_name(reader, documents->scanner);
         if (documents->count <= DOCUMENTS_LOOKED_OVER && !reader->plan->is_qlmxs) {
             note_names(reader, ARRAY_LAST(documents->scanner->tree.documents).text, NULL);
         }
@@ -150,9 +224,6 @@ static void transfer(Reader *reader, Snapshot *s) {
     xml_documents_transfer(&own->documents, s);
     if (reader->is_started) {
         reader_transfer_time(reader, s);
-    }
-    if (reader->is_started && s->is_loading) {
-        choose_suppliers(reader);
     }
 }
 
