@@ -14,7 +14,7 @@ typedef struct RunningYear {
     Time landed; /* where that leap took it */
 } RunningYear;
 
-/* Gives `date` its year, and moves the series on if that makes a valid date. */
+/* Gives `date` its year, and moves the series on. The date must exist in a leap year. */
 void running_year_supply(RunningYear *series, Date *date, Time clock);
 
 #endif

@@ -6,7 +6,12 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { DAYS_BEFORE_1970 = 719162, DAYS_IN_400_YEARS = 146097 };
+enum {
+    DAYS_BEFORE_1970 = 719162,
+    DAYS_FROM_MARCH_ON = 306,
+    DAYS_IN_4_YEARS = 1461,
+    DAYS_IN_400_YEARS = 146097
+};
 
 static bool is_leap_year(int year) {
     return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
@@ -23,18 +28,18 @@ int64_t date_to_days(Date date) {
     return before_year + days_before_month(date.year, date.month) + date.day - 1 - DAYS_BEFORE_1970;
 }
 
+/* Counts from 1 March of the year 0, so that a leap day ends its year, and its century. Each
+ * division by a mean length is exact in quarters of a day. */
 Date date_from_days(int64_t days) {
-    Date date = {(int)((days + DAYS_BEFORE_1970) * 400 / DAYS_IN_400_YEARS) + 2, 1, 1};
-    while (date_to_days(date) > days) {
-        date.year--;
-    }
-    int into_year = (int)(days - date_to_days(date));
-    date.month = MIN(MAX(into_year, 0) / 29 + 1, 12);
-    while (date.month > 1 && days_before_month(date.year, date.month) > into_year) {
-        date.month--;
-    }
-    date.day = into_year - days_before_month(date.year, date.month) + 1;
-    return date;
+    days += DAYS_BEFORE_1970 + DAYS_FROM_MARCH_ON;
+    int64_t century = floor_divide(4 * days + 3, DAYS_IN_400_YEARS);
+    unsigned quarters = (unsigned)(4 * days + 3 - century * DAYS_IN_400_YEARS) | 3;
+    int year = (int)(century * 100 + quarters / DAYS_IN_4_YEARS);
+    unsigned into_year = quarters % DAYS_IN_4_YEARS / 4;
+    /* From March on, every five months have 153 days. */
+    unsigned month = (5 * into_year + 2) / 153;
+    int day = (int)(into_year - (153 * month + 2) / 5) + 1;
+    return month < 10 ? (Date){year, (int)month + 3, day} : (Date){year + 1, (int)month - 9, day};
 }
 
 bool date_is_valid(Date date) {

@@ -15,6 +15,8 @@ typedef int64_t Time;
 #define TIME_NEVER INT64_MAX
 #define TIME_DAWN INT64_MIN
 
+enum { FIRST_YEAR = 1678, LAST_YEAR = 2261 }; /* the whole years that a Time can be in */
+
 typedef struct Date {
     int year, month, day;
 } Date;
@@ -38,6 +40,11 @@ static inline int64_t floor_divide(int64_t a, int64_t b) {
 
 static inline int64_t floor_modulo(int64_t a, int64_t b) {
     return a % b + (a % b < 0 ? b : 0);
+}
+
+/* From 1 for Monday to 7 for Sunday. */
+static inline int weekday_of(int64_t days) {
+    return (int)floor_modulo(days + 3, 7) + 1;
 }
 
 /* Stops at the ends of time instead of overflowing. */

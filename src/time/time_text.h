@@ -8,7 +8,7 @@
 /* formats/event_time.c fills a TimeSpelling by position, without its last member. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-enum { TIME_TEXT_SIZE = 48, FIRST_YEAR = 1678, LAST_YEAR = 2261 };
+enum { TIME_TEXT_SIZE = 48 };
 
 typedef enum TimeReading {
     TIME_READ,
@@ -48,7 +48,7 @@ size_t time_format_fitting(Text text, DateOrder order, char *out, size_t size);
 const char *time_format_fault(const char *format, char *room, size_t size);
 
 /* Finds the longest time that a log's record begins with, bare or in square brackets. Returns how
- * many bytes it takes, with the brackets, or 0. With no format, it must have a date and a clock.
+ * many bytes it takes, with the brackets, or 0.
  * The second form heeds the format and the zone's abbreviations in `spelling`. */
 size_t time_length_at_start(Text text, Text *time);
 size_t time_length_at_start_as(Text text, const TimeSpelling *spelling, Text *time);

@@ -5,10 +5,11 @@
 
 #include <stdlib.h>
 
-enum { HEADER_SIZE = 44, TYPE_SIZE = 6, LAST_YEAR = 2261 };
+enum { HEADER_SIZE = 44, TYPE_SIZE = 6 };
 
 typedef struct Change {
     Time instant, offset;
+    char name[8]; /* the abbreviation */
 } Change;
 
 struct Zone {
@@ -58,7 +59,14 @@ static Time read_clock(const char **at) {
     return sign * time;
 }
 
-static void skip_abbreviation(const char **at) {
+static Change change_to(Time instant, Time offset, Text name) {
+    Change change = {instant, offset, ""};
+    memcpy(change.name, name.bytes, MIN(name.length, sizeof change.name - 1));
+    return change;
+}
+
+static Text read_abbreviation(const char **at) {
+    const char *begin = *at;
     if (**at == '<') {
         *at += strcspn(*at, ">");
         *at += **at == '>';
@@ -66,6 +74,7 @@ static void skip_abbreviation(const char **at) {
     while (is_letter(**at)) {
         ++*at;
     }
+    return text_between(begin, *at);
 }
 
 static bool read_yearly_change(const char **at, YearlyChange *change) {
@@ -102,9 +111,9 @@ static void add_change(Context *cx, Zone *zone, Change change) {
 
 /* The file's footer is a POSIX rule for the years after its table. */
 static void add_yearly_changes(Context *cx, Zone *zone, const char *at) {
-    skip_abbreviation(&at);
+    Text winter_name = read_abbreviation(&at);
     Time winter = -read_clock(&at);
-    skip_abbreviation(&at);
+    Text summer_name = read_abbreviation(&at);
     Time summer = *at == ',' ? winter + HOUR : -read_clock(&at);
     YearlyChange begins;
     YearlyChange ends;
@@ -112,11 +121,18 @@ static void add_yearly_changes(Context *cx, Zone *zone, const char *at) {
         return;
     }
     for (int year = 1970; year <= LAST_YEAR; year++) {
-        Change on = {local_time_of(begins, year) - winter, summer};
-        Change off = {local_time_of(ends, year) - summer, winter};
+        Change on = change_to(local_time_of(begins, year) - winter, summer, summer_name);
+        Change off = change_to(local_time_of(ends, year) - summer, winter, winter_name);
         add_change(cx, zone, on.instant < off.instant ? on : off);
         add_change(cx, zone, on.instant < off.instant ? off : on);
     }
+}
+
+/* A type has an offset, and the place of its abbreviation among the zero-ended `names`. */
+static Change change_of_type(const char *type, Text names) {
+    names = text_after(names, MIN((unsigned char)type[TYPE_SIZE - 1], names.length));
+    Text name = {names.bytes, strnlen(names.bytes, names.length)};
+    return change_to(TIME_DAWN, big_endian(type, 4) * SECOND, name);
 }
 
 /* `file` has a zero byte after it. */
@@ -133,10 +149,11 @@ static bool read_zone_file(Context *cx, Zone *zone, Text file) {
     }
     const char *instants = file.bytes + HEADER_SIZE;
     const char *types = instants + count * 9;
-    add_change(cx, zone, (Change){TIME_DAWN, big_endian(types, 4) * SECOND});
+    Text names = {types + type_count * TYPE_SIZE, header_count(file.bytes, 5)};
+    add_change(cx, zone, change_of_type(types, names));
     for (size_t i = 0; i < count; i++) {
         size_t type = MIN((unsigned char)instants[count * 8 + i], type_count - 1);
-        Change change = {0, big_endian(types + type * TYPE_SIZE, 4) * SECOND};
+        Change change = change_of_type(types + type * TYPE_SIZE, names);
         if (!__builtin_mul_overflow(big_endian(instants + i * 8, 8), SECOND, &change.instant)) {
             add_change(cx, zone, change);
         }
@@ -151,7 +168,7 @@ static bool read_fixed_offset(Context *cx, Zone *zone, const char *name) {
         return false;
     }
     Time offset = read_clock(&name);
-    add_change(cx, zone, (Change){TIME_DAWN, offset});
+    add_change(cx, zone, (Change){TIME_DAWN, offset, ""});
     return *name == '\0' && llabs(offset) < DAY;
 }
 
@@ -176,15 +193,48 @@ bool zone_load(Context *cx, const char *name, const Zone **loaded) {
     return found;
 }
 
-Time zone_offset_at(const Zone *zone, Time instant) {
-    if (!zone) {
-        return 0;
-    }
+static const Change *change_in_force(const Zone *zone, Time instant) {
     const Change *change = zone->changes.items;
     for (uint32_t count = zone->changes.count; count > 1; count -= count / 2) {
         change += change[count / 2].instant <= instant ? count / 2 : 0;
     }
-    return change->offset;
+    return change;
+}
+
+Time zone_offset_at(const Zone *zone, Time instant) {
+    return zone ? change_in_force(zone, instant)->offset : 0;
+}
+
+bool zone_offset_named(const Zone *zone, Text name, Time instant, Time *offset) {
+    if (!zone) {
+        return false;
+    }
+    const Time year = 366 * DAY;
+    const Change *last = change_in_force(zone, time_plus(instant, year));
+    Time nearest = TIME_NEVER;
+    for (const Change *change = change_in_force(zone, time_plus(instant, -year)); change <= last;
+         change++) {
+        Time distance = change->instant > instant ? change->instant - instant
+                        : change < last && change[1].instant <= instant
+                            ? instant - change[1].instant + 1
+                            : 0;
+        if (distance < nearest && text_is_word(name, change->name)) {
+            nearest = distance;
+            *offset = change->offset;
+        }
+    }
+    return nearest != TIME_NEVER;
+}
+
+/* The last two changes are to summer and winter time, if the zone has both. */
+bool zone_has_name(const Zone *zone, Text name) {
+    uint32_t count = zone ? zone->changes.count : 0;
+    for (uint32_t i = count - MIN(count, 2); i < count; i++) {
+        if (name.length > 0 && text_is(name, zone->changes.items[i].name)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 Time zone_instant_of(const Zone *zone, Time local, Time previous, Time slack) {

@@ -17,6 +17,13 @@ Time zone_offset_at(const Zone *zone, Time instant);
  * that is skipped is read by the offset before the gap. */
 Time zone_instant_of(const Zone *zone, Time local, Time previous, Time slack);
 
+/* The offset that an abbreviation such as CST has in this zone, if the zone uses it within a year
+ * of `instant`. The use nearest to `instant` counts. */
+bool zone_offset_named(const Zone *zone, Text name, Time instant, Time *offset);
+
+/* Whether it is an abbreviation that the zone has today, letter for letter. */
+bool zone_has_name(const Zone *zone, Text name);
+
 static inline Time zone_local(const Zone *zone, Time instant) {
     return zone ? time_plus(instant, zone_offset_at(zone, instant)) : instant;
 }

@@ -1,0 +1,111 @@
+/* A time takes the year that keeps it near the one before. Lines from a machine whose clock is
+ * wrong must not carry the series away, and nothing after them has been read yet. So there are two
+ * guards: a time that looks like an unset clock's leaves the series where it is, and after any
+ * other leap the series may come back to where it left off. */
+#include "time/running_year.h"
+
+#include <time.h>
+
+enum { HALF_A_YEAR = 6, MAX_YEARS_BETWEEN_LEAP_DAYS = 8 };
+
+#define MONTH (31 * DAY)
+#define WEEK (7 * DAY)
+
+static Time reading_of(Date date, Time clock) {
+    date.year = MAX(FIRST_YEAR, MIN(date.year, LAST_YEAR));
+    return date_to_days(date) * DAY + clock;
+}
+
+static Time distance(Time a, Time b) {
+    Time difference;
+    return __builtin_sub_overflow(MAX(a, b), MIN(a, b), &difference) ? TIME_NEVER : difference;
+}
+
+/* The latest year that does not put the time in the future, in any zone. */
+static int latest_year(Date date, Time clock) {
+    Time now = time(NULL) * SECOND + 14 * HOUR;
+    date.year = date_from_days(now / DAY).year;
+    for (int least = date.year - MAX_YEARS_BETWEEN_LEAP_DAYS; date.year > least; date.year--) {
+        if (date_is_valid(date) && reading_of(date, clock) <= now) {
+            break;
+        }
+    }
+    return date.year;
+}
+
+/* A long step back is the new year, and December right after January is a straggler. */
+static int next_year(const RunningYear *series, int month) {
+    return series->year + (series->month - month >= HALF_A_YEAR) -
+           (series->month == 1 && month == 12);
+}
+
+/* Whether a step is long, and out of keeping with the one before it. */
+static bool is_leap(const RunningYear *series, Time step) {
+    return step > MONTH && step / 3 > series->step;
+}
+
+/* An unset clock starts at a new year: on 1 January, or in the Americas on the afternoon before.
+ * With no step to compare with, a gap of two months may just be a sparse series. */
+static bool is_unset_clock(const RunningYear *series, Date date, Time clock) {
+    bool is_first_day = date.month == 1 && date.day == 1;
+    bool is_eve = date.month == 12 && date.day == 31 && clock >= 14 * HOUR && clock < 22 * HOUR;
+    if (!is_first_day && !is_eve) {
+        return false;
+    }
+    Time step = distance(reading_of(date, clock), series->last);
+    return is_leap(series, step) && (series->step || step > 2 * MONTH);
+}
+
+/* Whether the time goes on from where the series was before its last leap; if so, sets its year. */
+static bool is_return(const RunningYear *series, Date *date, Time clock) {
+    Date left = date_from_days(floor_divide(series->left, DAY));
+    Date back = {left.year + (date->month < left.month), date->month, date->day};
+    Time reading = reading_of(back, clock);
+    Time away = distance(series->last, series->landed);
+    if (reading < series->left || away > MONTH || distance(reading, series->left) > away + WEEK) {
+        return false;
+    }
+    *date = back;
+    return true;
+}
+
+static void move_on(RunningYear *series, Date date, Time clock, bool has_returned) {
+    Time reading = reading_of(date, clock);
+    Time step =
+        series->month ? MAX(distance(reading, has_returned ? series->left : series->last), 1) : 0;
+    if (has_returned ||
+        (series->left && distance(reading, series->landed) > MONTH && step <= MONTH)) {
+        series->left = series->landed = 0;
+    } else if (is_leap(series, step)) {
+        /* A series that is known to be dense may come back in some disorder. */
+        series->left =
+            series->left ? series->left : time_plus(series->last, series->step ? -DAY : 1);
+        series->landed = reading;
+    } else if (step > MONTH) {
+        series->left = series->landed = 0;
+    }
+    series->year = date.year;
+    series->month = date.month;
+    series->last = reading;
+    series->step = step;
+}
+
+void running_year_supply(RunningYear *series, Date *date, Time clock) {
+    bool has_returned = false;
+    if (series->month == 0) {
+        date->year = series->year ? series->year : latest_year(*date, clock);
+    } else {
+        series->year = MAX(FIRST_YEAR, MIN(series->year, LAST_YEAR));
+        series->month = MAX(1, MIN(series->month, 12));
+        if (!series->last) {
+            series->last = reading_of((Date){series->year, series->month, 1}, 0);
+        }
+        date->year = next_year(series, date->month);
+        has_returned = series->left && is_return(series, date, clock);
+        if (!has_returned && is_unset_clock(series, *date, clock)) {
+            date->year = series->year - (date->month == 12);
+            return;
+        }
+    }
+    move_on(series, *date, clock, has_returned);
+}
