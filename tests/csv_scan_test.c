@@ -20,7 +20,6 @@ static void scan_each_byte(Scan *scan, const char *bytes, uint32_t from, uint32_
         }
         scan->newline_count += bytes[at] == scan->newline;
         scan->has_quotes |= bytes[at] == '"';
-        scan->has_high_bytes |= (unsigned char)bytes[at] >= 0x80;
     }
 }
 
@@ -39,7 +38,7 @@ static bool agrees(Scanner *scanner, uint64_t seed) {
     scanner(&found, bytes, from, to);
     scan_each_byte(&right, bytes, from, to);
     return found.mark_count == right.mark_count && found.newline_count == right.newline_count &&
-           found.has_quotes == right.has_quotes && found.has_high_bytes == right.has_high_bytes &&
+           found.has_quotes == right.has_quotes &&
            memcmp(marks[0], marks[1], right.mark_count * sizeof **marks) == 0;
 }
 

@@ -69,6 +69,24 @@ class DataFormats(unittest.TestCase):
                 self.assertTrue(as_text(sorted(result.fields, key=lambda row: row["_line"]))
                                 == as_text(expected))
 
+    def test_zeek_logs_give_the_values_of_their_json_twins(self):
+        def values(path):
+            result = harness.ensue("run", "-e", "FROM e", path, "--sort").succeeded()
+            self.assertEqual(result.stderr, "")
+            # Zeek's JSON leaves out what is unset, and gives every time six decimals.
+            return [{name: re.sub(r"(\.\d{3})000Z$", r"\1Z", value).replace(".000Z", "Z")
+                     if isinstance(value, str) else value for name, value in row.items()
+                     if value is not None and name != "_write_ts"} for row in result.rows]
+
+        for path in self.files("zeek/*.log.gz"):
+            with self.subTest(path.name):
+                rows = values(path)
+                twins = values(path.with_name(path.name.replace(".log", ".json")))
+                self.assertEqual(len(rows), sum(line[0] != "#" for line in lines_of(path)))
+                self.assertEqual(len(rows), len(twins))
+                for row, twin in zip(rows, twins):
+                    self.assertEqual(row, twin)
+
     def test_nested_json_lines(self):
         path, = self.files("logs/nginxplus_status.jsonl.gz")
         self.assertTrue(harness.ensue("run", "-e", "FROM e", path).succeeded().fields

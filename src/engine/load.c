@@ -1,8 +1,9 @@
-/* load(): a file of JSON or CSV as one value. */
+/* load(): a file of JSON, a table or a list of lines as one value. */
 #include "base/utf8.h"
 #include "engine/engine.h"
 #include "expr/distance.h"
 #include "formats/json/json_value.h"
+#include "formats/line_list.h"
 #include "value/collection.h"
 
 typedef struct Loading {
@@ -46,9 +47,11 @@ static void note_fault(void *owner, uint64_t line, const char *cause, Text writt
     }
 }
 
-static const char *load_records(Ensue *engine, const char *path, Text text, Value *value) {
+static const char *load_records(Ensue *engine, const char *path, InputFormat format, Text text,
+                                Value *value) {
     Loading loading = {.engine = engine};
-    InputOptions options = {.time_is_row = true,
+    InputOptions options = {.format = format,
+                            .time_is_row = true,
                             .last_resort_mark = options_of_input(engine, text_of("")).decimal_mark};
     Plan no_fields = {.fields.count = 1};
     Reader reader = {.cx = &engine->cx,
@@ -137,6 +140,56 @@ static const char *reference_fault(Value file) {
                : "this reference is damaged: 'threshold' must be a number; mine it again";
 }
 
+/* The file's bytes become text as those of an input do. */
+static Buffer decoded(Context *cx, const char *path, Buffer contents) {
+    Reader reader = {.cx = cx,
+                     .name = path,
+                     .options = &(InputOptions){0},
+                     .kind = &line_reader,
+                     .buffer = contents,
+                     .line = 1,
+                     .newline = '\n',
+                     .has_ended = true};
+    decoder_run(&reader);
+    return reader.buffer;
+}
+
+static bool has_extension(Text path, const char *extension) {
+    return text_is_word(text_after(path, path.length - MIN(path.length, strlen(extension))),
+                        extension);
+}
+
+/* Unlike an entry of a list, such as a GUID in braces or an address in brackets. */
+static bool starts_as_json(Text text) {
+    Text inside = text_trimmed(text_after(text, 1));
+    return inside.length == 0 || is_blank(text.bytes[1]) || strchr("\"{[", inside.bytes[0]);
+}
+
+static const char *load_text(Ensue *engine, const char *path, Text text, bool has_columns,
+                             Value *value) {
+    Text name = text_of(path);
+    Text start = text_trimmed(text);
+    if (start.length == 0) {
+        return "it is empty";
+    }
+    if (has_extension(name, ".jsonl") || has_extension(name, ".ndjson")) {
+        return load_records(engine, path, FORMAT_UNKNOWN, text, value);
+    }
+    bool is_json = has_extension(name, ".json");
+    bool is_tsv = has_extension(name, ".tsv") || has_extension(name, ".tab");
+    bool is_table = has_columns || is_tsv || has_extension(name, ".csv");
+    if (is_json || start.bytes[0] == '{' || start.bytes[0] == '[') {
+        const char *fault = load_json(engine, text, value);
+        if (!fault || is_json || starts_as_json(start)) {
+            return fault;
+        }
+    }
+    if (is_table || !line_list_read(&engine->arena, path, text, value)) {
+        return load_records(engine, path, is_tsv ? FORMAT_TSV : FORMAT_CSV, text, value);
+    }
+    return NULL;
+}
+
 const char *load_file(void *owner, Text path, Text column, Value *value) {
     Ensue *engine = owner;
     const char *rules = engine->source.name;
@@ -147,17 +200,12 @@ const char *load_file(void *owner, Text path, Text column, Value *value) {
     Buffer contents = buffer_make(&engine->cx);
     buffer_reserve(&contents, 1);
     int error = buffer_read_file(&contents, full);
-    Text text = utf8_without_bom(buffer_text(&contents));
-    Text start = text_trimmed(text);
-    if (error || start.length == 0) {
-        return error ? strerror(error) : "it is empty";
+    if (error) {
+        return strerror(error);
     }
-    bool has_lines =
-        text_ends_with(path, text_of(".jsonl")) || text_ends_with(path, text_of(".ndjson"));
-    bool is_json = !has_lines && (text_ends_with(path, text_of(".json")) || start.bytes[0] == '{' ||
-                                  start.bytes[0] == '[');
+    contents = decoded(&engine->cx, full, contents);
     const char *fault =
-        is_json ? load_json(engine, text, value) : load_records(engine, full, text, value);
+        load_text(engine, full, utf8_without_bom(buffer_text(&contents)), column.length > 0, value);
     buffer_destroy(&contents);
     if (fault) {
         return fault;

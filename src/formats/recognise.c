@@ -1,8 +1,10 @@
 #include "formats/recognise.h"
 
 #include "base/utf8.h"
-#include "formats/logs/lines.h"
-#include "formats/logs/logfmt.h"
+#include "formats/log_check.h"
+#include "formats/logs/table_log.h"
+
+enum { MAX_LEADING_COMMENTS = 20 };
 
 void refuse_binary_file(const Reader *reader) {
     static const char *const signatures[][2] = {
@@ -23,28 +25,6 @@ void refuse_binary_file(const Reader *reader) {
     }
 }
 
-/* A log's first line would pass for a header, and the rest for rows. */
-static void refuse_log(const Reader *reader, Text line) {
-    const InputOptions *options = reader->options;
-    if (options->columns.count > 0 || options->delimiter || line.length < 2) {
-        return;
-    }
-    bool has_bracketed_start = line.bytes[0] == '[' && line.bytes[line.length - 1] != ']' &&
-                               (is_letter(line.bytes[1]) || is_digit(line.bytes[1])) &&
-                               text_find(line, text_of("] "));
-    const char *format = line.bytes[0] == '{'        ? NULL
-                         : looks_like_combined(line) ? "combined"
-                         : looks_like_syslog(line)   ? "syslog"
-                         : looks_like_logfmt(line)   ? "logfmt"
-                         : has_bracketed_start       ? "text, with --regex for its fields"
-                                                     : NULL;
-    if (format) {
-        fail(reader->cx, FAILURE_USAGE,
-             "%s looks like a log; say --format %s, or --format csv if it is a table",
-             SHOWN(text_of(reader->name)), format);
-    }
-}
-
 static const ReaderKind *kind_of(InputFormat format) {
     switch (format) {
     case FORMAT_XML:
@@ -62,6 +42,10 @@ static const ReaderKind *kind_of(InputFormat format) {
     case FORMAT_TEXT:
     case FORMAT_CRI:
         return &line_reader;
+    case FORMAT_ZEEK:
+        return &zeek_reader;
+    case FORMAT_W3C:
+        return &w3c_reader;
     default:
         return &csv_reader;
     }
@@ -96,6 +80,60 @@ static bool is_stray_message(const Reader *reader, Text line) {
                         memchr(line.bytes, '}', line.length));
 }
 
+/* Zeek's and the W3C's logs are known by one of the # lines that they start with. False if that
+ * takes more bytes. */
+static bool find_directives(const Reader *reader, Text rest, char newline, InputFormat *format) {
+    for (int count = 0; count < MAX_LEADING_COMMENTS && text_starts_with(rest, text_of("#"));
+         count++) {
+        Text line;
+        text_split(&rest, newline, &line);
+        if (is_zeek_directive(line) || is_w3c_directive(line)) {
+            *format = is_w3c_directive(line) ? FORMAT_W3C : FORMAT_ZEEK;
+            return true;
+        }
+        if (rest.length == 0) {
+            return reader->has_ended || reader->buffer.length > MOST_RECORD_BYTES;
+        }
+    }
+    return true;
+}
+
+/* A log's line may start with a bracket too, but then with a time or a word. */
+static bool looks_like_json(Text line) {
+    if (!text_starts_with(line, text_of("["))) {
+        return text_starts_with(line, text_of("{"));
+    }
+    Text inside = text_trimmed(text_after(line, 1));
+    return inside.length == 0 || !(is_letter(inside.bytes[0]) || is_digit(inside.bytes[0])) ||
+           !starts_with_tag(text_trimmed(line));
+}
+
+/* Where the options leave it open, or say no more than a file's name may. False if that takes more
+ * bytes. */
+static bool read_format(const Reader *reader, Text start, char newline, InputFormat *format) {
+    const InputOptions *options = reader->options;
+    bool is_described = options->columns.count > 0 || options->delimiter;
+    bool may_be_table = *format == FORMAT_UNKNOWN || *format == FORMAT_CSV || *format == FORMAT_TSV;
+    if (may_be_table && !is_described && !find_directives(reader, start, newline, format)) {
+        return false;
+    }
+    if (*format != FORMAT_UNKNOWN) {
+        return true;
+    }
+    Text line = first_line_of(start);
+    if (!is_described && !looks_like_json(line) && !refuse_log(reader, start, newline)) {
+        return false;
+    }
+    *format = looks_like_json(line) || is_stray_message(reader, line) ? FORMAT_JSON : FORMAT_CSV;
+    return true;
+}
+
+static bool await_bytes(Reader *reader) {
+    size_t length = reader->buffer.length;
+    reader->awaited = length > 1 << 16 ? MIN(2 * length, MOST_RECORD_BYTES + 1) : 0;
+    return false;
+}
+
 bool recognise_input(Reader *reader) {
     Text all = buffer_text(&reader->buffer);
     Text text = utf8_without_bom(all);
@@ -108,33 +146,31 @@ bool recognise_input(Reader *reader) {
         (reader->plan->is_qlmxs || (first == '<' && line.length > 1 && !is_digit(line.bytes[1])))) {
         format = FORMAT_XML;
     }
-    /* A stream of XML may never have a line's end. */
-    bool needs_line = format != FORMAT_XML && format != FORMAT_XES;
+    /* A stream of XML may never have a line's end, nor may one of JSON around its records. */
+    bool is_enclosed = reader->options->records && (first == '{' || first == '[');
+    bool needs_line = format != FORMAT_XML && format != FORMAT_XES && !is_enclosed;
     char newline = newline_of(text);
     if ((start.length == 0 || (needs_line && (!newline || line.length == start.length))) &&
         !reader->has_ended && all.length <= MOST_RECORD_BYTES) {
-        reader->awaited = all.length > 1 << 16 ? MIN(2 * all.length, MOST_RECORD_BYTES + 1) : 0;
-        return false;
+        return await_bytes(reader);
+    }
+    newline = newline == '\r' && !is_enclosed ? '\r' : '\n';
+    if (newline == '\r' && reader->has_ended) {
+        reader->buffer.bytes[all.length - 1] = '\r';
+    }
+    if (!read_format(reader, start, newline, &format)) {
+        return await_bytes(reader);
     }
     reader->at = all.length - text.length;
-    if (newline == '\r') {
-        reader->newline = '\r';
-        if (reader->has_ended) {
-            reader->buffer.bytes[all.length - 1] = '\r';
-        }
-    }
-    if (format == FORMAT_UNKNOWN) {
-        refuse_log(reader, text_trimmed(line));
-        format = first == '{' || first == '[' || is_stray_message(reader, line) ? FORMAT_JSON
-                                                                                : FORMAT_CSV;
-    }
+    reader->newline = newline;
     reader->kind = kind_of(format);
     return true;
 }
 
 void transfer_reader_kind(Reader *reader, Snapshot *s) {
     static const ReaderKind *const kinds[] = {NULL,         &csv_reader, &json_reader,
-                                              &line_reader, &xml_reader, &typed_reader};
+                                              &line_reader, &xml_reader, &typed_reader,
+                                              &zeek_reader, &w3c_reader};
     size_t kind = 0;
     while (kind + 1 < COUNT_OF(kinds) && kinds[kind] != reader->kind) {
         kind++;

@@ -14,8 +14,12 @@ Text csv_unwrapped(Text cell, Arena *arena) {
     }
     char *bytes = arena_allocate(arena, cell.length);
     size_t length = 0;
-    for (size_t i = 0; i < cell.length; i += 1 + (cell.bytes[i] == '"')) {
+    for (size_t i = 0; i < cell.length; i++) {
         bytes[length++] = cell.bytes[i];
+        /* Its quotes are text, as in "a" or "b". */
+        if (cell.bytes[i] == '"' && (++i == cell.length || cell.bytes[i] != '"')) {
+            return (Text){cell.bytes - 1, cell.length + 2};
+        }
     }
     return (Text){bytes, length};
 }
@@ -191,7 +195,9 @@ static Text written(const Reader *reader, uint32_t row) {
 /* Without times, the last row is also watched, for totals. */
 static uint64_t knowledge(const Reader *reader) {
     const Csv *csv = reader->format;
-    return csv->has_closed_columns && csv->open_columns.count == 0 && reader->time_field.length > 0;
+    bool is_settled =
+        csv->has_closed_columns && csv->open_columns.count == 0 && reader->time_field.length > 0;
+    return is_settled ? 1 + (uint64_t)csv->quoting : 0;
 }
 
 static void take_over(Reader *reader, const Reader *copy) {

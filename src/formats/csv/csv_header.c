@@ -1,7 +1,6 @@
 /* The start of a table as people save it: empty rows, `sep=;`, a title, and any usual delimiter.
  * Each choice looks at no more lines than it needs, so it does not depend on how bytes arrive,
  * unless a live input runs dry first. */
-#include "base/utf8.h"
 #include "formats/csv/csv.h"
 #include "formats/csv/typed_number.h"
 #include "time/time_text.h"
@@ -28,15 +27,29 @@ typedef struct Sample {
     bool needs_bytes;
 } Sample;
 
+/* Past the quotes that the cell at `at` starts with, or `end` if they are still open. Between tabs
+ * they are text unless they end the cell, and hold no rows. */
+static const char *past_quotes(const char *at, const char *end, const char *delimiters,
+                               char newline) {
+    const char *past = at;
+    while (past < end && *past == '"') {
+        const char *close = memchr(past + 1, '"', (size_t)(end - past - 1));
+        past = close ? close + 1 : end;
+    }
+    size_t length = (size_t)(past - at);
+    if (length == 0 || !strchr(delimiters, '\t') || !memchr(at, '\t', length)) {
+        return past;
+    }
+    bool is_stray = past < end ? !is_blank(*past) && !strchr(delimiters, *past) : past[-1] != '"';
+    return memchr(at, newline, length) || is_stray ? at : past;
+}
+
 /* The end of the cell at `at`: the next delimiter or newline that is not in its quotes. */
 static const char *cell_end(const char *at, const char *end, const char *delimiters, char newline) {
     while (at < end && *at == ' ') {
         at++;
     }
-    while (at < end && *at == '"') {
-        const char *close = memchr(at + 1, '"', (size_t)(end - at - 1));
-        at = close ? close + 1 : end;
-    }
+    at = past_quotes(at, end, delimiters, newline);
     while (at < end && *at != newline && !(*at && strchr(delimiters, *at))) {
         at++;
     }
@@ -52,7 +65,8 @@ static void split(Reader *reader, Line *line, char delimiter) {
             fail(reader->cx, FAILURE_RUNNING, "%s has more than the limit of %d columns",
                  SHOWN(text_of(reader->name)), MOST_COLUMNS);
         }
-        stop = cell_end(at, end, (char[]){delimiter, '\0'}, reader->newline);
+        /* Any newline in it lies in quotes, if only by another delimiter. */
+        stop = cell_end(at, end, (char[]){delimiter, '\0'}, '\0');
         Text cell = text_trimmed(csv_unwrapped(text_between(at, stop), &reader->arena));
         ARRAY_PUSH(reader->cx, line->cells, cell);
         line->filled += cell.length > 0;
@@ -253,8 +267,9 @@ static void take_header(Sample *sample, uint32_t index) {
     if (sample->needs_bytes) {
         return;
     }
-    if (!utf8_is_valid(header->text) || memchr(header->text.bytes, '\0', header->text.length)) {
-        fail(reader->cx, FAILURE_USAGE, "the header of %s is " NOT_UTF8,
+    if (memchr(header->text.bytes, '\0', header->text.length)) {
+        fail(reader->cx, FAILURE_USAGE,
+             "the header of %s is not UTF-8 text; save the file as UTF-8, or name its --encoding",
              SHOWN(text_of(reader->name)));
     }
     if (index > 0) {
@@ -299,16 +314,47 @@ static Csv *create(Reader *reader) {
     const InputOptions *options = reader->options;
     Csv *csv = reader->format = NEW(reader->cx, Csv);
     csv->scanner = scanner_available(0);
-    csv->delimiter =
-        options->delimiter || options->format != FORMAT_TSV ? options->delimiter : '\t';
+    csv->delimiter = options->delimiter;
     return csv;
+}
+
+static void sample_destroy(Sample *sample) {
+    for (size_t i = 0; i < COUNT_OF(sample->lines); i++) {
+        ARRAY_FREE(sample->reader->cx, sample->lines[i].cells);
+    }
+}
+
+/* What is called TSV has tabs, unless its header has none and shows another delimiter. Returns the
+ * tab or 0, and says whether more bytes may change that. */
+static char tsv_delimiter(Reader *reader, bool *needs_bytes) {
+    Sample tabs = {reader, '\t', .at = reader->at, .line = reader->line};
+    const Line *header = line_at(&tabs, 0);
+    Sample any = {reader, .at = reader->at, .line = reader->line};
+    bool has_tabs = true;
+    if (header && header->cells.count == 1 && header->known == 0) {
+        has_tabs = reader->options->columns.count == 1;
+        if (reader->options->columns.count == 0) {
+            header = &tabs.lines[find_header(&tabs)];
+            const Line *other = &any.lines[find_header(&any)];
+            has_tabs = header->cells.count > 1 || header->known > 0 ||
+                       (other->number != header->number && other->known == 0);
+        }
+    }
+    *needs_bytes = header && (tabs.needs_bytes || any.needs_bytes) && !reader->is_dry;
+    sample_destroy(&tabs);
+    sample_destroy(&any);
+    return has_tabs ? '\t' : '\0';
 }
 
 bool csv_start(Reader *reader) {
     const InputOptions *options = reader->options;
     Csv *csv = reader->format ? reader->format : create(reader);
-    Sample sample = {reader, csv->delimiter, .at = reader->at, .line = reader->line};
-    const Line *first = line_at(&sample, 0);
+    bool is_in_doubt = false;
+    char delimiter =
+        options->format == FORMAT_TSV && !csv->delimiter ? tsv_delimiter(reader, &is_in_doubt) : 0;
+    Sample sample = {reader, csv->delimiter ? csv->delimiter : delimiter, .at = reader->at,
+                     .line = reader->line};
+    const Line *first = is_in_doubt ? NULL : line_at(&sample, 0);
     if (first && options->columns.count > 0) {
         csv->delimiter = first->delimiter;
         EACH (name, options->columns) {
@@ -316,13 +362,11 @@ bool csv_start(Reader *reader) {
         }
     } else if (first) {
         take_header(&sample, find_header(&sample));
-    } else if (reader->buffer.length - sample.at > MOST_RECORD_BYTES) {
+    } else if (!is_in_doubt && reader->buffer.length - sample.at > MOST_RECORD_BYTES) {
         fail(reader->cx, FAILURE_RUNNING, "the first line of %s is longer than the limit of %d MB",
              SHOWN(text_of(reader->name)), MOST_RECORD_BYTES >> 20);
     }
-    for (size_t i = 0; i < COUNT_OF(sample.lines); i++) {
-        ARRAY_FREE(reader->cx, sample.lines[i].cells);
-    }
+    sample_destroy(&sample);
     if (csv->columns.count == 0) {
         size_t unread = reader_unread(reader).length;
         reader->awaited = unread > (1 << 16) ? 2 * unread : 0;
@@ -356,6 +400,9 @@ void csv_transfer(Reader *reader, Snapshot *s) {
         csv_survey_start(reader);
     }
     csv_survey_transfer(reader, s);
+    if (s->version > 1) {
+        SNAPSHOT(s, csv->quoting);
+    }
 }
 
 /* As if nothing had been read, but for the encoding and the line ends. */
@@ -392,6 +439,6 @@ bool csv_pass_seam(Reader *reader) {
                reader->options->columns.count == 0) {
         forget_header(reader);
     }
-    ARRAY_FREE(reader->cx, sample.lines[0].cells);
+    sample_destroy(&sample);
     return first;
 }

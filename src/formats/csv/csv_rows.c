@@ -1,11 +1,13 @@
 /* Finds the rows and cells of CSV, from the scanner's marks.
  *
  * In a chunk with no quotes, where every newline ends a row of the right width, the marks already
- * are the cells' bounds. Other chunks are walked mark by mark. */
-#include "base/utf8.h"
+ * are the cells' bounds. Other chunks are walked mark by mark.
+ *
+ * Spreadsheets quote the cells of TSV as those of CSV, and most programs quote nothing. So a line
+ * of TSV whose quotes make no row, or would swallow rows, is read again with its quotes as text. */
 #include "formats/csv/csv.h"
 
-enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, MOST_LINES_HELD = 1000 };
+enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, FRUGAL_SCAN_STEP = 128, MOST_LINES_HELD = 1000 };
 
 typedef enum RowKind { ROW_READ, ROW_EMPTY, ROW_FAULTY, ROW_UNFINISHED } RowKind;
 
@@ -14,6 +16,8 @@ typedef struct Row {
     uint32_t end; /* its newline */
     uint32_t line_count;
     const char *fault;
+    Quoting quoting;  /* that it shows */
+    bool covers_rows; /* two of its lines would be rows by themselves */
 } Row;
 
 static const char *chunk_bytes(const Reader *reader) {
@@ -34,8 +38,7 @@ static bool is_empty_row(const char *at, const char *end, char delimiter) {
 static bool is_plain(const Csv *csv, const char *bytes) {
     uint32_t width = csv->columns.count;
     const Scan *scan = &csv->scan;
-    if (scan->has_quotes || csv->may_be_invalid ||
-        (uint64_t)scan->newline_count * width >= scan->mark_count) {
+    if (scan->has_quotes || (uint64_t)scan->newline_count * width >= scan->mark_count) {
         return false;
     }
     /* A row that starts with a higher byte is not empty. */
@@ -58,18 +61,15 @@ static void scan_chunk(Reader *reader, size_t size) {
     csv->chunk_length = (uint32_t)MIN(size, reader_unread(reader).length);
     csv->scan = (Scan){csv->delimiter, reader->newline, .mark_count = 1};
     const char *bytes = chunk_bytes(reader);
-    for (uint32_t from = 0; from == 0 || from < csv->chunk_length; from += SCAN_STEP) {
-        ARRAY_RESERVE(reader->cx, csv->marks,
-                      (size_t)csv->scan.mark_count + SCAN_STEP + SCAN_BLOCK);
+    uint32_t step = reader->is_frugal ? FRUGAL_SCAN_STEP : SCAN_STEP;
+    for (uint32_t from = 0; from == 0 || from < csv->chunk_length; from += step) {
+        ARRAY_RESERVE(reader->cx, csv->marks, (size_t)csv->scan.mark_count + step + SCAN_BLOCK);
         csv->scan.marks = csv->marks.items;
-        csv->scanner(&csv->scan, bytes, from, MIN(from + SCAN_STEP, csv->chunk_length));
+        csv->scanner(&csv->scan, bytes, from, MIN(from + step, csv->chunk_length));
     }
     csv->marks.items[0] = UINT32_MAX;
     csv->next_mark = 1;
     csv->has_chunk = true;
-    const char *last_newline =
-        csv->scan.has_high_bytes ? memrchr(bytes, reader->newline, csv->chunk_length) : NULL;
-    csv->may_be_invalid = last_newline && !utf8_is_valid(text_between(bytes, last_newline));
     csv->plain_rows = is_plain(csv, bytes) ? csv->scan.newline_count : 0;
 }
 
@@ -102,9 +102,10 @@ static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
     while (row->next_mark + 1 < csv->scan.mark_count) {
         uint32_t at = marks[row->next_mark++];
         row->line_count += bytes[at] == csv->scan.newline;
-        if (bytes[at] == '"' && bytes[at + 1] == '"') {
-            row->next_mark++;
-        } else if (bytes[at] == '"') {
+        if (bytes[at] != '"' || bytes[at + 1] == '"') {
+            row->next_mark += bytes[at] == '"';
+            row->quoting = MAX(row->quoting, QUOTING_CELLS);
+        } else {
             bool ends_cell = bytes[marks[row->next_mark]] != '"' &&
                              is_padding(bytes, at + 1, marks[row->next_mark]);
             row->fault = ends_cell ? row->fault
@@ -117,7 +118,7 @@ static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
 }
 
 /* Writes the bounds of the next row's cells. */
-static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
+ALWAYS_INLINE RowKind split_row(Reader *reader, uint32_t *bounds, bool has_quoting, Row *row) {
     Csv *csv = reader->format;
     const char *bytes = chunk_bytes(reader);
     uint32_t width = csv->columns.count;
@@ -136,7 +137,9 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
             bounds[MIN(cell_count + 1, width)] = row->end;
             cell_count++;
             cell_start = row->end + 1;
-        } else if (is_padding(bytes, cell_start, row->end) && !pass_quoted(csv, bytes, row)) {
+        } else if (!has_quoting || !is_padding(bytes, cell_start, row->end)) {
+            row->quoting = QUOTING_NONE;
+        } else if (!pass_quoted(csv, bytes, row)) {
             return ROW_UNFINISHED;
         }
     }
@@ -147,11 +150,53 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
         row->fault = arena_format(&reader->arena, "it has %u cell%s, and the header has %u",
                                   cell_count, plural(cell_count), width);
     }
-    if (!row->fault && csv->may_be_invalid &&
-        !utf8_is_valid(text_between(start, bytes + row->end))) {
-        row->fault = "it is " NOT_UTF8;
-    }
     return row->fault ? ROW_FAULTY : ROW_READ;
+}
+
+/* Whether two lines among the next marks have a row's width, with their quotes as text. */
+static bool covers_rows(const Csv *csv, const char *bytes, uint32_t end_mark) {
+    uint32_t rows = 0;
+    uint32_t cells = 0;
+    for (uint32_t i = csv->next_mark; i < end_mark && rows < 2; i++) {
+        char mark = bytes[csv->marks.items[i]];
+        cells += mark != '"';
+        rows += mark == csv->scan.newline && cells == csv->columns.count;
+        cells = mark == csv->scan.newline ? 0 : cells;
+    }
+    return rows == 2;
+}
+
+static NOT_INLINE RowKind split_tsv_row(Reader *reader, uint32_t *bounds, Row *row) {
+    Csv *csv = reader->format;
+    RowKind kind = split_row(reader, bounds, !csv->is_quote_unclosed, row);
+    csv->is_quote_unclosed = false;
+    uint32_t end_mark = kind == ROW_UNFINISHED ? csv->scan.mark_count : row->next_mark;
+    row->covers_rows = row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark);
+    if (kind == ROW_FAULTY || (row->covers_rows && csv->quoting != QUOTING_CELLS)) {
+        kind = split_row(reader, bounds, false, row);
+    }
+    return kind;
+}
+
+static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
+    if (((const Csv *)reader->format)->delimiter == '\t') {
+        return split_tsv_row(reader, bounds, row);
+    }
+    RowKind kind = split_row(reader, bounds, true, row);
+    row->quoting = QUOTING_UNKNOWN;
+    return kind;
+}
+
+static void learn_quoting(Reader *reader, const Row *row) {
+    Csv *csv = reader->format;
+    csv->quoting = MAX(csv->quoting, row->quoting);
+    if (row->covers_rows && !csv->has_warned_of_quoted_rows) {
+        csv->has_warned_of_quoted_rows = true;
+        notify(reader->cx,
+               "%s:%llu: warning: these %u lines may be rows, but are read as one with a quoted "
+               "cell, since cells above are quoted",
+               SHOWN(text_of(reader->name)), (unsigned long long)reader->line, row->line_count);
+    }
 }
 
 /* A stray quote may have swallowed good rows, so only the first line is given up. */
@@ -169,7 +214,8 @@ static void set_aside_first_line(Reader *reader, Row *row) {
     arena_reset(&reader->arena);
 }
 
-/* A fault ends the batch, so that it is reported after the rows before it. */
+/* A fault ends the batch, so that it is reported after the rows before it. So does news of the
+ * quoting, since the survey may go back to those rows. */
 static void walk_rows(Reader *reader) {
     Csv *csv = reader->format;
     Batch *batch = &reader->batch;
@@ -179,13 +225,15 @@ static void walk_rows(Reader *reader) {
         csv->bounds = csv->found_bounds.items;
         Row row;
         RowKind kind = find_row(reader, csv->found_bounds.items + batch->count * csv->stride, &row);
-        if (kind == ROW_UNFINISHED || (kind == ROW_FAULTY && batch->count > 0)) {
-            csv->has_chunk = kind == ROW_FAULTY;
+        bool comes_first = kind == ROW_FAULTY || row.quoting > csv->quoting;
+        if (kind == ROW_UNFINISHED || (comes_first && batch->count > 0)) {
+            csv->has_chunk = kind != ROW_UNFINISHED;
             return;
         }
         if (kind == ROW_FAULTY) {
             set_aside_first_line(reader, &row);
         } else if (kind == ROW_READ) {
+            learn_quoting(reader, &row);
             batch->heads[batch->count++].line = reader->line;
         }
         csv->next_mark = row.next_mark;
@@ -211,8 +259,17 @@ bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest) {
 }
 
 static bool gives_up_row(Reader *reader) {
+    Csv *csv = reader->format;
     Text unread = reader_unread(reader);
-    if (!csv_gives_up_quote(reader, reader->line, unread)) {
+    bool has_waited = csv_gives_up_quote(reader, reader->line, unread);
+    csv->is_quote_unclosed =
+        csv->delimiter == '\t' &&
+        (has_waited || reader->has_ended || unread.length > MOST_RECORD_BYTES) &&
+        memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES));
+    if (csv->is_quote_unclosed) {
+        return true;
+    }
+    if (!has_waited) {
         return reader_gives_up_record(reader, "a quote is never closed");
     }
     Text line = text_between(unread.bytes, memchr(unread.bytes, reader->newline, unread.length));

@@ -8,7 +8,7 @@
 
 /* A bit for each byte of a block. */
 typedef struct Masks {
-    uint64_t delimiters, newlines, quotes, high_bytes;
+    uint64_t delimiters, newlines, quotes;
 } Masks;
 
 /* Writing a few marks too many costs less than a branch on how many there are. */
@@ -27,14 +27,12 @@ ALWAYS_INLINE void scan_with(Masks (*classify)(const char *, char, char),
     char delimiter = scan->delimiter;
     char newline = scan->newline;
     uint64_t quotes = 0;
-    uint64_t high_bytes = 0;
     uint32_t newline_count = 0;
     for (uint32_t at = from; at < to; at += SCAN_BLOCK) {
         Masks masks = classify(bytes + at, delimiter, newline);
         uint64_t inside = to - at < SCAN_BLOCK ? (UINT64_C(1) << (to - at)) - 1 : UINT64_MAX;
         uint64_t found = (masks.delimiters | masks.newlines | masks.quotes) & inside;
         quotes |= masks.quotes & inside;
-        high_bytes |= masks.high_bytes & inside;
         newline_count += (uint32_t)__builtin_popcountll(masks.newlines & inside);
         uint32_t *end = marks + __builtin_popcountll(found);
         write(marks, end, at, found);
@@ -43,7 +41,6 @@ ALWAYS_INLINE void scan_with(Masks (*classify)(const char *, char, char),
     scan->mark_count = (uint32_t)(marks - scan->marks);
     scan->newline_count += newline_count;
     scan->has_quotes |= quotes != 0;
-    scan->has_high_bytes |= high_bytes != 0;
 }
 
 ALWAYS_INLINE Masks classify_plain(const char *block, char delimiter, char newline) {
@@ -52,7 +49,6 @@ ALWAYS_INLINE Masks classify_plain(const char *block, char delimiter, char newli
         masks.delimiters |= (uint64_t)(block[i] == delimiter) << i;
         masks.newlines |= (uint64_t)(block[i] == newline) << i;
         masks.quotes |= (uint64_t)(block[i] == '"') << i;
-        masks.high_bytes |= (uint64_t)((unsigned char)block[i] >> 7) << i;
     }
     return masks;
 }
@@ -74,7 +70,6 @@ ALWAYS_INLINE Masks classify_sse2(const char *block, char delimiter, char newlin
         masks.delimiters |= equal_sse2(part, delimiter) << i;
         masks.newlines |= equal_sse2(part, newline) << i;
         masks.quotes |= equal_sse2(part, '"') << i;
-        masks.high_bytes |= (uint64_t)(uint16_t)_mm_movemask_epi8(part) << i;
     }
     return masks;
 }
@@ -96,7 +91,6 @@ WITH_AVX2 ALWAYS_INLINE Masks classify_avx2(const char *block, char delimiter, c
         masks.delimiters |= equal_avx2(part, delimiter) << i;
         masks.newlines |= equal_avx2(part, newline) << i;
         masks.quotes |= equal_avx2(part, '"') << i;
-        masks.high_bytes |= (uint64_t)(uint32_t)_mm256_movemask_epi8(part) << i;
     }
     return masks;
 }
@@ -111,7 +105,7 @@ WITH_AVX512 ALWAYS_INLINE Masks classify_avx512(const char *block, char delimite
     __m512i all = _mm512_loadu_si512(block);
     return (Masks){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(delimiter)),
                    _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(newline)),
-                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"')), _mm512_movepi8_mask(all)};
+                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"'))};
 }
 
 WITH_AVX512 ALWAYS_INLINE void write_marks_avx512(uint32_t *marks, const uint32_t *end, uint32_t at,

@@ -12,7 +12,7 @@ typedef struct Scan {
     char delimiter, newline;
     uint32_t *marks; /* the offsets of delimiters, newlines and quotes */
     uint32_t mark_count, newline_count;
-    bool has_quotes, has_high_bytes;
+    bool has_quotes;
 } Scan;
 
 /* Adds what lies in bytes [from, to). It may read a block past them, and `marks` must have room

@@ -1,0 +1,95 @@
+#include "formats/line_list.h"
+
+#include "value/number.h"
+
+/* Takes the next entry off `rest`, whatever its lines end in. */
+static bool take_entry(Text *rest, Text *entry) {
+    while (rest->length > 0) {
+        size_t length = 0;
+        while (length < rest->length && rest->bytes[length] != '\n' &&
+               rest->bytes[length] != '\r') {
+            length++;
+        }
+        *entry = (Text){rest->bytes, length};
+        *rest = text_after(*rest, MIN(length + 1, rest->length));
+        Text trimmed = text_trimmed(*entry);
+        if (trimmed.length > 0 && trimmed.bytes[0] != '#') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How often a delimiter stands in a line, outside quotes. */
+typedef struct Delimiters {
+    size_t count;
+    bool is_tight; /* no blank follows one of them, as one would in a name or a sentence */
+} Delimiters;
+
+static Delimiters delimiters_in(Text line, char delimiter) {
+    Delimiters found = {0};
+    bool is_quoted = false;
+    for (size_t i = 0; i < line.length; i++) {
+        is_quoted ^= line.bytes[i] == '"';
+        if (line.bytes[i] == delimiter && !is_quoted) {
+            found.count++;
+            found.is_tight |= i + 1 == line.length || line.bytes[i + 1] != ' ';
+        }
+    }
+    return found;
+}
+
+/* All its lines have the delimiter equally often, or all but a title or a damaged row. */
+static bool is_table(const Arena *arena, const char *name, Text text, char delimiter) {
+    /* Boyer and Moore's vote finds the count that most lines have, if there is one. */
+    size_t usual = 0;
+    size_t lead = 0;
+    Text entry;
+    for (Text rest = text; take_entry(&rest, &entry);) {
+        size_t count = delimiters_in(entry, delimiter).count;
+        usual = lead == 0 ? count : usual;
+        lead = count == usual ? lead + 1 : lead - 1;
+    }
+    size_t lines = 0;
+    size_t rows = 0;
+    size_t tight_rows = 0;
+    size_t filled_rows = 0; /* a list from a spreadsheet may have a tab after each entry */
+    for (Text rest = text; usual > 0 && take_entry(&rest, &entry); lines++) {
+        Delimiters found = delimiters_in(entry, delimiter);
+        rows += found.count == usual;
+        filled_rows += delimiters_in(text_trimmed(entry), delimiter).count > 0;
+        tight_rows += found.count == usual && found.is_tight;
+    }
+    if (rows < 2 || filled_rows == 0 || (rows < lines && 4 * tight_rows < 3 * lines)) {
+        return false;
+    }
+    if (tight_rows == 0 || rows < lines) {
+        notify(arena->cx,
+               "%s: note: this is read as a table with a header, since its lines have '%s' "
+               "equally often",
+               SHOWN(text_of(name)), SHOWN(((Text){&delimiter, 1})));
+    }
+    return true;
+}
+
+bool line_list_read(Arena *arena, const char *name, Text text, Value *list) {
+    if (text_starts_with(text, text_of("sep="))) {
+        return false;
+    }
+    for (const char *delimiter = "\t,;|"; *delimiter; delimiter++) {
+        if (is_table(arena, name, text, *delimiter)) {
+            return false;
+        }
+    }
+    size_t count = 0;
+    Text entry;
+    for (Text rest = text; take_entry(&rest, &entry);) {
+        count++;
+    }
+    Value *items = ARENA_ARRAY(arena, Value, count);
+    for (Value *item = items; take_entry(&text, &entry); item++) {
+        *item = value_of_cell(arena_copy(arena, text_trimmed(entry)), arena);
+    }
+    *list = value_list(items, count);
+    return true;
+}
