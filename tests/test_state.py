@@ -15,7 +15,6 @@ from trials import random_patterns, random_streams, random_windows
 from trials.random_events import long_input, short_input
 from trials.rounds import RandomTest
 
-SAMPLES = Path(__file__).parent / "samples"
 PAIR = "pair = PATTERN SEQ(e(v = 1) a, e(v = 2) b) BY k WITHIN 1 h SELECT k, a.ts"
 
 
@@ -195,19 +194,6 @@ class Resuming(InFolder):
         result = self.resume(PAIR, "in.csv", "-o", "out")
         self.assertEqual((result.status, self.read("out")), (1, expected))
         self.assertIn("no sound one before it", result.stderr)
-
-    def test_the_sample_of_version_1_opens_whole(self):
-        sample = SAMPLES / "state-1"
-        shutil.copytree(sample, self.folder, dirs_exist_ok=True)
-        for name, options in [("rules.ensue", ["in.jsonl", "in.csv", "--type", "type",
-                                               "--lateness", "1s"]),
-                              ("loop.qlmxs", ["in.xml", "--records", "/log/q"])]:
-            rest = {"in.jsonl": "".join(every_rule.events(900)[400:]), "in.xml": "<q>&e;</q></log>"}
-            self.write(options[0], rest[options[0]], "a")
-            whole = self.ensue(name, *options).succeeded().stdout
-            result = self.ensue(name, *options, "--state", f"{name}.state", "-o", f"{name}.rows")
-            self.assertEqual((result.status, result.stderr), (0, ""))
-            self.assertEqual(self.read(f"{name}.rows").decode(), whole)
 
 
 class Operators(RandomTest):

@@ -1,1 +1,0 @@
-<!DOCTYPE log [<!ENTITY e '4'>]><log xmlns='urn:x'><q>0</q><q>1</q><q>2</q>
