@@ -1,7 +1,7 @@
 """Runs a test's seeded rounds, each one trial.
 
 Round n uses the seed ENSUE_SEED + n. ENSUE_ROUNDS replaces each test's own number of rounds,
-and ENSUE_MOST_ROUNDS caps it.
+and ENSUE_MOST_ROUNDS caps it. ENSUE_PREVIOUS names a binary whose rows must be the same.
 """
 
 import os

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import harness
 from reference.rules import answer
 
-from . import comparison
+from . import comparison, previous
 
 
 @dataclass
@@ -41,14 +41,20 @@ class Trial:
     def options(self):
         return ["--type", "type"] + (["--until", "end"] if self.until_end else [])
 
+    @property
+    def input(self):
+        return {"jsonl": harness.jsonl_text, "csv": harness.csv_text}[self.form](self.events)
+
     def run(self, *options):
-        return harness.on_any_threads(harness.run, self.text, self.events, *self.options, *options,
-                                      form=self.form).succeeded()
+        options = *self.options, *options
+        result = harness.on_any_threads(harness.run, self.text, self.input, *options,
+                                        form=self.form).succeeded()
+        previous.check(self.text, self.input.encode(), self.form, options, result.stdout)
+        return result
 
     def as_shell_command(self):
-        events = {"jsonl": harness.jsonl_text, "csv": harness.csv_text}[self.form](self.events)
         words = [harness.COMMAND, "run", "-e", self.text, *self.options, "--to", "jsonl"]
-        return f"{shlex.join(words)} <<'END'\n{events}END"
+        return f"{shlex.join(words)} <<'END'\n{self.input}END"
 
 
 def check_rows(trial):
