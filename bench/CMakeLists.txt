@@ -13,6 +13,7 @@ bench_program(measure measure.c)
 bench_program(generate-checks generate/checks.c)
 bench_program(generate-prices generate/prices.c)
 bench_program(generate-ticks generate/ticks.c)
+bench_program(generate-web generate/web.c)
 
 bench_program(yardstick-runs yardstick/runs.c)
 bench_program(yardstick-sequence yardstick/sequence.c)

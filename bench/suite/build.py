@@ -11,9 +11,10 @@ SOURCES = Path(__file__).resolve().parent.parent
 @dataclass(frozen=True)
 class Build:
     root: Path
+    command: Path | None = None  # stands in for the folder's own ensue
 
     def program(self, relative_path: str) -> str:
-        path = self.root / relative_path
+        path = (self.command if relative_path == "ensue" else None) or self.root / relative_path
         if not path.is_file():
             raise Failed(f"{path} is missing: build the project first")
         return str(path)

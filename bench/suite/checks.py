@@ -5,10 +5,11 @@ import shlex
 import shutil
 import statistics
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from learning.trial import learning_command
 
-from . import process
+from . import everyday, process
 from .build import Build
 from .jobs import Results
 from .outcomes import Failed, Measurement
@@ -16,7 +17,7 @@ from .rules import sequence
 from .targets import MEGABYTE, Verdict
 from .workloads import LARGE, TICKS, Y
 
-Judged = Iterator[tuple[str, Verdict]]
+Judged = Iterator[tuple[str, Verdict | None]]
 PAIR = "PATTERN SEQ(e(v = 1) a, e(v = 2) b) BY k WITHIN 10 s SELECT k"
 RUNS = 5
 CHECKPOINT_RUNS = 15  # the difference is far smaller than the noise of one run
@@ -26,7 +27,7 @@ def learning(build: Build, results: Results) -> Judged:
     yardstick = results.of(Y)
     if not isinstance(yardstick, Measurement):
         raise yardstick
-    command = learning_command(build.root / "ensue", build.folder("data") / "history.csv")
+    command = learning_command(Path(build.program("ensue")), build.folder("data") / "history.csv")
     runs = [process.run(build, [*command, "--threads", "1"]).succeeded() for _ in range(RUNS)]
     ratio = statistics.median(run.seconds for run in runs) / yardstick.seconds
     used = max(run.peak_bytes for run in runs) / MEGABYTE
@@ -74,4 +75,5 @@ def new_keys(build: Build, results: Results) -> Judged:
 
 
 CHECKS: dict[str, Callable[[Build, Results], Judged]] = {
-    "learning": learning, "latency": latency, "checkpoints": checkpoints, "new-keys": new_keys}
+    everyday.WORKLOAD: everyday.mean_speed, "learning": learning, "latency": latency,
+    "checkpoints": checkpoints, "new-keys": new_keys}

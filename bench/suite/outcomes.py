@@ -8,6 +8,11 @@ class Measurement:
     answer: int
     seconds: float
     peak_bytes: int
+    checksum: int = 0  # of the rows, where they are written and the answer is their number
+    events: int = 0  # how many of the dataset's were read
+
+    def agrees_with(self, other: "Measurement") -> bool:
+        return (self.answer, self.checksum) == (other.answer, other.checksum)
 
 
 class NoMeasurement(Exception):

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import process
+from . import process, written
 from .build import SOURCES, Build
 from .outcomes import Measurement, Skipped
 from .programs import Program
@@ -18,18 +18,41 @@ def _not_installed(package: str, variable: str, place: str) -> Skipped:
                    f"and set {variable}=DIR/{place}")
 
 
+def _duckdb() -> list[str]:
+    duckdb = shutil.which(os.environ.get("DUCKDB", "duckdb"))
+    if not duckdb:
+        raise _not_installed("duckdb-cli=1.5.1", "DUCKDB", "bin/duckdb")
+    # An empty -init keeps the user's ~/.duckdbrc from changing the output.
+    return [duckdb, "-init", os.devnull]
+
+
 @dataclass(frozen=True)
 class DuckDB(Program):
     label = "DuckDB"
     script: str
 
     def run(self, build: Build, file: Path) -> Measurement:
-        duckdb = shutil.which(os.environ.get("DUCKDB", "duckdb"))
-        if not duckdb:
-            raise _not_installed("duckdb-cli=1.5.1", "DUCKDB", "bin/duckdb")
-        # An empty -init keeps the user's ~/.duckdbrc from changing the output.
-        command = [duckdb, "-init", os.devnull, "-csv", "-noheader", "-f", str(PEERS / self.script)]
+        command = [*_duckdb(), "-csv", "-noheader", "-f", str(PEERS / self.script)]
         return process.run(build, command, environment={"TICKS": str(file)}).with_printed_answer()
+
+
+@dataclass(frozen=True)
+class DuckDBWriting(Program):
+    """Writes the rows of a query to a file. The query reads the table `web`."""
+
+    label = "DuckDB"
+    query: str
+
+    def run(self, build: Build, file: Path) -> Measurement:
+        view = (PEERS / f"duckdb_web_{file.suffix[1:]}.sql").read_text()
+
+        def write(rows: Path) -> process.Finished:
+            target = str(rows).replace("'", "''")
+            command = [*_duckdb(), "-bail", "-c",
+                       f"{view} COPY ({self.query}) TO '{target}' (FORMAT json)"]
+            return process.run(build, command, environment={"WEB": str(file)}).succeeded()
+
+        return written.measure(build, write)
 
 
 @dataclass(frozen=True)

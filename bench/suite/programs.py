@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from . import process
+from . import process, written
 from .build import SOURCES, Build
 from .outcomes import Measurement, Refused
 
@@ -36,6 +36,7 @@ class Ensue(Program):
     rules: str
     options: tuple[str, ...] = ()
     wall_threads: int | None = None  # if given, wall time is measured, with that many threads
+    max_open_files: int | None = None
 
     def run(self, build: Build, file: Path) -> Measurement:
         return _summed(self._start(build, file, "--count"), "count")
@@ -44,6 +45,8 @@ class Ensue(Program):
                discard_output: bool = False) -> process.Finished:
         command = [build.program("ensue"), "run", *self._rule_arguments(build), str(file),
                    *options, *self.options, "--threads", str(self.wall_threads or 1)]
+        if self.max_open_files:
+            command = ["sh", "-c", f'ulimit -n {self.max_open_files} && exec "$@"', "sh", *command]
         done = process.run(build, command, discard_output=discard_output,
                            wall=self.wall_threads is not None)
         if done.status == BAD_RULES_STATUS:
@@ -71,6 +74,13 @@ class EnsueListing(Ensue):
     def run(self, build: Build, file: Path) -> Measurement:
         listed = self._start(build, file, "--to", "jsonl", discard_output=True)
         return listed.with_answer(super().run(build, file).answer)
+
+
+class EnsueWriting(Ensue):
+    """Writes its rows to a file."""
+
+    def run(self, build: Build, file: Path) -> Measurement:
+        return written.measure(build, lambda rows: self._start(build, file, "-o", str(rows)))
 
 
 def _summed(done: process.Finished, field: str) -> Measurement:

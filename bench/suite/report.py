@@ -3,8 +3,8 @@
 import textwrap
 
 from .outcomes import Measurement
-from .rows import Entry, Row
-from .targets import MEGABYTE, Verdict
+from .rows import Entry
+from .targets import CLOCK_STEP, MEGABYTE, Verdict
 
 LONGEST_ANSWER = 14
 
@@ -19,20 +19,25 @@ def header(runs: int) -> str:
             + _columns("program", "CPU s", "peak MB", "answer"))
 
 
-def entry_line(row: Row, entry: Entry) -> str:
+def entry_line(entry: Entry, events: int, label: str = "") -> str:
+    """`events` is the size of the row's whole input."""
     program, outcome = entry.job.program, entry.outcome
+    label = label or program.label
     if not isinstance(outcome, Measurement):
         # On lines of its own, so that the caret under a refused rule stays in its column.
         reason = textwrap.indent(str(outcome), " " * 4)
-        return f"  {program.label:<10}{type(outcome).__name__.lower():>9}\n{reason}"
+        return f"  {label:<10}{type(outcome).__name__.lower():>9}\n{reason}"
     remarks = []
-    if entry.disagrees:
-        remarks.append(f"WRONG: expected {entry.expected}, got {outcome.answer}")
-    if entry.job.data.rows != row.ensue.data.rows:
-        remarks.append(f"first {entry.job.data.rows:,} rows")
+    if entry.expected and entry.disagrees:
+        remarks.append("WRONG: the rows have other values"
+                       if entry.expected.answer == outcome.answer
+                       else f"WRONG: expected {entry.expected.answer}, got {outcome.answer}")
+    if outcome.events != events:
+        rate = outcome.events / max(outcome.seconds, CLOCK_STEP)
+        remarks.append(f"first {outcome.events:,} rows, {rate:,.0f} a second")
     if program.note:
         remarks.append(program.note)
-    return _columns(program.label,
+    return _columns(label,
                     f"{outcome.seconds:.3f}" if program.timed else "-",
                     f"{outcome.peak_bytes / MEGABYTE:.1f}" if program.timed else "-",
                     _shortened(outcome.answer), "; ".join(remarks))

@@ -21,21 +21,27 @@ class Row:
     def workload(self) -> str:
         return self.name.partition("/")[0]
 
+    @property
+    def peers(self) -> list[Job]:
+        return [target.peer for target in self.targets if isinstance(target, Speed)]
+
     def without_peers(self) -> "Row":
-        return replace(self, targets=tuple(t for t in self.targets if not isinstance(t, Speed)))
+        return replace(self, truth=self.ensue if self.truth in self.peers else self.truth,
+                       targets=tuple(t for t in self.targets if not isinstance(t, Speed)))
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One program's part in a row. `expected` is the right answer, if the program gave one."""
+    """One program's part in a row. `expected` has the right answer, if that is known."""
 
     job: Job
     outcome: Outcome
-    expected: int | None
+    expected: Measurement | None
 
     @property
     def disagrees(self) -> bool:
-        return isinstance(self.outcome, Measurement) and self.outcome.answer != self.expected
+        return (isinstance(self.outcome, Measurement) and self.expected is not None
+                and not self.outcome.agrees_with(self.expected))
 
     @property
     def sound(self) -> bool:
@@ -43,9 +49,10 @@ class Entry:
 
 
 def entries(row: Row, results: Results) -> Iterator[Entry]:
-    peers = [target.peer for target in row.targets if isinstance(target, Speed)]
-    for job in (row.ensue, row.truth, *peers):
-        yield _entry(row, job, results)
+    for job in dict.fromkeys((row.ensue, row.truth, *row.peers)):
+        # A prefix of the truth is all that a run which was cut short needs.
+        if job != row.truth or row.ensue.max_seconds is None:
+            yield _entry(row, job, results)
 
 
 def verdicts(row: Row, results: Results) -> Iterator[tuple[Target, Verdict | None]]:
@@ -53,7 +60,7 @@ def verdicts(row: Row, results: Results) -> Iterator[tuple[Target, Verdict | Non
     ours = _entry(row, row.ensue, results)
     for target in row.targets:
         if isinstance(ours.outcome, Measurement) and ours.sound:
-            yield target, target.judge(ours.outcome, row.ensue.data.rows, results)
+            yield target, target.judge(ours.outcome, results.size_of(row.ensue.data), results)
         else:
             yield target, None
 
@@ -62,7 +69,9 @@ def _entry(row: Row, job: Job, results: Results) -> Entry:
     outcome = results.of(job)
     if not isinstance(outcome, Measurement):
         return Entry(job, outcome, None)
-    truth = results.of(replace(row.truth, data=replace(row.truth.data, rows=job.data.rows)))
+    truth = results.of(replace(row.truth, data=replace(row.truth.data, rows=outcome.events)))
+    if isinstance(truth, Skipped):
+        return Entry(job, outcome, None)
     if not isinstance(truth, Measurement):
         return Entry(job, Failed(f"no answer to check against: {truth}"), None)
-    return Entry(job, outcome, truth.answer)
+    return Entry(job, outcome, truth)

@@ -16,6 +16,11 @@ class Verdict:
     met: bool
 
 
+def speed_ratio(ours: Measurement, theirs: Measurement) -> float:
+    """Of events a second, since either may have read just a prefix."""
+    return theirs.seconds / max(ours.seconds, CLOCK_STEP) * ours.events / theirs.events
+
+
 class Target(ABC):
     @abstractmethod
     def describe(self) -> str:
@@ -23,7 +28,7 @@ class Target(ABC):
 
     @abstractmethod
     def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict | None:
-        """Judges a run over `rows` input rows. None if there is nothing to compare it with."""
+        """`rows` is the size of the whole input. None if there is nothing to compare with."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,13 @@ class Time(Target):
         if not isinstance(theirs, Measurement):
             return None
         shares = ours.answer / self.per_answers if self.per_answers else 1
-        ratio = ours.seconds / max(theirs.seconds * shares, CLOCK_STEP)
+        ratio = ours.seconds * rows / ours.events / max(theirs.seconds * shares, CLOCK_STEP)
         return Verdict(f"{ratio:.2f}x", ratio <= self.factor)
 
 
 @dataclass(frozen=True)
 class Speed(Target):
-    """At least `factor` times a peer's events a second, so the peer may read just a prefix."""
+    """At least `factor` times a peer's events a second."""
 
     factor: float
     peer: Job
@@ -74,7 +79,7 @@ class Speed(Target):
         theirs = results.of(self.peer)
         if not isinstance(theirs, Measurement):
             return None
-        ratio = theirs.seconds / max(ours.seconds, CLOCK_STEP) * rows / self.peer.data.rows
+        ratio = speed_ratio(ours, theirs)
         return Verdict(f"{ratio:.1f}x", ratio >= self.factor)
 
 
@@ -104,5 +109,5 @@ class Rate(Target):
         return f"records a second >= {self.per_second:,}"
 
     def judge(self, ours: Measurement, rows: int, results: Results) -> Verdict:
-        rate = rows / max(ours.seconds, CLOCK_STEP)
+        rate = ours.events / max(ours.seconds, CLOCK_STEP)
         return Verdict(f"{rate:,.0f}", rate >= self.per_second)

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from . import rules
-from .datasets import Dataset
+from .datasets import Dataset, GzipFolder
+from .everyday import EVERYDAY_ROWS
 from .jobs import Job
 from .peers import DuckDB, Flink, Polars
 from .programs import Ensue, EnsueAggregate, EnsueListing, Pairwise, Reference, Yardstick
 from .rows import Row
 from .targets import Memory, Speed, Time
+from .text_rules import TEXT_ROWS
 from .xml_workloads import XML_ROWS
 
 TICKS = Dataset("ticks", seed=1, rows=10_000_000, options=("100", "csv"))
@@ -61,6 +63,13 @@ def _two_threads_row(name: str, ours: Ensue, question: str, data: Dataset) -> Ro
                _trends(question, data), (Time(1, "one thread's", alone),))
 
 
+def _folder_row(name: str, overlapping: bool) -> Row:
+    ticks = replace(TICKS, rows=600_000)
+    folder = GzipFolder(**vars(ticks), files=3000, overlapping=overlapping)
+    return Row(f"folder/{name}", Job(Ensue(rules.sequence(2, LARGE), max_open_files=256), folder),
+               _sequence_yardstick(2, LARGE, ticks), (Memory(100),))
+
+
 # Jobs that targets compare with.
 Y = _sequence_yardstick(2, LARGE, TICKS)
 RUNS_YARDSTICK = Job(Yardstick("runs"), TICKS)
@@ -71,6 +80,8 @@ LISTING = Job(EnsueListing(rules.LISTING), FEW_PRICES)
 WALKED_LISTING = Job(EnsueListing(rules.LISTING, ("--piece-memory", "0")), FEW_PRICES)
 
 ROWS = (
+    *EVERYDAY_ROWS,
+    *TEXT_ROWS,
     Row("sequence", SEQUENCE, Y,
         (Time(4, "yardstick", Y),
          Speed(3, Job(DuckDB("duckdb_sequence.sql"), TICKS)),
@@ -119,5 +130,7 @@ ROWS = (
         (Time(2, "Y", Y),)),
     _two_threads_row("counting", EnsueAggregate(rules.COUNTING), "rising-all", MANY_PRICES),
     *(row for events in (10_000, 100_000, 1_000_000) for row in _construction_rows(events)),
+    _folder_row("consecutive", overlapping=False),
+    _folder_row("overlapping", overlapping=True),
     *XML_ROWS,
 )
