@@ -53,7 +53,7 @@ ALWAYS_INLINE bool comes_next(Text wanted, const char *at, const char *end) {
     return (size_t)__builtin_ctz(~alike) >= wanted.length;
 }
 
-/* Of a value without quotes. */
+/* Of a value without quotes. Another word, such as NaN, is checked as numbers are. */
 ALWAYS_INLINE bool settle_kind(JsonToken *token) {
     Text text = {token->bytes, token->length};
     char first = text.bytes[0];
@@ -61,8 +61,11 @@ ALWAYS_INLINE bool settle_kind(JsonToken *token) {
         token->kind = JSON_NUMBER;
         return true;
     }
-    token->kind = first == 't' ? JSON_TRUE : first == 'f' ? JSON_FALSE : JSON_NULL;
-    return text_is(text, "true") || text_is(text, "false") || text_is(text, "null");
+    token->kind = text_is(text, "true")    ? JSON_TRUE
+                  : text_is(text, "false") ? JSON_FALSE
+                  : text_is(text, "null")  ? JSON_NULL
+                                           : JSON_NUMBER;
+    return is_letter(first);
 }
 
 bool json_layout_match(const JsonLayout *layout, Text record, JsonTokens *tokens) {

@@ -1,168 +1,160 @@
-/* JSON Lines; and objects that span lines, one after another or in an array. Lines of logfmt
- * give the same tokens, so they are read here too. */
+/* JSON objects as events. The lines of logs that name their fields give the same tokens, so they
+ * are read here too. */
 #include "formats/json/json_fields.h"
-#include "formats/logs/logfmt.h"
+#include "formats/json/json_path.h"
+#include "formats/json/json_split.h"
+#include "formats/logs/pairs.h"
 
-enum { MOST_RECORDS_WITHOUT_TIME = 100, MOST_OPEN_BRACES = 2 * MOST_JSON_DEPTH };
+enum { MOST_RECORDS_WITHOUT_TIME = 100 };
 
 typedef struct JsonReader {
     JsonParser json;
-    const char *(*parse)(JsonParser *json, Text text);
+    LineParser *parse;
+    JsonSplit split;
     JsonFields *fields;
-    bool spans_lines;
-    uint64_t array_line; /* where the array that is open began, or 0 */
-    Text *written;       /* for each row of the batch */
+    Text *written; /* for each row of the batch */
+    /* The path to suggest if the first record is the only one. It is empty after the second. */
+    Shown unwrapping;
 } JsonReader;
 
-/* The next record, and where it is. */
-typedef struct Extent {
-    Text text;
-    uint64_t line;
-} Extent;
-
-/* The end of the object at `at`, or null if it goes on. If braces only open, it is given its
- * first line, or each of them would be followed as far as the longest record. */
-static const char *object_end(const char *at, const char *end, char newline) {
-    const char *begin = at;
-    for (size_t depth = 0; at < end; at++) {
-        if (*at == '"') {
-            for (at++; at < end && *at != '"' && *at != '\n'; at += 1 + (*at == '\\')) {
-            }
-        } else if (*at == '{' && ++depth > MOST_OPEN_BRACES) {
-            return memchr(begin, newline, (size_t)(end - begin));
-        } else if (*at == '}' && --depth == 0) {
-            return at + 1;
-        }
+static JsonReader *own_of(Reader *reader) {
+    if (reader->format) {
+        return reader->format;
     }
-    return NULL;
-}
-
-/* Moves past what lies between records, and gives the next one without moving past it. */
-static bool peek_record(Reader *reader, Extent *record) {
-    JsonReader *own = reader->format;
-    bool spans_lines = own->spans_lines;
-    const char *at = reader->buffer.bytes + reader->at;
-    const char *end = reader->buffer.bytes + reader->buffer.length;
-    for (; at < end && *at != '{' && (is_blank(*at) || (spans_lines && *at && strchr("[],", *at)));
-         at++) {
-        reader->line += *at == reader->newline;
-        own->array_line = *at == '[' ? reader->line : *at == ']' ? 0 : own->array_line;
-    }
-    reader->at = (size_t)(at - reader->buffer.bytes);
-    end = at + MIN((size_t)(end - at), MOST_RECORD_BYTES + 1);
-    const char *stop = spans_lines && *at == '{' ? object_end(at, end, reader->newline)
-                                                 : memchr(at, reader->newline, (size_t)(end - at));
-    /* In an array, what is no object ends where the next one starts. */
-    const char *brace =
-        stop && spans_lines && *at != '{' ? memchr(at, '{', (size_t)(stop - at)) : NULL;
-    *record = (Extent){text_between(at, brace ? brace : stop ? stop : at), reader->line};
-    return stop;
-}
-
-static void pass_record(Reader *reader, Extent record) {
-    JsonReader *own = reader->format;
-    reader->at += record.text.length;
-    if (own->spans_lines) {
-        reader->line += reader_count_lines(reader, record.text);
-        if (text_ends_with(text_trimmed(record.text), text_of("]"))) {
-            own->array_line = 0;
-        }
-    }
-}
-
-/* An array, or an object whose first line holds no whole member. */
-static bool spans_lines(const Reader *reader) {
-    Text text = text_trimmed(reader_unread(reader));
-    const char *line_end = memchr(text.bytes, reader->newline, text.length);
-    Text line = text_trimmed(line_end ? text_between(text.bytes, line_end) : text);
-    if (text_starts_with(line, text_of("["))) {
-        Text rest = text_trimmed(text_after(line, 1));
-        return reader->options->format != FORMAT_JSONL || rest.length == 0 || rest.bytes[0] == '{';
-    }
-    return text_is(line, "{") || (reader->options->format == FORMAT_JSON && line.length > 0 &&
-                                  line.bytes[0] == '{' && text_ends_with(line, text_of(",")));
-}
-
-static JsonReader *create(Reader *reader) {
+    LineParser *parse_pairs = pairs_parser_of(reader->options);
     JsonReader *own = reader->format = NEW(reader->cx, JsonReader);
     own->json = json_parser_make(reader->cx);
-    own->parse = reader->options->format == FORMAT_LOGFMT ? logfmt_parse : json_parse;
+    own->parse = parse_pairs ? parse_pairs : json_parse;
+    own->split = json_split_make(reader, &own->json, !parse_pairs);
+    own->fields = json_fields_create(reader);
     own->written = NEW_ARRAY(reader->cx, Text, reader->batch.capacity);
     return own;
 }
 
-/* Looks ahead for the field that holds the time, and then goes back. */
+/* Gives the next piece without passing it. Unless it has a fault, the parser has its tokens. */
+ALWAYS_INLINE bool parse_next(JsonReader *own, JsonPiece *piece) {
+    while (json_split_peek(&own->split, piece)) {
+        const char *fault = piece->fault ? NULL : own->parse(&own->json, piece->text);
+        if (LIKELY(!fault)) {
+            return true;
+        }
+        JsonOutcome outcome = json_split_reconsider(&own->split, piece);
+        if (outcome != SPLIT_GOES_ON) {
+            piece->fault = fault;
+            return outcome == SPLIT_FOUND;
+        }
+    }
+    return false;
+}
+
+/* Looks ahead for the field that holds the time, and then goes back to the first piece. */
 static bool start(Reader *reader) {
-    JsonReader *own = reader->format ? reader->format : create(reader);
-    own->spans_lines =
-        own->parse == json_parse && !reader->options->has_messages && spans_lines(reader);
+    JsonReader *own = own_of(reader);
+    JsonPiece piece;
+    bool has_piece = parse_next(own, &piece);
+    JsonSplit split = own->split;
     size_t at = reader->at;
     uint64_t line = reader->line;
-    uint64_t array_line = own->array_line;
     bool is_settled = false;
-    Extent record;
-    for (uint32_t count = 1; !is_settled && peek_record(reader, &record); count++) {
-        bool is_valid = !own->parse(&own->json, record.text);
+    for (uint32_t count = 1; has_piece; count++) {
         const JsonToken *object = own->json.tokens.items;
-        for (uint32_t i = 1; is_valid && i < object->size && reader->seen.count < MOST_NAMES_SEEN;
+        for (uint32_t i = 1;
+             !piece.fault && i < object->size && reader->seen.count < MOST_NAMES_SEEN;
              i += object[i].size) {
             names_add(reader->cx, &reader->seen, json_key(&object[i]));
         }
-        pass_record(reader, record);
-        is_settled = reader_choose_time(reader) || (is_valid && !reader->needs_time) ||
+        json_split_pass(&own->split, &piece);
+        is_settled = reader_choose_time(reader) || (!piece.fault && !reader->needs_time) ||
                      count == MOST_RECORDS_WITHOUT_TIME;
+        has_piece = !is_settled && !reader->is_skipping_line && parse_next(own, &piece);
     }
+    own->split = split;
     reader->at = at;
     reader->line = line;
-    own->array_line = array_line;
-    if (!is_settled && !reader->has_ended && reader_unread(reader).length <= MOST_RECORD_BYTES) {
-        reader_gives_up_record(reader, "");
+    reader->is_skipping_line = false;
+    if (!is_settled && json_split_waits(&own->split)) {
         return false;
     }
     if (!is_settled) {
         reader_choose_time(reader);
     }
-    own->fields = json_fields_create(reader);
     return true;
 }
 
-/* No whole record is left. Returns whether there is more to read now. */
-static bool gives_up_rest(Reader *reader) {
+static void suggest_unwrapping(Reader *reader) {
     JsonReader *own = reader->format;
-    if (reader_gives_up_record(reader, "it is not valid JSON: it is cut short")) {
-        own->array_line = reader->has_ended ? 0 : own->array_line;
-        return true;
+    if (own->unwrapping.string[0]) {
+        notify(reader->cx,
+               "%s: note: the object around '%s' is one event; to read the objects in that array "
+               "as events, say --records %s",
+               SHOWN(text_of(reader->name)), own->unwrapping.string, own->unwrapping.string);
     }
-    if (reader->has_ended && own->array_line > 0) {
-        reader->set_aside(reader->owner, own->array_line,
-                          "the array that starts here is cut short: it has no closing ]",
-                          text_of("["));
-        own->array_line = 0;
+    own->unwrapping.string[0] = '\0';
+}
+
+static bool is_read_by_rules(const Reader *reader, Text path) {
+    EACH (wanted, reader->wanted) {
+        if (json_path_step(wanted->name, path).bytes || json_path_step(path, wanted->name).bytes) {
+            return true;
+        }
     }
     return false;
+}
+
+/* The note waits for the input's end, unless the record has no time and the rules need one. */
+static NOT_INLINE void look_for_wrapper(Reader *reader, Text record) {
+    JsonReader *own = reader->format;
+    if (own->parse != json_parse || own->split.path.bytes || own->split.depth > 0) {
+        return;
+    }
+    const char *path = json_path_to_records(record, &reader->arena);
+    if (path && !is_read_by_rules(reader, text_of(path))) {
+        own->unwrapping = text_shown(text_of(path));
+    }
+    const InputOptions *options = reader->options;
+    bool lacks_time = reader->time_field.length > 0
+                          ? reader_extra(reader, COLUMN_TIME)->kind == VALUE_NULL
+                          : reader->needs_time && !options->time_is_row &&
+                                !options->time_is_arrival && !options->time_is_start;
+    if (lacks_time) {
+        suggest_unwrapping(reader);
+    }
 }
 
 /* A fault ends the batch, so that it is reported after the rows before it. */
 static bool fill(Reader *reader) {
     JsonReader *own = reader->format;
     Batch *batch = &reader->batch;
-    Extent record;
+    JsonPiece piece;
     while (batch->count < batch->capacity) {
-        if (!peek_record(reader, &record)) {
-            return batch->count > 0 || gives_up_rest(reader);
+        if (!parse_next(own, &piece)) {
+            if (reader->has_ended) {
+                suggest_unwrapping(reader);
+            }
+            return batch->count > 0;
         }
-        const char *fault = own->parse(&own->json, record.text);
-        if (UNLIKELY(fault) && batch->count > 0) {
+        if (UNLIKELY(piece.fault) && batch->count > 0) {
             break;
         }
-        if (UNLIKELY(fault)) {
-            reader->set_aside(reader->owner, record.line, fault, record.text);
-        } else {
-            json_fields_fill(own->fields, &own->json, batch->count);
-            own->written[batch->count] = record.text;
-            batch->heads[batch->count++].line = record.line;
+        own->unwrapping.string[0] = '\0';
+        if (UNLIKELY(piece.fault)) {
+            reader->set_aside(reader->owner, piece.line, piece.fault, piece.text);
+            json_split_pass(&own->split, &piece);
+            if (reader->is_skipping_line) {
+                break;
+            }
+            continue;
         }
-        pass_record(reader, record);
+        if (UNLIKELY(own->json.mending.has_lost_character)) {
+            reader_warn_of_bad_bytes(reader, piece.line);
+        }
+        json_fields_fill(own->fields, &own->json, batch->count);
+        if (UNLIKELY(!own->split.has_begun)) {
+            look_for_wrapper(reader, piece.text);
+        }
+        own->written[batch->count] = piece.text;
+        batch->heads[batch->count++].line = piece.line;
+        json_split_pass(&own->split, &piece);
     }
     return true;
 }
@@ -186,14 +178,13 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
 }
 
 static void transfer(Reader *reader, Snapshot *s) {
-    if (!reader->is_started) {
+    if (!reader->is_started && s->version == 1) {
         return;
     }
-    JsonReader *own = s->is_loading ? create(reader) : reader->format;
-    SNAPSHOT(s, own->spans_lines);
-    SNAPSHOT(s, own->array_line);
-    reader_transfer_time(reader, s);
-    own->fields = s->is_loading ? json_fields_create(reader) : own->fields;
+    json_split_transfer(&own_of(reader)->split, s);
+    if (reader->is_started) {
+        reader_transfer_time(reader, s);
+    }
     if (s->version == 1) {
         Names exact_keys = {0};
         snapshot_names(s, &exact_keys);
@@ -202,13 +193,16 @@ static void transfer(Reader *reader, Snapshot *s) {
 }
 
 static uint64_t knowledge(const Reader *reader) {
-    const JsonReader *own = reader->format;
-    return own->spans_lines ? 0 : 1 + (uint64_t)reader->wanted.count;
+    const JsonSplit *split = &((const JsonReader *)reader->format)->split;
+    return split->is_walking || !split->has_begun ? 0 : 1 + (uint64_t)reader->wanted.count;
 }
 
 static void take_over(Reader *reader, const Reader *copy) {
+    JsonReader *own = reader->format;
+    json_split_restart(&own->split);
     if (copy) {
-        memcpy(((JsonReader *)reader->format)->written, ((const JsonReader *)copy->format)->written,
+        own->unwrapping.string[0] = '\0';
+        memcpy(own->written, ((const JsonReader *)copy->format)->written,
                copy->batch.count * sizeof(Text));
     }
 }

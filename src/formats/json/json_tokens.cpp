@@ -38,6 +38,8 @@ simdjson_inline error_code read_scalar(const JsonTokens &tokens, ondemand::value
         token.kind = JSON_NUMBER;
     } else if (text == "true" || text == "false" || text == "null") {
         token.kind = text[0] == 't' ? JSON_TRUE : text[0] == 'f' ? JSON_FALSE : JSON_NULL;
+    } else if (text[0] == '+' || (text[0] | 0x20) == 'n' || (text[0] | 0x20) == 'i') {
+        token.kind = JSON_NUMBER; /* if it is NaN or Infinity */
     } else {
         return simdjson::TAPE_ERROR;
     }
@@ -132,15 +134,10 @@ const char *cause_of(error_code error) {
     case simdjson::INCORRECT_TYPE:
         return "it is not a JSON object";
     case simdjson::UTF8_ERROR:
-        return "it is not UTF-8 text; save the file as UTF-8, or name its --encoding";
-    case simdjson::DEPTH_ERROR:
-        return "it is nested deeper than the limit of 200";
+        return "it is not UTF-8 text";
     case simdjson::UNCLOSED_STRING:
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
         return "it is not valid JSON: it is cut short";
-    case simdjson::STRING_ERROR:
-    case simdjson::UNESCAPED_CHARS:
-        return "it is not valid JSON: a string has a bad escape or a control character";
     case simdjson::TRAILING_CONTENT:
         return "it is not valid JSON: something follows the object";
     case simdjson::MEMALLOC:

@@ -42,8 +42,8 @@ typedef struct JsonTokens {
 void *json_parser_create(void);
 void json_parser_destroy(void *parser);
 
-/* Returns why the text is no object, or null. 64 bytes past its end must be readable. The digits
- * of numbers are for the caller to check. */
+/* Returns why the text is no object, or null. 64 bytes past its end must be readable. The spelling
+ * of numbers is for the caller to check. */
 const char *json_tokenize(void *parser, const char *text, size_t length, JsonTokens *tokens);
 
 #ifdef __cplusplus

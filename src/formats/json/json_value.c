@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 
-enum { FIRST_TOKEN_COUNT = 256, MISFITS_TO_A_LAYOUT = 32, LONGEST_LAYOUT = 1 << 16 };
+enum { PADDING = 64, FIRST_TOKEN_COUNT = 16, MISFITS_TO_A_LAYOUT = 32, LONGEST_LAYOUT = 1 << 16 };
 
 JsonParser json_parser_make(Context *cx) {
     void **parser = context_on_destroy(cx, json_parser_destroy);
@@ -12,7 +12,12 @@ JsonParser json_parser_make(Context *cx) {
     }
     JsonTokens tokens = {NEW_ARRAY(cx, JsonToken, FIRST_TOKEN_COUNT),
                          .capacity = FIRST_TOKEN_COUNT};
-    return (JsonParser){cx, *parser, tokens, buffer_make(cx), .layout.record = buffer_make(cx)};
+    return (JsonParser){cx,
+                        *parser,
+                        tokens,
+                        buffer_make(cx),
+                        .mending.text = buffer_make(cx),
+                        .layout.record = buffer_make(cx)};
 }
 
 /* Null if there is no digit. What follows a number in an object is never one. */
@@ -40,29 +45,57 @@ static bool is_json_number(Text text) {
     return at == text.bytes + text.length;
 }
 
-ALWAYS_INLINE bool has_valid_numbers(const JsonTokens *tokens) {
+/* NaN or an infinity, as Python, JavaScript, C or Go spells it. */
+static NOT_INLINE bool is_not_finite(Text text) {
+    text = text_after(text, text.bytes[0] == '-' || text.bytes[0] == '+');
+    return text_is_word(text, "nan") || text_is_word(text, "inf") || text_is_word(text, "infinity");
+}
+
+/* Returns whether they are all valid. Those that are not finite become null. */
+ALWAYS_INLINE bool check_numbers(JsonTokens *tokens) {
     EACH (token, *tokens) {
-        if (token->kind == JSON_NUMBER && !is_json_number(json_text(token))) {
-            return false;
+        if (token->kind == JSON_NUMBER && UNLIKELY(!is_json_number(json_text(token)))) {
+            if (!is_not_finite(json_text(token))) {
+                return false;
+            }
+            token->kind = JSON_NULL;
         }
     }
     return true;
 }
 
-const char *json_parse(JsonParser *json, Text text) {
+static const char *parse_strictly(JsonParser *json, Text text) {
     JsonTokens *tokens = &json->tokens;
-    if (json_layout_match(&json->layout, text, tokens) && has_valid_numbers(tokens)) {
-        json->fitted_layout = json->layout_count;
-        return NULL;
-    }
-    json->fitted_layout = 0;
     const char *fault;
     while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) &&
            tokens->is_full) {
         ARRAY_RESERVE(json->cx, *tokens, 4 * (size_t)tokens->capacity);
     }
-    if (fault || !has_valid_numbers(tokens)) {
-        return fault ? fault : "it is not valid JSON: a value is malformed";
+    return fault || check_numbers(tokens) ? fault : "it is not valid JSON: a value is malformed";
+}
+
+static NOT_INLINE const char *parse_mended(JsonParser *json, Text text, const char *fault) {
+    JsonMending *mending = &json->mending;
+    json_mend(mending, text);
+    if (mending->has_changed) {
+        memset(buffer_reserve(&mending->text, PADDING), 0, PADDING);
+        fault = parse_strictly(json, buffer_text(&mending->text));
+        json->tokens.has_escapes = true; /* the tokens lie in the parser */
+    }
+    return fault;
+}
+
+const char *json_parse(JsonParser *json, Text text) {
+    JsonTokens *tokens = &json->tokens;
+    json->mending.has_lost_character = false;
+    if (json_layout_match(&json->layout, text, tokens) && check_numbers(tokens)) {
+        json->fitted_layout = json->layout_count;
+        return NULL;
+    }
+    json->fitted_layout = 0;
+    const char *fault = parse_strictly(json, text);
+    if (UNLIKELY(fault)) {
+        return parse_mended(json, text, fault);
     }
     if (!tokens->has_escapes && text.length <= LONGEST_LAYOUT &&
         json->misfit_count++ % MISFITS_TO_A_LAYOUT == 0) {

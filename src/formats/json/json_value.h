@@ -3,13 +3,15 @@
 #define FORMATS_JSON_JSON_VALUE_H
 
 #include "formats/json/json_layout.h"
+#include "formats/json/json_mend.h"
 #include "value/number.h"
 
 typedef struct JsonParser {
     Context *cx;
     void *parser;
     JsonTokens tokens;
-    Buffer unescaped; /* logfmt's strings */
+    Buffer unescaped;    /* logfmt's strings */
+    JsonMending mending; /* of the last text, if it was not valid */
     JsonLayout layout;
     uint64_t layout_count;  /* of those that have been learnt */
     uint64_t fitted_layout; /* that count if the last text had the layout, and else 0 */
@@ -18,7 +20,8 @@ typedef struct JsonParser {
 
 JsonParser json_parser_make(Context *cx);
 
-/* Returns why the text is no valid object, or null. 64 bytes past its end must be readable. */
+/* Returns why the text is no object, even when mended, or null. 64 bytes past its end must be
+ * readable. */
 const char *json_parse(JsonParser *json, Text text);
 
 /* Of a token of the text that was parsed last. It may point into that text. */
