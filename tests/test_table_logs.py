@@ -69,8 +69,8 @@ class Zeek(harness.WithFolder):
                                          {"_path": "ssh", "h": None, "n": "8"},
                                          {"_path": "ssh", "h": None, "n": None}])
         self.assertIn("stdin:26: set aside: it has 1 cell, and #fields names 2", result.stderr)
-        self.assertEqual(piped(JOINED, "--type=_path", "--text=n", rules="FROM dns SELECT n").fields,
-                         [{"n": "7"}])
+        result = piped(JOINED, "--type=_path", "--text=n", rules="FROM dns SELECT n")
+        self.assertEqual(result.fields, [{"n": "7"}])
 
     def test_a_log_without_its_header_is_refused(self):
         for form in ("zeek", "w3c"):

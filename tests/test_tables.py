@@ -103,6 +103,8 @@ class LogOrTable(harness.WithFolder):
         for line in PLAIN_LOGS:
             self.assert_advice(f"{line}\n" * 2, "text")
             self.assert_advice(f"{line}\n" * 30, "text")
+        self.assert_advice("worker 7 has sent 1,250 items\nworker 7 is done\n", "text")
+        self.assert_advice("Starting...\n" + f"{PLAIN_LOGS[0]}\n" * 5, "text")
         self.assert_advice("Log opened\n" + f"{PLAIN_LOGS[1]}\n" * 5, "text")
         self.assert_advice(f'{PLAIN_LOGS[2]}\n  File "a", line 1, in f\n    g()\nError', "text")
 
@@ -155,6 +157,7 @@ class Lists(harness.WithFolder):
                            ("t.txt", "sep=;\nk;v\na;1\n"), ("t.txt", '[{"k":"a","v":1}]')):
             self.assertEqual(values(self.load(text, name)), [[[{"k": "a", "v": 1}]]])
         self.assertEqual(values(self.load("k\na\n", "t.csv")), [[[{"k": "a"}]]])
+        self.assertEqual(values(self.load('k,v\n"a\nb",1\n')), [[[{"k": "a\nb", "v": 1}]]])
         self.assertIn("not valid JSON", self.load('["a",\n"b"').stderr)
         self.assertIn("line 4", self.load("k,v\na,1\nb,2\nc\n").stderr)
 

@@ -2,6 +2,8 @@
 
 #include "value/number.h"
 
+enum { MAX_ROW_LINES = 20 };
+
 /* Takes the next entry off `rest`, whatever its lines end in. */
 static bool take_entry(Text *rest, Text *entry) {
     while (rest->length > 0) {
@@ -23,20 +25,39 @@ static bool take_entry(Text *rest, Text *entry) {
 /* How often a delimiter stands in a line, outside quotes. */
 typedef struct Delimiters {
     size_t count;
-    bool is_tight; /* no blank follows one of them, as one would in a name or a sentence */
+    bool is_quoted; /* at the end */
+    bool is_tight;  /* no blank follows one of them, as one would in a name or a sentence */
 } Delimiters;
 
 static Delimiters delimiters_in(Text line, char delimiter) {
     Delimiters found = {0};
-    bool is_quoted = false;
     for (size_t i = 0; i < line.length; i++) {
-        is_quoted ^= line.bytes[i] == '"';
-        if (line.bytes[i] == delimiter && !is_quoted) {
+        found.is_quoted ^= line.bytes[i] == '"';
+        if (line.bytes[i] == delimiter && !found.is_quoted) {
             found.count++;
             found.is_tight |= i + 1 == line.length || line.bytes[i + 1] != ' ';
         }
     }
     return found;
+}
+
+/* An entry, with those after it that finish a quoted cell. */
+static bool take_row(Text *rest, char delimiter, Text *row) {
+    if (!take_entry(rest, row)) {
+        return false;
+    }
+    bool is_open = delimiters_in(*row, delimiter).is_quoted &&
+                   (row->bytes[0] == '"' || text_find(*row, (Text){(char[]){delimiter, '"'}, 2}));
+    Text ahead = *rest;
+    Text entry;
+    for (int i = 1; is_open && i < MAX_ROW_LINES && take_entry(&ahead, &entry); i++) {
+        if (delimiters_in(entry, delimiter).is_quoted) {
+            *row = text_between(row->bytes, entry.bytes + entry.length);
+            *rest = ahead;
+            break;
+        }
+    }
+    return true;
 }
 
 /* All its lines have the delimiter equally often, or all but a title or a damaged row. */
@@ -45,7 +66,7 @@ static bool is_table(const Arena *arena, const char *name, Text text, char delim
     size_t usual = 0;
     size_t lead = 0;
     Text entry;
-    for (Text rest = text; take_entry(&rest, &entry);) {
+    for (Text rest = text; take_row(&rest, delimiter, &entry);) {
         size_t count = delimiters_in(entry, delimiter).count;
         usual = lead == 0 ? count : usual;
         lead = count == usual ? lead + 1 : lead - 1;
@@ -54,7 +75,7 @@ static bool is_table(const Arena *arena, const char *name, Text text, char delim
     size_t rows = 0;
     size_t tight_rows = 0;
     size_t filled_rows = 0; /* a list from a spreadsheet may have a tab after each entry */
-    for (Text rest = text; usual > 0 && take_entry(&rest, &entry); lines++) {
+    for (Text rest = text; usual > 0 && take_row(&rest, delimiter, &entry); lines++) {
         Delimiters found = delimiters_in(entry, delimiter);
         rows += found.count == usual;
         filled_rows += delimiters_in(text_trimmed(entry), delimiter).count > 0;

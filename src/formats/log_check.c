@@ -165,13 +165,17 @@ static uint32_t agreeing_lines(const Reader *reader, const Sample *sample, uint3
 /* Names that no rule reads need rows below them, unless they stand as no sentence does. */
 static bool is_header(const Reader *reader, const Sample *sample, uint32_t index) {
     Text line = sample->lines[index];
+    /* As in "worker 7 has sent 1,250 items". */
+    Text start = first_cell(line);
+    bool has_count = word_count(start) > 3 && is_digit(start.bytes[start.length - 1]);
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         Cut cut = cut_at(reader, line, *delimiter);
         uint32_t rows = agreeing_lines(reader, sample, index + 1, *delimiter, cut.cells);
         bool is_to_the_end = sample->is_whole && rows > 0 && index + 1 + rows == sample->count;
         if ((cut.has_known_name && (index == 0 || cut.cells > 1 || !is_entry(sample->lines[0]))) ||
-            (cut.filled > 1 && ((index == 0 && (!cut.is_loose || !is_sentence(line))) || rows > 2 ||
-                                is_to_the_end))) {
+            (cut.filled > 1 &&
+             ((index == 0 && !has_count && (!cut.is_loose || !is_sentence(line))) || rows > 2 ||
+              is_to_the_end))) {
             return !is_entry(line);
         }
     }
@@ -245,8 +249,12 @@ static Sample take_sample(const Reader *reader, Text text, char newline) {
 }
 
 static bool is_one_name(Text line) {
-    return (is_letter(line.bytes[0]) || line.bytes[0] == '"' || line.bytes[0] == '_') &&
-           word_count(line) == 1 && !is_entry(line);
+    bool is_name = !is_entry(line);
+    for (size_t i = 0; i < line.length; i++) {
+        char c = line.bytes[i];
+        is_name &= is_letter(c) || is_digit(c) || c == '_' || c == '"';
+    }
+    return is_name;
 }
 
 bool refuse_log(const Reader *reader, Text text, char newline) {

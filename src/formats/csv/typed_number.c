@@ -4,6 +4,7 @@
 
 enum { NO_BREAK_SPACE = 0xA0, THIN_SPACE = 0x2009, NARROW_SPACE = 0x202F };
 enum { CURLY_APOSTROPHE = 0x2019, MINUS_SIGN = 0x2212 };
+enum { FIRST_FULL_WIDTH = 0xFF01, LAST_FULL_WIDTH = 0xFF5E }; /* ASCII, as East Asia types it */
 
 typedef struct Typing {
     Text rest;
@@ -16,6 +17,9 @@ static void advance(Typing *t) {
     t->rest = text_after(t->rest, t->next_length);
     t->next_length = t->rest.length > 0 ? utf8_decode(t->rest, &t->next) : 0;
     t->next = t->next_length > 0 ? t->next : 0;
+    if (t->next >= FIRST_FULL_WIDTH && t->next <= LAST_FULL_WIDTH) {
+        t->next -= FIRST_FULL_WIDTH - '!';
+    }
 }
 
 static bool take(Typing *t, uint32_t code) {
@@ -63,10 +67,15 @@ static size_t take_digits(Typing *t) {
     return count;
 }
 
+static bool is_before_digit(Typing t) {
+    advance(&t);
+    return t.next >= '0' && t.next <= '9';
+}
+
 static bool is_at_separator(const Typing *t, char mark) {
     return (t->next == (uint32_t)other_mark(mark) || t->next == '\'' ||
             t->next == CURLY_APOSTROPHE || is_space(t->next)) &&
-           t->rest.length > t->next_length && is_digit(t->rest.bytes[t->next_length]);
+           is_before_digit(*t);
 }
 
 /* The whole part, in threes or as India groups it. `*separator` stays 0 if it has none. */
