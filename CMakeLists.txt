@@ -35,16 +35,19 @@ find_package(PkgConfig REQUIRED)
 find_package(LibXml2 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/connect/*.c)
 list(REMOVE_ITEM library_sources ${command_sources})
 
 set(library_dependencies
-  simdjson::simdjson LibXml2::LibXml2 PkgConfig::GMP PkgConfig::PCRE2 Threads::Threads m)
+  simdjson::simdjson LibXml2::LibXml2 PkgConfig::GMP PkgConfig::PCRE2 PkgConfig::ZSTD ZLIB::ZLIB
+  Threads::Threads m)
 
 # With all its symbols, for the command and the tests. Those that are installed are made from it.
 add_library(ensue_library STATIC ${library_sources})
@@ -61,10 +64,8 @@ if(ENSUE_ONLY_LIBRARY)
   return()
 endif()
 
-find_package(ZLIB REQUIRED)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 add_executable(ensue ${command_sources})
-target_link_libraries(ensue PRIVATE ensue_library PkgConfig::ZSTD ZLIB::ZLIB)
+target_link_libraries(ensue PRIVATE ensue_library)
 
 include(cmake/brokers.cmake)
 include(cmake/install.cmake)

@@ -257,6 +257,33 @@ EnsueStatus ensue_flush(Ensue *engine);
 /* The same, but for rows of CSV or a table that wait until their columns are known. */
 EnsueStatus ensue_write_finished(Ensue *engine);
 
+/* ---- Compressed inputs ----
+ *
+ * An unpacker stands between one file or pipe and an engine. It undoes gzip and zstd, which it
+ * knows by their first bytes, with any number of members, and lets all else through. It belongs to
+ * no engine, and its memory is the C library's. */
+
+typedef struct EnsueUnpacker EnsueUnpacker;
+
+EnsueUnpacker *ensue_unpacker_create(void);           /* null if there is no memory */
+void ensue_unpacker_destroy(EnsueUnpacker *unpacker); /* which may be null */
+
+/* Puts from 1 to `size` bytes in `room`, or none at the end, and says how many in `*length`. Or:
+ *   ENSUE_NEEDS_INPUT  read into the room of `request`, supply that, and repeat this very call;
+ *   ENSUE_SET_ASIDE    the end, but bytes other than zeros followed the compressed data;
+ *   ENSUE_FAILED       the data is damaged or cut short. */
+EnsueStatus ensue_unpack(EnsueUnpacker *unpacker, char *room, size_t size, size_t *length,
+                         EnsueRequest *request);
+void ensue_unpacker_supply(EnsueUnpacker *unpacker, size_t length); /* 0 at the end */
+
+/* After either of the last two statuses: why. It lasts as long as the unpacker. */
+const char *ensue_unpacker_message(const EnsueUnpacker *unpacker);
+
+/* After ENSUE_SET_ASIDE: has the engine report those bytes as a record of that input. So that the
+ * good records come first, call ensue_end_file before; or, when pulling, answer with
+ * ensue_next_file and call this at the input's next request, which is still to be answered. */
+EnsueStatus ensue_set_aside_leftover(Ensue *engine, size_t input, const EnsueUnpacker *unpacker);
+
 /* ---- Checkpoints ---- */
 
 typedef enum EnsueCheckpoint { ENSUE_SOUND, ENSUE_DAMAGED, ENSUE_TOO_NEW } EnsueCheckpoint;

@@ -1,16 +1,16 @@
 """Running rules: over a whole input, or as events come."""
 
 import ctypes
+import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from decimal import Decimal
-from itertools import chain
 from typing import Any, TypeAlias
 
 from ._errors import Error, Refused
 from ._handle import warn
-from ._inputs import Call, add_input, add_inputs, calls_to_read, named
+from ._inputs import Call, add_input, add_inputs, calls_to_read, named, unfolded
 from ._json import rows_of
 from ._library import Bytes, library
 from ._options import Rules, compile_rules, prepare, read_rules
@@ -32,14 +32,23 @@ def _rows_from(chunks: Generator[bytes, None, None]) -> Generator[Row, None, Non
 def run(rules: Rules, events: Any, **options: Any) -> Generator[Row, None, None]:
     """Yields the rows that the command would print, reading no further than they are asked for.
 
-    `rules` is text or a path. `events` is an iterable of dicts, a path or a list of paths, bytes,
-    an open file, or a pandas or Arrow table; or a dict from the names of streams to any of those.
-    The options are the command's, with `_` for `-`, and `functions`, `aggregates`, `distances`
-    and `rejects`.
+    `rules` is text or a path. `events` is an iterable of dicts, the path of a file or a folder or
+    a list of those, bytes, an open file, or a pandas or Arrow table; or a dict from the names of
+    streams to any of those. The options are the command's, with `_` for `-`, and `functions`,
+    `aggregates`, `distances` and `rejects`.
     """
     handle = prepare(options)
-    compile_rules(handle, *read_rules(rules))
-    return _rows_from(lines_from(handle, calls_to_read(handle, add_inputs(handle, named(events)))))
+    name, text = read_rules(rules)
+    compile_rules(handle, name, text)
+    inputs = named(events, name if name == os.fspath(rules) else None)
+    return _rows_from(lines_from(handle, calls_to_read(handle, add_inputs(handle, inputs))))
+
+
+def _calls_to_feed(number: int, events: Any) -> Generator[Call, None, None]:
+    for source in unfolded(events):
+        yield from (feeding(number, piece) for piece in pieces_of(source))
+        if is_file(source):
+            yield library.ensue_end_file, (number,)
 
 
 class Engine:
@@ -103,8 +112,7 @@ class Engine:
         if stream not in self._streams and (stream is not None or len(self._streams) > 1):
             raise Refused(f"the stream is one of {self._streams}, not {stream!r}")
         number = 0 if stream is None else self._streams.index(stream)
-        ending: list[Call] = [(library.ensue_end_file, (number,))] if is_file(events) else []
-        return self._rows_of(chain((feeding(number, each) for each in pieces_of(events)), ending))
+        return self._rows_of(_calls_to_feed(number, events))
 
     def _nanoseconds_of(self, time: datetime | str | float) -> int:
         if isinstance(time, str):

@@ -54,8 +54,8 @@ def _logs_in(events: Any) -> list[Any]:
 def mine(events: Any, **options: Any) -> dict[str, Any]:
     """Works out `trend` for each log, and combines them by the method `using`.
 
-    A log is one of a list of paths, tables or lists of dicts; or a value of `by`, or a `window` of
-    those. Returns what the command writes as JSON.
+    A log is a file of a folder, or one of a list of paths, tables or lists of dicts; or a value of
+    `by`, or a `window` of those. Returns what the command writes as JSON.
     """
     _refuse(options, (*ABOUT_ROWS, "type"), "mine")
     logs = [(None, log) for log in _logs_in(events)]

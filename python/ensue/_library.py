@@ -32,6 +32,7 @@ Notice = CFUNCTYPE(None, c_void_p, c_char_p)
 ReadFile = CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, Write)
 Spill = CFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 Function = CFUNCTYPE(c_int, c_void_p, POINTER(Value), c_size_t, POINTER(Value))
+Rewind = CFUNCTYPE(c_int, c_void_p, c_size_t)
 TakeGraph = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_uint64)
 
 
@@ -49,6 +50,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "option": [c_int, c_void_p, c_char_p, c_char_p],
     "compile": [c_int, c_void_p, c_char_p, c_char_p, c_size_t],
     "add_input": [c_int, c_void_p, c_char_p, c_char_p],
+    "add_file_input": [c_int, c_void_p, c_char_p, c_char_p, Rewind, c_void_p],
     "is_done": [c_bool, c_void_p],
     "message": [c_char_p, c_void_p],
     "summary": [c_char_p, c_void_p],
@@ -63,6 +65,13 @@ SIGNATURES: dict[str, list[Any]] = {
     "finish": [c_int, c_void_p],
     "run": [c_int, c_void_p, POINTER(Request)],
     "supply": [None, c_void_p, c_size_t],
+    "next_file": [c_int, c_void_p, c_bool],
+    "unpacker_create": [c_void_p],
+    "unpacker_destroy": [None, c_void_p],
+    "unpack": [c_int, c_void_p, c_void_p, c_size_t, POINTER(c_size_t), POINTER(Request)],
+    "unpacker_supply": [None, c_void_p, c_size_t],
+    "unpacker_message": [c_char_p, c_void_p],
+    "set_aside_leftover": [c_int, c_void_p, c_size_t, c_void_p],
     "write_finished": [c_int, c_void_p],
     "save": [c_int, c_void_p, Bytes, POINTER(Bytes)],
     "restore": [c_int, c_void_p, Bytes, c_bool],

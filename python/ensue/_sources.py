@@ -1,6 +1,6 @@
 """Whatever may hold events, as pieces that an engine can be fed."""
 
-import gzip
+import ctypes
 import importlib
 import io
 import itertools
@@ -10,16 +10,16 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Si
 from typing import Any, TypeAlias
 
 from ._arrow import ROWS_AT_A_TIME, ArrowBatch, batches_of, is_table
-from ._errors import Failed
 from ._json import lines_of
 from ._library import library
+from ._unpacking import Unpacker
 
-Piece: TypeAlias = bytes | ArrowBatch
+# An unpacker comes last, and stands for the bytes that followed its data.
+Piece: TypeAlias = bytes | ArrowBatch | Unpacker
 Pieces: TypeAlias = Generator[Piece, None, None]
 
 DICTS_AT_A_TIME = 1024
 BYTES_AT_A_TIME = 1 << 20
-GZIP_MARK, ZSTD_MARK = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 def is_path(source: object) -> bool:
@@ -35,28 +35,26 @@ def is_pandas(source: object) -> bool:
     return pandas is not None and isinstance(source, pandas.DataFrame)
 
 
-def _unpacked(file: io.BufferedReader) -> Any:
-    mark = file.peek(len(ZSTD_MARK))
-    if mark.startswith(GZIP_MARK):
-        return gzip.GzipFile(fileobj=file)
-    if not mark.startswith(ZSTD_MARK):
-        return file
-    try:
-        if sys.version_info >= (3, 14):
-            return importlib.import_module("compression.zstd").ZstdFile(file)
-        return importlib.import_module("pyarrow").CompressedInputStream(file, "zstd")
-    except ImportError:
-        raise Failed(f"cannot unpack {file.name}: zstd takes Python 3.14, or pyarrow") from None
-
-
-def _blocks_of(file: Any) -> Iterator[bytes]:
-    """A pipe's bytes are not kept waiting for a whole block."""
-    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+def _blocks_of_text(file: Any) -> Iterator[bytes]:
     # Text has been decoded already, and with a byte order mark no `encoding` applies to it again.
     mark = "\ufeff"
-    while block := read(BYTES_AT_A_TIME):
-        yield (mark + block.removeprefix(mark)).encode() if isinstance(block, str) else block
+    while block := file.read(BYTES_AT_A_TIME):
+        yield (mark + block.removeprefix(mark)).encode()
         mark = ""
+
+
+def _pieces_of_file(file: Any) -> Iterator[Piece]:
+    """A pipe's bytes are not kept waiting for a whole block."""
+    if isinstance(file.read(0), str):
+        yield from _blocks_of_text(file)
+        return
+    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+    unpacker = Unpacker(str(getattr(file, "name", "events")))
+    room = ctypes.create_string_buffer(BYTES_AT_A_TIME)
+    while length := unpacker.unpack(read, ctypes.addressof(room), len(room)):
+        yield ctypes.string_at(room, length)
+    if unpacker.has_leftover:
+        yield unpacker
 
 
 def _lines_of_dicts(events: Iterable[Any]) -> Iterator[bytes]:
@@ -90,15 +88,16 @@ def _pieces_of_pandas(frame: Any) -> Iterator[Piece]:
 def pieces_of(source: Any) -> Pieces:
     if is_path(source):
         with open(source, "rb") as file:
-            yield from _blocks_of(_unpacked(file))
+            yield from _pieces_of_file(file)
     elif isinstance(source, (bytes, bytearray, memoryview)):
-        yield from _blocks_of(io.BytesIO(source))
+        whole = io.BytesIO(source)
+        yield from iter(lambda: whole.read(BYTES_AT_A_TIME), b"")
     elif is_pandas(source):
         yield from _pieces_of_pandas(source)
     elif is_table(source):
         yield from batches_of(source)
     elif isinstance(source, io.IOBase):
-        yield from _blocks_of(source)
+        yield from _pieces_of_file(source)
     elif isinstance(source, Mapping):
         yield lines_of([source])
     elif isinstance(source, Iterable):
@@ -108,8 +107,16 @@ def pieces_of(source: Any) -> Pieces:
                         + type(source).__name__)
 
 
+def _end_with_leftover(engine: int, number: int, unpacker: Unpacker) -> int:
+    library.ensue_end_file(engine, number)
+    library.ensue_set_aside_leftover(engine, number, unpacker.pointer)
+    return int(library.ensue_end_file(engine, number))
+
+
 def feeding(number: int, piece: Piece) -> tuple[Callable[..., int], tuple[Any, ...]]:
     """The call that feeds it. The piece must be kept until that has returned."""
     if isinstance(piece, bytes):
         return library.ensue_feed, (number, piece, len(piece))
+    if isinstance(piece, Unpacker):
+        return _end_with_leftover, (number, piece)
     return library.ensue_feed_arrow, (number, piece.schema, piece.array)

@@ -11,11 +11,15 @@ const char check_help[] =
     "  ensue check examples/break_in.ensue\n"
     "  ensue check examples/break_in.ensue examples/auth.csv\n";
 
+static EnsueStatus check_step(void *engine, EnsueRequest *request) {
+    return ensue_check(engine, request);
+}
+
 EnsueStatus check_command(CommandLine *line) {
     Job job;
     line->rejects_path = NULL;
     EnsueStatus status = job_open(&job, line, NULL);
-    status = status == ENSUE_OK ? job_work(&job, ensue_check) : status;
+    status = status == ENSUE_OK ? job_work(&job, check_step, job.engine) : status;
     job_close(&job);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "connect/file_sink.h"
-#include "connect/file_source.h"
+#include "connect/inlet.h"
 #include "connect/scratch_file.h"
 #include "ensue.h"
 
@@ -16,6 +16,11 @@ typedef struct Flag {
     const char *name, *value;
 } Flag;
 
+typedef struct NamedInput {
+    const char *stream; /* or null */
+    char *path;
+} NamedInput;
+
 /* A command line, without the command's own name. */
 typedef struct CommandLine {
     const char *rule_text, *rule_path; /* with both, the path only names the text */
@@ -25,8 +30,10 @@ typedef struct CommandLine {
     bool wants_help, wants_stats, follows, is_live;
     bool is_service; /* the run lasts, as some of those or a broker ask */
     Flag *flags;     /* for the engine */
-    char **inputs;
-    size_t flag_count, input_count;
+    bool are_pipes_live;
+    char **inputs;       /* the words */
+    NamedInput *sources; /* what they stand for */
+    size_t flag_count, input_count, source_count;
 } CommandLine;
 
 /* What jobs on other threads share with the one that waits for them. */
@@ -41,14 +48,15 @@ typedef struct Capture {
     Tracker *tracker;
 } Capture;
 
-/* An engine with its files. */
+/* An engine with its files. It must not move. */
 typedef struct Job {
     const CommandLine *line;
     const Capture *capture; /* or null */
     Ensue *engine;
-    FileSource *sources;
-    const char **paths;
-    size_t source_count;
+    Inlet **inlets;
+    size_t inlet_count, inlet_capacity, ended_count;
+    FilePool files;
+    bool has_pipe;
     FileSink rows, rejects;
     struct BrokerSink *broker; /* in place of `rows`; or null */
     ScratchFile spill;
@@ -64,17 +72,16 @@ static inline bool is_done(EnsueStatus status) {
 /* command_line.c */
 EnsueStatus command_line_parse(CommandLine *line, char **words);
 void command_line_free(CommandLine *line);
-void default_to_standard_input(CommandLine *line);
-bool reads_broker(const CommandLine *line);
-
-/* Splits [NAME=]SOURCE in place, unless a file has that very name. `*name` may become null. */
-char *input_path(char *word, const char **name);
-const char *input_shown(const char *path);
 
 /* These print the message, and return the status. A null stream is standard error. */
 EnsueStatus complain(EnsueStatus status, const char *format, ...) PRINTF_LIKE(2, 3);
 EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* input_list.c */
+EnsueStatus list_inputs(CommandLine *line, bool defaults_to_standard_input);
+const char *input_shown(const char *path);
+bool is_read_by(const CommandLine *line, const struct stat *file); /* as rules or as an input */
 
 /* job.c */
 EnsueStatus job_create(Job *job, const CommandLine *line,
@@ -83,9 +90,29 @@ EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture);
 EnsueStatus job_start_engine(Job *job); /* another, in place of one that the caller has taken */
 EnsueStatus job_checked(const Job *job, EnsueStatus status); /* prints the engine's failure */
 EnsueStatus job_open_sink(const Job *job, FileSink *sink, const char *path);
-bool job_reads(const Job *job, const struct stat *file); /* as its rules or as an input */
-EnsueStatus job_work(Job *job, EnsueStatus (*work)(Ensue *, EnsueRequest *));
 void job_close(Job *job);
+
+static inline FILE *job_messages(const Job *job) {
+    return job->capture ? job->capture->messages : NULL;
+}
+
+/* job_inputs.c. Only in a run that lasts can an input be live. */
+Inlet *job_add_inlet(Job *job); /* zeroed; null if there is no memory */
+EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting);
+EnsueStatus job_add_inputs(Job *job); /* to its engine */
+void job_close_inputs(Job *job);
+int job_rewind(void *user, size_t input);
+void job_show_progress(const Job *job);
+void print_notice(const char *message);
+
+/* The second passes on to the engine what the first gave, unless that was nothing or a fault. */
+Arrival job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault);
+void job_answer(Job *job, size_t input, Arrival arrival, size_t length);
+
+/* Answers the requests of `step`, or of ensue_run, until it makes none. Both print a failure. */
+typedef EnsueStatus JobStep(void *worker, EnsueRequest *request);
+EnsueStatus job_work(Job *job, JobStep *step, void *worker);
+EnsueStatus job_run(Job *job);
 
 /* report.c: the first comes before the rules are compiled. The second gives the run's status. */
 EnsueStatus report_begin(Job *job);
@@ -104,6 +131,10 @@ EnsueStatus service_run(const CommandLine *line);
 Shown default_memory_limit(void);
 size_t cores_available(void);
 void allow_many_open_files(void);
+
+/* output_names.c */
+const char *format_of_output(const char *path); /* null if its extension names none */
+EnsueStatus check_output_names(const CommandLine *line, bool writes_rows);
 
 /* output.c */
 bool is_same_file(const struct stat *a, const struct stat *b);

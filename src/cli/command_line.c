@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static void print_message(FILE *stream, const char *format, va_list arguments) {
     char message[MESSAGE_SIZE];
@@ -119,7 +118,7 @@ static EnsueStatus take_option(CommandLine *line, char ***at) {
     return ENSUE_OK;
 }
 
-bool reads_broker(const CommandLine *line) {
+static bool reads_broker(const CommandLine *line) {
     for (size_t i = 0; i < line->input_count; i++) {
         const char *word = line->inputs[i];
         const char *equals = strchr(word, '=');
@@ -157,33 +156,15 @@ EnsueStatus command_line_parse(CommandLine *line, char **words) {
         }
     }
     line->is_service = asks_for_service(line);
+    line->are_pipes_live = line->is_live || line->follows || reads_broker(line);
     return ENSUE_OK;
 }
 
-void default_to_standard_input(CommandLine *line) {
-    static char standard_input[] = "-";
-    if (line->input_count == 0) {
-        line->inputs[line->input_count++] = standard_input;
-    }
-}
-
-char *input_path(char *word, const char **name) {
-    char *equals = strchr(word, '=');
-    *name = NULL;
-    if (!equals || equals == word || memchr(word, '/', (size_t)(equals - word)) ||
-        access(word, F_OK) == 0) {
-        return word;
-    }
-    *equals = '\0';
-    *name = word;
-    return equals + 1;
-}
-
-const char *input_shown(const char *path) {
-    return strcmp(path, "-") == 0 ? "stdin" : path;
-}
-
 void command_line_free(CommandLine *line) {
+    for (size_t i = 0; i < line->source_count; i++) {
+        free(line->sources[i].path);
+    }
+    free(line->sources);
     free(line->flags);
     free(line->inputs);
 }

@@ -27,8 +27,8 @@ typedef struct Crew {
 static void run_share(Crew *crew, size_t number) {
     Share *share = &crew->shares[number];
     CommandLine line = *crew->orders->line;
-    line.input_count = crew->orders->inputs_per_share;
-    line.inputs += number * line.input_count;
+    line.source_count = crew->orders->inputs_per_share;
+    line.sources += number * line.source_count;
     FILE *streams[CHANNELS];
     for (int i = 0; i < CHANNELS; i++) {
         streams[i] = open_memstream(&share->bytes[i], &share->lengths[i]);
@@ -38,7 +38,7 @@ static void run_share(Crew *crew, size_t number) {
         Job job;
         Capture capture = {streams[ROWS], streams[REJECTS], streams[MESSAGES], &crew->tracker};
         share->status = job_open(&job, &line, &capture);
-        share->status = share->status == ENSUE_OK ? job_work(&job, ensue_run) : share->status;
+        share->status = share->status == ENSUE_OK ? job_run(&job) : share->status;
         job_close(&job);
     }
     for (int i = 0; i < CHANNELS; i++) {
@@ -88,8 +88,9 @@ static EnsueStatus hand_over(const Crew *crew, size_t number) {
     if (share->lacks_memory) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    Outcome outcome = {orders->inputs_per_share == 1 ? input_shown(orders->line->inputs[number])
-                                                     : "the inputs",
+    Outcome outcome = {orders->inputs_per_share == 1
+                           ? input_shown(orders->line->sources[number].path)
+                           : "the inputs",
                        share->status,
                        {share->bytes[ROWS], share->lengths[ROWS]},
                        {share->bytes[REJECTS], share->lengths[REJECTS]},
@@ -113,7 +114,7 @@ static EnsueStatus collect(Crew *crew) {
 }
 
 EnsueStatus crew_work(const CrewOrders *orders) {
-    size_t count = orders->line->input_count / orders->inputs_per_share;
+    size_t count = orders->line->source_count / orders->inputs_per_share;
     size_t wanted = MIN(orders->threads, count);
     Crew crew = {orders, calloc(count, sizeof(Share)), count, .lock = PTHREAD_MUTEX_INITIALIZER,
                  .has_news = PTHREAD_COND_INITIALIZER};

@@ -48,7 +48,7 @@ EnsueStatus explain_command(CommandLine *line) {
     status = job_open(&job, line, NULL);
     Study *study = status == ENSUE_OK ? explain_begin(job.engine, line->key, line->at) : NULL;
     if (study) {
-        status = line->input_count > 0 ? job_work(&job, ensue_run) : ENSUE_OK;
+        status = line->input_count > 0 ? job_run(&job) : ENSUE_OK;
         status = status == ENSUE_REFUSED ? status : write_explanation(study, path, status);
     } else if (status == ENSUE_OK) {
         status = complain(ENSUE_FAILED, "out of memory");

@@ -45,7 +45,6 @@ EnsueStatus learn_command(CommandLine *line) {
         return complain(ENSUE_REFUSED, "learn takes no rules; to measure some, use 'ensue score'");
     }
     double start = seconds_now();
-    default_to_standard_input(line);
     line->rule_text = learner_reading_rules;
     line->rule_path = "learn";
     Learning learning;

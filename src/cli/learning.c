@@ -54,7 +54,7 @@ static EnsueStatus keep_engine_flags(Learning *learning, const CommandLine *line
 static bool is_in_use(const Job *job, const char *path) {
     struct stat output;
     return path && stat(path, &output) == 0 &&
-           (is_same_file(&output, &job->rejects.identity) || job_reads(job, &output));
+           (is_same_file(&output, &job->rejects.identity) || is_read_by(job->line, &output));
 }
 
 static EnsueStatus prepare_outputs(Job *job) {
@@ -69,27 +69,8 @@ static EnsueStatus prepare_outputs(Job *job) {
                : status;
 }
 
-static EnsueStatus supply_inputs(Learning *learning) {
-    Job *job = &learning->job;
-    EnsueRequest request;
-    EnsueStatus status;
-    size_t ended = 0;
-    size_t bytes = 0;
-    while ((status = learner_read(learning->learner, &request)) == ENSUE_NEEDS_INPUT) {
-        size_t length;
-        const char *fault =
-            file_source_read(&job->sources[request.input], request.room, request.size, &length);
-        if (fault) {
-            return complain(ENSUE_FAILED, "cannot read %s: %s",
-                            SHOWN(text_of(job->paths[request.input])), fault);
-        }
-        ensue_supply(job->engine, length);
-        ended = MIN(ended + (length == 0), job->source_count);
-        bytes += length;
-        progress_show(ended, job->source_count, bytes);
-    }
-    progress_clear();
-    return learning_checked(learning, status);
+static EnsueStatus read_step(void *learner, EnsueRequest *request) {
+    return learner_read(learner, request);
 }
 
 EnsueStatus learning_read(Learning *learning, const CommandLine *line, LearnPurpose purpose) {
@@ -109,9 +90,9 @@ EnsueStatus learning_read(Learning *learning, const CommandLine *line, LearnPurp
         }
     }
     status = status == ENSUE_OK ? prepare_outputs(job) : learning_checked(learning, status);
-    return status == ENSUE_OK
-               ? output_close(&job->rejects, line->rejects_path, supply_inputs(learning))
-               : status;
+    return status == ENSUE_OK ? output_close(&job->rejects, line->rejects_path,
+                                             job_work(job, read_step, learning->learner))
+                              : status;
 }
 
 EnsueStatus learning_checked(const Learning *learning, EnsueStatus status) {

@@ -41,7 +41,7 @@ size_t cores_available(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
-/* Inputs are merged, so all are open at once. */
+/* Pipes and followed files are all open at once. */
 void allow_many_open_files(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -19,17 +19,30 @@ static const char help[] =
     "  ensue COMMAND --help           the options, with examples\n"
     "  ensue --version\n";
 
+/* What the words after the rules are. */
+typedef enum Operands { RULE_FILES, ANY_INPUTS, INPUTS_OR_STDIN } Operands;
+
 static const struct {
     const char *name, *help;
     EnsueStatus (*run)(CommandLine *line);
     bool takes_rules, takes_report;
-} commands[] = {{"run", run_help, run_command, true, true},
-                {"check", check_help, check_command, true, false},
-                {"explain", explain_help, explain_command, true, false},
-                {"test", test_help, test_command, true, false},
-                {"mine", mine_help, mine_command, false, true},
-                {"learn", learn_help, learn_command, false, true},
-                {"score", score_help, score_command, true, false}};
+    Operands operands;
+} commands[] = {{"run", run_help, run_command, true, true, INPUTS_OR_STDIN},
+                {"check", check_help, check_command, true, false, ANY_INPUTS},
+                {"explain", explain_help, explain_command, true, false, ANY_INPUTS},
+                {"test", test_help, test_command, true, false, RULE_FILES},
+                {"mine", mine_help, mine_command, false, true, INPUTS_OR_STDIN},
+                {"learn", learn_help, learn_command, false, true, INPUTS_OR_STDIN},
+                {"score", score_help, score_command, true, false, INPUTS_OR_STDIN}};
+
+/* Before anything is read or written. */
+static EnsueStatus check_files(CommandLine *line, Operands operands, bool writes_rows) {
+    EnsueStatus status = check_output_names(line, writes_rows);
+    if (status == ENSUE_OK && operands != RULE_FILES) {
+        status = list_inputs(line, operands == INPUTS_OR_STDIN);
+    }
+    return status == ENSUE_OK && line->report_path ? report_check(line) : status;
+}
 
 /* Takes the first word that is no option. */
 static const char *take_word(CommandLine *line) {
@@ -73,8 +86,8 @@ static EnsueStatus dispatch(CommandLine *line) {
                             name);
         }
 
-        if (line->is_service && commands[i].run != run_command &&
-            commands[i].run != check_command) {
+        bool is_about_run = commands[i].run == run_command || commands[i].run == check_command;
+        if (line->is_service && !is_about_run) {
             return complain(
                 ENSUE_REFUSED,
                 "only 'ensue run' works with brokers, live inputs, --state and --metrics");
@@ -88,7 +101,7 @@ static EnsueStatus dispatch(CommandLine *line) {
         if (line->report_path && !commands[i].takes_report) {
             return complain(ENSUE_REFUSED, "--report goes with run, mine and learn");
         }
-        EnsueStatus status = line->report_path ? report_check(line) : ENSUE_OK;
+        EnsueStatus status = check_files(line, commands[i].operands, is_about_run);
         return status == ENSUE_OK ? commands[i].run(line) : status;
     }
     return complain(ENSUE_REFUSED, "there is no command '%s'%s", SHOWN(text_of(name)),

@@ -9,7 +9,7 @@ const char mine_help[] =
     "Usage: ensue mine INPUT... --trend EXPR --using METHOD [OPTION...]\n"
     "\n"
     "Works out a trend for each recorded log, and combines them into a reference for load().\n"
-    "A log is an input, or a value of --by, or a --window of those.\n"
+    "A log is a file, given alone or in a folder, or a value of --by, or a --window of those.\n"
     "\n"
     "Examples:\n"
     "  ensue mine examples/deviation/history.csv --by log --trend 'distribution(symbol)' \\\n"
@@ -100,18 +100,20 @@ static bool is_same_path(const char *output, const char *other) {
     return output && other && stat(output, &a) == 0 && stat(other, &b) == 0 && is_same_file(&a, &b);
 }
 
+static EnsueStatus check_output(const CommandLine *line, const char *path) {
+    struct stat output;
+    return path && stat(path, &output) == 0 && is_read_by(line, &output)
+               ? refuse_output_in_use(path)
+               : ENSUE_OK;
+}
+
 /* All events are of one stream, so the inputs' names are dropped. */
 static EnsueStatus check_files(CommandLine *line) {
-    size_t pipes = 0;
-    for (size_t i = 0; i < line->input_count; i++) {
-        const char *name;
-        const char *path = line->inputs[i] = input_path(line->inputs[i], &name);
-        pipes += strcmp(path, "-") == 0;
-        if (is_same_path(line->output_path, path) || is_same_path(line->rejects_path, path)) {
-            return refuse_output_in_use(path);
-        }
+    for (size_t i = 0; i < line->source_count; i++) {
+        line->sources[i].stream = NULL;
     }
-    return pipes > 1 ? complain(ENSUE_REFUSED, "standard input is given twice") : ENSUE_OK;
+    EnsueStatus status = check_output(line, line->output_path);
+    return status == ENSUE_OK ? check_output(line, line->rejects_path) : status;
 }
 
 static EnsueStatus take_outcome(void *user, const Outcome *outcome) {
@@ -144,7 +146,7 @@ static EnsueStatus read_logs(Mining *mining, const MinePlan *plan) {
     if (status != ENSUE_OK || is_same_path(line.output_path, line.rejects_path)) {
         return status != ENSUE_OK ? status : refuse_output_in_use(line.output_path);
     }
-    CrewOrders orders = {&line, plan->merges_inputs ? line.input_count : 1, mining->threads,
+    CrewOrders orders = {&line, plan->merges_inputs ? line.source_count : 1, mining->threads,
                          take_outcome, mining};
     return output_close(&mining->rejects, line.rejects_path, crew_work(&orders));
 }
@@ -176,7 +178,6 @@ EnsueStatus mine_command(CommandLine *line) {
     if (!mining.miner) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    default_to_standard_input(line);
     MinePlan plan;
     EnsueStatus status = set_options(&mining);
     status = status == ENSUE_OK ? checked(&mining, miner_plan(mining.miner, &plan)) : status;

@@ -21,14 +21,6 @@ EnsueStatus output_checked(const char *path, int error) {
 }
 
 EnsueStatus output_open(FileSink *sink, const char *path) {
-    const char *extension = strrchr(path, '.');
-    if (extension &&
-        (text_is_word(text_of(extension), ".gz") || text_is_word(text_of(extension), ".zst"))) {
-        return complain(ENSUE_REFUSED,
-                        "output is not compressed, as the name %s suggests; choose another, or "
-                        "use a pipe",
-                        SHOWN(text_of(path)));
-    }
     return output_checked(path, file_sink_open(sink, path));
 }
 

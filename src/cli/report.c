@@ -13,22 +13,6 @@ static bool names_same_file(const char *path, const char *other) {
                      (stat(path, &a) == 0 && stat(other, &b) == 0 && is_same_file(&a, &b)));
 }
 
-/* An input may still have its NAME= before it. */
-static bool is_read_by(const CommandLine *line, const char *path) {
-    bool is_read = !line->rule_text && names_same_file(path, line->rule_path);
-    for (size_t i = 0; i < line->input_count; i++) {
-        const char *word = line->inputs[i];
-        const char *equals = strchr(word, '=');
-        struct stat a;
-        struct stat b;
-        is_read |=
-            strcmp(word, "-") == 0 || (equals && strcmp(equals, "=-") == 0)
-                ? stat(path, &a) == 0 && fstat(STDIN_FILENO, &b) == 0 && is_same_file(&a, &b)
-                : names_same_file(path, word) || names_same_file(path, equals ? equals + 1 : NULL);
-    }
-    return is_read;
-}
-
 /* 0, or why the file could not be made. */
 static int writing_fault(const char *path) {
     struct stat status;
@@ -46,8 +30,10 @@ EnsueStatus check_late_output(const CommandLine *line, const char *path) {
     if (strcmp(path, "-") == 0) {
         return ENSUE_OK;
     }
-    return is_read_by(line, path) ? refuse_output_in_use(path)
-                                  : output_checked(path, writing_fault(path));
+    struct stat file;
+    return stat(path, &file) == 0 && is_read_by(line, &file)
+               ? refuse_output_in_use(path)
+               : output_checked(path, writing_fault(path));
 }
 
 EnsueStatus report_check(const CommandLine *line) {

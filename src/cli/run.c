@@ -5,7 +5,8 @@ const char run_help[] =
     "Usage: ensue run RULES [INPUT...] [OPTION...]\n"
     "\n"
     "Runs the rules over the inputs, merged by time, and prints their rows.\n"
-    "RULES is a file, or -e 'text'. An INPUT is [NAME=]PATH, or - for standard input,\n"
+    "RULES is a file, or -e 'text'. An INPUT is [NAME=]PATH, of a file or a folder of files,\n"
+    "which may be in gzip or zstd; or - for standard input;\n"
     "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n"
     "\n"
     "Examples:\n"
@@ -21,17 +22,20 @@ const char run_help[] =
     "  --type FIELD       the field that names each event's stream\n"
     "  --format F         csv, tsv, jsonl, json, xml or xes, by default from the name or "
     "contents;\n"
-    "                     or for logs, logfmt, syslog, combined or text\n"
+    "                     or for logs, logfmt, syslog, combined, zeek, w3c, cef, cri, auditd or "
+    "text\n"
     "  --regex R          of text: its named groups are the fields\n"
+    "  --record-start R   of text: a record has all lines up to the next that matches this regex\n"
     "  --encoding E       such as windows-1252; by default UTF-8, or UTF-16 with a byte order "
     "mark\n"
     "  --delimiter C      by default read off the header\n"
     "  --decimal M        point or comma; by default read off the numbers\n"
     "  --columns A,B      the names of the columns, for a file with no header\n"
-    "  --records PATH     of XML: the elements that are events; by default the top-level ones\n"
+    "  --records PATH     of XML: the elements that are events; by default the top-level ones;\n"
+    "                     of JSON: the list of events, such as Records or data.items\n"
     "  --schema FILE      of XML: a DTD or XSD, for its entities and to skip more\n"
     "  --text A,B         fields that are never read as numbers\n"
-    "  --time FIELD       or DATE,TIME for two fields, row, or start for a roster;\n"
+    "  --time FIELD       or up to three, such as DATE,TIME; or row, or start for a roster;\n"
     "                     by default ts, time and the like\n"
     "  --time-format F    a strptime format, or excel; ISO 8601 and numbers need none\n"
     "  --time-unit U      of numbers: ns, us, ms, s, min, h or d; by default from their size\n"
@@ -71,7 +75,6 @@ const char run_help[] =
     "Exit status: 0 done, 1 failed, 2 bad rules or options, 3 done with records set aside.\n";
 
 EnsueStatus run_command(CommandLine *line) {
-    default_to_standard_input(line);
     if (line->is_service) {
         return service_run(line);
     }
@@ -85,7 +88,7 @@ EnsueStatus run_command(CommandLine *line) {
         status = job_open_sink(&job, &job.rejects, line->rejects_path);
     }
     if (status == ENSUE_OK) {
-        status = output_close(&job.rows, line->output_path, job_work(&job, ensue_run));
+        status = output_close(&job.rows, line->output_path, job_run(&job));
         status = output_close(&job.rejects, line->rejects_path, status);
         status = line->report_path ? report_end(&job, status) : status;
     }

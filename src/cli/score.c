@@ -50,7 +50,6 @@ static EnsueStatus write_score(const Learning *learning, LearnScore score, doubl
 
 EnsueStatus score_command(CommandLine *line) {
     double start = seconds_now();
-    default_to_standard_input(line);
     Learning learning;
     EnsueStatus read = learning_read(&learning, line, PURPOSE_SCORE);
     EnsueStatus status = read;

@@ -39,11 +39,10 @@ static bool catch_signals(void) {
 
 static void answer_metrics(Service *service) {
     const Inlet *behind = NULL;
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        behind = service->behind_since[i] > 0 &&
-                         seconds_now() - service->behind_since[i] > MOST_SECONDS_BEHIND
-                     ? &service->inlets[i]
-                     : behind;
+    for (size_t i = 0; i < service->job.inlet_count; i++) {
+        double since = service->watches[i].behind_since;
+        behind = since > 0 && seconds_now() - since > MOST_SECONDS_BEHIND ? service->job.inlets[i]
+                                                                          : behind;
     }
     char *text = NULL;
     char trouble[sizeof(Shown) + 32];
@@ -76,30 +75,27 @@ static void wait_for(Service *service, double seconds) {
                                               service->saved_at + service->interval - seconds_now())
                                        : seconds);
     if (!wants_stop && !wants_reload) {
-        poll(service->watched, FIRST_INLET_WATCH + service->inlet_count, (int)ceil(seconds * 1000));
+        poll(service->watched, service->watched_count, (int)ceil(seconds * 1000));
     }
     char signals[16];
     if (service->watched[WATCH_SIGNALS].revents) {
         (void)!read(signal_pipe[0], signals, sizeof signals);
     }
     service->has_unwatched = false;
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        service->watched[FIRST_INLET_WATCH + i].fd = -1;
+    for (size_t i = FIRST_INLET_WATCH; i < service->watched_count; i++) {
+        service->watched[i].fd = -1;
     }
 }
 
-static bool have_all_ended(const Service *service) {
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        if (!service->inlets[i].has_ended) {
-            return false;
-        }
+static void watch_descriptor(const Watch *watch, int descriptor) {
+    if (watch->slot) {
+        watch->slot->fd = descriptor;
     }
-    return true;
 }
 
 static void note_nothing(Service *service, size_t number, Arrival arrival) {
-    const Inlet *inlet = &service->inlets[number];
-    service->watched[FIRST_INLET_WATCH + number].fd = inlet_descriptor(inlet);
+    const Inlet *inlet = service->job.inlets[number];
+    watch_descriptor(&service->watches[number], inlet_descriptor(inlet));
     service->has_unwatched |= inlet_descriptor(inlet) < 0;
     if (inlet->is_live) {
         flush(service);
@@ -110,21 +106,20 @@ static void note_nothing(Service *service, size_t number, Arrival arrival) {
 }
 
 static EnsueStatus answer(Service *service, EnsueRequest request) {
-    Ensue *engine = service->job.engine;
-    Inlet *inlet = &service->inlets[request.input];
+    Job *job = &service->job;
+    Watch *watch = &service->watches[request.input];
     BrokerFault fault = {0};
     size_t length = 0;
     /* With no state to keep them in, a stop is the end of the inputs. */
     bool is_closing = wants_stop && !service->line->state_path;
-    Arrival arrival = !is_closing ? inlet_read(inlet, request.room, request.size, &length, &fault)
-                      : service->is_closed[request.input] ? ARRIVAL_END
-                                                          : ARRIVAL_NEXT_AFTER_CUT;
-    service->is_closed[request.input] = is_closing;
-    service->watched[FIRST_INLET_WATCH + request.input].fd = -1;
-    double *behind_since = &service->behind_since[request.input];
-    *behind_since = arrival != ARRIVAL_DELAY ? 0
-                    : *behind_since > 0      ? *behind_since
-                                             : seconds_now();
+    Arrival arrival = !is_closing        ? job_read(job, request, &length, &fault)
+                      : watch->is_closed ? ARRIVAL_END
+                                         : ARRIVAL_NEXT_AFTER_CUT;
+    watch->is_closed = is_closing;
+    watch_descriptor(watch, -1);
+    watch->behind_since = arrival != ARRIVAL_DELAY  ? 0
+                          : watch->behind_since > 0 ? watch->behind_since
+                                                    : seconds_now();
     if (arrival == ARRIVAL_FAULT) {
         flush(service);
         return complain_of(&fault);
@@ -136,15 +131,11 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
     /* The state is kept as it is before the end closes any window, so that a later run can go on.
      */
     EnsueStatus status =
-        arrival == ARRIVAL_END && service->line->state_path && have_all_ended(service)
+        arrival == ARRIVAL_END && service->line->state_path && job->ended_count == job->inlet_count
             ? service_save(service)
             : ENSUE_OK;
     service->has_read |= arrival != ARRIVAL_END;
-    if (arrival == ARRIVAL_BYTES || arrival == ARRIVAL_END) {
-        ensue_supply(engine, length);
-    } else {
-        ensue_next_file(engine, arrival == ARRIVAL_NEXT_AFTER_CUT);
-    }
+    job_answer(job, request.input, arrival, length);
     return status;
 }
 
@@ -174,12 +165,12 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
 }
 
 static EnsueStatus refuse_sorted_pipes(const Service *service) {
-    for (size_t i = 0; service->line->state_path && i < service->inlet_count; i++) {
-        if (ensue_rereads(service->job.engine, i) && !inlet_is_regular(&service->inlets[i])) {
+    for (size_t i = 0; service->line->state_path && i < service->job.inlet_count; i++) {
+        if (ensue_rereads(service->job.engine, i) && !inlet_is_regular(service->job.inlets[i])) {
             return complain(ENSUE_REFUSED,
                             "a sorted input is read again to resume, so with --state it cannot be "
                             "a pipe, as %s is",
-                            SHOWN(text_of(service->inlets[i].name)));
+                            SHOWN(text_of(service->job.inlets[i]->name)));
         }
     }
     return ENSUE_OK;
@@ -214,11 +205,10 @@ static EnsueStatus serve(Service *service) {
 }
 
 static EnsueStatus prepare_loop(Service *service) {
-    size_t count = service->inlet_count;
+    size_t count = service->job.inlet_count;
     service->watched = calloc(FIRST_INLET_WATCH + count, sizeof *service->watched);
-    service->behind_since = calloc(count, sizeof *service->behind_since);
-    service->is_closed = calloc(count, sizeof *service->is_closed);
-    if (!service->watched || !service->behind_since || !service->is_closed) {
+    service->watches = calloc(count, sizeof *service->watches);
+    if (!service->watched || !service->watches) {
         return complain(ENSUE_FAILED, "out of memory");
     }
     if ((service->has_live_inlet || service->line->state_path) && !catch_signals()) {
@@ -226,6 +216,13 @@ static EnsueStatus prepare_loop(Service *service) {
     }
     for (size_t i = 0; i < FIRST_INLET_WATCH + count; i++) {
         service->watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    }
+    /* poll takes no more entries than there may be descriptors, and files may be more. */
+    service->watched_count = FIRST_INLET_WATCH;
+    for (size_t i = 0; i < count; i++) {
+        if (!inlet_is_regular(service->job.inlets[i])) {
+            service->watches[i].slot = &service->watched[service->watched_count++];
+        }
     }
     service->watched[WATCH_SIGNALS].fd = signal_pipe[0];
     service->watched[WATCH_METRICS].fd =
@@ -255,8 +252,7 @@ EnsueStatus service_run(const CommandLine *line) {
         print_summary(line, ensue_summary(service.job.engine), start);
     }
     free(service.watched);
-    free(service.behind_since);
-    free(service.is_closed);
+    free(service.watches);
     service_close(&service);
     return status;
 }

@@ -7,7 +7,7 @@
 #define CLI_SERVICE_H
 
 #include "cli/cli.h"
-#include "connect/inlet.h"
+#include "cli/state_note.h"
 #include "connect/metrics_server.h"
 #include "connect/state_folder.h"
 
@@ -15,15 +15,21 @@
 
 enum { OUTPUT_ROWS, OUTPUT_REJECTS, OUTPUT_COUNT };
 
+/* What the loop knows of an inlet. */
+typedef struct Watch {
+    struct pollfd *slot; /* null for a regular file */
+    double behind_since; /* since when it has had nothing, without being silent; or 0 */
+    bool is_closed;
+} Watch;
+
 typedef struct Service {
     Job job;
     const CommandLine *line;
-    Inlet *inlets;
-    size_t inlet_count;
     bool has_live_inlet;
     MetricsServer *metrics; /* or null */
 
     StateFolder folder;
+    Label *labels;             /* of the inlets */
     int written[OUTPUT_COUNT]; /* to read each output file back; -1 if it is no file */
     double interval, saved_at;
     uint64_t saved_output; /* the job's count of bytes then */
@@ -31,9 +37,8 @@ typedef struct Service {
 
     /* For the loop. */
     struct pollfd *watched; /* the signals, the metrics, and each inlet that had nothing */
-    double *behind_since; /* for each inlet: since when it has had nothing, without being silent; or
-                             0 */
-    bool *is_closed;
+    size_t watched_count;
+    Watch *watches;
     bool has_unwatched;
     double flushed_at;
 } Service;

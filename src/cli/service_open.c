@@ -8,10 +8,6 @@
 
 static const double usual_interval = 5;
 
-static void notice(const char *message) {
-    fprintf(stderr, "ensue: %s\n", message);
-}
-
 EnsueStatus complain_of(const BrokerFault *fault) {
     return complain(fault->is_usage ? ENSUE_REFUSED : ENSUE_FAILED, "%s", fault->message);
 }
@@ -32,14 +28,8 @@ static BrokerSetup setup_for(const Service *service, const char *address) {
                          .settings_path = service->line->broker_config,
                          .identity = service->line->state_path ? service->folder.identity : NULL,
                          .is_raw = asks_for_other_than_json(service->line),
-                         .notice = notice,
+                         .notice = print_notice,
                          .is_stopping = is_stop_asked};
-}
-
-static Inlet *add_inlets(Service *service, size_t count) {
-    Inlet *inlets = reallocarray(service->inlets, service->inlet_count + count, sizeof *inlets);
-    service->inlets = inlets ? inlets : service->inlets;
-    return inlets ? inlets + service->inlet_count : NULL;
 }
 
 static EnsueStatus open_broker(Service *service, const char *stream, const char *address) {
@@ -50,48 +40,33 @@ static EnsueStatus open_broker(Service *service, const char *stream, const char 
     if (count == 0) {
         return complain_of(&fault);
     }
-    Inlet *inlets = add_inlets(service, count);
-    for (size_t i = 0; inlets && i < count; i++) {
-        inlets[i] =
-            (Inlet){stream, broker_source_name(sources[i]), .is_live = true, .broker = sources[i]};
-        service->inlet_count++;
+    size_t added = 0;
+    for (Inlet *inlet; added < count && (inlet = job_add_inlet(&service->job)); added++) {
+        *inlet = (Inlet){stream, broker_source_name(sources[added]), .is_live = true,
+                         .broker = sources[added]};
     }
     free(sources);
-    return inlets ? ENSUE_OK : complain(ENSUE_FAILED, "out of memory");
+    return added == count ? ENSUE_OK : complain(ENSUE_FAILED, "out of memory");
 }
 
-static EnsueStatus open_input(Service *service, char *word, bool are_pipes_live) {
-    const char *stream;
-    const char *path = input_path(word, &stream);
-    if (is_broker_address(path)) {
-        return open_broker(service, stream, path);
-    }
-    const char *name = input_shown(path);
-    for (size_t i = 0; name != path && i < service->inlet_count; i++) {
-        if (service->inlets[i].name == name) {
-            return complain(ENSUE_REFUSED, "standard input is given twice");
+static EnsueStatus open_inputs(Service *service) {
+    const CommandLine *line = service->line;
+    Job *job = &service->job;
+    for (size_t i = 0; i < line->source_count; i++) {
+        NamedInput input = line->sources[i];
+        EnsueStatus status = is_broker_address(input.path)
+                                 ? open_broker(service, input.stream, input.path)
+                                 : job_open_input(job, input, true);
+        if (status != ENSUE_OK) {
+            return status;
         }
     }
-    Inlet *inlet = add_inlets(service, 1);
-    if (!inlet) {
-        return complain(ENSUE_FAILED, "out of memory");
+    for (size_t i = 0; i < job->inlet_count; i++) {
+        service->has_live_inlet |= job->inlets[i]->is_live;
+        job->inlets[i]->notes_places = line->state_path;
     }
-    *inlet = (Inlet){stream, name, .notice = notice};
-    service->inlet_count++;
-    const char *fault = inlet_open_file(inlet, path, service->line->follows, are_pipes_live);
-    return fault ? complain(ENSUE_FAILED, "cannot open %s: %s", SHOWN(text_of(name)), fault)
-                 : ENSUE_OK;
-}
-
-static EnsueStatus add_inputs(Service *service) {
-    EnsueStatus status = ENSUE_OK;
-    for (size_t i = 0; i < service->inlet_count && status == ENSUE_OK; i++) {
-        const Inlet *inlet = &service->inlets[i];
-        service->has_live_inlet |= inlet->is_live;
-        status = (inlet->is_live ? ensue_add_live_input : ensue_add_input)(
-            service->job.engine, inlet->stream, inlet->name);
-    }
-    return job_checked(&service->job, status);
+    service->labels = labels_of(job->inlets, job->inlet_count);
+    return service->labels ? job_add_inputs(job) : complain(ENSUE_FAILED, "out of memory");
 }
 
 static EnsueStatus open_output(Service *service, int which) {
@@ -107,11 +82,6 @@ static EnsueStatus open_output(Service *service, int which) {
         return ENSUE_OK;
     }
     EnsueStatus status = job_open_sink(&service->job, sink, path ? path : "-");
-    for (size_t i = 0; i < service->inlet_count && status == ENSUE_OK && path; i++) {
-        status = is_same_file(&sink->identity, &service->inlets[i].file.identity)
-                     ? refuse_output_in_use(path)
-                     : ENSUE_OK;
-    }
     if (status != ENSUE_OK || !path || !sink->has_old_contents) {
         return status;
     }
@@ -153,11 +123,7 @@ EnsueStatus service_open(Service *service) {
     service->written[OUTPUT_ROWS] = service->written[OUTPUT_REJECTS] = -1;
     EnsueStatus status = job_create(&service->job, line, NULL);
     status = status == ENSUE_OK ? open_state(service) : status;
-    bool are_pipes_live = line->is_live || line->follows || reads_broker(line);
-    for (size_t i = 0; i < line->input_count && status == ENSUE_OK; i++) {
-        status = open_input(service, line->inputs[i], are_pipes_live);
-    }
-    status = status == ENSUE_OK ? add_inputs(service) : status;
+    status = status == ENSUE_OK ? open_inputs(service) : status;
     for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
         status = open_output(service, which);
     }
@@ -173,9 +139,7 @@ void service_close(Service *service) {
     if (service->metrics) {
         metrics_server_stop(service->metrics);
     }
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        inlet_close(&service->inlets[i]);
-    }
+    job_close_inputs(&service->job);
     if (service->job.broker) {
         broker_sink_close(service->job.broker);
     }
@@ -186,13 +150,13 @@ void service_close(Service *service) {
     }
     state_folder_close(&service->folder);
     job_close(&service->job);
-    free(service->inlets);
+    free(service->labels);
 }
 
 /* Why the inputs that are sorted cannot be read again, or null. */
 static const char *hindrance_to_rereading(const Service *service) {
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        const Inlet *inlet = &service->inlets[i];
+    for (size_t i = 0; i < service->job.inlet_count; i++) {
+        const Inlet *inlet = service->job.inlets[i];
         if (ensue_rereads(service->job.engine, i) && !inlet_is_regular(inlet)) {
             return "a pipe that is sorted cannot be read again";
         }
@@ -214,7 +178,7 @@ void service_reload(Service *service) {
         return;
     }
     EnsueStatus status = job_start_engine(job);
-    status = status == ENSUE_OK ? add_inputs(service) : status;
+    status = status == ENSUE_OK ? job_add_inputs(job) : status;
     status = status == ENSUE_OK ? job_checked(job, ensue_restore(job->engine, checkpoint, true))
                                 : status;
     if (status != ENSUE_OK) {
@@ -225,9 +189,9 @@ void service_reload(Service *service) {
     }
     ensue_continue_silence(job->engine, old);
     ensue_destroy(old);
-    for (size_t i = 0; i < service->inlet_count; i++) {
+    for (size_t i = 0; i < service->job.inlet_count; i++) {
         if (ensue_rereads(job->engine, i)) {
-            inlet_rewind(&service->inlets[i]);
+            job_rewind(job, i);
         }
     }
     bool has_changes;

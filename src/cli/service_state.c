@@ -1,7 +1,6 @@
 /* The order is: sync the outputs, write the checkpoint, sync it, rename it, sync the folder. Its
  * note has a line for each output file, with its length, and one for each input, with its position.
  */
-#include "base/hash.h"
 #include "cli/service.h"
 #include "connect/fingerprint.h"
 
@@ -11,31 +10,6 @@
 #include <unistd.h>
 
 static const char *const output_labels[] = {"rows", "rejects"};
-
-/* An input is known by its names, and by how many before it have the same. */
-static Shown label_of(const Service *service, size_t number) {
-    const Inlet *inlet = &service->inlets[number];
-    const char *stream = inlet->stream ? inlet->stream : "";
-    uint64_t twins = 0;
-    for (const Inlet *other = service->inlets; other < inlet; other++) {
-        twins += strcmp(other->name, inlet->name) == 0 &&
-                 strcmp(other->stream ? other->stream : "", stream) == 0;
-    }
-    Shown label;
-    snprintf(label.string, sizeof label.string, "input-%016" PRIx64,
-             hash_long_text(text_of(inlet->name), hash_long_text(text_of(stream), twins)));
-    return label;
-}
-
-static const char *find_entry(Text note, const char *label, Shown *entry) {
-    for (Text line, first; text_split(&note, '\n', &line);) {
-        if (text_split(&line, ' ', &first) && text_is(first, label) && line.bytes) {
-            snprintf(entry->string, sizeof entry->string, "%.*s", (int)line.length, line.bytes);
-            return entry->string;
-        }
-    }
-    return NULL;
-}
 
 static EnsueStatus sync_outputs(Service *service, FILE *note) {
     BrokerFault fault;
@@ -59,13 +33,13 @@ static EnsueStatus sync_outputs(Service *service, FILE *note) {
 }
 
 static bool note_positions(const Service *service, FILE *note) {
-    for (size_t i = 0; i < service->inlet_count; i++) {
+    for (size_t i = 0; i < service->job.inlet_count; i++) {
         Shown position;
-        if (!inlet_position(&service->inlets[i], ensue_rereads(service->job.engine, i),
+        if (!inlet_position(service->job.inlets[i], ensue_rereads(service->job.engine, i),
                             &position)) {
             return false;
         }
-        fprintf(note, "%s %s\n", label_of(service, i).string, position.string);
+        fprintf(note, "%s %s\n", service->labels[i].string, position.string);
     }
     return true;
 }
@@ -145,15 +119,15 @@ static EnsueStatus read_checkpoint(Service *service, Text *bytes, EnsueBytes *no
 }
 
 /* Gives the length that an output file goes on from, or -1 if it starts afresh. */
-static EnsueStatus find_output_length(Service *service, int which, Text note, off_t *length) {
-    Shown entry;
+static EnsueStatus find_output_length(Service *service, int which, Note *note, off_t *length) {
+    const char *entry = note_claim(note, output_labels[which]);
     char *rest;
     *length = -1;
-    if (service->written[which] < 0 || !find_entry(note, output_labels[which], &entry)) {
+    if (service->written[which] < 0 || !entry) {
         return ENSUE_OK;
     }
     Shown path = text_shown(text_of(service_output_path(service, which)));
-    uint64_t saved = strtoull(entry.string, &rest, 10);
+    uint64_t saved = strtoull(entry, &rest, 10);
     if (fingerprint_of(service->written[which], saved) == strtoull(rest, NULL, 10)) {
         *length = (off_t)saved;
         return ENSUE_OK;
@@ -168,41 +142,29 @@ static EnsueStatus find_output_length(Service *service, int which, Text note, of
                      path.string);
 }
 
-/* Whether the state has a place in this file, under a name that no input has now. */
-static bool was_named_otherwise(const Service *service, const Inlet *inlet, Text note) {
-    for (Text line, label; text_split(&note, '\n', &line);) {
-        bool is_orphan = text_split(&line, ' ', &label) && line.bytes;
-        for (size_t i = 0; i < service->inlet_count && is_orphan; i++) {
-            is_orphan = !text_is(label, label_of(service, i).string);
-        }
-        if (is_orphan && inlet_was_at(inlet, SHOWN(line))) {
-            return true;
-        }
+static EnsueStatus start_inputs(Service *service, Note *note) {
+    const Job *job = &service->job;
+    for (size_t i = 0; i < job->inlet_count; i++) {
+        note_claim(note, service->labels[i].string);
     }
-    return false;
-}
-
-static EnsueStatus start_inputs(Service *service, Text note) {
-    for (size_t i = 0; i < service->inlet_count; i++) {
-        Shown entry;
-        if (!find_entry(note, label_of(service, i).string, &entry) &&
-            was_named_otherwise(service, &service->inlets[i], note)) {
+    note_gather_orphans(note);
+    for (size_t i = 0; i < job->inlet_count; i++) {
+        const char *position = note_claim(note, service->labels[i].string);
+        if (!position && note_has_orphan_in(note, job->inlets[i])) {
             return complain(ENSUE_REFUSED,
                             "%s had another name when the state was saved, and would be read "
                             "twice; name it as then",
-                            SHOWN(text_of(service->inlets[i].name)));
+                            SHOWN(text_of(job->inlets[i]->name)));
         }
         BrokerFault fault = {0};
-        if (!inlet_resume(&service->inlets[i],
-                          find_entry(note, label_of(service, i).string, &entry),
-                          ensue_rereads(service->job.engine, i), &fault)) {
+        if (!inlet_resume(job->inlets[i], position, ensue_rereads(job->engine, i), &fault)) {
             return complain_of(&fault);
         }
     }
     return ENSUE_OK;
 }
 
-static EnsueStatus restore(Service *service, Text checkpoint, Text note) {
+static EnsueStatus restore(Service *service, Text checkpoint, Note *note) {
     off_t lengths[OUTPUT_COUNT] = {0};
     EnsueStatus status = ENSUE_OK;
     for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
@@ -231,13 +193,17 @@ static EnsueStatus restore(Service *service, Text checkpoint, Text note) {
 
 EnsueStatus service_resume(Service *service) {
     Text checkpoint = {0};
-    EnsueBytes note = {0};
+    EnsueBytes text = {0};
+    Note note = {0};
     EnsueStatus status =
-        service->line->state_path ? read_checkpoint(service, &checkpoint, &note) : ENSUE_OK;
+        service->line->state_path ? read_checkpoint(service, &checkpoint, &text) : ENSUE_OK;
     if (status == ENSUE_OK) {
-        status = checkpoint.bytes ? restore(service, checkpoint, (Text){note.bytes, note.length})
-                                  : start_inputs(service, (Text){0});
+        status = !note_read(&note, (Text){text.bytes, text.length})
+                     ? complain(ENSUE_FAILED, "out of memory")
+                 : checkpoint.bytes ? restore(service, checkpoint, &note)
+                                    : start_inputs(service, &note);
     }
+    note_free(&note);
     free((void *)checkpoint.bytes);
     service->saved_at = seconds_now();
     return status;

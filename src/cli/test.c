@@ -42,7 +42,6 @@ EnsueStatus test_command(CommandLine *line) {
         return complain(ENSUE_REFUSED, "%s has no use in test; see 'ensue test --help'", unused);
     }
     CommandLine one = *line;
-    one.input_count = 0;
     Tally tally = {0};
     EnsueStatus status = test_file(&one, &tally);
     one.rule_text = NULL;

@@ -11,9 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#define PIPE_ENDED "ended"
+#define ENDED "ended"
 
 static void tell(const Inlet *inlet, const char *what) {
     BrokerFault words;
@@ -21,15 +20,15 @@ static void tell(const Inlet *inlet, const char *what) {
     inlet->notice(words.message);
 }
 
-const char *inlet_open_file(Inlet *inlet, const char *path, bool follows, bool are_pipes_live) {
-    const char *fault = file_source_open(&inlet->file, path);
+const char *inlet_open_file(Inlet *inlet, FilePool *pool, const char *path, bool follows,
+                            bool are_pipes_live) {
+    const char *fault = file_source_open(&inlet->file, pool, path, follows);
     if (fault) {
         return fault;
     }
     bool is_standard = strcmp(path, "-") == 0;
-    inlet->is_plain =
-        inlet_is_regular(inlet) && inlet->file.unzipped && gzdirect(inlet->file.unzipped);
-    inlet->followed_path = follows && inlet->is_plain && !is_standard ? path : NULL;
+    bool is_plain = inlet_is_regular(inlet) && !inlet->file.is_packed;
+    inlet->followed_path = follows && is_plain && !is_standard ? path : NULL;
     inlet->is_live =
         inlet->followed_path || (are_pipes_live && (is_standard || !inlet_is_regular(inlet)));
     return NULL;
@@ -43,7 +42,6 @@ void inlet_close(Inlet *inlet) {
     }
 }
 
-/* The descriptor keeps its number, since zlib closes that. */
 static bool change_file(Inlet *inlet, const char *path) {
     int descriptor = open(path, O_RDONLY);
     bool is_changed = descriptor >= 0 && dup2(descriptor, inlet->file.descriptor) >= 0 &&
@@ -55,22 +53,22 @@ static bool change_file(Inlet *inlet, const char *path) {
 }
 
 static void note_tail(Inlet *inlet) {
-    size_t length = MIN(inlet->offset, sizeof inlet->tail);
+    size_t length = MIN(inlet->file.offset, sizeof inlet->tail);
     ssize_t count =
-        pread(inlet->file.descriptor, inlet->tail, length, (off_t)(inlet->offset - length));
+        pread(inlet->file.descriptor, inlet->tail, length, (off_t)(inlet->file.offset - length));
     inlet->tail_length = (size_t)MAX(count, 0);
 }
 
 static bool has_same_tail(const Inlet *inlet) {
     char now[sizeof inlet->tail];
     size_t length = inlet->tail_length;
-    return pread(inlet->file.descriptor, now, length, (off_t)(inlet->offset - length)) ==
+    return pread(inlet->file.descriptor, now, length, (off_t)(inlet->file.offset - length)) ==
                (ssize_t)length &&
            memcmp(now, inlet->tail, length) == 0;
 }
 
 static Arrival start_again(Inlet *inlet, Arrival seam) {
-    inlet->offset = inlet->tail_length = 0;
+    inlet->file.offset = inlet->tail_length = 0;
     return seam;
 }
 
@@ -120,23 +118,20 @@ static void tell_of_skipped(const Inlet *inlet) {
     globfree(&found);
 }
 
-static Arrival read_plain(Inlet *inlet, char *room, size_t size, size_t *length,
-                          BrokerFault *fault) {
-    bool is_replaced = inlet->followed_path && has_successor(inlet);
-    ssize_t count = pread(inlet->file.descriptor, room, size, (off_t)inlet->offset);
+static Arrival read_followed(Inlet *inlet, char *room, size_t size, size_t *length,
+                             BrokerFault *fault) {
+    bool is_replaced = has_successor(inlet);
+    ssize_t count = pread(inlet->file.descriptor, room, size, (off_t)inlet->file.offset);
     if (count < 0) {
         fault_of_running(fault, "cannot read %s: %s", SHOWN(text_of(inlet->name)), strerror(errno));
         return ARRIVAL_FAULT;
     }
-    if (inlet->followed_path && !has_same_tail(inlet)) {
+    if (!has_same_tail(inlet)) {
         tell(inlet, "was truncated, and is read from its start");
         return start_again(inlet, ARRIVAL_NEXT_AFTER_CUT);
     }
     *length = (size_t)count;
-    inlet->offset += *length;
-    if (!inlet->followed_path) {
-        return count > 0 ? ARRIVAL_BYTES : ARRIVAL_END;
-    }
+    inlet->file.offset += *length;
     if (count > 0) {
         inlet->tail_length = MIN(*length, sizeof inlet->tail);
         memcpy(inlet->tail, room + count - inlet->tail_length, inlet->tail_length);
@@ -159,18 +154,32 @@ static Arrival read_plain(Inlet *inlet, char *room, size_t size, size_t *length,
     return ARRIVAL_SILENCE;
 }
 
+/* How much of a regular file on disk its place depends on. */
+static uint64_t extent_of(const Inlet *inlet, bool is_reread) {
+    const FileSource *file = &inlet->file;
+    return is_reread || (file->is_packed && file->offset > 0) ? (uint64_t)file->identity.st_size
+                                                              : file->start + file->offset;
+}
+
+/* Only a followed file may change under its reader, so that of any other is taken once. */
+static uint64_t print_of(Inlet *inlet, uint64_t extent) {
+    if (inlet->followed_path || !inlet->print || inlet->printed_extent != extent) {
+        inlet->printed_extent = extent;
+        inlet->print = file_source_print(&inlet->file, extent);
+    }
+    return inlet->print;
+}
+
 static Arrival read_source(Inlet *inlet, char *room, size_t size, size_t *length,
                            BrokerFault *fault) {
-    if (file_source_would_wait(&inlet->file)) {
-        return ARRIVAL_SILENCE;
-    }
-    const char *cause = file_source_read(&inlet->file, room, size, length);
-    if (cause) {
+    const char *cause = NULL;
+    Arrival arrival = file_source_read(&inlet->file, room, size, length, &cause);
+    if (arrival == ARRIVAL_FAULT) {
         fault_of_running(fault, "cannot read %s: %s", SHOWN(text_of(inlet->name)), cause);
-        return ARRIVAL_FAULT;
+    } else if (arrival == ARRIVAL_END && inlet->notes_places && inlet_is_regular(inlet)) {
+        print_of(inlet, extent_of(inlet, false));
     }
-    inlet->offset += *length;
-    return *length > 0 ? ARRIVAL_BYTES : ARRIVAL_END;
+    return arrival;
 }
 
 Arrival inlet_read(Inlet *inlet, char *room, size_t size, size_t *length, BrokerFault *fault) {
@@ -182,10 +191,10 @@ Arrival inlet_read(Inlet *inlet, char *room, size_t size, size_t *length, Broker
     Arrival arrival = inlet->seam;
     inlet->seam = ARRIVAL_BYTES;
     if (arrival == ARRIVAL_BYTES) {
-        arrival =
-            inlet->broker
-                ? of_supply[broker_source_read(inlet->broker, room, size, length, fault)]
-                : (inlet->is_plain ? read_plain : read_source)(inlet, room, size, length, fault);
+        arrival = inlet->broker
+                      ? of_supply[broker_source_read(inlet->broker, room, size, length, fault)]
+                      : (inlet->followed_path ? read_followed : read_source)(inlet, room, size,
+                                                                             length, fault);
     }
     inlet->has_ended = arrival == ARRIVAL_END;
     return arrival;
@@ -200,6 +209,7 @@ int inlet_descriptor(const Inlet *inlet) {
 /* How much of a regular file has been given, how much on disk that covers, and its print. */
 typedef struct FilePlace {
     uint64_t offset, extent, print, inode;
+    bool is_drained; /* nothing is left of that extent, not even to be set aside */
 } FilePlace;
 
 static FilePlace place_at(const char *position) {
@@ -207,40 +217,48 @@ static FilePlace place_at(const char *position) {
     FilePlace place = {.offset = strtoull(position, &rest, 10)};
     place.extent = strtoull(rest, &rest, 10);
     place.print = strtoull(rest, &rest, 10);
-    place.inode = strtoull(rest, NULL, 10);
+    place.inode = strtoull(rest, &rest, 10);
+    place.is_drained = strcmp(rest, " " ENDED) == 0;
     return place;
 }
 
-static bool has_print(const Inlet *inlet, FilePlace place) {
-    return fingerprint_of(inlet->file.descriptor, place.extent) == place.print;
+uint64_t inode_at(const char *position) {
+    return place_at(position).inode;
 }
 
-bool inlet_was_at(const Inlet *inlet, const char *position) {
+static bool has_print(Inlet *inlet, FilePlace place) {
+    return print_of(inlet, place.extent) == place.print;
+}
+
+bool inlet_was_at(Inlet *inlet, const char *position) {
     FilePlace place = place_at(position);
     return inlet_is_regular(inlet) && place.inode == inlet->file.identity.st_ino &&
            place.extent > 0 && has_print(inlet, place);
 }
-bool inlet_position(const Inlet *inlet, bool is_reread, Shown *position) {
+
+bool inlet_position(Inlet *inlet, bool is_reread, Shown *position) {
     if (inlet->broker) {
         return broker_source_position(inlet->broker, position);
     }
     if (!inlet_is_regular(inlet)) {
         snprintf(position->string, sizeof position->string, "%s",
-                 inlet->has_ended ? PIPE_ENDED : "open");
+                 inlet->has_ended ? ENDED : "open");
         return true;
     }
-    uint64_t extent =
-        inlet->is_plain && !is_reread ? inlet->offset : (uint64_t)inlet->file.identity.st_size;
+    const FileSource *file = &inlet->file;
+    uint64_t extent = extent_of(inlet, is_reread);
+    bool is_drained =
+        !is_reread && (file->ending == ARRIVAL_LEFTOVER || file->ending == ARRIVAL_END);
     snprintf(position->string, sizeof position->string,
-             "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, is_reread ? 0 : inlet->offset, extent,
-             fingerprint_of(inlet->file.descriptor, extent), (uint64_t)inlet->file.identity.st_ino);
+             "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "%s", is_reread ? 0 : file->offset,
+             extent, print_of(inlet, extent), (uint64_t)file->identity.st_ino,
+             is_drained ? " " ENDED : "");
     return inlet->seam == ARRIVAL_BYTES && (!inlet->followed_path || has_same_tail(inlet));
 }
 
 void inlet_rewind(Inlet *inlet) {
-    inlet->offset = 0;
     inlet->has_ended = false;
-    file_source_rewind(&inlet->file);
+    file_source_seek(&inlet->file, 0);
 }
 
 /* By its print; and, unless that is 0, by its inode. */
@@ -257,26 +275,14 @@ static bool find_rotated(Inlet *inlet, FilePlace place, uint64_t inode) {
     return is_found;
 }
 
-static bool skip_unpacked(Inlet *inlet, uint64_t offset, BrokerFault *fault) {
-    char room[1 << 16];
-    Arrival arrival = ARRIVAL_BYTES;
-    for (size_t length; inlet->offset < offset && arrival == ARRIVAL_BYTES;) {
-        arrival =
-            read_source(inlet, room, MIN(sizeof room, offset - inlet->offset), &length, fault);
-    }
-    return arrival == ARRIVAL_BYTES ||
-           (arrival != ARRIVAL_FAULT &&
-            fault_of_running(fault, "%s is shorter than it was", SHOWN(text_of(inlet->name))));
-}
-
 bool inlet_resume(Inlet *inlet, const char *position, bool is_reread, BrokerFault *fault) {
     if (inlet->broker) {
         return broker_source_start(inlet->broker, position, fault);
     }
     if (!position || !inlet_is_regular(inlet) || !is_digit(*position)) {
-        inlet->seam = !position                           ? ARRIVAL_BYTES
-                      : strcmp(position, PIPE_ENDED) == 0 ? ARRIVAL_NEXT_FILE
-                                                          : ARRIVAL_NEXT_AFTER_CUT;
+        inlet->seam = !position                      ? ARRIVAL_BYTES
+                      : strcmp(position, ENDED) == 0 ? ARRIVAL_NEXT_FILE
+                                                     : ARRIVAL_NEXT_AFTER_CUT;
         return true;
     }
     FilePlace place = place_at(position);
@@ -303,10 +309,11 @@ bool inlet_resume(Inlet *inlet, const char *position, bool is_reread, BrokerFaul
                fault_of_running(fault, "cannot open %s: %s", SHOWN(text_of(inlet->name)),
                                 strerror(errno));
     }
-    if (!inlet->is_plain) {
-        return skip_unpacked(inlet, place.offset, fault);
+    file_source_seek(&inlet->file, place.offset);
+    if (inlet->followed_path) {
+        note_tail(inlet);
+    } else if (place.is_drained && place.extent == (uint64_t)inlet->file.identity.st_size) {
+        inlet->file.ending = ARRIVAL_END;
     }
-    inlet->offset = place.offset;
-    note_tail(inlet);
     return true;
 }

@@ -1,0 +1,71 @@
+/* What the extension of an output's name says. */
+#include "cli/cli.h"
+
+static const struct {
+    const char *extension, *format;
+} written[] = {{"csv", "csv"},     {"tsv", "tsv"},      {"tab", "tsv"},   {"xml", "xml"},
+               {"jsonl", "jsonl"}, {"ndjson", "jsonl"}, {"json", "jsonl"}};
+
+static const char compressed[] = "gz gzip tgz zst zstd bz2 xz lz4 lzma br snappy zip 7z rar tar";
+static const char foreign[] =
+    "xlsx xlsm xlsb xls ods numbers parquet pq arrow arrows ipc feather orc avro db sqlite sqlite3 "
+    "duckdb mdb accdb dbf sql h5 hdf5 npy npz pkl pickle rds rdata sav dta mat bson cbor msgpack "
+    "pdf docx doc odt rtf pptx yaml yml toml xes geojson evtx pcap png jpg jpeg svg";
+static const char pages[] = "html htm";
+
+static Text extension_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return text_of(dot && !is_broker_address(path) ? dot + 1 : "");
+}
+
+static bool is_among(Text extension, const char *list) {
+    for (Text rest = text_of(list), word; text_split(&rest, ' ', &word);) {
+        if (text_equal_ignoring_case(extension, word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *format_of_output(const char *path) {
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(written); i++) {
+        if (text_is_word(text_of(dot + 1), written[i].extension)) {
+            return written[i].format;
+        }
+    }
+    return NULL;
+}
+
+static EnsueStatus check_name(const char *path, const char *contents, bool is_page,
+                              bool may_be_table) {
+    if (!path) {
+        return ENSUE_OK;
+    }
+    Text extension = extension_of(path);
+    if (is_among(extension, compressed)) {
+        return complain(ENSUE_REFUSED,
+                        "output is not compressed, as the name %s suggests; choose another, or "
+                        "use a pipe",
+                        SHOWN(text_of(path)));
+    }
+    if (is_among(extension, foreign) || (!is_page && is_among(extension, pages)) ||
+        (!may_be_table && is_among(extension, "csv tsv tab xml"))) {
+        return complain(ENSUE_REFUSED, "%s would not be the %s file that its name suggests; %s",
+                        SHOWN(text_of(path)), SHOWN(extension), contents);
+    }
+    return ENSUE_OK;
+}
+
+EnsueStatus check_output_names(const CommandLine *line, bool writes_rows) {
+    EnsueStatus status = check_name(line->output_path,
+                                    writes_rows ? "rows are written as .csv, .tsv, .jsonl or .xml"
+                                                : "choose another name",
+                                    false, writes_rows);
+    status = status == ENSUE_OK
+                 ? check_name(line->rejects_path, "rejects are written as .jsonl", false, true)
+                 : status;
+    return status == ENSUE_OK
+               ? check_name(line->report_path, "a report is written as .html", true, true)
+               : status;
+}
