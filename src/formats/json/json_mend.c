@@ -94,9 +94,24 @@ static Text quote_value(JsonMending *mending, Text rest) {
     return rest;
 }
 
+/* For what people write by habit of other languages, where simdjson names no cause. */
+static const char *fault_at(Text rest) {
+    if (rest.bytes[0] == ',') {
+        Text next = json_past_blanks(text_after(rest, 1));
+        return next.length > 0 && (next.bytes[0] == '}' || next.bytes[0] == ']')
+                   ? "it is not valid JSON: a comma stands before a closing bracket"
+                   : NULL;
+    }
+    return rest.bytes[0] == '\'' ? "it is not valid JSON: it has single quotes for double ones"
+           : text_starts_with(rest, text_of("//")) || text_starts_with(rest, text_of("/*"))
+               ? "it is not valid JSON: it has a comment"
+               : NULL;
+}
+
 void json_mend(JsonMending *mending, Text text) {
     mending->text.length = 0;
     mending->has_changed = mending->has_lost_character = false;
+    mending->fault = NULL;
     for (ptrdiff_t depth = 0; text.length > 0;) {
         char byte = text.bytes[0];
         bool opens = byte == '{' || byte == '[';
@@ -104,6 +119,7 @@ void json_mend(JsonMending *mending, Text text) {
             text = quote_value(mending, text);
             continue;
         }
+        mending->fault = mending->fault || depth <= 0 ? mending->fault : fault_at(text);
         depth += opens - (byte == '}' || byte == ']');
         buffer_put(&mending->text, byte);
         text = byte == '"' ? mend_string(mending, text_after(text, 1)) : text_after(text, 1);

@@ -9,6 +9,7 @@ typedef struct JsonMending {
     Buffer text;
     bool has_changed;
     bool has_lost_character; /* half a surrogate pair became U+FFFD */
+    const char *fault;       /* the first that was seen and is not mended; or null */
 } JsonMending;
 
 /* Escapes control characters in strings, and the backslashes of a string that has an invalid

@@ -58,6 +58,16 @@ bool json_members_have_key(Text members, Text key) {
     return false;
 }
 
+bool json_path_starts_in(Text path, Text object) {
+    take_mark(&object, '{');
+    for (Text key, value; take_member(&object, &key, &value);) {
+        if (json_path_step(path, key).bytes) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void find_largest(Text members, Candidate here, Candidate *best) {
     Text *key = &here.steps[here.step_count++];
     for (Text value; take_member(&members, key, &value);) {

@@ -12,6 +12,9 @@ Text json_path_step(Text path, Text key);
 /* Whether the key is among the members that start the text, which may be cut short. */
 bool json_members_have_key(Text members, Text key);
 
+/* Whether a key of the object stands for the start of the path. */
+bool json_path_starts_in(Text path, Text object);
+
 /* The path to the largest array of objects in an object, which may be cut short; or null. */
 const char *json_path_to_records(Text object, Arena *arena);
 

@@ -149,3 +149,24 @@ size_t json_word_length(Text text) {
     }
     return length;
 }
+
+size_t json_fragment_length(Text text, char newline) {
+    size_t members_indent = SIZE_MAX;
+    for (const char *at = text.bytes, *end = at + text.length;
+         (at = memchr(at, newline, (size_t)(end - at)));) {
+        Text before = text_trimmed(text_between(text.bytes, at));
+        const char *next = json_past_blanks(text_between(at, end)).bytes;
+        if (next == end) {
+            break;
+        }
+        size_t indent = (size_t)(next - (char *)memrchr(at, newline, (size_t)(next - at)) - 1);
+        bool is_member = *next != '{' || (indent > 0 && before.bytes[before.length - 1] == '[');
+        if (members_indent == SIZE_MAX && is_member) {
+            members_indent = indent;
+        } else if (*next == '{' && (indent == 0 || indent < members_indent)) {
+            return before.length;
+        }
+        at = next;
+    }
+    return text.length;
+}

@@ -38,6 +38,10 @@ static inline bool json_value_may_follow(char byte) {
 /* The length of what starts the text and has no quotes or brackets, such as a number. */
 size_t json_word_length(Text text);
 
+/* In the text of a value that never closes, the length up to the first line that starts another
+ * record: a brace that is less indented than the value's members. */
+size_t json_fragment_length(Text text, char newline);
+
 static inline Text json_past_blanks(Text text) {
     while (text.length > 0 && is_blank(text.bytes[0])) {
         text = text_after(text, 1);

@@ -82,7 +82,7 @@ static NOT_INLINE const char *parse_mended(JsonParser *json, Text text, const ch
         fault = parse_strictly(json, buffer_text(&mending->text));
         json->tokens.has_escapes = true; /* the tokens lie in the parser */
     }
-    return fault;
+    return fault && mending->fault && text.bytes[0] == '{' ? mending->fault : fault;
 }
 
 const char *json_parse(JsonParser *json, Text text) {

@@ -52,36 +52,13 @@ static JsonOutcome found_unclosed(const JsonSplit *split, JsonPiece *piece) {
     return SPLIT_FOUND;
 }
 
-/* In the text of a value that never closes, the length up to the first line that starts another
- * record: a brace that is less indented than the value's members. */
-static size_t fragment_length(Text text, char newline) {
-    size_t members_indent = SIZE_MAX;
-    for (const char *at = text.bytes, *end = at + text.length;
-         (at = memchr(at, newline, (size_t)(end - at)));) {
-        Text before = text_trimmed(text_between(text.bytes, at));
-        const char *next = json_past_blanks(text_between(at, end)).bytes;
-        if (next == end) {
-            break;
-        }
-        size_t indent = (size_t)(next - (char *)memrchr(at, newline, (size_t)(next - at)) - 1);
-        if (members_indent == SIZE_MAX &&
-            (*next != '{' || before.bytes[before.length - 1] == '[')) {
-            members_indent = indent;
-        } else if (*next == '{' && (indent == 0 || indent < members_indent)) {
-            return before.length;
-        }
-        at = next;
-    }
-    return text.length;
-}
-
 static NOT_INLINE JsonOutcome found_fragment(JsonSplit *split, JsonPiece *piece, Text text,
                                              JsonScanResult result) {
     Reader *reader = split->reader;
-    size_t length = result == SCAN_CLOSED ? text.length : fragment_length(text, reader->newline);
+    size_t length =
+        result == SCAN_CLOSED ? text.length : json_fragment_length(text, reader->newline);
     if (text.length > MOST_RECORD_BYTES &&
-        (length == text.length ||
-         json_path_to_records((Text){text.bytes, length}, &reader->arena))) {
+        (length == text.length || json_path_to_records(text, &reader->arena))) {
         *piece = json_split_too_long(split, THEN_SKIP_VALUE);
         return SPLIT_FOUND;
     }
@@ -126,9 +103,35 @@ static JsonOutcome take_stray(JsonSplit *split, JsonPiece *piece, const char *fa
     return found(split, piece, text_trimmed((Text){text.bytes, length}), fault);
 }
 
+static bool is_on_line_of_wrapper(const JsonSplit *split) {
+    const JsonLevel *wrapper = wrapper_of(split);
+    return wrapper && wrapper->line == split->reader->line;
+}
+
+/* At the end of a wrapper's first line: gives SPLIT_FOUND if the wrapper was cut there and the next
+ * line is another, which shows in that no comma or bracket follows that line's object. */
+static NOT_INLINE JsonOutcome look_for_next_wrapper(const JsonSplit *split) {
+    Text line = text_after(json_split_view(split), 1);
+    Text rest = line;
+    JsonScan scan = {.opener = '{', .newline = split->reader->newline};
+    if (line.length > 0 && line.bytes[0] != '{') {
+        return SPLIT_GOES_ON;
+    }
+    JsonScanResult result = json_scan(&scan, &rest);
+    rest = json_past_blanks(rest);
+    if (rest.length == 0 && json_split_waits(split)) {
+        return SPLIT_WAITS;
+    }
+    bool is_wrapper =
+        result == SCAN_CLOSED &&
+        (rest.length > 0 ? rest.bytes[0] == '{' : json_path_starts_in(split->path, line));
+    return is_wrapper ? SPLIT_FOUND : SPLIT_GOES_ON;
+}
+
 static JsonOutcome skip_value(JsonSplit *split, Text text) {
     if (json_is_opener(text.bytes[0])) {
         split->skipped = scan_for(split, text.bytes[0]);
+        split->skipped.is_one_line |= is_on_line_of_wrapper(split);
         return SPLIT_GOES_ON;
     }
     size_t length = json_word_length(text);
@@ -136,22 +139,29 @@ static JsonOutcome skip_value(JsonSplit *split, Text text) {
                                                             : pass_token(split, MAX(length, 1));
 }
 
-/* Returns whether the value has ended. */
-static bool go_on_skipping(JsonSplit *split) {
+static JsonOutcome go_on_skipping(JsonSplit *split) {
     Reader *reader = split->reader;
+    JsonScan *scan = &split->skipped;
     Text rest = reader_unread(reader);
-    uint64_t lines = split->skipped.lines;
-    JsonScanResult result = json_scan(&split->skipped, &rest);
+    uint64_t lines = scan->lines;
+    JsonScanResult result = json_scan(scan, &rest);
     reader->at = reader->buffer.length - rest.length;
-    reader->line += split->skipped.lines - lines;
+    reader->line += scan->lines - lines;
     if (result == SCAN_OPEN && !reader->has_ended) {
-        return false;
+        return SPLIT_WAITS;
     }
-    split->is_at_line_start = split->skipped.is_at_line_start;
+    if (result == SCAN_BROKEN && scan->is_one_line && !split->only_lines) {
+        JsonOutcome outcome = look_for_next_wrapper(split);
+        scan->is_one_line = outcome != SPLIT_GOES_ON;
+        if (outcome != SPLIT_FOUND) {
+            return outcome;
+        }
+    }
+    split->is_at_line_start = scan->is_at_line_start;
     split->last = '}';
     split->has_key = false;
-    split->skipped.opener = 0;
-    return true;
+    scan->opener = 0;
+    return SPLIT_GOES_ON;
 }
 
 /* For the message about a wrapper that lacks the path. */
@@ -263,24 +273,6 @@ static JsonOutcome close_level(JsonSplit *split, JsonPiece *piece) {
     return pass_token(split, 1);
 }
 
-/* A line of wrappers that was cut after a comma is followed by another wrapper, which would pass
- * for a record but that no comma or bracket follows it. */
-static NOT_INLINE JsonOutcome confirm_record(JsonSplit *split, JsonPiece *piece) {
-    Text next = json_past_blanks(text_after(json_split_view(split), piece->length));
-    if (next.length == 0 && json_split_waits(split)) {
-        return SPLIT_WAITS;
-    }
-    return next.length > 0 && next.bytes[0] == '{' ? found_unclosed(split, piece) : SPLIT_FOUND;
-}
-
-static JsonOutcome take_record(JsonSplit *split, JsonPiece *piece) {
-    JsonOutcome outcome = take_whole(split, piece);
-    const JsonLevel *wrapper = split->is_at_line_start ? wrapper_of(split) : NULL;
-    return wrapper && outcome == SPLIT_FOUND && !piece->fault && wrapper->line + 1 == piece->line
-               ? confirm_record(split, piece)
-               : outcome;
-}
-
 /* Among records, an array is opened if it holds more of them, and else it is set aside whole. */
 static JsonOutcome take_inner_array(JsonSplit *split, JsonPiece *piece, Text text, uint32_t place) {
     Text next = json_past_blanks(text_after(text, 1));
@@ -299,7 +291,7 @@ static JsonOutcome take_value(JsonSplit *split, JsonPiece *piece, Text text, uin
         return skip_value(split, text);
     }
     if (first == '{') {
-        return is_at_records(split, place) ? take_record(split, piece)
+        return is_at_records(split, place) ? take_whole(split, piece)
                                            : open_level(split, piece, false, place);
     }
     if (first == '[') {
@@ -320,50 +312,51 @@ static bool breaks_off(JsonSplit *split, char next) {
     if (!top || (split->keeps_walking && !wrapper_of(split))) {
         return false;
     }
-    bool awaits_value = top->is_array
-                            ? json_value_may_follow(split->last)
-                            : split->has_key && wrapper_of(split)->line + 1 != split->reader->line;
+    bool awaits_value = top->is_array ? json_value_may_follow(split->last) : split->has_key;
     return next == '{' && split->is_at_line_start && !awaits_value;
 }
 
-/* Passes separators. Gives SPLIT_FOUND at the first byte of anything else. */
-static JsonOutcome pass_gap(JsonSplit *split, JsonPiece *piece, Text *text) {
+/* Gives SPLIT_FOUND if what is open ends here, without its bracket. */
+static JsonOutcome consider_line_end(JsonSplit *split) {
+    if (split->depth == 0) {
+        split->is_walking = split->keeps_walking;
+        return SPLIT_GOES_ON;
+    }
+    return split->only_lines              ? SPLIT_FOUND
+           : is_on_line_of_wrapper(split) ? look_for_next_wrapper(split)
+                                          : SPLIT_GOES_ON;
+}
+
+/* Passes separators, up to the first byte of anything else. */
+static JsonOutcome pass_gap(JsonSplit *split, JsonPiece *piece) {
     Reader *reader = split->reader;
-    for (*text = reader_unread(reader); text->length > 0; *text = reader_unread(reader)) {
-        char byte = text->bytes[0];
-        size_t length = byte == ':' && split->has_key ? 1 : json_separator_length(*text);
-        if (length == 0) {
-            break;
-        }
-        if (byte == reader->newline && split->depth == 0 && !split->keeps_walking) {
-            split->is_walking = false;
-            return SPLIT_GOES_ON;
-        }
-        if (byte == reader->newline && split->depth > 0 && split->only_lines) {
-            *text = (Text){0};
-            return found_unclosed(split, piece);
+    for (Text text; split->is_walking && (text = reader_unread(reader)).length > 0;) {
+        char byte = text.bytes[0];
+        size_t length = byte == ':' && split->has_key ? 1 : json_separator_length(text);
+        JsonOutcome outcome = byte == reader->newline ? consider_line_end(split) : SPLIT_GOES_ON;
+        if (length == 0 || outcome != SPLIT_GOES_ON) {
+            return outcome == SPLIT_FOUND ? found_unclosed(split, piece) : outcome;
         }
         reader->at += length;
         reader->line += byte == reader->newline;
         split->is_at_line_start = byte == reader->newline;
         split->last = (char)(byte == ',' ? byte : split->last);
     }
-    if (text->length == 0) {
-        return reader->has_ended && split->depth > 0 ? found_unclosed(split, piece) : SPLIT_WAITS;
+    if (!split->is_walking) {
+        return SPLIT_GOES_ON;
     }
-    return SPLIT_FOUND;
+    return reader->has_ended && split->depth > 0 ? found_unclosed(split, piece) : SPLIT_WAITS;
 }
 
 JsonOutcome json_walk(JsonSplit *split, JsonPiece *piece) {
-    if (split->skipped.opener && !go_on_skipping(split)) {
-        return SPLIT_WAITS;
+    if (split->skipped.opener) {
+        return go_on_skipping(split);
     }
-    Text text;
-    JsonOutcome outcome = pass_gap(split, piece, &text);
-    if (outcome != SPLIT_FOUND || text.length == 0) {
+    JsonOutcome outcome = pass_gap(split, piece);
+    if (outcome != SPLIT_GOES_ON || !split->is_walking) {
         return outcome;
     }
-    text = json_split_view(split);
+    Text text = json_split_view(split);
     char next = text.bytes[0];
     const JsonLevel *top = top_of(split);
     if (breaks_off(split, next)) {
