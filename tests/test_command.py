@@ -79,7 +79,8 @@ class Command(unittest.TestCase):
                 self.assertEqual((result.fields, result.stderr), ([{"v": 1}], ""))
 
     def test_an_input_that_cannot_be_opened(self):
-        for path, cause in (("missing.csv", "No such file or directory"), ("/dev/null/x", "Not a directory")):
+        for path, cause in (("missing.csv", "No such file or directory"),
+                            ("/dev/null/x", "Not a directory")):
             result = harness.ensue("run", "-e", "FROM e", path)
             self.assertEqual((result.status, result.stderr),
                              (1, f"ensue: cannot open {path}: {cause}\n"))

@@ -75,7 +75,8 @@ class Case(harness.WithFolder):
         for number in range(count):
             text = "ts,v,pad\n" + "".join(f"{time},{time},{'x' * 1000}\n"
                                           for time in range(number, count * rows, count))
-            self.write(f"d/{number:03}.csv", (bytes, gzip.compress, zstd)[number % 3](text.encode()))
+            pack = (bytes, gzip.compress, zstd)[number % 3]
+            self.write(f"d/{number:03}.csv", pack(text.encode()))
         return list(range(count * rows))
 
 
