@@ -16,6 +16,14 @@ static Time reading_of(Date date, Time clock) {
     return date_to_days(date) * DAY + clock;
 }
 
+static Date date_of(Time reading) {
+    return date_from_days(floor_divide(reading, DAY));
+}
+
+static bool is_first_day(Date date) {
+    return date.month == 1 && date.day == 1;
+}
+
 static Time distance(Time a, Time b) {
     Time difference;
     return __builtin_sub_overflow(MAX(a, b), MIN(a, b), &difference) ? TIME_NEVER : difference;
@@ -24,7 +32,7 @@ static Time distance(Time a, Time b) {
 /* The latest year that does not put the time in the future, in any zone. */
 static int latest_year(Date date, Time clock) {
     Time now = time(NULL) * SECOND + 14 * HOUR;
-    date.year = date_from_days(now / DAY).year;
+    date.year = date_of(now).year;
     for (int least = date.year - MAX_YEARS_BETWEEN_LEAP_DAYS; date.year > least; date.year--) {
         if (date_is_valid(date) && reading_of(date, clock) <= now) {
             break;
@@ -47,22 +55,30 @@ static bool is_leap(const RunningYear *series, Time step) {
 /* An unset clock starts at a new year: on 1 January, or in the Americas on the afternoon before.
  * With no step to compare with, a gap of two months may just be a sparse series. */
 static bool is_unset_clock(const RunningYear *series, Date date, Time clock) {
-    bool is_first_day = date.month == 1 && date.day == 1;
     bool is_eve = date.month == 12 && date.day == 31 && clock >= 14 * HOUR && clock < 22 * HOUR;
-    if (!is_first_day && !is_eve) {
+    if (!is_first_day(date) && !is_eve) {
         return false;
     }
     Time step = distance(reading_of(date, clock), series->last);
     return is_leap(series, step) && (series->step || step > 2 * MONTH);
 }
 
+/* How long after the place that it left the series may come back. A sparse one may have taken an
+ * unset clock for the new year, and then has the rest of the old year to come back in. */
+static Time time_to_return(const RunningYear *series) {
+    Time gap = distance(series->landed, series->left);
+    bool may_be_unset = gap <= 4 * MONTH && is_first_day(date_of(series->last));
+    return may_be_unset ? gap : time_plus(distance(series->last, series->landed), WEEK);
+}
+
 /* Whether the time goes on from where the series was before its last leap; if so, sets its year. */
 static bool is_return(const RunningYear *series, Date *date, Time clock) {
-    Date left = date_from_days(floor_divide(series->left, DAY));
+    Date left = date_of(series->left);
     Date back = {left.year + (date->month < left.month), date->month, date->day};
     Time reading = reading_of(back, clock);
-    Time away = distance(series->last, series->landed);
-    if (reading < series->left || away > MONTH || distance(reading, series->left) > away + WEEK) {
+    bool is_near_last = distance(reading_of(*date, clock), series->last) <= 2 * MONTH;
+    if (is_near_last || reading < series->left ||
+        distance(reading, series->left) > time_to_return(series)) {
         return false;
     }
     *date = back;
@@ -71,17 +87,14 @@ static bool is_return(const RunningYear *series, Date *date, Time clock) {
 
 static void move_on(RunningYear *series, Date date, Time clock, bool has_returned) {
     Time reading = reading_of(date, clock);
-    Time step =
-        series->month ? MAX(distance(reading, has_returned ? series->left : series->last), 1) : 0;
-    if (has_returned ||
-        (series->left && distance(reading, series->landed) > MONTH && step <= MONTH)) {
-        series->left = series->landed = 0;
-    } else if (is_leap(series, step)) {
+    Time from = has_returned ? series->left : series->last;
+    Time step = series->month ? MAX(distance(reading, from), 1) : 0;
+    bool may_be_stray = is_leap(series, step) || (step > MONTH && is_first_day(date));
+    if (may_be_stray && !has_returned) {
         /* A series that is known to be dense may come back in some disorder. */
-        series->left =
-            series->left ? series->left : time_plus(series->last, series->step ? -DAY : 1);
+        series->left = time_plus(series->last, series->step ? -DAY : 1);
         series->landed = reading;
-    } else if (step > MONTH) {
+    } else if (has_returned || distance(reading, series->landed) > MONTH) {
         series->left = series->landed = 0;
     }
     series->year = date.year;
