@@ -151,7 +151,8 @@ bool take_zone_name(TimeScan *scan) {
 /* Among other words, a number with a sign is an offset only if some zone may have it. */
 static bool is_surely_offset(const TimeScan *scan, Text spelled, Time offset) {
     bool is_bare_number = spelled.bytes[-1] == ' ' && spelled.length == 3 && offset <= -10 * HOUR;
-    return is_at_word_end(scan) && !is_bare_number && offset % (15 * MINUTE) == 0 &&
+    bool has_colon = spelled.length > 3 && spelled.bytes[3] == ':';
+    return (has_colon || is_at_word_end(scan)) && !is_bare_number && offset % (15 * MINUTE) == 0 &&
            MAX(offset, -offset) <= MAX_OFFSET_HOURS * HOUR;
 }
 
