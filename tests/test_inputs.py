@@ -15,6 +15,7 @@ from pathlib import Path
 
 import harness
 
+TIMED = "FROM e THROTTLE 1s"
 TWO_ROWS = [{"ts": 1, "name": "Zoë", "v": 2.5}, {"ts": 2, "name": "b", "v": None}]
 SAVED_TABLES = {
     "plain": "ts,name,v\n1,Zoë,2.5\n2,b,\n",
@@ -300,19 +301,6 @@ class Times(unittest.TestCase):
                 row, = piped(f"ts\n{then:%b %d %T}\n").succeeded().rows
                 self.assertEqual(row["_time"], f"{then.year - (days > 0)}-{then:%m-%dT%T}Z")
 
-    def test_day_numbers_do_not_pass_for_seconds_in_silence(self):
-        for text in ("ts\n45355.25\n", "Date\n30000\n"):
-            self.assertIn("say --time-format excel if", piped(text).succeeded().stderr)
-            self.assertEqual(piped(text, "--time-unit", "s").succeeded().stderr, "")
-
-    def test_years_and_months_do_not_pass_for_seconds_in_silence(self):
-        for text, form, day in (("date\n2020\n", "%Y", "2020-01-01"),
-                                ("TIME\n202003\n", "%Y%m", "2020-03-01")):
-            self.assertIn(f"say --time-format {form} if", piped(text).succeeded().stderr)
-            self.assertEqual(piped(text, "--time-format", form).rows[0]["_time"][:10], day)
-            self.assertEqual(piped(text, "--time-unit", "s").succeeded().stderr, "")
-        self.assertEqual(piped("ts\n2020\n").succeeded().stderr, "")
-
     def test_a_leap_day_in_the_wrong_year_names_the_cure(self):
         text = "Feb 28 10:00:00 h p: a\nFeb 29 10:00:00 h p: b\nMar  1 10:00:00 h p: c\n"
         self.assertIn("with --year", piped(text, "--format=syslog", "--year=2023").stderr)
@@ -324,11 +312,11 @@ class Times(unittest.TestCase):
                              "time.$date.$numberLong")):
             text = json.dumps({"time": value})
             self.assertIn(f"holds an object, not a time; name a member, as in --time '{path}'",
-                          piped(text).stderr)
+                          piped(text, rules=TIMED).stderr)
             self.assertEqual(len(piped(text, "--time", path).succeeded().rows), 1)
         for value, kind in (({}, "an object"), ([1], "a list"), (True, "true or false")):
             for event in ({"time": value}, {"date": "2024-03-04", "time": value}):
-                result = piped(json.dumps(event))
+                result = piped(json.dumps(event), rules=TIMED)
                 self.assertEqual((result.status, result.rows), (3, []))
                 self.assertIn(f"'time' holds {kind}, not a time", result.stderr)
 
@@ -343,7 +331,7 @@ class Times(unittest.TestCase):
                 self.assertEqual((result.succeeded().rows, result.stderr),
                                  ([{"_rule": "rule1", "_time": 110, "id": 2999}], ""))
         result, _ = run_files(files, "FROM e", "r.csv", "b.csv", "--limit=1")
-        self.assertIn("r.csv has no time, so no row has a _time; if it is a roster", result.stderr)
+        self.assertIn("r.csv has no time, so no row of it has a _time; if it is a roster", result.stderr)
 
     def test_lateness_and_sorting(self):
         text = "ts,n\n10,1\n8,2\n10,3\n20,4\n8,5\n"

@@ -51,14 +51,17 @@ RegexRunner *regex_runner_create(Context *cx, uint32_t last_group) {
     return runner;
 }
 
-const Regex *regex_compile(Context *cx, Text pattern, Arena *arena, const char **fault) {
+const Regex *regex_compile(Context *cx, Text pattern, RegexFlags flags, Arena *arena,
+                           const char **fault) {
     pcre2_general_context *memory = memory_of(cx);
     pcre2_compile_context *compiling = made(cx, pcre2_compile_context_create(memory));
     void **code = context_on_destroy(cx, free_code);
     int error;
     size_t offset;
     *code = pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length,
-                          PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &error, &offset, compiling);
+                          PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C |
+                              (flags & REGEX_DOT_TAKES_LINES ? PCRE2_DOTALL : 0),
+                          &error, &offset, compiling);
     pcre2_compile_context_free(compiling);
     pcre2_general_context_free(memory);
     if (!*code) {

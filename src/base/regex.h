@@ -10,13 +10,17 @@ typedef struct Regex Regex;
 
 typedef enum RegexOutcome { REGEX_MATCHED, REGEX_UNMATCHED, REGEX_PAST_LIMIT } RegexOutcome;
 
+typedef unsigned RegexFlags;
+enum { REGEX_DOT_TAKES_LINES = 1 };
+
 #define REGEX_LIMIT_ADVICE "nested repeats such as (a+)+ are the usual cause"
 
 /* It keeps the places of the groups up to `last_group`. */
 RegexRunner *regex_runner_create(Context *cx, uint32_t last_group);
 
 /* Null if the pattern is bad, and then `*fault` says why. */
-const Regex *regex_compile(Context *cx, Text pattern, Arena *arena, const char **fault);
+const Regex *regex_compile(Context *cx, Text pattern, RegexFlags flags, Arena *arena,
+                           const char **fault);
 uint32_t regex_group_count(const Regex *regex);
 const char *regex_group_name(const Regex *regex, uint32_t group); /* or null */
 

@@ -44,6 +44,16 @@ static void drop_first(Context *cx, Backlog *backlog) {
     memory_free(cx, parcel, sizeof *parcel);
 }
 
+void backlog_clear(Input *input) {
+    Backlog *backlog = input->backlog;
+    while (backlog && QUEUE_COUNT(backlog->parcels) > 0) {
+        drop_first(&input->engine->cx, backlog);
+    }
+    if (backlog) {
+        backlog->has_ended = false;
+    }
+}
+
 static void supply_bytes(Input *input, Parcel *parcel) {
     const Backlog *backlog = input->backlog;
     size_t size;
@@ -74,6 +84,14 @@ static bool has_any_event(const Ensue *engine) {
  * any real one it would start the output, which does not yet know how times are spelled. */
 static void supply_time(Input *input, Parcel *parcel) {
     Reorder *reorder = input->reorder;
+    /* What waits for more bytes came before this time. */
+    if (!input->reader.is_silent && !input->must_rewind) {
+        input->reader.is_silent = input->reader.is_dry = true;
+        if (input->look_ahead && input->reader.buffer.length > 0) {
+            look_ahead(input, true);
+        }
+        return;
+    }
     if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= parcel->time) {
         reorder_release(reorder, parcel->time, &input->released);
         return;

@@ -6,12 +6,7 @@ static bool is_input_stream(const Plan *plan, uint32_t stream) {
 }
 
 static bool is_named_input(const Ensue *engine, Text name) {
-    EACH (input, engine->inputs) {
-        if (text_equal((*input)->given_name, name)) {
-            return true;
-        }
-    }
-    return false;
+    return names_find(&engine->cx, &engine->given_names, name) != NOT_FOUND;
 }
 
 /* The one stream that the rules read and nothing else supplies. */
@@ -39,7 +34,11 @@ static Text implied_stream(Ensue *engine, const Input *input) {
              names_shown(&unsupplied).string, source.string, SHOWN(unsupplied.items[0]),
              SHOWN(unsupplied.items[1]));
     }
-    return unsupplied.items[0];
+    Text name =
+        engine->plan.stream_names
+            .items[names_find(&engine->cx, &engine->plan.stream_names, unsupplied.items[0])];
+    names_destroy(&engine->cx, &unsupplied);
+    return name;
 }
 
 static Text extension_of(Text name) {
@@ -70,8 +69,8 @@ static InputFormat format_of_name(Text name) {
 static void fit_live_input(Ensue *engine, Input *input) {
     InputOptions *options = &input->options;
     bool has_file = false;
-    EACH (other, engine->inputs) {
-        has_file |= !(*other)->is_live;
+    for (uint32_t i = 0; options->sorts && i < engine->inputs.count; i++) {
+        has_file |= !engine->inputs.items[i]->is_live;
     }
     if (options->sorts && (!has_file || options->format == FORMAT_XES)) {
         fail(&engine->cx, FAILURE_USAGE,
@@ -94,20 +93,42 @@ static bool is_time_irrelevant(const Ensue *engine, const InputOptions *options)
            options->lateness == 0 && !options->time_format && !options->time_unit;
 }
 
-static void bind_input(Ensue *engine, Input *input) {
-    const Plan *plan = &engine->plan;
+/* Which stream the inputs of one name supply, and their options but for what each file's own name
+ * says. A folder has thousands of those, and options may hold a zone or a compiled pattern. */
+typedef struct Binding {
+    Text given_name, name;
+    InputOptions options;
+} Binding;
+
+static Binding binding_of(Ensue *engine, const Input *input) {
     Text name = input->given_name;
     bool has_types = name.length == 0 && options_of_input(engine, name).type_field.length > 0;
     name = name.length > 0 || has_types ? name : implied_stream(engine, input);
-    input->options = options_of_input(engine, name);
-    input->options.type_field.length *= input->given_name.length == 0;
-    if ((input->options.regex || input->options.record_start) &&
-        input->options.format == FORMAT_UNKNOWN) {
-        input->options.format = FORMAT_TEXT;
+    InputOptions options = options_of_input(engine, name);
+    options.type_field.length *= input->given_name.length == 0;
+    if ((options.regex || options.record_start) && options.format == FORMAT_UNKNOWN) {
+        options.format = FORMAT_TEXT;
     }
-    if (input->options.regex && input->options.format != FORMAT_TEXT && engine->inputs.count == 1) {
+    if (options.regex && options.format != FORMAT_TEXT && engine->inputs.count == 1) {
         fail(&engine->cx, FAILURE_USAGE, "--regex is for --format text only");
     }
+    if (options.record_start && options.format != FORMAT_TEXT && options.format != FORMAT_SYSLOG &&
+        options.format != FORMAT_CRI && engine->given_names.count == 1) {
+        fail(&engine->cx, FAILURE_USAGE,
+             "--record-start is for --format text, syslog and cri; other formats say themselves "
+             "where a record ends");
+    }
+    if (!has_types && names_find(&engine->cx, &engine->plan.stream_names, name) == NO_STREAM) {
+        names_add(&engine->cx, &engine->other_streams, name);
+        notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
+    }
+    return (Binding){input->given_name, name, options};
+}
+
+static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
+    const Plan *plan = &engine->plan;
+    Text name = binding->name;
+    input->options = binding->options;
     if (input->options.format == FORMAT_UNKNOWN) {
         input->options.format = format_of_name(text_of(input->reader.name));
     }
@@ -126,10 +147,6 @@ static void bind_input(Ensue *engine, Input *input) {
         fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it",
              SHOWN(name));
     }
-    if (input->stream == NO_STREAM && !has_types) {
-        names_add(&engine->cx, &engine->other_streams, name);
-        notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
-    }
     for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
         if (input->options.type_field.length > 0 ? is_input_stream(plan, stream)
                                                  : stream == input->stream) {
@@ -143,6 +160,10 @@ static void bind_input(Ensue *engine, Input *input) {
 
 void bind_inputs(Ensue *engine) {
     const Plan *plan = &engine->plan;
+    engine->is_stateless = plan_is_stateless(plan) && !engine->task && !engine->observer.batch;
+    EACH (input, engine->inputs) {
+        names_add(&engine->cx, &engine->given_names, (*input)->given_name);
+    }
     EACH (setting, plan->settings) {
         options_of_input(engine, setting->input);
         if (setting->input.length > 0 && !is_named_input(engine, setting->input) &&
@@ -153,8 +174,12 @@ void bind_inputs(Ensue *engine) {
                         SHOWN(setting->input), SUGGESTED(&suggestion));
         }
     }
+    Binding binding = {0};
     EACH (input, engine->inputs) {
-        bind_input(engine, *input);
+        if ((*input)->number == 0 || !text_equal(binding.given_name, (*input)->given_name)) {
+            binding = binding_of(engine, *input);
+        }
+        bind_input(engine, *input, &binding);
         input_open(*input);
     }
     if (engine->inputs.count > 0) {
@@ -172,15 +197,8 @@ void check_input_start(Input *input) {
     input->checked_format = reader->format;
     Shown source = text_shown(text_of(reader->name));
     input->is_checked = true;
-    bool lacks_time = reader->time_field.length == 0 && !input->options.time_is_row &&
-                      !input->options.time_is_arrival;
-    input->is_roster =
-        lacks_time && (input->options.time_is_start || input->options.lacking_time_is_start);
-    lacks_time &= !input->is_roster;
-    input->options.time_is_arrival |= lacks_time && input->is_live;
-    input->options.time_is_row |= lacks_time && !input->is_live && engine->plan.is_qlmxs;
-    input->is_timeless = lacks_time && !input->is_live && !engine->plan.is_qlmxs;
-    if (input->is_timeless && engine->plan.uses_time && reader->seen.count > 0) {
+    input_choose_timing(input);
+    if (input->timing == TIMING_OPTIONAL && engine->plan.uses_time && reader->seen.count > 0) {
         fail(&engine->cx, FAILURE_USAGE,
              "the rules use time, and %s has no field with a usual name for it; name one with "
              "--time FIELD, %sor count records with --time row. Its fields are %s",

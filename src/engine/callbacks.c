@@ -55,7 +55,9 @@ void hand_out_row(Ensue *engine, uint32_t rule, Value time, Value record) {
 static void observe_row(void *user, const Stamp *stamp, Value record) {
     Ensue *engine = user;
     hand_out_row(engine, stamp->rule,
-                 engine->writer.has_times ? writer_time(stamp->time) : value_null(), record);
+                 writer_shows_time(&engine->writer, stamp->time) ? writer_time(stamp->time)
+                                                                 : value_null(),
+                 record);
 }
 
 static void set_row_taker(Ensue *engine, const Arguments *arguments) {

@@ -100,6 +100,14 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     SNAPSHOT(s, head->line);
     snapshot_text(s, &stream);
     head->source = input->number;
+    /* The rules may have got a state since it was read with no time, or out of order. */
+    if (input->timing == TIMING_OPTIONAL && !input->engine->is_stateless) {
+        const Reorder *resumed = input->resumed;
+        Time before =
+            resumed ? QUEUE_AT(resumed->released, QUEUE_COUNT(resumed->released) - 1)->head.time
+                    : input->engine->floor;
+        head->time = MAX(head->time, MAX(0, before));
+    }
     /* One with no line only moves the clock. */
     head->stream = batch->is_one_stream && head->line > 0
                        ? input->stream
@@ -153,6 +161,9 @@ static void load_held_events(Input *input, Snapshot *s) {
             input_take_back(input, are_waiting);
         }
     }
+    ARRAY_FREE(s->cx, saved_fields);
+    ARRAY_FREE(s->cx, candidates);
+    names_destroy(s->cx, &own);
     if (input->lacks_saved_field) {
         notify(s->cx,
                "%s: warning: the rules read a field that they did not before; it is null for the "
@@ -164,7 +175,59 @@ static void load_held_events(Input *input, Snapshot *s) {
 }
 
 /* One that is sorted is read again from its start, and what it has given is then skipped. */
-static void transfer_input(Input *input, Snapshot *s) {
+static void transfer_reread_input(Input *input, Snapshot *s) {
+    uint64_t given = input->given_count -
+                     (input->is_ready && input->ready ? input->ready->count - input->next_row : 0);
+    uint64_t rows = (uint64_t)snapshot_number(s, (int64_t)(given + input->rows_to_skip));
+    uint64_t faults =
+        (uint64_t)snapshot_number(s, (int64_t)(input->set_aside_count + input->faults_to_skip));
+    input->rows_to_skip = s->is_loading ? rows : input->rows_to_skip;
+    input->faults_to_skip = s->is_loading ? faults : input->faults_to_skip;
+}
+
+/* Returns whether its reader has any bytes. A file that was only looked at starts again. */
+static bool transfer_progress(Input *input, Snapshot *s) {
+    bool has_bytes = input->stage == INPUT_READING && !input->must_rewind;
+    bool must_rewind = input_is_muted(input);
+    bool has_ended = input->reader.has_ended;
+    if (s->version >= 2) {
+        SNAPSHOT(s, has_bytes);
+        SNAPSHOT(s, must_rewind);
+        SNAPSHOT(s, has_ended);
+    }
+    if (!s->is_loading) {
+        return has_bytes;
+    }
+    if (must_rewind && !input->rewinder.rewind) {
+        fail(s->cx, FAILURE_USAGE, "%s was a file when its state was saved, and is none now",
+             SHOWN(text_of(input->reader.name)));
+    }
+    input->must_rewind = must_rewind;
+    has_bytes |= s->version < 2;
+    if (has_bytes && input->stage == INPUT_UNOPENED) {
+        input->stage = INPUT_DORMANT;
+        input_wake(input, has_ended);
+    }
+    return has_bytes;
+}
+
+static void transfer_findings(Input *input, Snapshot *s) {
+    TimeFindings *findings = &input->findings;
+    if (s->version < 2) {
+        input->has_looked_ahead = input->reader.decoder.knows_encoding;
+        findings->has_time = findings->starts_with_time = input->times.has_read;
+        return;
+    }
+    SNAPSHOT(s, input->has_looked_ahead);
+    SNAPSHOT(s, findings->has_time);
+    SNAPSHOT(s, findings->starts_with_time);
+    SNAPSHOT(s, findings->may_hold_no_time);
+    SNAPSHOT(s, findings->may_be_measure);
+    SNAPSHOT(s, findings->is_unreadable);
+    snapshot_names(s, &input->reader.time_hint);
+}
+
+void checkpoint_input(Input *input, Snapshot *s) {
     bool is_reread = input_is_reread(input);
     SNAPSHOT(s, is_reread);
     if (is_reread != input_is_reread(input)) {
@@ -172,63 +235,106 @@ static void transfer_input(Input *input, Snapshot *s) {
              SHOWN(text_of(input->reader.name)), is_reread ? "with" : "without");
     }
     if (is_reread) {
-        uint64_t given =
-            input->given_count - (input->is_ready ? input->ready->count - input->next_row : 0);
-        uint64_t rows = (uint64_t)snapshot_number(s, (int64_t)(given + input->rows_to_skip));
-        uint64_t faults =
-            (uint64_t)snapshot_number(s, (int64_t)(input->set_aside_count + input->faults_to_skip));
-        input->rows_to_skip = s->is_loading ? rows : input->rows_to_skip;
-        input->faults_to_skip = s->is_loading ? faults : input->faults_to_skip;
+        transfer_reread_input(input, s);
         return;
     }
-    TimeColumn *times = &input->times;
-    SNAPSHOT(s, times->unit);
-    times->unit = times->unit && input->options.time_unit ? input->options.time_unit : times->unit;
-    SNAPSHOT(s, times->is_numeric);
-    SNAPSHOT(s, times->has_read);
-    SNAPSHOT(s, times->previous);
-    SNAPSHOT(s, times->year.year);
-    SNAPSHOT(s, times->year.month);
+    if (!transfer_progress(input, s)) {
+        return;
+    }
+    time_column_transfer(&input->times, &input->options, s);
     SNAPSHOT(s, input->newest);
     SNAPSHOT(s, input->released);
     SNAPSHOT(s, input->record_count);
     SNAPSHOT(s, input->untyped_count);
     SNAPSHOT(s, input->set_aside_count);
+    /* What the reader loads must be freed with it. */
+    Context *cx = s->cx;
+    s->cx = s->is_loading ? input->cx : cx;
     reader_transfer(&input->reader, s);
+    s->cx = cx;
+    transfer_findings(input, s);
     if (s->is_loading) {
         check_input_start(input);
     }
     (s->is_loading ? load_held_events : save_held_events)(input, s);
 }
 
-/* The first input of that name that has not been loaded yet. */
-static Input *input_named(const Ensue *engine, const Snapshot *s, Text source, Text stream) {
-    EACH (input, engine->inputs) {
-        if (text_is(source, (*input)->reader.name) && text_equal(stream, (*input)->given_name) &&
-            !indexes_contain(&s->sources, (*input)->number)) {
-            return *input;
-        }
-    }
-    return NULL;
+/* The inputs by name and stream. Those that share both are chained, in the order given. */
+typedef struct InputIndex {
+    Names keys;
+    Indexes first, next;
+    Buffer key;
+} InputIndex;
+
+static Text key_of(InputIndex *index, Text source, Text stream) {
+    index->key.length = 0;
+    buffer_append(&index->key, source);
+    buffer_put(&index->key, '\0');
+    buffer_append(&index->key, stream);
+    return buffer_text(&index->key);
 }
 
-static void transfer_inputs(Ensue *engine, Snapshot *s) {
-    bool is_loading = s->is_loading;
-    uint32_t count = snapshot_count(s, engine->inputs.count);
-    for (uint32_t i = 0; i < count; i++) {
-        Input *input = is_loading ? NULL : engine->inputs.items[i];
-        Text source = text_of(input ? input->reader.name : "");
-        Text stream = input ? input->given_name : text_of("");
+static InputIndex index_inputs(const Ensue *engine, Context *cx) {
+    InputIndex index = {.key = buffer_make(cx)};
+    ARRAY_RESERVE(cx, index.next, engine->inputs.count);
+    for (uint32_t i = engine->inputs.count; i-- > 0;) {
+        const Input *input = engine->inputs.items[i];
+        uint32_t key = names_add(cx, &index.keys,
+                                 key_of(&index, text_of(input->reader.name), input->given_name));
+        if (key == index.first.count) {
+            ARRAY_PUSH(cx, index.first, NOT_FOUND);
+        }
+        index.next.items[i] = index.first.items[key];
+        index.first.items[key] = i;
+    }
+    return index;
+}
+
+/* The first input of that name that has not been loaded yet, or NO_SOURCE. */
+static uint32_t take_input(InputIndex *index, Text source, Text stream) {
+    uint32_t key = names_find(index->key.cx, &index->keys, key_of(index, source, stream));
+    uint32_t number = key == NOT_FOUND ? NOT_FOUND : index->first.items[key];
+    if (number != NOT_FOUND) {
+        index->first.items[key] = index->next.items[number];
+    }
+    return number == NOT_FOUND ? NO_SOURCE : number;
+}
+
+static void load_inputs(Ensue *engine, Snapshot *s) {
+    Context *scope = scope_create(s->cx);
+    InputIndex index = index_inputs(engine, scope);
+    for (uint32_t count = snapshot_count(s, 0); count > 0; count--) {
+        Text source = {0};
+        Text stream = {0};
         snapshot_text(s, &source);
         snapshot_text(s, &stream);
-        input = is_loading ? input_named(engine, s, source, stream) : input;
-        ARRAY_PUSH(s->cx, s->sources, input ? input->number : NO_SOURCE);
+        uint32_t number = take_input(&index, source, stream);
+        ARRAY_PUSH(s->cx, s->sources, number);
         size_t mark = snapshot_begin_part(s);
-        if (input) {
-            transfer_input(input, s);
+        if (number != NO_SOURCE) {
+            checkpoint_input(engine->inputs.items[number], s);
         } else {
             notify(s->cx, "warning: %s was an input when the state was saved, and is none now",
                    SHOWN(source));
+        }
+        snapshot_end_part(s, mark);
+    }
+    scope_destroy(scope);
+}
+
+static void save_inputs(const Ensue *engine, Snapshot *s) {
+    snapshot_count(s, engine->inputs.count);
+    EACH (each, engine->inputs) {
+        Input *input = *each;
+        Text source = text_of(input->reader.name);
+        snapshot_text(s, &source);
+        snapshot_text(s, &input->given_name);
+        ARRAY_PUSH(s->cx, s->sources, input->number);
+        size_t mark = snapshot_begin_part(s);
+        if (input->stage == INPUT_CLOSED) {
+            buffer_append(&s->out, buffer_text(&input->saved));
+        } else {
+            checkpoint_input(input, s);
         }
         snapshot_end_part(s, mark);
     }
@@ -262,7 +368,11 @@ static void transfer_engine(Ensue *engine, Snapshot *s, bool continues_output) {
     SNAPSHOT(s, engine->floor);
     SNAPSHOT(s, engine->last_event);
     engine->resumed_clock = s->is_loading ? engine->floor : engine->resumed_clock;
-    transfer_inputs(engine, s);
+    if (s->is_loading) {
+        load_inputs(engine, s);
+    } else {
+        save_inputs(engine, s);
+    }
     if (!snapshot_number(s, engine->runtime != NULL)) {
         return;
     }

@@ -3,8 +3,8 @@
 #define ENGINE_ENGINE_H
 
 #include "ensue.h"
-#include "formats/event_time.h"
 #include "formats/output/writer.h"
+#include "formats/time_survey.h"
 #include "lang/compile.h"
 #include "runtime/reorder.h"
 #include "runtime/runtime.h"
@@ -20,6 +20,24 @@ typedef struct Rewinder {
     void *user;
 } Rewinder;
 
+/* Where an input's events get their times. */
+typedef enum Timing {
+    TIMING_OWN,     /* a record that has none, or is late, is set aside */
+    TIMING_ROW,     /* record n is at second n */
+    TIMING_ROSTER,  /* all come when the clock starts */
+    TIMING_ARRIVAL, /* the wall clock's, where a record has no usable one */
+    TIMING_OPTIONAL /* the rules need none, and a record may lack one or be late */
+} Timing;
+
+/* Of many files, only those whose turn it is have a reader. See dormancy.c. */
+typedef enum InputStage {
+    INPUT_READING,
+    INPUT_UNOPENED,
+    INPUT_PROBING,
+    INPUT_DORMANT,
+    INPUT_CLOSED
+} InputStage;
+
 typedef struct Input {
     Ensue *engine;
     uint32_t number;
@@ -30,12 +48,23 @@ typedef struct Input {
     Indexes streams, fields; /* that it may supply, and that rules read of those */
     Indexes held_fields;     /* those, and the whole record if later rules might need more */
     Reader reader;
+    Context *cx; /* of the reader, and of what orders its events */
+    InputStage stage;
+    Time first_time;              /* while it is dormant */
+    Buffer saved;                 /* once it is closed: what a checkpoint needs of it */
+    struct LookAhead *look_ahead; /* while its reader waits for that */
+    TimeFindings findings;
+    bool has_looked_ahead;
+    bool must_rewind; /* bytes have been asked for that the reader does not have */
+    Timing timing;
     TimeColumn times;
-    Reorder *reorder; /* for a lateness */
+    Time first_arrival; /* of a record that waited for a second; else 0 */
+    Reorder *reorder;   /* for a lateness */
     Sorter *sorter;
     struct Backlog *backlog; /* null unless the host pushes */
-    bool is_checked, is_timeless;
-    bool is_roster;             /* its events come when the clock starts */
+    bool is_checked;
+    bool is_timeless; /* so rows have no column for the time */
+    bool has_warned_of_arrival;
     const void *checked_format; /* the reader's, when it was checked */
     Time newest;                /* of the events that were read */
     Time released;              /* the time of the last event to be passed on */
@@ -50,6 +79,7 @@ typedef struct Input {
     bool awaits_next_file;
 
     bool is_live, is_dry;
+    Time dry_since;    /* by the steady clock; TIME_NEVER unless no byte has come since */
     Time silent_since; /* by the steady clock; TIME_NEVER unless it is caught up and silent */
     Times early;       /* of the events that are held since they are dated after the wall clock */
 
@@ -122,9 +152,15 @@ struct Ensue {
     Plan plan;
     Evaluator ev;
     ARRAY(Input *) inputs;
-    Names other_streams;   /* that inputs gave and no rule reads */
-    QUEUE(Input *) hungry; /* that have no batch, and have not ended */
-    ARRAY(Input *) dry;    /* the same, and the host has nothing for them now */
+    Names given_names;      /* of the inputs */
+    bool is_stateless;      /* so events may come in any order, or with no time */
+    bool has_doubted_times; /* and said so */
+    uint32_t roomy_count;   /* of many inputs, those whose readers are not frugal */
+    Names closed_fields;    /* of the reader that was closed last */
+    uint32_t checked_count; /* of the inputs, by ensue_check */
+    Names other_streams;    /* that inputs gave and no rule reads */
+    QUEUE(Input *) hungry;  /* that have no batch, and have not ended */
+    ARRAY(Input *) dry;     /* the same, and the host has nothing for them now */
     Input *waited_for;
     uint32_t batches_since_pause;
     Turns turns;
@@ -149,6 +185,7 @@ struct Ensue {
 };
 
 /* backlog.c: what was pushed and not yet read, which is the last part of a checkpoint. */
+void backlog_clear(Input *input);
 void backlogs_transfer(const Ensue *engine, Snapshot *s);
 
 /* callbacks.c */
@@ -171,10 +208,39 @@ bool are_fields_settled(const Input *input);
 
 /* input.c */
 void input_open(Input *input);
+void input_open_reader(Input *input, bool is_frugal);
 void input_end_file(Input *input); /* its next bytes start another */
+bool input_read(Input *input);     /* whether its reader has a batch */
 Readiness input_advance(Input *input);
-uint32_t input_stream_of_type(Input *input, Value type);
 void input_take_back(Input *input, bool is_waiting); /* the first row of its reader's batch */
+
+/* admission.c: gives each record its time and its stream, or sets it aside. */
+void input_choose_timing(Input *input);
+void input_admit(Input *input); /* its reader's batch */
+uint32_t input_stream_of_type(Input *input, Value type);
+
+/* look_ahead.c: whether the reader may start. With `must_end`, it may whatever has been seen. */
+bool look_ahead(Input *input, bool must_end);
+
+/* dormancy.c */
+bool input_can_sleep(const Input *input);
+void input_rewind(Input *input);
+void input_wake(Input *input, bool is_frugal); /* gives a reader to one that has none */
+void input_sleep(Input *input);
+void input_close(Input *input);
+
+/* Whether the rules or the options make anything depend on when its events happened. */
+static inline bool input_needs_time(const Input *input) {
+    const InputOptions *options = &input->options;
+    return input->engine->plan.uses_time || options->sorts || options->has_lateness ||
+           options->time_fields.count > 0 || options->time_format || options->time_is_day_number ||
+           options->time_unit;
+}
+
+/* What it finds now, it will find again. */
+static inline bool input_is_muted(const Input *input) {
+    return input->stage == INPUT_PROBING || input->must_rewind;
+}
 
 static inline bool input_is_reread(const Input *input) {
     return input->options.sorts;
@@ -185,6 +251,7 @@ typedef enum LiveStep { LIVE_GOES_ON, LIVE_HAS_RELEASED, LIVE_WAITS } LiveStep;
 
 LiveStep live_step(Ensue *engine);
 void live_read_clocks(Ensue *engine);
+void live_note_silence(Input *input); /* tells its reader, if no byte has come for long */
 void live_note_dry(Input *input, bool is_caught_up);
 const char *live_check_time(Input *input, Time time); /* gives the fault, or null */
 void live_hold_early(Input *input, Time time);
@@ -193,6 +260,7 @@ void live_take_due(Input *input);
 bool live_outlasts_its_end(const Input *input);
 
 /* checkpoint.c */
+void checkpoint_input(Input *input, Snapshot *s);
 Text checkpoint_save(Ensue *engine, Text note);
 void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output);
 

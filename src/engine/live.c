@@ -18,8 +18,17 @@ void live_read_clocks(Ensue *engine) {
 }
 
 void live_note_dry(Input *input, bool is_caught_up) {
+    input->dry_since = input->reader.is_dry && is_caught_up ? MIN(input->dry_since, steady_time())
+                       : is_caught_up                       ? steady_time()
+                                                            : TIME_NEVER;
     input->is_dry = input->reader.is_dry = true;
     input->silent_since = !is_caught_up ? TIME_NEVER : MIN(input->silent_since, steady_time());
+}
+
+void live_note_silence(Input *input) {
+    const Ensue *engine = input->engine;
+    input->reader.is_silent = input->reader.is_dry && input->dry_since != TIME_NEVER &&
+                              steady_time() - input->dry_since >= MIN(LONGEST_WAIT, engine->idle);
 }
 
 const char *live_check_time(Input *input, Time time) {
@@ -50,9 +59,9 @@ void live_take_due(Input *input) {
 }
 
 bool live_outlasts_its_end(const Input *input) {
-    EACH (other, input->engine->inputs) {
-        if (input->early.count > 0 && (*other)->is_live &&
-            (!(*other)->reader.has_ended || (*other)->awaits_next_file)) {
+    for (uint32_t i = 0; input->early.count > 0 && i < input->engine->inputs.count; i++) {
+        const Input *other = input->engine->inputs.items[i];
+        if (other->is_live && (!other->reader.has_ended || other->awaits_next_file)) {
             return true;
         }
     }
@@ -88,7 +97,8 @@ static Time last_ready_time(const Ensue *engine) {
     EACH (turn, engine->turns) {
         const Batch *batch = engine->inputs.items[turn->input]->ready;
         last = MAX(last, turn->is_roster && !engine->runtime ? engine->wall
-                                                             : batch->heads[batch->count - 1].time);
+                         : batch                             ? batch->heads[batch->count - 1].time
+                                                             : turn->time);
     }
     return last;
 }
@@ -100,7 +110,7 @@ static LiveStep move_clock(Ensue *engine, Time beyond) {
     Time next = engine->runtime ? runtime_next_timer(engine->runtime) : TIME_NEVER;
     EACH (each, engine->dry) {
         const Input *input = *each;
-        if (input->options.time_is_row || input->is_timeless) {
+        if (input->timing == TIMING_ROW) {
             return LIVE_WAITS;
         }
         newest = MAX(newest, input->newest);
@@ -138,7 +148,8 @@ LiveStep live_step(Ensue *engine) {
         Time own = patience_with(engine, input);
         patience = MAX(patience, own);
         /* Events that take their time from the clock cannot come late. */
-        is_held_back |= own > 0 && !input->is_roster && !input->options.time_is_arrival;
+        is_held_back |=
+            own > 0 && input->timing != TIMING_ROSTER && input->timing != TIMING_ARRIVAL;
         wake_within(engine, own > 0 ? own : LONGEST_WAIT);
         wake_within(engine,
                     input->early.count > 0 ? *input->early.items - engine->wall : LONGEST_WAIT);

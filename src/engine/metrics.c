@@ -23,21 +23,18 @@ static void add_labelled(Buffer *out, const char *name, const char *label, Text 
 static void add_for_inputs(const Ensue *engine, Buffer *out, const char *name, const char *help,
                            size_t offset) {
     add_heading(out, name, help);
-    for (uint32_t i = 0; i < engine->inputs.count; i++) {
-        const char *source = engine->inputs.items[i]->reader.name;
-        uint64_t count = 0;
-        bool is_first = true;
-        EACH (input, engine->inputs) {
-            if (strcmp((*input)->reader.name, source) == 0) {
-                count += *(const uint64_t *)((const char *)*input + offset);
-                is_first &= (*input)->number >= i;
-            }
-        }
-        if (is_first) {
-            add_labelled(out, name, "input", text_of(source));
-            buffer_format(out, "%" PRIu64 "\n", count);
-        }
+    Names sources = {0};
+    uint64_t *counts = NEW_ARRAY(out->cx, uint64_t, engine->inputs.count);
+    EACH (input, engine->inputs) {
+        counts[names_add(out->cx, &sources, text_of((*input)->reader.name))] +=
+            *(const uint64_t *)((const char *)*input + offset);
     }
+    for (uint32_t i = 0; i < sources.count; i++) {
+        add_labelled(out, name, "input", sources.items[i]);
+        buffer_format(out, "%" PRIu64 "\n", counts[i]);
+    }
+    FREE_ARRAY(out->cx, counts, engine->inputs.count);
+    names_destroy(out->cx, &sources);
 }
 
 static void add_for_rules(Ensue *engine, Buffer *out) {

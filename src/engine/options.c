@@ -135,27 +135,42 @@ static bool read_names(Ensue *engine, Text text, Names *names) {
     return names->count > 0;
 }
 
+/* A field called row, start or arrival wins, unless the word has an underscore in front. */
 static const char *set_time(Ensue *engine, InputOptions *options, Text value) {
-    options->time_is_arrival = text_is(value, "arrival");
-    options->time_is_row = text_is(value, "row");
-    options->time_is_start = text_is(value, "start");
+    Text word = text_after(value, text_starts_with(value, text_of("_")));
+    options->time_is_arrival = text_is(word, "arrival");
+    options->time_is_row = text_is(word, "row");
+    options->time_is_start = text_is(word, "start");
+    bool is_word = options->time_is_row || options->time_is_start || options->time_is_arrival;
+    options->time_word = is_word && word.length == value.length ? value.bytes : NULL;
     options->time_fields = (Names){0};
-    bool is_read =
-        options->time_is_row || options->time_is_start || options->time_is_arrival ||
-        (read_names(engine, value, &options->time_fields) && options->time_fields.count <= 2);
+    bool is_read = is_word || (read_names(engine, value, &options->time_fields) &&
+                               options->time_fields.count <= MAX_TIME_FIELDS);
     return is_read ? NULL
-                   : "a field, two fields for the date and the time of day, 'row', 'arrival' or "
-                     "'start'";
+                   : "a field, up to three fields that hold its parts, 'row', 'arrival' or 'start'";
 }
 
-static const char *set_pattern(Ensue *engine, const Regex **regex, Text value) {
+static const char *set_time_format(Ensue *engine, InputOptions *options, Text value) {
+    char room[sizeof(Shown)];
+    options->time_is_day_number = text_is_word(value, "excel");
+    options->time_format = options->time_is_day_number ? NULL : value.bytes;
+    if (options->time_format && !memchr(value.bytes, '%', value.length)) {
+        return "a strptime format such as '%d/%m/%Y %H:%M', or 'excel'";
+    }
+    const char *fault =
+        options->time_format ? time_format_fault(value.bytes, room, sizeof room) : NULL;
+    return fault ? arena_format(&engine->arena, "a format that can be read (this one %s)", fault)
+                 : NULL;
+}
+
+static const char *set_pattern(Ensue *engine, const Regex **regex, Text value, RegexFlags flags) {
     const char *fault = NULL;
-    *regex = regex_compile(&engine->cx, value, &engine->arena, &fault);
+    *regex = regex_compile(&engine->cx, value, flags, &engine->arena, &fault);
     return *regex ? NULL : arena_format(&engine->arena, "a pattern (%s)", fault);
 }
 
 static const char *set_regex(Ensue *engine, InputOptions *options, Text value) {
-    const char *expected = set_pattern(engine, &options->regex, value);
+    const char *expected = set_pattern(engine, &options->regex, value, REGEX_DOT_TAKES_LINES);
     if (expected) {
         return expected;
     }
@@ -191,7 +206,7 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
     case OPTION_REGEX:
         return set_regex(engine, options, value);
     case OPTION_RECORD_START:
-        return set_pattern(engine, &options->record_start, value);
+        return set_pattern(engine, &options->record_start, value, 0);
     case OPTION_ENCODING:
         options->encoding = value.bytes;
         return encoding_is_known(value.bytes) ? NULL
@@ -220,11 +235,7 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
     case OPTION_TIME:
         return set_time(engine, options, value);
     case OPTION_TIME_FORMAT:
-        options->time_is_day_number = text_is_word(value, "excel");
-        options->time_format = options->time_is_day_number ? NULL : value.bytes;
-        return options->time_is_day_number || memchr(value.bytes, '%', value.length)
-                   ? NULL
-                   : "a strptime format such as '%d/%m/%Y %H:%M', or 'excel'";
+        return set_time_format(engine, options, value);
     case OPTION_TIME_UNIT:
         place = place_among(value, small_units, COUNT_OF(small_units));
         options->time_unit = place == 0 ? 1 : place == 1 ? 1000 : time_unit_named(value);

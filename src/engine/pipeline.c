@@ -55,6 +55,7 @@ static void open_output(Ensue *engine, bool has_times) {
                               engine->keeps_formulas,
                               write_rows,
                               .owner = engine,
+                              .shows_any_time = engine->is_stateless && !only_counts,
                               .has_documents = engine->plan.is_qlmxs && !only_counts};
     Names columns = {0};
     bool is_open = false;
@@ -67,35 +68,32 @@ static void open_output(Ensue *engine, bool has_times) {
     writer_init(&engine->writer, &columns, is_open || only_counts);
 }
 
-/* Returns whether rows have times. From the last input, so that the first with a time decides. */
+/* Returns whether all rows have times. */
 static bool choose_time_style(Ensue *engine) {
     bool has_times = true;
-    for (uint32_t i = engine->inputs.count; i-- > 0;) {
-        const Input *input = engine->inputs.items[i];
-        has_times &= !input->is_timeless;
-        if (input->options.time_is_row || input->options.time_is_arrival || input->times.has_read) {
-            engine->ev.time_style.unit = input->options.time_is_row ? SECOND
-                                         : input->times.is_numeric  ? input->times.unit
-                                                                    : 0;
-        }
+    EACH (input, engine->inputs) {
+        has_times &= !(*input)->is_timeless;
     }
+    engine->ev.time_style.unit = style_unit_of_inputs(engine);
     return has_times;
 }
 
 static void start_clock(Ensue *engine) {
     Time start = TIME_NEVER;
     EACH (turn, engine->turns) {
-        bool has_time = !turn->is_roster && !engine->inputs.items[turn->input]->is_timeless;
+        bool has_time = !turn->is_roster && turn->time != TIME_DAWN &&
+                        !engine->inputs.items[turn->input]->is_timeless;
         start = has_time ? MIN(start, turn->time) : start;
     }
     engine->start = start != TIME_NEVER ? start : engine->dry.count > 0 ? engine->wall : 0;
     EACH (turn, engine->turns) {
         const Input *input = engine->inputs.items[turn->input];
         if (input->is_timeless && start != TIME_NEVER && !engine->compiling.only_counts) {
-            notify(
-                &engine->cx,
-                "note: %s has no time, so no row has a _time; if it is a roster, say --time start",
-                SHOWN(text_of(input->reader.name)));
+            notify(&engine->cx,
+                   "note: %s has no time, so no row%s has a _time; if it is a roster, say --time "
+                   "start",
+                   SHOWN(text_of(input->reader.name)), engine->is_stateless ? " of it" : "");
+            break;
         }
     }
     date_rosters(engine, &engine->turns);
@@ -156,22 +154,38 @@ static void push(Ensue *engine, const Batch *batch) {
     engine->floor = engine->last_event = batch->heads[batch->count - 1].time;
 }
 
-/* Runs events until an input has used up its batch, and returns that input. */
+static void push_merged(Ensue *engine) {
+    if (engine->merged.count > 0) {
+        push(engine, &engine->merged);
+        engine->merged.count = 0;
+    }
+}
+
+static bool may_be_unordered(const Input *input) {
+    return input->engine->is_stateless && input->times.has_read &&
+           (input->timing == TIMING_OPTIONAL || input->timing == TIMING_ARRIVAL);
+}
+
+/* Runs events until an input has used up its batch or must wake, and returns that input. */
 static Input *run_some(Ensue *engine) {
     Batch *merged = &engine->merged;
     for (;;) {
         Input *input = engine->inputs.items[turns_pop(&engine->turns).input];
+        if (input->stage == INPUT_DORMANT) {
+            push_merged(engine);
+            return input;
+        }
         Batch *batch = input->ready;
         const Turn *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
         Turn last = turn_at(input, batch->count - 1);
-        if (merged->count == 0 && input->next_row == 0 && (!rival || turn_precedes(&last, rival))) {
+        if (merged->count == 0 && input->next_row == 0 &&
+            (!rival || (turn_precedes(&last, rival) && !may_be_unordered(input)))) {
             push(engine, batch);
             return input;
         }
         batch_copy_row(merged, merged->count++, batch, input->next_row++);
         if (input->next_row == batch->count || merged->count == merged->capacity) {
-            push(engine, merged);
-            merged->count = 0;
+            push_merged(engine);
         }
         if (input->next_row == batch->count) {
             return input;
@@ -225,22 +239,35 @@ EnsueStatus pipeline_run(Ensue *engine) {
     return ENSUE_OK;
 }
 
+/* Returns false if it needs bytes. */
+static bool check_input(Input *input) {
+    if (input->stage == INPUT_UNOPENED) {
+        input->stage = INPUT_DORMANT;
+        input_wake(input, false);
+    }
+    while (!are_fields_settled(input)) {
+        bool has_batch = input_read(input);
+        if (has_batch && !input->times.has_read && input->timing == TIMING_OWN) {
+            event_time_read(&input->times, &input->reader, 0, &input->newest);
+        }
+        if (!has_batch && !input->reader.has_ended) {
+            return false;
+        }
+        if (!has_batch) {
+            break;
+        }
+    }
+    if (input_can_sleep(input)) {
+        input_sleep(input);
+    }
+    return true;
+}
+
 EnsueStatus pipeline_check(Ensue *engine) {
-    EACH (each, engine->inputs) {
-        Input *input = *each;
-        while (!are_fields_settled(input)) {
-            bool has_batch = reader_next(&input->reader);
-            check_input_start(input);
-            if (has_batch && !input->times.has_read && input->reader.time_field.length > 0) {
-                event_time_read(&input->times, &input->reader, 0, &input->newest);
-            }
-            if (!has_batch && input->reader.has_ended) {
-                break;
-            }
-            if (!has_batch) {
-                engine->waited_for = input;
-                return ENSUE_NEEDS_INPUT;
-            }
+    for (; engine->checked_count < engine->inputs.count; engine->checked_count++) {
+        if (!check_input(engine->inputs.items[engine->checked_count])) {
+            engine->waited_for = engine->inputs.items[engine->checked_count];
+            return ENSUE_NEEDS_INPUT;
         }
     }
     check_fields(engine, true);

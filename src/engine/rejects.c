@@ -47,7 +47,7 @@ static void write_reject(const Input *input, uint64_t line, const char *cause, T
 void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     Input *input = owner;
     Ensue *engine = input->engine;
-    if (input->strict_fault) {
+    if (input->strict_fault || input_is_muted(input)) {
         return;
     }
     input->set_aside_count++;

@@ -36,15 +36,12 @@ static void describe_key(Ensue *engine, Buffer *out) {
 
 static void describe_input(const Input *input, Buffer *out) {
     const Reader *reader = &input->reader;
-    bool is_counted =
-        input->options.time_is_row || input->options.time_is_arrival || input->is_roster;
+    bool is_counted = input->timing != TIMING_OWN && input->timing != TIMING_OPTIONAL;
     buffer_format(out, "{\"time_fields\":[");
-    EACH (wanted, reader->wanted) {
-        uint32_t extra = wanted->column - reader->first_extra;
-        if (extra == COLUMN_TIME || extra == COLUMN_TIME_OF_DAY) {
-            buffer_repeat(out, ',', extra == COLUMN_TIME_OF_DAY);
-            print_json_text(out, wanted->name);
-        }
+    Text names[MAX_TIME_FIELDS];
+    for (uint32_t i = 0, count = reader_time_fields(reader, names); i < count; i++) {
+        buffer_repeat(out, ',', i > 0);
+        print_json_text(out, names[i]);
     }
     buffer_format(out, "],\"fields\":[");
     EACH (wanted, reader->wanted) {

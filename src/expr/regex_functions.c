@@ -5,7 +5,7 @@ enum { TEST_ONLY, FIRST_GROUP };
 
 static const void *prepare_regex(Evaluator *ev, Value constant, int variant, const char **fault) {
     (void)variant;
-    return regex_compile(ev->cx, as_text(ev, constant), &ev->arena, fault);
+    return regex_compile(ev->cx, as_text(ev, constant), 0, &ev->arena, fault);
 }
 
 static Value search(const Call *call) {

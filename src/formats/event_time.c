@@ -2,9 +2,6 @@
 
 #include "value/number.h"
 
-/* Spreadsheets count days from the end of 1899. */
-enum { DAY_NUMBER_OF_1970 = 25569, DAY_NUMBER_OF_2000 = 36526, DAY_NUMBER_OF_2036 = 49675 };
-
 static Text spelling_of(Value value, Arena *arena) {
     char room[NUMBER_TEXT_SIZE];
     return value.kind == VALUE_TEXT ? text_in(value)
@@ -12,98 +9,68 @@ static Text spelling_of(Value value, Arena *arena) {
                                     : text_of("");
 }
 
-/* The format of the date that an integer also spells, or null. */
-static const char *date_format_of(int64_t digits) {
-    static const char *const formats[] = {"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"};
-    size_t parts = 0;
-    int64_t hour = 0;
-    for (; digits > 99999999; digits /= 100, parts++) {
-        hour = digits % 100;
-        if (hour > 59 || parts == 3) {
-            return NULL;
-        }
-    }
-    Date date = {(int)(digits / 10000), (int)(digits / 100 % 100), (int)(digits % 100)};
-    /* With the hour alone it has ten digits, as most counts of seconds do. */
-    bool is_date =
-        parts != 1 && hour < 24 && date.year >= 1900 && date.year <= 2100 && date_is_valid(date);
-    return is_date ? formats[parts] : NULL;
-}
-
-static bool may_be_day_number(const Reader *reader, double number) {
-    bool is_called_date = strcasestr(SHOWN(reader->time_field), "date");
-    return number >= (is_called_date ? DAY_NUMBER_OF_1970 : DAY_NUMBER_OF_2000) &&
-           number < (is_called_date ? 2 * DAY_NUMBER_OF_2000 : DAY_NUMBER_OF_2036);
-}
-
-/* The format of the year, or year and month, that an integer may well be; or null. */
-static const char *period_format_of(const Reader *reader, Value number) {
-    if (number.kind != VALUE_INTEGER || text_is_word(reader->time_field, "ts")) {
-        return NULL;
-    }
-    int64_t month = number.integer % 100;
-    bool has_month = number.integer > 9999 && month >= 1 && month <= 12;
-    int64_t year = has_month ? number.integer / 100 : number.integer;
-    return year < FIRST_YEAR || year > LAST_YEAR ? NULL : has_month ? "%Y%m" : "%Y";
-}
-
-static Time unit_of_first(const Reader *reader, uint32_t row, Value number) {
-    if (reader->options->time_unit) {
-        return reader->options->time_unit;
-    }
-    const char *format =
-        number.kind == VALUE_INTEGER && number.integer > 0 ? date_format_of(number.integer) : NULL;
-    double size = fabs(real_in(number));
-    if (format) {
-        fail(reader->cx, FAILURE_USAGE,
-             "%s:%llu: the time %lld reads as both a date and a number; say --time-format '%s' for "
-             "a date, or --time-unit %s for a number",
-             SHOWN(text_of(reader->name)), (unsigned long long)reader->batch.heads[row].line,
-             (long long)number.integer, format, size < 1e11 ? "s" : "ms");
-    }
-    const char *period = period_format_of(reader, number);
-    if (period) {
-        notify(reader->cx,
-               "%s:%llu: warning: the time %lld is read as seconds; say --time-format %s if it is "
-               "a date, or else --time-unit s",
-               SHOWN(text_of(reader->name)), (unsigned long long)reader->batch.heads[row].line,
-               (long long)number.integer, period);
-    } else if (may_be_day_number(reader, real_in(number))) {
-        char room[NUMBER_TEXT_SIZE];
-        notify(reader->cx,
-               "%s:%llu: warning: the time %s is read as seconds; say --time-format excel if it is "
-               "a spreadsheet's day number, or else --time-unit s",
-               SHOWN(text_of(reader->name)), (unsigned long long)reader->batch.heads[row].line,
-               SHOWN(number_spelling(number, room)));
-    }
+Time time_unit_by_size(double count) {
+    double size = fabs(count);
     return size < 1e11 ? SECOND : size < 1e14 ? MILLISECOND : size < 1e17 ? 1000 : 1;
 }
 
-static const char *read_text(TimeColumn *column, Reader *reader, uint32_t row, Text text,
-                             Time *time) {
-    column->year.year = column->year.month ? column->year.year : reader->options->year;
-    TimeSpelling spelling = {reader->options->zone, reader->options->time_format,
-                             column->has_read ? column->previous : TIME_DAWN, &column->year,
-                             slack_of(reader->options)};
+const char *ambiguous_date_fault(Text date, Arena *arena) {
+    char month_first[sizeof(Shown)] = "%m/%d/%Y";
+    char day_first[sizeof(Shown)] = "%d/%m/%Y";
+    time_format_fitting(date, MONTH_FIRST, month_first, sizeof month_first);
+    time_format_fitting(date, DAY_FIRST, day_first, sizeof day_first);
+    return arena_format(arena,
+                        "the time '%s' could have the day or the month first; say --time-format "
+                        "'%s' if it is the month, or '%s' if it is the day",
+                        SHOWN(date), SHOWN(text_of(month_first)), SHOWN(text_of(day_first)));
+}
+
+static NOT_INLINE const char *spelling_fault(TimeReading reading, Text text,
+                                             const TimeSpelling *spelling, Arena *arena) {
+    const char *cause;
+    switch (reading) {
+    case TIME_AMBIGUOUS:
+        return ambiguous_date_fault(text, arena);
+    case TIME_OUT_OF_RANGE:
+        cause = "is not between the years 1678 and 2261";
+        break;
+    case TIME_NO_LEAP_DAY:
+        cause = "is not in a leap year; give the year of the first time with --year";
+        break;
+    case TIME_OTHER_ORDER:
+        cause = spelling->order == DAY_FIRST
+                    ? "has the month first, and other dates of this input have the day first"
+                    : "has the day first, and other dates of this input have the month first";
+        break;
+    case TIME_UNKNOWN_ZONE:
+        cause = "has an abbreviation that stands for several zones or none; name its zone with "
+                "--tz, such as America/Chicago";
+        break;
+    default:
+        cause = spelling->format ? "does not fit --time-format"
+                                 : "cannot be read; give its form with --time-format, or another "
+                                   "field with --time";
+    }
+    return arena_format(arena, "the time '%s' %s", SHOWN(text), cause);
+}
+
+static const char *read_text(TimeColumn *column, Reader *reader, Text text, Time *time) {
+    const InputOptions *options = reader->options;
+    column->year.year = column->year.month ? column->year.year : options->year;
+    TimeSpelling spelling = {.zone = options->zone,
+                             .format = options->time_format,
+                             .previous = column->has_read ? column->previous : TIME_DAWN,
+                             .year = &column->year,
+                             .slack = slack_of(options),
+                             .order = column->order};
     TimeReading reading = time_read(text, &spelling, time);
-    if (reading == TIME_READ) {
-        return NULL;
+    if (UNLIKELY(reading != TIME_READ)) {
+        return spelling_fault(reading, text, &spelling, &reader->arena);
     }
-    const char *cause = arena_format(
-        &reader->arena, "the time '%s' %s", SHOWN(text),
-        reading == TIME_OUT_OF_RANGE ? "is not between the years 1678 and 2261"
-        : reading == TIME_NO_LEAP_DAY
-            ? "is not in a leap year; give the year of the first time with --year"
-        : reading == TIME_AMBIGUOUS ? "could have the day or the month first; say which with "
-                                      "--time-format, such as '%d/%m/%Y %H:%M'"
-        : spelling.format
-            ? "does not fit --time-format"
-            : "cannot be read; give its form with --time-format, or another field with --time");
-    if (reading == TIME_AMBIGUOUS && !column->has_read) {
-        fail(reader->cx, FAILURE_USAGE, "%s:%llu: %s", SHOWN(text_of(reader->name)),
-             (unsigned long long)reader->batch.heads[row].line, cause);
+    if (column->order == DATE_ORDER_UNKNOWN && !time_looks_iso(text) && !options->time_format) {
+        column->order = time_order_shown(text);
     }
-    return cause;
+    return NULL;
 }
 
 /* A day number is the wall clock's reading, and has about a millisecond's precision. */
@@ -159,51 +126,116 @@ static NOT_INLINE const char *kind_fault(Reader *reader, uint32_t column, Value 
                         SHOWN(name), kind);
 }
 
-const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Time *time) {
-    Arena *arena = &reader->arena;
-    Value value = reader_extra(reader, COLUMN_TIME)[row];
-    Value of_day = reader_extra(reader, COLUMN_TIME_OF_DAY)[row];
-    if (value.kind == VALUE_NULL) {
-        return arena_format(arena, "it has no time in '%s'", SHOWN(reader->time_field));
+/* Gives the place of a field that can be no part of a time, or else MAX_TIME_FIELDS. */
+ALWAYS_INLINE uint32_t join_fields(Reader *reader, uint32_t row, Value *value) {
+    *value = reader_extra(reader, COLUMN_TIME)[row];
+    if (UNLIKELY(!may_spell_time(*value))) {
+        return 0;
     }
-    if (UNLIKELY(!may_spell_time(value))) {
-        return kind_fault(reader, COLUMN_TIME, value);
-    }
-    if (of_day.kind != VALUE_NULL) {
-        if (!may_spell_time(of_day)) {
-            return kind_fault(reader, COLUMN_TIME_OF_DAY, of_day);
+    for (uint32_t place = 1; place < MAX_TIME_FIELDS; place++) {
+        Value part = reader_extra(reader, COLUMN_TIME + place)[row];
+        if (part.kind != VALUE_NULL && !may_spell_time(part)) {
+            *value = part;
+            return place;
         }
-        value = joined(reader, value, of_day, arena);
+        *value = part.kind == VALUE_NULL ? *value : joined(reader, *value, part, &reader->arena);
     }
-    Value number = reader->options->time_format ? value_null()
-                   : value.kind == VALUE_TEXT && !time_looks_iso(text_in(value))
-                       ? number_from_text(text_in(value), arena)
-                       : value;
+    return MAX_TIME_FIELDS;
+}
+
+ALWAYS_INLINE Value number_or_text(Reader *reader, Value value) {
+    if (value.kind != VALUE_TEXT || time_looks_iso(text_in(value))) {
+        return value;
+    }
+    Value number = number_from_text(text_in(value), &reader->arena);
+    return value_is_number(number) ? number : value;
+}
+
+Value event_time_value(Reader *reader, uint32_t row) {
+    Value value;
+    return join_fields(reader, row, &value) < MAX_TIME_FIELDS ? value_null()
+                                                              : number_or_text(reader, value);
+}
+
+static const char *read_count(const TimeColumn *column, Reader *reader, Value count, Time *unit,
+                              Time *time) {
+    bool follows_dates = column->has_read && !column->unit;
+    *unit = reader->options->time_unit ? reader->options->time_unit
+            : column->is_settled       ? column->unit
+            : follows_dates && fabs(real_in(count)) < LEAST_EPOCH_COUNT
+                ? 0
+                : time_unit_by_size(real_in(count));
+    const char *fault =
+        !*unit ? "is a number, and those before it are dates; say --time-unit if it is right"
+        : !number_to_time(count, *unit, time) || *time == TIME_DAWN || *time == TIME_NEVER
+            ? "is out of range; is --time-unit right?"
+            : NULL;
+    return fault ? arena_format(&reader->arena, "the time %s %s",
+                                SHOWN(spelling_of(count, &reader->arena)), fault)
+                 : NULL;
+}
+
+/* A first time of 0 is the same in any unit, so rows can still follow the times after it. */
+static void settle(TimeColumn *column, Time unit, Time time) {
+    column->is_settled = column->has_read && unit == column->unit && time != column->previous;
+    if (!column->has_read || column->previous == 0) {
+        column->style_unit = unit;
+    }
+    column->unit = unit;
+}
+
+const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Time *time) {
+    Value value;
+    uint32_t misfit = join_fields(reader, row, &value);
+    if (UNLIKELY(misfit < MAX_TIME_FIELDS)) {
+        return value.kind != VALUE_NULL ? kind_fault(reader, COLUMN_TIME + misfit, value)
+               : reader->has_implied_time
+                   ? "it does not begin with a time; if it goes on from the line before, say "
+                     "which lines start a record with --record-start"
+                   : arena_format(&reader->arena, "it has no time in '%s'",
+                                  SHOWN(reader->time_field));
+    }
+    Value number = reader->options->time_format ? value_null() : number_or_text(reader, value);
     const char *fault = NULL;
+    Time unit = 0;
     if (value.kind == VALUE_TIME) {
         *time = value.time;
     } else if (!value_is_number(number)) {
-        fault = read_text(column, reader, row, spelling_of(value, arena), time);
+        fault = read_text(column, reader, spelling_of(value, &reader->arena), time);
     } else if (reader->options->time_is_day_number) {
         fault = read_day_number(column, reader, number, time);
-    } else if (column->has_read && !column->unit && !reader->options->time_unit) {
-        fault = arena_format(arena,
-                             "the time %s is a number, and those before it are dates; say "
-                             "--time-unit if it is right",
-                             SHOWN(spelling_of(value, arena)));
     } else {
-        column->unit = column->unit ? column->unit : unit_of_first(reader, row, number);
-        if (!number_to_time(number, column->unit, time) || *time == TIME_DAWN ||
-            *time == TIME_NEVER) {
-            fault = arena_format(arena, "the time %s is out of range; is --time-unit right?",
-                                 SHOWN(spelling_of(value, arena)));
-        }
+        fault = read_count(column, reader, number, &unit, time);
     }
-    if (!fault) {
-        column->is_numeric = column->has_read ? column->is_numeric : column->unit != 0;
-        column->has_read = true;
-        column->previous = *time;
+    if (fault) {
+        return fault;
     }
-    column->unit = column->has_read ? column->unit : 0;
-    return fault;
+    if (UNLIKELY(!column->is_settled)) {
+        settle(column, unit, *time);
+    }
+    column->has_read = true;
+    column->previous = *time;
+    return NULL;
+}
+
+void time_column_transfer(TimeColumn *column, const InputOptions *options, Snapshot *s) {
+    SNAPSHOT(s, column->unit);
+    column->unit = column->unit && options->time_unit ? options->time_unit : column->unit;
+    /* Version 1 has only whether it is not 0. */
+    SNAPSHOT(s, column->style_unit);
+    SNAPSHOT(s, column->has_read);
+    SNAPSHOT(s, column->previous);
+    SNAPSHOT(s, column->year.year);
+    SNAPSHOT(s, column->year.month);
+    if (s->version < 2) {
+        column->is_settled = column->has_read;
+        column->style_unit = column->style_unit ? column->unit : 0;
+        return;
+    }
+    SNAPSHOT(s, column->is_settled);
+    SNAPSHOT(s, column->order);
+    SNAPSHOT(s, column->year.last);
+    SNAPSHOT(s, column->year.step);
+    SNAPSHOT(s, column->year.left);
+    SNAPSHOT(s, column->year.landed);
 }

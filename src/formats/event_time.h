@@ -5,16 +5,33 @@
 #include "formats/reader.h"
 #include "time/time_text.h"
 
-/* A zeroed one has read nothing. The first time that is read settles the unit of numbers. */
+/* Spreadsheets count days from the end of 1899. */
+enum { DAY_NUMBER_OF_1970 = 25569 };
+
+/* A count from 1970 that is smaller than this, in any unit, is no time of recent decades. */
+#define LEAST_EPOCH_COUNT 1e8
+
+/* What an input's times have shown of how they are written. A zeroed one has read nothing. */
 typedef struct TimeColumn {
-    Time unit;       /* of numbers, or 0 while there has been none */
-    bool is_numeric; /* the first time was a number */
+    Time unit;       /* of numbers, or 0 while the times are dates */
+    bool is_settled; /* two different times agree on that; until then each goes by its own size */
+    Time style_unit; /* in which rows have their times; 0 for dates */
     bool has_read;
     Time previous;
     RunningYear year; /* of times without one */
+    DateOrder order;
 } TimeColumn;
 
-/* Returns why the row has no time, or null. An ambiguous first time fails the context. */
+/* Returns why the row has no time, or null. */
 const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Time *time);
+void time_column_transfer(TimeColumn *column, const InputOptions *options, Snapshot *s);
+
+/* The row's time fields as one value; a number if it is text that spells one. */
+Value event_time_value(Reader *reader, uint32_t row);
+
+Time time_unit_by_size(double count);
+
+/* Why a date that could have the day or the month first is not read, with the format of each. */
+const char *ambiguous_date_fault(Text date, Arena *arena);
 
 #endif

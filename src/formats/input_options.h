@@ -38,6 +38,7 @@ typedef struct InputOptions {
     Names text_fields;
     Text type_field;
     Names time_fields;
+    const char *time_word; /* "row", "start" or "arrival", if a field of that name would win */
     bool time_is_row;
     bool has_no_usual_time; /* so a field with a usual name for the time is like any other */
     bool time_is_start, lacking_time_is_start; /* a roster; and one if it has no time field */

@@ -32,6 +32,11 @@ typedef struct ReadAhead {
     uint64_t claimed, taken, freed; /* how many slices have been */
 } ReadAhead;
 
+/* The fields that are wanted grow when a time is found in mid-stream. */
+static uint64_t knowledge_of(const Reader *reader) {
+    return reader->kind->knowledge(reader) + ((uint64_t)reader->wanted.count << 48);
+}
+
 static void spoil_by_notice(void *slot, const char *message) {
     (void)message;
     ((Slot *)slot)->is_clean = false;
@@ -155,13 +160,12 @@ static void renew_copies(ReadAhead *ahead, Reader *reader) {
     }
     snapshot_destroy(&s);
     ahead->copied_format = reader->format;
-    ahead->knowledge = reader->kind->knowledge(reader);
+    ahead->knowledge = knowledge_of(reader);
 }
 
 void read_ahead_begin(Reader *reader) {
     ReadAhead *ahead = reader->ahead = reader->ahead ? reader->ahead : create(reader);
-    if (ahead->copied_format != reader->format ||
-        ahead->knowledge != reader->kind->knowledge(reader)) {
+    if (ahead->copied_format != reader->format || ahead->knowledge != knowledge_of(reader)) {
         renew_copies(ahead, reader);
     }
     /* A slice should nearly fill a batch, and seldom overflow it. */
@@ -243,8 +247,8 @@ bool read_ahead_fill(Reader *reader) {
         ahead->is_active = slot != NULL;
         ahead->limit = slot ? slot->end : 0;
         if (slot && slot->is_clean && slot->start == reader->at && !reader->is_skipping_line &&
-            ahead->knowledge == reader->kind->knowledge(reader) &&
-            ahead->knowledge == reader->kind->knowledge(&slot->copy)) {
+            ahead->knowledge == knowledge_of(reader) &&
+            ahead->knowledge == knowledge_of(&slot->copy)) {
             take_batch(reader, slot);
             return true;
         }

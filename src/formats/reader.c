@@ -5,10 +5,7 @@
 #include "formats/recognise.h"
 
 enum { READ_SIZE = 128 << 10, SHARED_READ_SIZE = 1 << 20, LEAST_SHARED_MEMORY = 64 << 20 };
-enum { FRUGAL_READ_SIZE = 2 << 10, FRUGAL_BATCH_ROWS = 20 };
-
-static const char *const usual_time_fields[] = {"_time",    "ts",   "timestamp", "@timestamp",
-                                                "datetime", "date", "time"};
+enum { FRUGAL_READ_SIZE = 2 << 10 };
 
 static Value decode_record(RecordSource *source, uint32_t row, Arena *arena) {
     Reader *reader = (Reader *)source;
@@ -19,7 +16,7 @@ bool reader_is_text_field(const Reader *reader, Text name) {
     return names_find_alike(reader->cx, &reader->options->text_fields, name) != NOT_FOUND;
 }
 
-static void want(Reader *reader, Text name, uint32_t column) {
+void reader_want(Reader *reader, Text name, uint32_t column) {
     bool is_text = column < reader->first_extra && reader_is_text_field(reader, name);
     ARRAY_PUSH(reader->cx, reader->wanted, (Wanted){name, column, is_text, false});
 }
@@ -29,8 +26,8 @@ void reader_init(Reader *reader, const Plan *plan, const Indexes *fields) {
     reader->plan = plan;
     reader->fields = fields;
     reader->first_extra = plan->fields.count;
-    reader->batch = batch_make_for(reader->cx, plan->fields.count + EXTRA_COLUMNS,
-                                   reader->is_frugal ? FRUGAL_BATCH_ROWS : MOST_BATCH_ROWS);
+    reader->batch =
+        batch_make_for(reader->cx, plan->fields.count + EXTRA_COLUMNS, reader_most_rows(reader));
     reader->arena = arena_make(reader->cx);
     reader->buffer = buffer_make(reader->cx);
     reader->line = 1;
@@ -39,11 +36,11 @@ void reader_init(Reader *reader, const Plan *plan, const Indexes *fields) {
         if (*field == FIELD_RECORD) {
             reader->wants_record = true;
         } else {
-            want(reader, plan->fields.items[*field], *field);
+            reader_want(reader, plan->fields.items[*field], *field);
         }
     }
     if (reader->options->type_field.length > 0) {
-        want(reader, reader->options->type_field, reader->first_extra + COLUMN_TYPE);
+        reader_want(reader, reader->options->type_field, reader->first_extra + COLUMN_TYPE);
     }
 }
 
@@ -53,52 +50,13 @@ bool reader_knows_name(const Reader *reader, Text name) {
             return true;
         }
     }
-    for (size_t i = 0; i < COUNT_OF(usual_time_fields); i++) {
-        if (names_alike(text_of(usual_time_fields[i]), name)) {
-            return true;
-        }
-    }
-    return names_find_alike(reader->cx, &reader->options->time_fields, name) != NOT_FOUND;
-}
-
-static bool has_seen(const Reader *reader, const char *name) {
-    return names_find_alike(reader->cx, &reader->seen, text_of(name)) != NOT_FOUND;
-}
-
-bool reader_choose_time(Reader *reader) {
-    const Names *given = &reader->options->time_fields;
-    for (uint32_t i = 0; i < given->count; i++) {
-        want(reader, given->items[i], reader->first_extra + COLUMN_TIME + i);
-        reader->time_field = given->items[0];
-    }
-    if (given->count > 0 || reader->options->time_is_arrival || reader->options->time_is_row ||
-        reader->options->time_is_start) {
-        return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(usual_time_fields); i++) {
-        if (has_seen(reader, usual_time_fields[i])) {
-            reader->time_field = text_of(usual_time_fields[i]);
-            want(reader, reader->time_field, reader->first_extra + COLUMN_TIME);
-            if (text_is(reader->time_field, "date") && has_seen(reader, "time")) {
-                want(reader, text_of("time"), reader->first_extra + COLUMN_TIME_OF_DAY);
-            }
-            return true;
-        }
-    }
-    return false;
+    return reader_is_time_name(reader, name);
 }
 
 uint32_t reader_find_wanted(Reader *reader, Wanted *wanted) {
     uint32_t place = names_find_alike(reader->cx, &reader->seen, wanted->name);
     wanted->is_found = place != NOT_FOUND;
     return place;
-}
-
-void reader_choose_time_among(Reader *reader, const Names *names) {
-    Names seen = reader->seen;
-    reader->seen = *names;
-    reader_choose_time(reader);
-    reader->seen = seen;
 }
 
 static bool can_be_split(const Reader *reader) {
@@ -127,7 +85,14 @@ void reader_supply(Reader *reader, size_t length) {
     reader->has_ended = length == 0;
     reader->supplied += length;
     reader->is_fresh = true;
-    reader->is_dry = false;
+    reader->is_dry = reader->is_silent = false;
+}
+
+void reader_append(Reader *reader, Text bytes) {
+    size_t size;
+    reader_room(reader, &size);
+    memcpy(buffer_reserve(decoder_inbox(reader), bytes.length), bytes.bytes, bytes.length);
+    reader_supply(reader, bytes.length);
 }
 
 /* Returns whether the line's end has come. */
@@ -219,6 +184,9 @@ static bool next_batch(Reader *reader) {
         if (!(reader->ahead ? read_ahead_fill : reader_fill)(reader)) {
             return false;
         }
+    }
+    if (reader->time_field.length == 0 && reader->is_started) {
+        reader_look_for_time(reader);
     }
     for (uint32_t row = 0;
          (reader->wants_record || reader->offers_record) && row < reader->batch.count; row++) {

@@ -1,7 +1,7 @@
 /* Bytes to batches. The owner puts bytes in the reader's room whenever reader_next has no batch.
  *
  * A batch has a column for each of the plan's fields, of which only the wanted ones are filled,
- * and then the three that say when an event happened and what it is. Its heads have only their
+ * and then those that say when an event happened and what it is. Its heads have only their
  * lines. It lasts until the next call. */
 #ifndef FORMATS_READER_H
 #define FORMATS_READER_H
@@ -16,12 +16,15 @@ enum {
     MOST_RECORD_BYTES = 16 << 20,
     MOST_COLUMNS = 100000,
     MOST_NAMES_SEEN = 10000,
+    FRUGAL_BATCH_ROWS = 20,
     READER_PADDING = 128, /* past the last byte, for vector loads */
 };
 
 #define NOT_UTF8 "not UTF-8 text; save the file as UTF-8, or name its --encoding"
 
-enum { COLUMN_TIME, COLUMN_TIME_OF_DAY, COLUMN_TYPE, EXTRA_COLUMNS };
+/* A time may be spread over several fields, each of which has a column. */
+enum { MAX_TIME_FIELDS = 3 };
+enum { COLUMN_TIME, COLUMN_TYPE = MAX_TIME_FIELDS, EXTRA_COLUMNS };
 
 typedef struct Wanted {
     Text name;
@@ -64,7 +67,9 @@ struct Reader {
     void *format; /* the kind's own state */
     ARRAY(Wanted) wanted;
     Names seen;      /* the names of fields */
-    Text time_field; /* empty if there is none */
+    Text time_field; /* the first of them; empty if there is none */
+    Names time_hint; /* fields for the time that a look ahead has found in a later record */
+    uint32_t names_without_time; /* how many had been seen when none was a usual one for it */
     const Plan *plan;
     const Indexes *fields;
     bool wants_record;
@@ -87,6 +92,7 @@ struct Reader {
     bool has_ended;
     bool is_fresh;   /* bytes have been supplied since reader_next */
     bool is_dry;     /* no bytes will come for now, so nothing should wait for a look at them */
+    bool is_silent;  /* for so long that a record which only the next one would end is whole */
     bool is_at_seam; /* the unread bytes start another file */
     Decoder decoder;
     bool is_transcoded;      /* to UTF-8, so an encoding that the text declares no longer holds */
@@ -98,6 +104,7 @@ struct Reader {
 void reader_init(Reader *reader, const Plan *plan, const Indexes *fields);
 char *reader_room(Reader *reader, size_t *size);
 void reader_supply(Reader *reader, size_t length); /* 0 at the end of input */
+void reader_append(Reader *reader, Text bytes);    /* both of those, for bytes that are at hand */
 bool reader_next(Reader *reader);
 
 /* Once it has ended and given all its batches: more bytes come after all, of another file. */
@@ -110,10 +117,20 @@ extern const ReaderKind csv_reader, json_reader, line_reader, xml_reader, xes_re
 
 bool reader_fill(Reader *reader); /* the kind's, once a line that is being skipped has ended */
 
-/* Wants the time and the type as well, given the names seen. Returns whether there is a time. */
+void reader_want(Reader *reader, Text name, uint32_t column);
+
+/* time_fields.c. The first wants the time's fields, given the names seen, and returns whether the
+ * records' times are settled by that or by an option. */
 bool reader_choose_time(Reader *reader);
 void reader_choose_time_among(Reader *reader, const Names *names);
-void reader_transfer_time(Reader *reader, Snapshot *s); /* that choice */
+void reader_transfer_time(Reader *reader, Snapshot *s);    /* that choice */
+bool reader_is_time_name(const Reader *reader, Text name); /* one that it could choose */
+
+/* While there is no time field: wants one if a record of the batch has it, and fills its column. */
+void reader_look_for_time(Reader *reader);
+
+/* How many fields the time is in, and their names. */
+uint32_t reader_time_fields(const Reader *reader, Text names[MAX_TIME_FIELDS]);
 
 /* For a format whose fields are fixed: the place of a wanted one among those seen, or NOT_FOUND. */
 uint32_t reader_find_wanted(Reader *reader, Wanted *wanted);
@@ -127,6 +144,10 @@ void reader_warn_of_bad_bytes(Reader *reader, uint64_t line);
 /* The record that starts at `at` goes on past the bytes there are. Returns whether that is too
  * long, in which case its first line has been set aside. */
 bool reader_gives_up_record(Reader *reader, const char *cause_at_end);
+
+static inline uint32_t reader_most_rows(const Reader *reader) {
+    return reader->is_frugal ? FRUGAL_BATCH_ROWS : MOST_BATCH_ROWS;
+}
 
 static inline Text reader_unread(const Reader *reader) {
     return text_after(buffer_text(&reader->buffer), reader->at);

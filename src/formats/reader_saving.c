@@ -2,22 +2,6 @@
  * Which fields are wanted is worked out anew, since the rules may have changed. */
 #include "formats/recognise.h"
 
-void reader_transfer_time(Reader *reader, Snapshot *s) {
-    Names chosen = {0};
-    for (uint32_t i = 0, count = 0; i < reader->wanted.count; i++) {
-        const Wanted *wanted = &reader->wanted.items[i];
-        if (wanted->column == reader->first_extra + COLUMN_TIME + count && count < COLUMN_TYPE) {
-            names_add(s->cx, &chosen, wanted->name);
-            count++;
-        }
-    }
-    snapshot_names(s, &chosen);
-    if (s->is_loading) {
-        reader_choose_time_among(reader, &chosen);
-    }
-    names_destroy(s->cx, &chosen);
-}
-
 void reader_transfer(Reader *reader, Snapshot *s) {
     transfer_reader_kind(reader, s);
     SNAPSHOT(s, reader->is_started);

@@ -119,16 +119,20 @@ static bool is_labelled(Feed *feed, const FedEvent *fed) {
 }
 
 Readiness feed_next(Feed *feed, FedEvent *event) {
-    if (!refill(feed)) {
-        return INPUT_NEEDS_BYTES;
+    Input *input = NULL;
+    while (!input || input->stage == INPUT_DORMANT) {
+        feed->drained = input ? input : feed->drained;
+        if (!refill(feed)) {
+            return INPUT_NEEDS_BYTES;
+        }
+        if (!feed->has_started) {
+            start_clock(feed);
+        }
+        if (feed->turns.count == 0) {
+            return INPUT_ENDED;
+        }
+        input = feed->engine->inputs.items[turns_pop(&feed->turns).input];
     }
-    if (!feed->has_started) {
-        start_clock(feed);
-    }
-    if (feed->turns.count == 0) {
-        return INPUT_ENDED;
-    }
-    Input *input = feed->engine->inputs.items[turns_pop(&feed->turns).input];
     uint32_t row = input->next_row++;
     arena_reset(&feed->arena);
     *event = (FedEvent){input, row, input->ready->heads[row].time,
@@ -203,14 +207,6 @@ bool feed_label_reads(const Feed *feed, Text path) {
 
 TimeStyle feed_time_style(const Feed *feed) {
     TimeStyle style = feed->engine->ev.time_style;
-    EACH (each, feed->engine->inputs) {
-        const Input *input = *each;
-        if (input->options.time_is_row || input->times.has_read) {
-            style.unit = input->options.time_is_row ? SECOND
-                         : input->times.is_numeric  ? input->times.unit
-                                                    : 0;
-            break;
-        }
-    }
+    style.unit = style_unit_of_inputs(feed->engine);
     return style;
 }

@@ -8,17 +8,19 @@ History history_make(Context *cx) {
     return (History){cx, symbols_make(cx), .path = buffer_make(cx)};
 }
 
-static bool is_bookkeeping(const History *history, const Input *input, Text path) {
+static bool is_bookkeeping(const Input *input, Text path) {
     static const char *const facts[] = {"", "_time", "_line", "_stream", "_source"};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (text_is(path, facts[i])) {
             return true;
         }
     }
-    Text time_field = input->reader.time_field;
-    return names_alike(path, time_field) || names_alike(path, input->options.type_field) ||
-           (text_is(time_field, "date") && names_alike(path, text_of("time"))) ||
-           names_find_alike(history->cx, &input->options.time_fields, path) != NOT_FOUND;
+    Text names[MAX_TIME_FIELDS];
+    bool is_time = false;
+    for (uint32_t i = 0, count = reader_time_fields(&input->reader, names); i < count; i++) {
+        is_time |= names_alike(path, names[i]);
+    }
+    return is_time || names_alike(path, input->options.type_field);
 }
 
 /* Records mostly have the fields of the one before, in the same order, so `place` is tried first.
@@ -45,7 +47,7 @@ static uint32_t column_for(History *history, const FedEvent *event, Text path, u
     ARRAY_PUSH(history->cx, track->columns, history->columns.count);
     ARRAY_PUSH(history->cx, history->columns,
                (Attribute){stream, field, .mean_of = NO_COLUMN,
-                           .is_bookkeeping = is_bookkeeping(history, event->input, path)});
+                           .is_bookkeeping = is_bookkeeping(event->input, path)});
     return history->columns.count - 1;
 }
 

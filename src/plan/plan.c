@@ -17,3 +17,15 @@ bool rule_state_uses(const Plan *plan, const Rule *rule, Opcode op) {
     }
     return uses;
 }
+
+bool plan_is_stateless(const Plan *plan) {
+    bool is_stateless = true;
+    EACH (rule, plan->rules) {
+        is_stateless &= !rule->pattern;
+        EACH (stage, rule->stages) {
+            is_stateless &= stage->kind == STAGE_WHERE || stage->kind == STAGE_SET ||
+                            stage->kind == STAGE_EXPLODE || stage->kind == STAGE_TALLY;
+        }
+    }
+    return is_stateless;
+}

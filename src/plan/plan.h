@@ -108,6 +108,9 @@ typedef struct Plan {
     unsigned xml_omissions; /* the optimisations that are turned off */
 } Plan;
 
+/* Whether each row comes from one event alone, so that the order of events changes none. */
+bool plan_is_stateless(const Plan *plan);
+
 /* Whether its key, its pattern's columns or its stages have the instruction. */
 bool rule_state_uses(const Plan *plan, const Rule *rule, Opcode op);
 

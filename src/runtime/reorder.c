@@ -8,12 +8,12 @@ static bool waiting_precedes(const Waiting *a, const Waiting *b) {
 
 DEFINE_HEAP(waiting, WaitingHeap, Waiting, waiting_precedes)
 
-Reorder *reorder_create(Context *cx, const Indexes *fields, uint32_t width, Time lateness) {
+Reorder *reorder_create(Context *cx, const Indexes *fields, Batch batch, Time lateness) {
     Reorder *reorder = NEW(cx, Reorder);
     *reorder = (Reorder){cx,
                          fields,
                          lateness,
-                         .batch = batch_make(cx, width),
+                         .batch = batch,
                          .values = NEW_ARRAY(cx, Value, fields->count),
                          .arena = arena_make(cx)};
     return reorder;

@@ -25,7 +25,7 @@ typedef struct Reorder {
     Arena arena;
 } Reorder;
 
-Reorder *reorder_create(Context *cx, const Indexes *fields, uint32_t width, Time lateness);
+Reorder *reorder_create(Context *cx, const Indexes *fields, Batch batch, Time lateness);
 void reorder_add(Reorder *reorder, const Batch *batch, uint32_t row);
 
 /* Lets go of the events up to `time`, and raises `*latest` to the time of the last. */

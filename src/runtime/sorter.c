@@ -5,7 +5,7 @@
 enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS };
 enum { LEAST_READ_SIZE = 8 << 10, MOST_BATCH_BYTES = 128 << 10 };
 
-Sorter *sorter_create(Context *cx, const Indexes *fields, uint32_t width, Spill *spill,
+Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill,
                       size_t budget) {
     Sorter *sorter = NEW(cx, Sorter);
     *sorter = (Sorter){cx,
@@ -14,7 +14,7 @@ Sorter *sorter_create(Context *cx, const Indexes *fields, uint32_t width, Spill 
                        spill->write && spill->read ? budget : SIZE_MAX,
                        .records = buffer_make(cx),
                        .pending = buffer_make(cx),
-                       .batch = batch_make(cx, width),
+                       .batch = batch,
                        .arena = arena_make(cx)};
     return sorter;
 }

@@ -33,8 +33,7 @@ typedef struct Sorter {
     Arena arena;
 } Sorter;
 
-Sorter *sorter_create(Context *cx, const Indexes *fields, uint32_t width, Spill *spill,
-                      size_t budget);
+Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill, size_t budget);
 void sorter_add(Sorter *sorter, const Batch *batch, uint32_t row);
 void sorter_finish(Sorter *sorter);
 

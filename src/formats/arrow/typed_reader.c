@@ -33,6 +33,12 @@ void typed_reader_supply(Reader *reader, TypedEvents *events) {
     own->events = events;
 }
 
+const TypedEvents *typed_reader_events(const Reader *reader) {
+    static const TypedEvents none;
+    const TypedReader *own = reader->format;
+    return own->events ? own->events : &none;
+}
+
 Value typed_event(const TypedEvents *events, size_t index, Arena *arena) {
     const ArrowColumn *table = events->table;
     if (!table) {
@@ -177,8 +183,8 @@ static void fill_from_record(Reader *reader, uint32_t row, Value record) {
                            pairs_find(record, value_text(wanted->name));
         lacks_field |= !wanted->is_found;
     }
-    /* They are only needed to suggest what a field that never comes may have meant. */
-    if (lacks_field) {
+    /* They may bring a time, or suggest what a field that never comes may have meant. */
+    if (lacks_field || reader->time_field.length == 0) {
         note_names(reader, record);
     }
 }

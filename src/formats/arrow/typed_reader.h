@@ -13,6 +13,7 @@ typedef struct TypedEvents {
 
 /* In place of reader_supply. The reader moves `next` on, and borrows the events until it has asked
  * for more. */
+const TypedEvents *typed_reader_events(const Reader *reader); /* those that it has not read */
 void typed_reader_supply(Reader *reader, TypedEvents *events);
 
 /* One event as a record, without the columns that cannot be read. */

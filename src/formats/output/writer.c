@@ -14,7 +14,7 @@ static void format_heading(const Writer *writer, Buffer *out, RowHeading *headin
     size_t start = out->length;
     buffer_append(out, text_of("{\"_rule\":"));
     print_json_text(out, rule);
-    if (writer->has_times) {
+    if (writer_shows_time(writer, time)) {
         buffer_append(out, text_of(",\"_time\":"));
         print_json(out, writer_time(time), writer->style);
     }

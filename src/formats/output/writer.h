@@ -22,7 +22,8 @@ typedef struct Writer {
     bool keeps_formulas; /* in CSV */
     void (*write)(void *owner, Text bytes);
     void *owner;
-    bool has_documents; /* each row starts with one, which is all that XML output has */
+    bool shows_any_time; /* without `has_times`, a row that has one still shows it, if it can */
+    bool has_documents;  /* each row starts with one, which is all that XML output has */
 
     Buffer out;
     RowHeading heading;
@@ -60,6 +61,10 @@ void xml_add_row(Writer *writer, Text rule, Time time, Value record);
 /* With no event at all, the clock has no time. */
 static inline Value writer_time(Time time) {
     return time == TIME_DAWN ? value_null() : value_time(time);
+}
+
+static inline bool writer_shows_time(const Writer *writer, Time time) {
+    return writer->has_times || (writer->shows_any_time && time != TIME_DAWN);
 }
 
 /* Whether a row's field is left out: the row has its own, or there are no times. */

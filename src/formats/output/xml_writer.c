@@ -94,7 +94,7 @@ void xml_add_row(Writer *writer, Text rule, Time time, Value record) {
     }
     buffer_append(out, text_of("<row"));
     write_attribute(writer, text_of("_rule"), value_text(rule));
-    if (writer->has_times) {
+    if (writer_shows_time(writer, time)) {
         write_attribute(writer, text_of("_time"), writer_time(time));
     }
     write_members(writer, record, true);

@@ -1,0 +1,114 @@
+/* Many files in little memory: only those whose turn it is have a reader.
+ *
+ *   unopened ─▶ probing ─▶ dormant ─▶ reading ─▶ closed
+ *
+ * A probe reads up to the first event, and says nothing of what it finds. The file is then rewound,
+ * and waits in the merge under that event's time. Each reader lives in a scope of its own, and
+ * leaves behind only the names of its fields. */
+#include "engine/engine.h"
+
+/* Files that overlap in time are all read at once, and past this many their readers are frugal. */
+enum { MAX_ROOMY_INPUTS = 16 };
+
+bool input_can_sleep(const Input *input) {
+    return input->rewinder.rewind && input->engine->inputs.count > MAX_ROOMY_INPUTS;
+}
+
+void input_rewind(Input *input) {
+    Reader *reader = &input->reader;
+    reader->buffer.length = reader->supplied = 0;
+    reader->has_ended = input->awaits_next_file = input->must_rewind = false;
+    backlog_clear(input);
+    int error = input->rewinder.rewind(input->rewinder.user, input->number);
+    if (error) {
+        fail(&input->engine->cx, FAILURE_RUNNING, "cannot read %s again: %s",
+             SHOWN(text_of(reader->name)), strerror(error));
+    }
+}
+
+void input_wake(Input *input, bool is_frugal) {
+    Ensue *engine = input->engine;
+    is_frugal |= engine->roomy_count >= MAX_ROOMY_INPUTS;
+    engine->roomy_count += !is_frugal;
+    input->cx = scope_create(&engine->cx);
+    input->stage = input->stage == INPUT_UNOPENED ? INPUT_PROBING : INPUT_READING;
+    input->cx->notice = input->stage == INPUT_PROBING ? NULL : input->cx->notice;
+    input->first_time = TIME_NEVER;
+    ARRAY_FREE(&engine->cx, input->reader.wanted);
+    input_open_reader(input, is_frugal);
+}
+
+static bool are_same_names(const Names *a, const Names *b) {
+    bool are_same = a->count == b->count;
+    for (uint32_t i = 0; are_same && i < a->count; i++) {
+        are_same = text_equal(a->items[i], b->items[i]);
+    }
+    return are_same;
+}
+
+/* Most files have the fields of the one before, and then share its copy of them. */
+static Names kept_names(Ensue *engine, const Names *names) {
+    if (!are_same_names(names, &engine->closed_fields)) {
+        engine->closed_fields = (Names){0};
+        EACH (name, *names) {
+            names_add(&engine->cx, &engine->closed_fields, *name);
+        }
+    }
+    return engine->closed_fields;
+}
+
+static Text kept_name(Ensue *engine, const Reader *reader, Text name) {
+    uint32_t place = names_find(&engine->cx, &reader->seen, name);
+    return place != NOT_FOUND ? reader->seen.items[place] : arena_copy(&engine->arena, name);
+}
+
+static void drop_reader(Input *input, InputStage stage) {
+    Ensue *engine = input->engine;
+    const Reader *reader = &input->reader;
+    Reader rest = {.name = reader->name,
+                   .options = reader->options,
+                   .seen = kept_names(engine, &reader->seen),
+                   .time_hint = reader->time_hint,
+                   .wants_record = reader->wants_record,
+                   .offers_record = reader->offers_record,
+                   .has_header = reader->has_header,
+                   .has_fixed_fields = reader->has_fixed_fields,
+                   .first_extra = reader->first_extra,
+                   .has_ended = reader->has_ended};
+    rest.time_field = kept_name(engine, &rest, reader->time_field);
+    EACH (wanted, reader->wanted) {
+        ARRAY_PUSH(&engine->cx, rest.wanted, *wanted);
+        if (wanted->column >= reader->first_extra) {
+            ARRAY_LAST(rest.wanted).name = kept_name(engine, &rest, wanted->name);
+        }
+    }
+    engine->roomy_count -= !reader->is_frugal;
+    scope_destroy(input->cx);
+    input->reader = rest;
+    input->cx = &engine->cx;
+    input->stage = stage;
+    input->ready = NULL;
+    input->reorder = input->resumed = NULL;
+    input->sorter = NULL;
+    input->has_ordering = false;
+    input->checked_format = NULL;
+}
+
+void input_sleep(Input *input) {
+    drop_reader(input, INPUT_DORMANT);
+    input->record_count = input->untyped_count = 0;
+    input_rewind(input);
+}
+
+/* A file may have grown by the next run, which goes on from where this one was. */
+void input_close(Input *input) {
+    Ensue *engine = input->engine;
+    if (engine->is_resumable) {
+        input->is_ready = false;
+        Snapshot s = snapshot_for_saving(input->cx);
+        checkpoint_input(input, &s);
+        input->saved = buffer_make(&engine->cx);
+        buffer_append(&input->saved, buffer_text(&s.out));
+    }
+    drop_reader(input, INPUT_CLOSED);
+}

@@ -1,0 +1,179 @@
+/* Surveys an input's times before any record of it is used.
+ *
+ * The bytes wait in the input's reader, while a second reader goes through a copy of them. If a
+ * file must be looked at beyond MAX_BYTES_AHEAD, its bytes are let go and it is rewound afterwards.
+ * So a checkpoint needs to know nothing of this but whether to rewind. */
+#include "engine/engine.h"
+#include "formats/arrow/typed_reader.h"
+
+enum { MAX_RECORDS_AHEAD = 1000, MAX_BYTES_AHEAD = 1 << 20, FIRST_PIECE = 1 << 10 };
+
+typedef struct LookAhead {
+    Context *cx;
+    Input *input;
+    Reader reader;
+    TimeSurvey survey;
+    size_t copied; /* of the bytes that the input's reader has */
+    size_t total;
+    Time began; /* by the steady clock, when the first record came */
+    bool is_done;
+} LookAhead;
+
+static void ignore_fault(void *owner, uint64_t line, const char *cause, Text written) {
+    (void)owner, (void)line, (void)cause, (void)written;
+}
+
+static LookAhead *create(Input *input) {
+    Context *cx = scope_create(&input->engine->cx);
+    cx->notice = NULL;
+    LookAhead *ahead = NEW(cx, LookAhead);
+    *ahead = (LookAhead){cx,
+                         input,
+                         {.cx = cx,
+                          .name = input->reader.name,
+                          .options = &input->options,
+                          .needs_time = input->reader.needs_time,
+                          .is_frugal = true,
+                          .set_aside = ignore_fault},
+                         {arena_make(cx), .can_wait = input->rewinder.rewind,
+                          .needs_time = input_needs_time(input)}};
+    reader_init(&ahead->reader, &input->engine->plan, &input->fields);
+    return ahead;
+}
+
+/* Only the order of day and month is worth a look at the whole of a file. */
+static bool has_no_limit(const LookAhead *ahead) {
+    return ahead->survey.can_wait && ahead->survey.awaits_order;
+}
+
+static void survey_batches(LookAhead *ahead) {
+    Reader *reader = &ahead->reader;
+    TimeSurvey *survey = &ahead->survey;
+    while (!ahead->is_done && reader_next(reader)) {
+        for (uint32_t row = 0; row < reader->batch.count && !ahead->is_done; row++) {
+            ahead->is_done = time_survey_add(survey, reader, row) ||
+                             (survey->record_count >= MAX_RECORDS_AHEAD && !has_no_limit(ahead) &&
+                              reader->kind != &typed_reader);
+        }
+    }
+}
+
+/* In pieces that grow, since the first record is mostly enough. */
+static void survey_bytes(LookAhead *ahead) {
+    const Reader *own = &ahead->input->reader;
+    Reader *reader = &ahead->reader;
+    while (!ahead->is_done && ahead->copied < own->buffer.length) {
+        size_t size = MIN(own->buffer.length - ahead->copied, MAX(FIRST_PIECE, ahead->total));
+        size = has_no_limit(ahead) ? size : MIN(size, MAX_BYTES_AHEAD - ahead->total);
+        reader_append(reader, (Text){own->buffer.bytes + ahead->copied, size});
+        ahead->copied += size;
+        ahead->total += size;
+        survey_batches(ahead);
+        ahead->is_done |= ahead->total >= MAX_BYTES_AHEAD && !has_no_limit(ahead);
+    }
+    if (own->has_ended) {
+        reader_supply(reader, 0);
+    }
+    reader->is_dry = own->is_dry;
+    reader->is_silent = own->is_silent;
+    survey_batches(ahead);
+    ahead->is_done |= own->has_ended;
+}
+
+static void survey_events(LookAhead *ahead) {
+    TypedEvents events = *typed_reader_events(&ahead->input->reader);
+    typed_reader_supply(&ahead->reader, &events);
+    survey_batches(ahead);
+    ahead->is_done = true;
+}
+
+/* A live input has nothing more for now. If its one record has no time, arrival would move the
+ * clock past the times of those to come, so that one waits as any record does for late ones. */
+static bool stops_at_pause(LookAhead *ahead) {
+    Input *input = ahead->input;
+    const TimeSurvey *survey = &ahead->survey;
+    if (!input->is_live || !input->reader.is_dry || survey->record_count == 0) {
+        return false;
+    }
+    if (survey->record_count > 1 || !survey->starts_without_field || !survey->needs_time) {
+        return true;
+    }
+    live_read_clocks(input->engine);
+    if (!input->first_arrival) {
+        input->first_arrival = input->engine->wall;
+        ahead->began = input->engine->steady;
+    }
+    return input->engine->steady - ahead->began >=
+           MIN(input->options.lateness, input->engine->idle);
+}
+
+static void voice_doubt(Input *input, const char *doubt) {
+    Ensue *engine = input->engine;
+    Shown name = text_shown(text_of(input->reader.name));
+    if (input->findings.is_unreadable && input_needs_time(input)) {
+        fail(&engine->cx, FAILURE_USAGE, "%s%s", name.string, doubt);
+    }
+    if (!engine->has_doubted_times && !engine->compiling.only_counts) {
+        notify(&engine->cx, "%s%s%s", name.string, doubt,
+               input->findings.is_unreadable ? "; the rules need no time, so rows have no _time"
+                                             : "");
+    }
+    engine->has_doubted_times = true;
+}
+
+static void conclude(LookAhead *ahead) {
+    Input *input = ahead->input;
+    input->findings = time_survey_conclude(&ahead->survey, &ahead->reader);
+    input->times = input->findings.column;
+    Text names[MAX_TIME_FIELDS];
+    uint32_t count =
+        ahead->survey.starts_without_field ? reader_time_fields(&ahead->reader, names) : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        names_add(&input->engine->cx, &input->reader.time_hint, names[i]);
+    }
+    if (input->findings.doubt) {
+        voice_doubt(input, input->findings.doubt);
+        input->findings.doubt = NULL;
+    }
+}
+
+static bool has_nothing_to_find(const Input *input) {
+    const InputOptions *options = &input->options;
+    bool is_counted = options->time_is_row || options->time_is_arrival || options->time_is_start;
+    return (is_counted && !options->time_word) || options->has_no_usual_time ||
+           options->format == FORMAT_XES;
+}
+
+bool look_ahead(Input *input, bool must_end) {
+    Reader *reader = &input->reader;
+    if (input->must_rewind && !input->look_ahead) {
+        input_rewind(input);
+    }
+    if (has_nothing_to_find(input)) {
+        return input->has_looked_ahead = true;
+    }
+    if (!input->look_ahead && !reader->kind && reader->buffer.length == 0 && !reader->has_ended) {
+        return false;
+    }
+    LookAhead *ahead = input->look_ahead = input->look_ahead ? input->look_ahead : create(input);
+    ATTEMPT(ahead->cx, (reader->kind == &typed_reader ? survey_events : survey_bytes)(ahead));
+    /* Any other failure is met again, after the rows that come before it. */
+    if (ahead->cx->failure == FAILURE_MEMORY) {
+        fail_upward(ahead->cx);
+    }
+    if (!ahead->is_done && !ahead->cx->failure && !must_end && !stops_at_pause(ahead)) {
+        if (ahead->total >= MAX_BYTES_AHEAD) {
+            input->must_rewind = true;
+            reader->buffer.length = ahead->copied = 0;
+        }
+        return false;
+    }
+    conclude(ahead);
+    scope_destroy(ahead->cx);
+    input->look_ahead = NULL;
+    input->has_looked_ahead = true;
+    if (input->must_rewind) {
+        input_rewind(input);
+    }
+    return true;
+}

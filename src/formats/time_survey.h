@@ -1,0 +1,50 @@
+/* What an input's first records show of its times, so that no odd one among them decides alone.
+ *
+ * The order of calls is time_survey_add for each record, until that says it has seen enough or the
+ * look-ahead ends; and then time_survey_conclude. */
+#ifndef FORMATS_TIME_SURVEY_H
+#define FORMATS_TIME_SURVEY_H
+
+#include "formats/digit_dates.h"
+#include "formats/event_time.h"
+
+enum { SURVEYED_NUMBERS = 5 };
+
+/* A value that is in doubt, and its line. */
+typedef struct TimeSample {
+    Value value;
+    uint64_t line;
+} TimeSample;
+
+typedef struct TimeSurvey {
+    Arena arena;
+    bool can_wait; /* the input is a file, so a longer look holds up no row */
+    bool needs_time;
+
+    uint64_t record_count, timed_count, unread_count;
+    bool starts_with_time, starts_without_field;
+    DateOrder order;
+    bool awaits_order;
+    TimeSample ambiguous;
+    double numbers[SURVEYED_NUMBERS];
+    uint32_t number_count;
+    DigitLayouts layouts; /* that all numbers but 0 fit */
+    TimeSample suspect;   /* the first of those */
+} TimeSurvey;
+
+/* A zeroed one says nothing. */
+typedef struct TimeFindings {
+    TimeColumn column;     /* as it should be before the first record */
+    bool has_time;         /* some record has one */
+    bool starts_with_time; /* the first does */
+    bool may_hold_no_time; /* the field is missing at first, or may well be something else */
+    bool may_be_measure;   /* it is called `time`, and has small numbers, as a duration would */
+    bool is_unreadable;    /* without an option that says what its values mean */
+    const char *doubt; /* then, or for a warning: which option, from the colon before the line */
+} TimeFindings;
+
+/* Returns whether it has seen enough. */
+bool time_survey_add(TimeSurvey *survey, Reader *reader, uint32_t row);
+TimeFindings time_survey_conclude(TimeSurvey *survey, const Reader *reader);
+
+#endif
