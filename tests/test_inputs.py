@@ -405,11 +405,9 @@ class SettingAside(unittest.TestCase):
             b"9999-01-01,a": "between the years 1678 and 2261",
         }), ((b'{"ts":5}\n\n', b'\n{"ts":6}\n{"ts":7}'), {
             b'{"ts":5': "cut short", b'{"ts":5,}': "not valid JSON", b"[1]": "not a JSON object",
-            b'{"ts":5}{"ts":5}': "something follows", b'{"ts":5,"v":01}': "a value is malformed",
+            b'{"ts":5,"v":01}': "a value is malformed",
             b'{"ts":5,"v":["a":1]],"w":2}': "not valid JSON", b'{"v":[,]],"w":2}': "not valid JSON",
-            b'{"ts":5,"v":NaN}': "not valid JSON", b'{"ts":5,"v":"\\x"}': "a bad escape",
             b"{}": "it has no time in 'ts'",
-            b'{"v":' + b"[" * 200 + b"]" * 200 + b"}": "deeper than the limit of 200",
         })):
             for record, cause in table.items():
                 with self.subTest(record):

@@ -86,7 +86,8 @@ class Numbers(WithInput):
                 ("date", [0, 20180610], "%Y%m%d", "2018-06-10"),
                 ("datetime", [2018061012, 2018061013], "%Y%m%d%H", "2018-06-10"),
                 ("date", [991231], "%y%m%d", "1999-12-31"), ("date", [2020], "%Y", "2020-01-01"),
-                ("TIME", [202003], "%Y%m", "2020-03-01"), ("ts", [45719.375], "excel", "2025-03-03"),
+                ("TIME", [202003], "%Y%m", "2020-03-01"),
+                ("ts", [45719.375], "excel", "2025-03-03"),
                 ("Timestamp", [45719, 45720], "excel", "2025-03-03"),
                 ("Date", [30000], "excel", "1982-02-18")):
             with self.subTest(name, cells=cells):
@@ -102,7 +103,8 @@ class Numbers(WithInput):
 
     def test_counts_that_only_begin_like_dates_are_seconds(self):
         for name, cells in (("time", [43200, 86400]), ("date", [1, 2, 3]),
-                            ("date", [1741000000, 1741000001]), ("timestamp", [10062018, 10069999])):
+                            ("date", [1741000000, 1741000001]),
+                            ("timestamp", [10062018, 10069999])):
             for result in self.both(table(name, cells), TIMED):
                 self.assert_times(result, cells)
                 self.assertEqual(result.stderr, "")
@@ -124,7 +126,8 @@ class Numbers(WithInput):
             self.assert_times(result, ["2020-01-01T00:00:00Z"])
 
     def test_a_stray_large_time_does_not_either(self):
-        self.assert_times(self.from_file(table("ts", [5, 17 * 10 ** 11, 6, 7]), TIMED), [5, 6, 7], 3)
+        result = self.from_file(table("ts", [5, 17 * 10 ** 11, 6, 7]), TIMED)
+        self.assert_times(result, [5, 6, 7], 3)
         for result in self.both(table("ts", [5, 6, 17 * 10 ** 11, 7]), TIMED):
             self.assert_times(result, [5, 6, 7], 3)
 
