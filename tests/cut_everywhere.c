@@ -1,6 +1,6 @@
 /* Runs rules on a file whole; in small pieces, with a new engine loaded from a checkpoint for each;
- * and, with `all`, a byte at a time and cut in two at every offset. It prints the rows and the
- * rejects of the first run, and fails if any other gives something else.
+ * and, with `all`, a byte at a time and cut in two at every offset. Each is done by pulling and by
+ * pushing. It prints the rows and the rejects of the first run, and fails if any other differs.
  *
  * Usage: cut_everywhere all|reloads RULES FILE [OPTION[=VALUE]]... */
 #include "memory_host.h"
@@ -44,11 +44,22 @@ static bool agrees(const char *whole, Trial trial, size_t first_size, size_t siz
     char *other = outcome(trial);
     bool is_same = strcmp(whole, other) == 0;
     if (!is_same) {
-        fprintf(stderr, "with reads of %zu and then %zu bytes%s, it gives:\n%s", first_size, size,
+        fprintf(stderr, "with %s of %zu and then %zu bytes%s, it gives:\n%s",
+                trial.pushes ? "feeds" : "reads", first_size, size,
                 reloads ? ", and checkpoints" : "", other);
     }
     free(other);
     return is_same;
+}
+
+static bool agrees_however_cut(const char *whole, Trial trial, bool cuts_all) {
+    size_t length = trial.inputs->bytes.length;
+    bool is_well = agrees(whole, trial, 0, 1 + length / RELOADS, true) &&
+                   (!cuts_all || agrees(whole, trial, 0, 1, false));
+    for (size_t cut = 1; cuts_all && cut <= length && is_well; cut++) {
+        is_well = agrees(whole, trial, cut, 0, false);
+    }
+    return is_well;
 }
 
 int main(int count, char **words) {
@@ -65,14 +76,11 @@ int main(int count, char **words) {
             trial.file = read_whole(strchr(words[i], '=') + 1, schema);
         }
     }
-    size_t length = trial.inputs->bytes.length;
     bool cuts_all = strcmp(words[1], "all") == 0;
     char *whole = outcome(trial);
-    bool is_well = agrees(whole, trial, 0, 1 + length / RELOADS, true) &&
-                   (!cuts_all || agrees(whole, trial, 0, 1, false));
-    for (size_t cut = 1; cuts_all && cut < length && is_well; cut++) {
-        is_well = agrees(whole, trial, cut, 0, false);
-    }
+    bool is_well = agrees_however_cut(whole, trial, cuts_all);
+    trial.pushes = true;
+    is_well = is_well && agrees_however_cut(whole, trial, cuts_all);
     fputs(whole, stdout);
     free(whole);
     return !is_well;

@@ -117,7 +117,13 @@ static Ensue *reload(Host *host, Ensue *old, size_t *supplied) {
     return engine;
 }
 
-static EnsueStatus feed(Host *host, Ensue **engine) {
+static Text next_piece(const Trial *trial, size_t input, size_t at) {
+    Text rest = text_after(trial->inputs[input].bytes, at);
+    size_t most = at == 0 && trial->first_read_size ? trial->first_read_size : trial->read_size;
+    return (Text){rest.bytes, MIN(rest.length, most ? most : SIZE_MAX)};
+}
+
+static EnsueStatus pull(Host *host, Ensue **engine) {
     const Trial *trial = host->trial;
     size_t supplied[MOST_TRIAL_INPUTS] = {0};
     EnsueRequest request;
@@ -130,11 +136,9 @@ static EnsueStatus feed(Host *host, Ensue **engine) {
             continue;
         }
         size_t *at = &supplied[request.input];
-        Text rest = text_after(trial->inputs[request.input].bytes, *at);
-        size_t most =
-            *at == 0 && trial->first_read_size ? trial->first_read_size : trial->read_size;
-        size_t length = MIN(MIN(rest.length, request.size), most ? most : SIZE_MAX);
-        memcpy(request.room, rest.bytes, length);
+        Text piece = next_piece(trial, request.input, *at);
+        size_t length = MIN(piece.length, request.size);
+        memcpy(request.room, piece.bytes, length);
         *at += length;
         has_moved = length > 0 && !ensue_rereads(*engine, request.input);
         ensue_supply(*engine, length);
@@ -142,11 +146,35 @@ static EnsueStatus feed(Host *host, Ensue **engine) {
     return status;
 }
 
+/* The inputs take turns. One that is reread would start again after each checkpoint, for ever. */
+static EnsueStatus push(Host *host, Ensue **engine) {
+    const Trial *trial = host->trial;
+    size_t supplied[MOST_TRIAL_INPUTS] = {0};
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        bool may_reload = trial->reloads;
+        for (size_t i = 0; i < MOST_TRIAL_INPUTS && trial->inputs[i].source; i++) {
+            Text piece = next_piece(trial, i, supplied[i]);
+            EnsueStatus status = ensue_feed(*engine, i, piece.bytes, piece.length);
+            if (status == ENSUE_FAILED || status == ENSUE_REFUSED) {
+                return status;
+            }
+            supplied[i] += piece.length;
+            has_moved |= piece.length > 0;
+            may_reload &= !ensue_rereads(*engine, i);
+        }
+        if (has_moved && may_reload) {
+            *engine = reload(host, *engine, supplied);
+        }
+    }
+    return ensue_finish(*engine);
+}
+
 TrialResult trial_run(const Trial *trial) {
     Host host = {trial, .result = {.status = ENSUE_FAILED, .message = "out of memory"}};
     Ensue *engine = set_up(&host);
     if (engine) {
-        host.result.status = feed(&host, &engine);
+        host.result.status = (trial->pushes ? push : pull)(&host, &engine);
         snprintf(host.result.message, sizeof host.result.message, "%s", ensue_message(engine));
         ensue_summary(engine);
     }

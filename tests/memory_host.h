@@ -29,6 +29,7 @@ typedef struct Trial {
     size_t failed_allocation; /* counted from 1, or 0 for none */
     bool keeps_failing;       /* from that one on */
     bool reloads; /* the engine is saved whenever it can be, and a new one goes on from that */
+    bool pushes;  /* with ensue_feed and ensue_finish, in place of ensue_run and ensue_supply */
 } Trial;
 
 typedef struct TrialResult {
