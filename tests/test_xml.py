@@ -66,6 +66,33 @@ class Fields(unittest.TestCase):
             "note": "one two", "none": None, "a.b": "x"}])
         self.assertEqual(run("FROM e", "<d k='1'>a</d>").fields, [{"@k": 1, "#text": "a"}])
 
+    def test_an_attribute_without_a_prefix_wins(self):
+        for attributes in ["x:type='Order' type='buy'", "type='buy' x:type='Order'"]:
+            data = f"<r xmlns:x='u' {attributes} x:only='1'><c {attributes}>t</c></r>"
+            self.assertEqual(
+                run("""FROM e SELECT @type AS a, @TYPE AS b, c.@type AS c, xpath('r/@type') AS d,
+                       "@x:type" AS e, xpath('r/@x:type') AS f, @only AS g,
+                       xpath('count(r/@*)') AS n""", data).fields,
+                [{"a": "buy", "b": "buy", "c": "buy", "d": "buy", "e": "Order", "f": "Order",
+                  "g": 1, "n": 3}])
+            self.assertEqual(run("FROM e", data).fields, [{
+                "@type": "buy", "@x:type": "Order", "@only": 1,
+                "c": "t", "c.@type": "buy", "c.@x:type": "Order"}])
+
+    def test_the_texts_and_attributes_of_a_repeated_element_line_up(self):
+        data = "<e><d n='a'>1</d><d n='b'/><d>3</d><d/><d n='e' u='m'>5</d><k n='x'/><k/></e>"
+        lists = {"d": [1, None, 3, None, 5], "d.@n": ["a", "b", None, None, "e"],
+                 "d.@u": [None, None, None, None, "m"]}
+        self.assertEqual(run("FROM e", data).fields, [lists | {"k": [{"@n": "x"}, None]}])
+        self.assertEqual(
+            run('FROM e SELECT d, d.@n AS "d.@n", d.@u AS "d.@u", k.@n AS k', data).fields,
+            [lists | {"k": ["x", None]}])
+
+    def test_attributes_that_all_differ_stay_with_their_texts(self):
+        data = "<e>" + "".join(f"<d a{n}='x'>{n}</d>" for n in range(300)) + "</e>"
+        self.assertEqual(run("FROM e", data).fields,
+                         [{"d": [{f"@a{n}": "x", "#text": n} for n in range(300)]}])
+
     def test_xpath_in_rules_and_patterns(self):
         data = "".join(f"<{tag}><ts>{n}</ts><v>{n}</v><v>{n * n}</v></{tag}>"
                        for n, tag in enumerate("abab", 1))
@@ -171,8 +198,7 @@ class BadInput(unittest.TestCase):
                 ("<a><b>x</c></a>", "column 8, </c> stands where </b> should"),
                 ("<a>x & y</a>", "column 6, this & starts no reference"),
                 ("<a>&nbsp;</a>", "column 4, the entity &nbsp; is not defined; give the DTD"),
-                ("<a>&#0;</a>", "is no character"),
-                ("<a>é\x01</a>", "column 5, XML does not allow the character U+0001"),
+                ("<a>&#xG;</a>", "is no character"),
                 ("<a k=1>x</a>", "needs quotes"),
                 ("<a k='1' k='2'>x</a>", "given twice"),
                 ("<a k='1>x</a>", "is a quote missing?"),
@@ -216,13 +242,29 @@ class BadInput(unittest.TestCase):
                      "<a><a>in</a><a></y></a><a>in</a></a><a>1</a>"]:
             self.assertEqual(texts(data)[0], ["1"])
 
-    def test_bytes_that_are_not_of_the_encoding(self):
-        for declared, cause in [("UTF-8", "it is not UTF-8"), ("US-ASCII", "it is not US-ASCII"),
-                                ("nosuch", "its encoding, nosuch, is unknown")]:
-            found, result = texts(f"<?xml version='1.0' encoding='{declared}'?><a>é</a><a>1</a>"
-                                  .encode("latin1"))
-            self.assertEqual((found, result.status), (["1"], 3))
-            self.assertIn(cause, result.stderr)
+    def test_what_is_no_character_becomes_the_replacement_character(self):
+        declared = b"<?xml version='1.0' encoding='%s'?>"
+        for start, bad in [
+                (b"", b"\xe9"), (b"", b"\xe2\x82"), (b"", b"\x01"), (b"", b"\0"), (b"", b"&#0;"),
+                (b"", b"&#x1B;"), (b"", b"&#xD83D;"), (b"", b"&#56832;"), (b"", b"\xef\xbf\xbf"),
+                (b"", b"&#x99999999999;"), (declared % b"US-ASCII", b"\xe9"),
+                (declared % b"windows-1252", b"\x81"), (declared % b"latin1", b"\x02"),
+                (b"<!DOCTYPE a [<!ENTITY e '&#1;'>]>", b"&e;")]:
+            with self.subTest(bad):
+                result = run("return q select * from S",
+                             b"<a>1</a>%s<a\nk='%s'>x%sy</a><a>2</a>" % (start, bad, bad))
+                self.assertEqual(result.succeeded().stdout,
+                                 "<a>1</a>\n<a\nk='\ufffd'>x\ufffdy</a>\n<a>2</a>\n")
+                self.assertRegex(result.stderr, r"\Ain.xml:2: warning: .*--encoding\n\Z")
+
+    def test_what_only_looks_like_a_bad_character_is_kept(self):
+        found, result = texts("<a>&#xD83D;&#xDE00;</a>\x1e<a><![CDATA[&#1;]]></a>\x1a")
+        self.assertEqual((found, result.stderr), (["😀", "&amp;#1;"], ""))
+
+    def test_an_unknown_encoding_is_named(self):
+        found, result = texts(b"<?xml version='1.0' encoding='nosuch'?><a>\xe9</a><a>1</a>")
+        self.assertEqual((found, result.status), (["1"], 3))
+        self.assertIn("its encoding, nosuch, is unknown", result.stderr)
 
     def test_entities_have_limits_and_open_nothing(self):
         laughs = "".join(f"<!ENTITY e{n} '{f'&e{n + 1};' * 10}'>" for n in range(12))
@@ -256,6 +298,33 @@ class Schemas(unittest.TestCase):
         files = [("s.dtd", "<!ENTITY % more SYSTEM 'more.dtd'>%more;<!ENTITY e '&#233;&f;'>"
                            "<!ENTITY f '!'>"), ("more.dtd", "<!ENTITY e 'read'>")]
         self.assertEqual(texts("<a>&e;</a>", "--schema", "s.dtd", files=files)[0], ["é!"])
+
+    DEFAULTS = """<!ENTITY e 'é'><!ENTITY c '<b/>'><!-- <!ATTLIST a no CDATA 'no'> -->
+        <!ATTLIST a given CDATA 'no' kind (x | y) "y" id ID #IMPLIED v CDATA #FIXED '1 > 0'
+                    note NOTATION (n) 'n' text CDATA '&e;&amp;&lt;"&#10;'>
+        <!ATTLIST a kind CDATA 'no' id CDATA 'no'><!ATTLIST b xml:lang CDATA 'en'>"""
+
+    def test_attribute_defaults_apply(self):
+        data = "<a given='yes'><b>1</b>&c;</a>"
+        expected = [{"@given": "yes", "@kind": "y", "@v": "1 > 0", "@note": "n", "@text": 'é&<"',
+                     "b": [1, None], "b.@lang": ["en", "en"]}]
+        self.assertEqual(run("FROM e", f"<!DOCTYPE a [{self.DEFAULTS}]>{data}<b/>").fields,
+                         [*expected, {}])
+        self.assertEqual(run("FROM e", data, "--schema", "s.dtd",
+                             files=[("s.dtd", self.DEFAULTS)]).fields, expected)
+
+    def test_the_defaults_of_a_document_come_before_those_of_the_schema(self):
+        data = "<!DOCTYPE r [<!ATTLIST a x CDATA 'own' y CDATA #IMPLIED>]><r><a/><a x='1'/></r>"
+        schema = "<!ATTLIST a x CDATA 's' y CDATA 's' z CDATA 's'>"
+        self.assertEqual(run("FROM e", data, "--records", "//a", "--schema", "s.dtd",
+                             files=[("s.dtd", schema)]).fields,
+                         [{"@x": "own", "@z": "s"}, {"@x": 1, "@z": "s"}])
+
+    def test_defaults_have_a_limit(self):
+        found, result = texts(f"<!DOCTYPE a [<!ATTLIST b k CDATA '{'x' * 100000}'>]>"
+                              f"<a>{'<b/>' * 200}</a><a>1</a>")
+        self.assertEqual((found, result.status), (["1"], 3))
+        self.assertIn("limit of 16 MB", result.stderr)
 
     def test_an_xsd_loses_no_match_in_a_document_that_breaks_it(self):
         schema = """<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
@@ -291,6 +360,16 @@ class Xes(unittest.TestCase):
         self.assertEqual([list(row.values())[1:] for row in result.rows], [
             ["2020-01-01T00:00:00Z", None, None, None, None, None, None, None, 8],
             ["2020-01-01T23:00:00Z", "t1", "b & c", True, [1, 2], 0.5, "007", 9, 2]])
+
+    def test_each_value_has_the_type_of_its_element(self):
+        cases = [("string", "1.10", "1.10"), ("string", "true", "true"), ("string", "", ""),
+                 ("id", "12", "12"), ("int", "007", 7), ("int", " +5", 5), ("float", "1.5E2", 150),
+                 ("float", "NaN", None), ("boolean", "0", False),
+                 ("date", "2020-01-01T01:00:00+01:00", "2020-01-01T00:00:00Z")]
+        log = "".join(f"<event><{kind} key='v' value='{text}'/></event>" for kind, text, _ in cases)
+        for rules in ["FROM e", "FROM e SELECT v"]:
+            self.assertEqual(run(rules, f"<log>{log}</log>", name="in.xes").fields,
+                             [{"v": value} for _, _, value in cases])
 
     def test_a_first_trace_without_times_is_set_aside(self):
         bare = '<trace><event><int key="n" value="1"/></event></trace>'

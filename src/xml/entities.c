@@ -83,7 +83,8 @@ static void declare(XmlEntities *entities, Text rest) {
     }
 }
 
-XmlOutcome xml_pass_doctype(XmlSyntax *syntax, const char **at, XmlEntities *entities) {
+XmlOutcome xml_pass_doctype(XmlSyntax *syntax, const char **at, XmlEntities *entities,
+                            XmlDefaults *defaults) {
     const char *end = syntax->text.bytes + syntax->text.length;
     bool is_in_subset = false;
     for (const char *next = *at + 1; next < end;) {
@@ -106,6 +107,8 @@ XmlOutcome xml_pass_doctype(XmlSyntax *syntax, const char **at, XmlEntities *ent
         } else {
             if (entities && text_starts_with(rest, text_of("<!ENTITY"))) {
                 declare(entities, text_after(rest, strlen("<!ENTITY")));
+            } else if (defaults && text_starts_with(rest, text_of("<!ATTLIST"))) {
+                xml_defaults_declare(defaults, text_after(rest, strlen("<!ATTLIST")));
             }
             is_in_subset = *next == '[' || (is_in_subset && *next != ']');
             next++;
@@ -180,11 +183,38 @@ XmlOutcome xml_check_entity_is_text(XmlSyntax *syntax, const XmlEntities *entiti
     return check_is_text(syntax, entities, name, 0, &(size_t){0});
 }
 
+static Text name_of(const XmlSyntax *syntax, const XmlReference *reference) {
+    return (Text){syntax->text.bytes + reference->offset, reference->length};
+}
+
+/* Some writers give a reference for each half of a surrogate pair. Returns its character, or 0. */
+static uint32_t character_of_pair(const XmlSyntax *syntax, const XmlReference *first) {
+    enum { HIGH = 0xD800, LOW = 0xDC00, HALF_BITS = 10 };
+    if (first == &ARRAY_LAST(syntax->references) ||
+        first[1].offset != first->offset + first->length + strlen(";&") ||
+        name_of(syntax, first + 1).bytes[0] != '#') {
+        return 0;
+    }
+    uint32_t high = xml_reference_number(name_of(syntax, first)) - HIGH;
+    uint32_t low = xml_reference_number(name_of(syntax, first + 1)) - LOW;
+    return (high | low) >> HALF_BITS ? 0 : 0x10000 + (high << HALF_BITS | low);
+}
+
 XmlOutcome xml_expand(XmlSyntax *syntax, size_t length, const XmlEntities *entities, size_t most,
-                      Buffer *out) {
+                      Buffer *out, const char **replaced) {
     const char *copied = syntax->text.bytes;
     EACH (reference, syntax->references) {
-        Text name = {syntax->text.bytes + reference->offset, reference->length};
+        Text name = name_of(syntax, reference);
+        if (name.bytes[0] == '#') {
+            uint32_t code = character_of_pair(syntax, reference);
+            *replaced = code || *replaced ? *replaced : name.bytes;
+            buffer_append(out, text_between(copied, name.bytes - 1));
+            char bytes[4];
+            buffer_append(out, (Text){bytes, utf8_encode(code ? code : 0xFFFD, bytes)});
+            reference += code != 0;
+            copied = syntax->text.bytes + reference->offset + reference->length + 1;
+            continue;
+        }
         const Entity *entity = resolve(syntax, name.bytes - 1, entities, name);
         if (!entity) {
             return XML_BROKEN;

@@ -2,8 +2,7 @@
 #ifndef XML_ENTITIES_H
 #define XML_ENTITIES_H
 
-#include "state/snapshot.h"
-#include "xml/syntax.h"
+#include "xml/defaults.h"
 
 enum { MOST_ENTITY_DEPTH = 16, MOST_ENTITY_GROWTH = 1 << 20 };
 
@@ -18,15 +17,18 @@ void xml_entities_add(XmlEntities *entities, Text name, Text value);
 void xml_entities_clear(XmlEntities *entities);
 void xml_entities_transfer(XmlEntities *entities, Snapshot *s);
 
-/* As the functions of xml/syntax.h. With `entities`, it also adds those of the internal subset. */
-XmlOutcome xml_pass_doctype(XmlSyntax *syntax, const char **at, XmlEntities *entities);
+/* As the functions of xml/syntax.h. Unless they are null, both get what the internal subset
+ * declares. */
+XmlOutcome xml_pass_doctype(XmlSyntax *syntax, const char **at, XmlEntities *entities,
+                            XmlDefaults *defaults);
 
 /* It is a fault, at the start of the text, if the entity could bring in an element. */
 XmlOutcome xml_check_entity_is_text(XmlSyntax *syntax, const XmlEntities *entities, Text name);
 
 /* Writes the first `length` bytes of the text with the references that were found in it replaced,
- * which may bring in others. It is a fault if that takes more than `most` bytes. */
+ * which may bring in others. It is a fault if that takes more than `most` bytes.
+ * `*replaced` is set to the first reference that became U+FFFD, if one did. */
 XmlOutcome xml_expand(XmlSyntax *syntax, size_t length, const XmlEntities *entities, size_t most,
-                      Buffer *out);
+                      Buffer *out, const char **replaced);
 
 #endif

@@ -94,6 +94,38 @@ bool xml_take_attribute(Text *rest, XmlAttribute *attribute) {
     return true;
 }
 
+bool xml_has_attribute(Text attributes, Text written_name) {
+    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
+        if (text_equal(attribute.name, written_name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool xml_find_attribute(Text attributes, Text name, XmlAttribute *found) {
+    bool is_found = false;
+    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
+        if (xml_declares_namespace(attribute.name)) {
+            continue;
+        }
+        if (text_equal(attribute.name, name)) {
+            *found = attribute;
+            return true;
+        }
+        if (attribute.name.bytes[attribute.name.length - 1] != name.bytes[name.length - 1]) {
+            continue;
+        }
+        Text local = xml_local_name(attribute.name);
+        if (text_equal(local, xml_local_name(name)) &&
+            (!is_found || local.length == attribute.name.length)) {
+            *found = attribute;
+            is_found = true;
+        }
+    }
+    return is_found;
+}
+
 bool xml_root_has_child(Text document, Text local_name) {
     xml_take_token(&document);
     for (XmlToken token; (token = xml_take_token(&document)).kind != TOKEN_NONE;) {
@@ -121,28 +153,27 @@ bool xml_declares_namespace(Text attribute_name) {
                                               text_starts_with(attribute_name, text_of("xmlns:")));
 }
 
-static uint32_t numbered_character(Text digits) {
-    uint32_t base = digits.length > 0 && digits.bytes[0] == 'x' ? 16 : 10;
+uint32_t xml_reference_number(Text name) {
+    uint32_t base = name.length > 1 && name.bytes[1] == 'x' ? 16 : 10;
+    Text digits = text_after(name, base == 16 ? 2 : 1);
     uint32_t code = 0;
-    for (size_t i = base == 16; i < digits.length; i++) {
+    for (size_t i = 0; i < digits.length; i++) {
         char c = ascii_lower(digits.bytes[i]);
         uint32_t digit = is_digit(c)    ? (uint32_t)(c - '0')
                          : is_letter(c) ? (uint32_t)(c - 'a' + 10)
                                         : base;
-        code = code * base + digit;
-        if (digit >= base || code > LAST_CHARACTER) {
-            return 0;
+        if (digit >= base) {
+            return NO_NUMBER;
         }
+        code = MIN(code * base + digit, LAST_CHARACTER + 1);
     }
-    bool is_allowed = code < ' '
-                          ? is_blank((char)code)
-                          : (code < 0xD800 || code > 0xDFFF) && code != 0xFFFE && code != 0xFFFF;
-    return is_allowed ? code : 0;
+    return digits.length > 0 ? code : NO_NUMBER;
 }
 
 uint32_t xml_character_named(Text name) {
     if (name.length > 0 && name.bytes[0] == '#') {
-        return numbered_character(text_after(name, 1));
+        uint32_t code = xml_reference_number(name);
+        return xml_allows_character(code) ? code : 0;
     }
     return text_is(name, "amp")    ? '&'
            : text_is(name, "lt")   ? '<'

@@ -34,11 +34,21 @@ Text xml_take_content(Text *rest);
 /* Takes the name off a start tag, which leaves its attributes. */
 Text xml_take_name(Text *tag);
 bool xml_take_attribute(Text *rest, XmlAttribute *attribute);
+bool xml_has_attribute(Text attributes, Text written_name);
+
+/* Of those with the name's local part: the one written just so, or else the one without a prefix,
+ * or else the first. */
+bool xml_find_attribute(Text attributes, Text name, XmlAttribute *found);
 
 bool xml_root_has_child(Text document, Text local_name);
 
 Text xml_local_name(Text name);
 bool xml_declares_namespace(Text attribute_name);
+
+#define NO_NUMBER UINT32_MAX
+
+/* Of a reference such as `#38`. All that are past the last character give the same. */
+uint32_t xml_reference_number(Text name);
 
 /* The character that a reference such as `#38` or `amp` stands for, or 0. */
 uint32_t xml_character_named(Text name);
@@ -50,6 +60,12 @@ Text xml_attribute_text(Text value, Arena *arena);
 
 /* XML cannot hold most control characters, so each becomes its picture, from U+2400 on. */
 void xml_escape(Buffer *out, Text text, bool is_attribute);
+
+static inline bool xml_allows_character(uint32_t code) {
+    return code < ' '
+               ? is_blank((char)code)
+               : code < 0xD800 || (code > 0xDFFF && (code | 1) != 0xFFFF && code <= 0x10FFFF);
+}
 
 static inline bool xml_starts_name(char c) {
     return is_letter(c) || c == '_' || (c & 0x80);

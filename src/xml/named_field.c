@@ -10,6 +10,7 @@ struct XmlNamedField {
     bool is_text, is_root_name;
     XmlNamedField *otherwise;
     ARRAY(Value) found;
+    uint32_t lacking_count; /* of those that are null for an element without the attribute */
     Arena *arena;
 };
 
@@ -25,7 +26,7 @@ static XmlNamedField *create(XmlScanner *scanner, Text path, char separator, boo
         bool is_marked = text_starts_with(name, text_of("@"));
         if (name.length > is_marked &&
             (is_marked || (ends_in_attribute && name.bytes + name.length == end))) {
-            field->attribute = xml_local_name(text_between(name.bytes + is_marked, end));
+            field->attribute = text_between(name.bytes + is_marked, end);
             break;
         }
         /* No element has a blank for its name, where an empty one would stand for any. */
@@ -55,25 +56,34 @@ static void add_cell(XmlNamedField *field, Text text) {
                xml_cell(text_trimmed(text), field->is_text, field->arena));
 }
 
-static void add_attribute(XmlNamedField *field, Text attributes) {
-    Text value = {0};
-    size_t alike_count = 0;
+/* The one spelling in another letter case that the attributes have for a name, or else nothing. */
+static Text spelling_among_attributes(Text attributes, Text wanted) {
+    Text found = text_of("");
     for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
         Text name = xml_local_name(attribute.name);
-        if (name.length != field->attribute.length || xml_declares_namespace(attribute.name)) {
-            continue;
-        }
-        if (text_equal(name, field->attribute)) {
-            add_cell(field, xml_attribute_text(attribute.value, field->arena));
-            return;
-        }
-        if (names_alike(name, field->attribute)) {
-            value = attribute.value;
-            alike_count++;
+        if (name.length == wanted.length && names_alike(name, wanted) &&
+            !xml_declares_namespace(attribute.name)) {
+            if (found.length > 0 && !text_equal(found, name)) {
+                return text_of("");
+            }
+            found = name;
         }
     }
-    if (alike_count == 1) {
-        add_cell(field, xml_attribute_text(value, field->arena));
+    return found;
+}
+
+static void add_attribute(XmlNamedField *field, Text attributes) {
+    XmlAttribute attribute;
+    bool is_found = xml_find_attribute(attributes, field->attribute, &attribute);
+    if (!is_found) {
+        Text name = spelling_among_attributes(attributes, xml_local_name(field->attribute));
+        is_found = name.length > 0 && xml_find_attribute(attributes, name, &attribute);
+    }
+    if (is_found) {
+        add_cell(field, xml_attribute_text(attribute.value, field->arena));
+    } else {
+        ARRAY_PUSH(field->arena->cx, field->found, value_null());
+        field->lacking_count++;
     }
 }
 
@@ -136,14 +146,18 @@ bool xml_named_field_fill(XmlNamedField *field, Value *column, Arena *arena) {
         XmlNamedField *way = field;
         for (;; way = way->otherwise) {
             way->arena = arena;
-            way->found.count = 0;
+            way->found.count = way->lacking_count = 0;
             descend(way, document->node + 1, 0);
+            way->found.count = way->lacking_count < way->found.count ? way->found.count : 0;
             if (way->found.count > 0 || !way->otherwise) {
                 break;
             }
         }
         size_t count = way->found.count;
         is_found |= count > 0;
+        if (count > 1) {
+            xml_line_up(way->found.items, count);
+        }
         *column++ = count > 1    ? value_list(memcpy(ARENA_ARRAY(arena, Value, count),
                                                      way->found.items, count * sizeof(Value)),
                                               count)

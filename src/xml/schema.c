@@ -32,6 +32,32 @@ static void add_model(XmlSchema *schema, uint32_t parent, const xmlElementConten
     }
 }
 
+/* The parser has replaced the value's references, but for those that give & or name an entity. */
+static void add_default(XmlSchema *schema, const xmlAttribute *attribute) {
+    Buffer written = buffer_make(schema->cx);
+    if (attribute->prefix) {
+        buffer_append(&written, text_of((const char *)attribute->prefix));
+        buffer_put(&written, ':');
+    }
+    buffer_append(&written, text_of((const char *)attribute->name));
+    size_t name_length = written.length;
+    if (attribute->defaultValue) {
+        buffer_put(&written, '"');
+        for (const char *at = (const char *)attribute->defaultValue; *at; at++) {
+            if (strchr("<\"\t\n\r", *at)) {
+                xml_escape(&written, (Text){at, 1}, true);
+            } else {
+                buffer_put(&written, *at);
+            }
+        }
+        buffer_put(&written, '"');
+    }
+    xml_defaults_add(&schema->defaults, text_of((const char *)attribute->elem),
+                     (Text){written.bytes, name_length},
+                     text_after(buffer_text(&written), name_length));
+    buffer_destroy(&written);
+}
+
 static void take_dtd(XmlSchema *schema, const xmlDtd *dtd) {
     for (const xmlNode *node = dtd->children; node; node = node->next) {
         const xmlElement *element = (const xmlElement *)node;
@@ -41,6 +67,8 @@ static void take_dtd(XmlSchema *schema, const xmlDtd *dtd) {
             schema->contents.items[number].is_declared = true;
             schema->contents.items[number].is_open |= element->etype == XML_ELEMENT_TYPE_ANY;
             add_model(schema, number, element->content);
+        } else if (node->type == XML_ATTRIBUTE_DECL) {
+            add_default(schema, (const xmlAttribute *)node);
         } else if (node->type == XML_ENTITY_DECL && entity->etype < XML_INTERNAL_PARAMETER_ENTITY) {
             bool is_internal = entity->etype == XML_INTERNAL_GENERAL_ENTITY && entity->content;
             xml_entities_add(&schema->entities, text_of((const char *)entity->name),
@@ -188,6 +216,7 @@ const XmlSchema *xml_schema_load(Context *cx, const char *path) {
     XmlSchema *schema = NEW(cx, XmlSchema);
     schema->cx = cx;
     schema->entities.arena = arena_make(cx);
+    schema->defaults.arena = arena_make(cx);
     xmlInitParser();
     xmlResetLastError();
     if (!read_xsd(schema, buffer_text(&file)) && !read_dtd(schema, buffer_text(&file))) {

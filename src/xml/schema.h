@@ -1,4 +1,5 @@
-/* What a DTD or an XSD says that the automaton can use: which elements may stand in which.
+/* What a DTD or an XSD says that the automaton can use: which elements may stand in which;
+ * and a DTD's entities and attribute defaults.
  * It is never used to validate, and where it is unsure, it allows. */
 #ifndef XML_SCHEMA_H
 #define XML_SCHEMA_H
@@ -17,6 +18,7 @@ typedef struct XmlSchema {
     Names elements; /* without their prefixes */
     ARRAY(XmlContent) contents;
     XmlEntities entities;
+    XmlDefaults defaults;
 } XmlSchema;
 
 /* The host reads the file. Nothing that the file names is opened. A fault fails the context. */

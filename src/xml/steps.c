@@ -19,9 +19,12 @@ ALWAYS_INLINE void add_leaf(XmlTree *tree, Operation *step, Owned parent, XmlNod
 
 static void add_attributes(XmlTree *tree, Operation *step, Owned element, Text name) {
     Text rest = xml_node_attributes(tree, &tree->nodes.items[element.node]);
-    for (XmlAttribute attribute; xml_take_attribute(&rest, &attribute);) {
-        if ((name.length == 0 || text_equal(xml_local_name(attribute.name), name)) &&
-            !xml_declares_namespace(attribute.name)) {
+    XmlAttribute attribute;
+    if (name.length > 0 && xml_find_attribute(rest, name, &attribute)) {
+        add_leaf(tree, step, element, XML_ATTRIBUTE, attribute.value, false);
+    }
+    while (name.length == 0 && xml_take_attribute(&rest, &attribute)) {
+        if (!xml_declares_namespace(attribute.name)) {
             add_leaf(tree, step, element, XML_ATTRIBUTE, attribute.value, false);
         }
     }

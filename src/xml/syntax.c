@@ -53,24 +53,45 @@ XmlOutcome xml_fault(XmlSyntax *syntax, const char *at, const char *format, ...)
     return XML_BROKEN;
 }
 
-XmlOutcome xml_check_characters(XmlSyntax *syntax, Text text) {
-    for (const char *at = text.bytes, *end = at + text.length; at < end;) {
-        if (end - at >= VECTOR_SIZE && !bits_of((Flags)bytes_at(at) < ' ')) {
+size_t xml_valid_length(Text text) {
+    size_t at = 0;
+    while (at < text.length) {
+        if (text.length - at >= VECTOR_SIZE && !bits_of((Flags)bytes_at(text.bytes + at) < ' ')) {
             at += VECTOR_SIZE;
             continue;
         }
         uint32_t code;
-        size_t length = utf8_decode(text_between(at, end), &code);
-        if (length == 0) {
-            return xml_fault(syntax, at,
-                             "it is not UTF-8; declare its encoding, or give --encoding");
-        }
-        if (code < ' ' ? !is_blank(*at) : (code | 1) == 0xFFFF) {
-            return xml_fault(syntax, at, "XML does not allow the character U+%04X", code);
+        size_t length = utf8_decode(text_after(text, at), &code);
+        if (length == 0 || !xml_allows_character(code)) {
+            break;
         }
         at += length;
     }
-    return XML_WHOLE;
+    return at;
+}
+
+void xml_append_mended(Buffer *out, Text text) {
+    const char *copied = text.bytes;
+    while (text.length > 0) {
+        uint32_t code;
+        size_t length = utf8_decode(text, &code);
+        if (length > 0 && !xml_allows_character(code)) {
+            utf8_append_mended(out, text_between(copied, text.bytes));
+            buffer_append(out, text_of(REPLACEMENT_CHARACTER));
+            copied = text.bytes + length;
+        }
+        text = text_after(text, MAX(length, 1));
+    }
+    utf8_append_mended(out, text_between(copied, text.bytes));
+}
+
+XmlOutcome xml_check_characters(XmlSyntax *syntax, Text text) {
+    Text rest = text_after(text, xml_valid_length(text));
+    uint32_t code;
+    return rest.length == 0 ? XML_WHOLE
+           : utf8_decode(rest, &code)
+               ? xml_fault(syntax, rest.bytes, "XML does not allow the character U+%04X", code)
+               : xml_fault(syntax, rest.bytes, "it is not UTF-8");
 }
 
 static const char *end_of(const XmlSyntax *syntax) {
@@ -113,7 +134,8 @@ XmlOutcome xml_pass_reference(XmlSyntax *syntax, const char **at, bool is_in_att
                          "this & starts no reference; write &amp; for the sign itself");
     }
     if (!xml_character_named(text_between(name, end))) {
-        if (*name == '#') {
+        if (*name == '#' && (!syntax->mends_references ||
+                             xml_reference_number(text_between(name, end)) == NO_NUMBER)) {
             return xml_fault(syntax, *at, "&%s; is no character that XML allows",
                              SHOWN(text_between(name, end)));
         }

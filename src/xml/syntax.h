@@ -15,7 +15,7 @@ enum { XML_PADDING = 64, MOST_XML_DEPTH = 256, MOST_ATTRIBUTES = 1024, LONGEST_X
 
 typedef enum XmlOutcome { XML_WHOLE, XML_CUT, XML_BROKEN } XmlOutcome;
 
-/* A reference to an entity that is not built in. */
+/* A reference to an entity that is not built in, or to a number that is no character of XML. */
 typedef struct XmlReference {
     uint32_t offset, length; /* of its name */
     bool is_in_attribute;
@@ -32,7 +32,8 @@ typedef struct XmlSyntax {
     Context *cx;
     Text text;
     ARRAY(XmlReference) references;
-    XmlGaps *gaps; /* null unless the text is a stream's */
+    bool mends_references; /* so one to such a number is no fault */
+    XmlGaps *gaps;         /* null unless the text is a stream's */
     size_t fault_offset;
     char fault[640];
 } XmlSyntax;
@@ -45,7 +46,10 @@ typedef struct XmlSurvey {
 
 XmlSurvey xml_survey(Text text);
 
-/* Looks for what is no character of XML, in text that ought to be UTF-8. */
+/* These deal with what is no character of XML, in text that ought to be UTF-8: how many bytes stand
+ * before the first; the text with U+FFFD for each; and a fault at the first. */
+size_t xml_valid_length(Text text);
+void xml_append_mended(Buffer *out, Text text);
 XmlOutcome xml_check_characters(XmlSyntax *syntax, Text text);
 
 XmlOutcome xml_fault(XmlSyntax *syntax, const char *at, const char *format, ...) PRINTF_LIKE(3, 4);

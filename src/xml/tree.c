@@ -1,14 +1,5 @@
 #include "xml/tree.h"
 
-static bool declares(Text attributes, Text name) {
-    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
-        if (text_equal(attribute.name, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool may_use_prefix(Text element, Text prefix) {
     for (const char *at; (at = text_find(element, prefix));) {
         element = text_after(element, (size_t)(at - element.bytes) + prefix.length);
@@ -23,8 +14,8 @@ static bool may_use_prefix(Text element, Text prefix) {
 static void inherit(Buffer *added, Text element, Text own, Text attributes) {
     for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
         Text name = attribute.name;
-        if (xml_declares_namespace(name) && !declares(own, name) &&
-            !declares(buffer_text(added), name) &&
+        if (xml_declares_namespace(name) && !xml_has_attribute(own, name) &&
+            !xml_has_attribute(buffer_text(added), name) &&
             (text_is(name, "xmlns") ||
              may_use_prefix(text_after(element, 1), xml_local_name(name)))) {
             buffer_put(added, ' ');

@@ -177,7 +177,8 @@ static XPath *parse_nested(XPathParser *parser) {
     return path;
 }
 
-static Text parse_name_test(XPathParser *parser) {
+/* Only an attribute's prefix can matter. */
+static Text parse_name_test(XPathParser *parser, bool keeps_prefix) {
     if (xpath_take(parser, "*")) {
         return text_of("");
     }
@@ -192,14 +193,17 @@ static Text parse_name_test(XPathParser *parser) {
         return name;
     }
     count_part(parser);
-    return parse_name_test(parser);
+    Text local = parse_name_test(parser, false);
+    return keeps_prefix && local.length > 0 && local.bytes == name.bytes + name.length + 1
+               ? (Text){name.bytes, name.length + 1 + local.length}
+               : local;
 }
 
 static XPathStep parse_step(XPathParser *parser, bool is_deep) {
     count_part(parser);
     XPathStep step = {xpath_take(parser, "@") ? TEST_ATTRIBUTE : TEST_ELEMENT, .is_deep = is_deep};
     size_t offset = parser->at;
-    step.name = parse_name_test(parser);
+    step.name = parse_name_test(parser, step.test == TEST_ATTRIBUTE);
     if (step.test == TEST_ELEMENT && step.name.length > 0 && xpath_take(parser, "(")) {
         if (!text_is(step.name, "text")) {
             refuse_feature(parser, offset, "the function or node test", step.name);

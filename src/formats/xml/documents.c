@@ -1,6 +1,5 @@
 #include "formats/xml/documents.h"
 
-#include <errno.h>
 #include <iconv.h>
 
 enum { MOST_REWRITTEN_IN_BATCH = 1 << 20 };
@@ -13,6 +12,7 @@ void xml_documents_init(XmlDocuments *documents, Reader *reader, const char *con
     Context *cx = reader->cx;
     *documents = (XmlDocuments){.reader = reader,
                                 .entities.arena = arena_make(cx),
+                                .defaults.arena = arena_make(cx),
                                 .syntax = {cx, .gaps = &documents->gaps},
                                 .outer_names = buffer_make(cx),
                                 .namespaces = buffer_make(cx),
@@ -25,6 +25,7 @@ void xml_documents_init(XmlDocuments *documents, Reader *reader, const char *con
     if (reader->options->schema) {
         documents->schema = xml_schema_load(cx, reader->options->schema);
         documents->entities.fallback = &documents->schema->entities;
+        documents->defaults.fallback = &documents->schema->defaults;
     }
     for (; *record_paths; record_paths++) {
         xml_add_record_path(documents, *record_paths);
@@ -62,96 +63,7 @@ void xml_consume(XmlDocuments *documents, size_t length) {
 void xml_end_top_level(XmlDocuments *documents) {
     documents->encoding[0] = '\0';
     xml_entities_clear(&documents->entities);
-}
-
-static void pad(Buffer *buffer) {
-    memset(buffer_reserve(buffer, XML_PADDING), 0, XML_PADDING);
-}
-
-bool xml_is_shifted(const XmlDocuments *documents, Text text) {
-    enum { SHIFT_OUT = 0x0E, ESCAPE = 0x1B };
-    return documents->encoding[0] && (text_is_word(text_of(documents->encoding), "UTF-7")
-                                          ? memchr(text.bytes, '+', text.length) != NULL
-                                          : memchr(text.bytes, ESCAPE, text.length) ||
-                                                memchr(text.bytes, SHIFT_OUT, text.length));
-}
-
-bool xml_convert(XmlDocuments *documents, Text *text, Buffer *out) {
-    if (strcmp(documents->encoding, documents->converted_encoding) != 0) {
-        if (*documents->converter) {
-            iconv_close(*documents->converter);
-        }
-        iconv_t opened = iconv_open("UTF-8", documents->encoding);
-        *documents->converter = (intptr_t)opened == -1 ? NULL : opened;
-        memcpy(documents->converted_encoding, documents->encoding, LONGEST_ENCODING);
-    }
-    if (*documents->converter) {
-        iconv(*documents->converter, NULL, NULL, NULL, NULL);
-    }
-    out->length = 0;
-    for (bool is_full = *documents->converter; is_full;) {
-        size_t room = 2 * text->length + VECTOR_SIZE;
-        char *to = buffer_reserve(out, room);
-        is_full = iconv(*documents->converter, (char **)&text->bytes, &text->length, &to, &room) ==
-                      (size_t)-1 &&
-                  errno == E2BIG;
-        out->length = (size_t)(to - out->bytes);
-    }
-    pad(out);
-    return text->length == 0;
-}
-
-static XmlOutcome scan_again(XmlScanner *scanner, Text text) {
-    xml_scanner_drop(scanner);
-    xml_scanner_begin(scanner);
-    XmlOutcome outcome = xml_scan(scanner, text);
-    return outcome == XML_CUT || (outcome == XML_WHOLE && scanner->at < text.length)
-               ? xml_fault(&scanner->syntax, text.bytes, "the tags in its entities do not match")
-               : outcome;
-}
-
-/* A document in another encoding, or with entities, is written again without them, and read a
- * second time. Nothing after the scanner then knows of either. */
-static XmlOutcome rewrite(XmlDocuments *documents, Text text, bool needs_converting) {
-    XmlScanner *scanner = documents->scanner;
-    XmlSyntax *syntax = &scanner->syntax;
-    /* Once it is rewritten, a fault can only be placed at the entity that the trouble began with.
-     */
-    size_t blame = syntax->references.count > 0 ? syntax->references.items->offset - 1 : 0;
-    Buffer *out = documents->rewritten;
-    XmlOutcome outcome = XML_WHOLE;
-    if (needs_converting) {
-        if (!xml_convert(documents, &text, out)) {
-            return xml_fault(syntax, text.bytes,
-                             *documents->converter ? "it is not %s, as its declaration says"
-                                                   : "its encoding, %s, is unknown",
-                             SHOWN(text_of(documents->encoding)));
-        }
-        outcome = scan_again(scanner, text = buffer_text(out));
-    }
-    size_t most = text.length + MOST_ENTITY_GROWTH;
-    for (int depth = 0; outcome == XML_WHOLE && syntax->references.count > 0; depth++) {
-        out = &documents->rewritten[out == documents->rewritten];
-        out->length = 0;
-        outcome = depth < MOST_ENTITY_DEPTH
-                      ? xml_expand(syntax, text.length, &documents->entities, most, out)
-                      : xml_fault(syntax, text.bytes,
-                                  "its entities are nested deeper than the limit of %d",
-                                  MOST_ENTITY_DEPTH);
-        if (outcome != XML_WHOLE && depth == 0 && !needs_converting) {
-            return outcome;
-        }
-        pad(out);
-        outcome = outcome == XML_WHOLE ? scan_again(scanner, text = buffer_text(out)) : outcome;
-    }
-    outcome = outcome == XML_WHOLE ? xml_check_characters(syntax, text) : outcome;
-    syntax->fault_offset = blame;
-    if (outcome == XML_WHOLE) {
-        syntax->text.bytes =
-            arena_copy(&documents->arena, (Text){text.bytes, text.length + XML_PADDING}).bytes;
-        documents->arena_bytes += text.length;
-    }
-    return outcome;
+    xml_defaults_clear(&documents->defaults);
 }
 
 static void note_root(XmlDocuments *documents, Text name) {
@@ -176,20 +88,15 @@ static XmlOutcome finish_document(XmlDocuments *documents, bool may_report) {
     Text text = {scanner->syntax.text.bytes, scanner->at};
     note_root(documents, xml_frame_name(scanner, 1));
     XmlSurvey survey = xml_survey(text);
-    bool needs_converting =
-        documents->encoding[0] && (survey.has_high_bytes || xml_is_shifted(documents, text));
-    bool needs_rewriting = needs_converting || scanner->syntax.references.count > 0;
-    XmlOutcome outcome = XML_WHOLE;
-    if (!needs_converting && (survey.has_high_bytes || survey.has_controls)) {
-        outcome = xml_check_characters(&scanner->syntax, text);
-    }
-    outcome = outcome == XML_WHOLE && needs_rewriting ? rewrite(documents, text, needs_converting)
-                                                      : outcome;
+    bool may_need_rewriting = survey.has_high_bytes || survey.has_controls ||
+                              documents->encoding[0] || scanner->syntax.references.count > 0 ||
+                              xml_has_defaults(&documents->defaults);
+    XmlOutcome outcome = may_need_rewriting ? xml_rewrite(documents, survey) : XML_WHOLE;
     if (outcome == XML_WHOLE) {
         Text namespaces = buffer_text(&documents->namespaces);
         xml_scanner_keep(
             scanner, namespaces.length > 0 ? arena_copy(&documents->arena, namespaces) : namespaces,
-            survey.has_returns || needs_rewriting);
+            survey.has_returns || scanner->syntax.text.bytes != text.bytes);
         documents->arena_bytes += namespaces.length;
         documents->line = reader->line;
         documents->written = text;
@@ -258,6 +165,7 @@ bool xml_documents_next(XmlDocuments *documents) {
         }
         if (!documents->is_inside) {
             xml_scanner_begin(scanner);
+            scanner->syntax.mends_references = true;
         }
         Text unread = reader_unread(reader);
         scanner->syntax.gaps = &documents->gaps;

@@ -1,6 +1,7 @@
 /* Cuts a stream of XML into the documents that are events, and hands each to a scanner.
  *
- *   documents.c   one document: its limits, its encoding and its entities
+ *   documents.c   one document: where it ends, and its limits
+ *   rewriting.c   its encoding, its bad characters, its entities and the defaults of its attributes
  *   outside.c     what lies between them: declarations, and the elements around --records
  *   recovery.c    where the next one starts, after one that is broken
  *
@@ -54,6 +55,7 @@ typedef struct XmlDocuments {
     /* These hold until the top-level element ends. */
     char encoding[LONGEST_ENCODING]; /* empty for UTF-8 */
     XmlEntities entities;
+    XmlDefaults defaults;
 
     XmlAutomaton *records; /* null if each top-level element is one */
     XmlSyntax syntax;
@@ -67,6 +69,7 @@ typedef struct XmlDocuments {
     void **converter;
     char converted_encoding[LONGEST_ENCODING];
     Buffer rewritten[2];
+    bool turn;   /* which of them was written last */
     Arena arena; /* of the batch's documents that were rewritten */
     size_t arena_bytes;
 } XmlDocuments;
@@ -83,16 +86,17 @@ void xml_documents_transfer(XmlDocuments *documents, Snapshot *s);
 /* For the other files. */
 void xml_consume(XmlDocuments *documents, size_t length);
 void xml_end_top_level(XmlDocuments *documents);
+
+/* rewriting.c: of the document that the scanner has just passed. */
+XmlOutcome xml_rewrite(XmlDocuments *documents, XmlSurvey survey);
+Text xml_converted(XmlDocuments *documents, Text text); /* as valid UTF-8, until the next call */
 /* Whether the declared encoding gives the text's ASCII bytes another meaning. */
 bool xml_is_shifted(const XmlDocuments *documents, Text text);
-/* To UTF-8, padded. `*text` is left at the first byte that the encoding does not have. */
-bool xml_convert(XmlDocuments *documents, Text *text, Buffer *out);
 
 /* outside.c: moves on to the start of a document. */
 void xml_add_record_path(XmlDocuments *documents, const char *text);
 XmlOutcome xml_pass_outside(XmlDocuments *documents);
 void xml_finish_outside(XmlDocuments *documents);
-Text xml_converted(XmlDocuments *documents, Text text); /* as UTF-8; or as it is, if that fails */
 Text xml_outer_name(const XmlDocuments *documents, uint32_t depth);
 
 /* recovery.c. The second returns whether the broken part has been passed. */

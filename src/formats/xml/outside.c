@@ -98,15 +98,6 @@ void xml_finish_outside(XmlDocuments *documents) {
                : SUGGESTED(&suggestion));
 }
 
-Text xml_converted(XmlDocuments *documents, Text text) {
-    Text rest = text;
-    bool is_needed = documents->encoding[0] &&
-                     (xml_survey(text).has_high_bytes || xml_is_shifted(documents, text));
-    return is_needed && xml_convert(documents, &rest, documents->rewritten)
-               ? buffer_text(documents->rewritten)
-               : text;
-}
-
 static void take_encoding(XmlDocuments *documents, Text declaration) {
     const char *word = text_find(declaration, text_of("encoding"));
     const char *name = word ? word + strcspn(word, "\"'>") + 1 : NULL;
@@ -140,7 +131,7 @@ static XmlOutcome pass_declaration(XmlDocuments *documents, const char **at) {
 
 static XmlOutcome pass_doctype(XmlDocuments *documents, const char **at) {
     const char *start = *at;
-    XmlOutcome outcome = xml_pass_doctype(&documents->syntax, at, NULL);
+    XmlOutcome outcome = xml_pass_doctype(&documents->syntax, at, NULL, NULL);
     if (outcome == XML_WHOLE && documents->left_open > 0) {
         close_down_to(documents, 0);
     }
@@ -149,7 +140,8 @@ static XmlOutcome pass_doctype(XmlDocuments *documents, const char **at) {
                            .text = xml_converted(documents, text_between(start, *at))};
         start = whole.text.bytes;
         xml_entities_clear(&documents->entities);
-        xml_pass_doctype(&whole, &start, &documents->entities);
+        xml_defaults_clear(&documents->defaults);
+        xml_pass_doctype(&whole, &start, &documents->entities, &documents->defaults);
     }
     return outcome;
 }
@@ -305,7 +297,8 @@ static XmlOutcome pass_characters(XmlDocuments *documents, const char **at) {
         const char *stop = xml_find(*at, end, '<', '&', '&');
         *at = MIN(stop, end);
     }
-    while (is_blank(**at)) {
+    /* Zero bytes are what a truncation leaves, and other controls may part the documents. */
+    while (*at < rest.bytes + rest.length && (unsigned char)**at <= ' ') {
         ++*at;
     }
     /* Files that are joined bring their byte order marks along. */

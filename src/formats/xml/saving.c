@@ -74,6 +74,9 @@ void xml_documents_transfer(XmlDocuments *documents, Snapshot *s) {
     snapshot_words(s, documents->encoding, LONGEST_ENCODING / sizeof(uint64_t));
     documents->encoding[LONGEST_ENCODING - 1] = '\0';
     xml_entities_transfer(&documents->entities, s);
+    if (s->version > 1) {
+        xml_defaults_transfer(&documents->defaults, s);
+    }
     transfer_outer(documents, s);
     transfer_recovery(&documents->recovery, s);
     if (documents->recovery.breakage &&

@@ -2,6 +2,7 @@
 #include "formats/xml/documents.h"
 #include "time/time_text.h"
 #include "value/collection.h"
+#include "value/number.h"
 #include "xml/element_value.h"
 
 #define TIME_KEY "time:timestamp"
@@ -88,6 +89,23 @@ static void add_attributes(Attributes *attributes, const char *prefix, Text cont
     }
 }
 
+static bool holds_text(const Attribute *attribute) {
+    return text_is(attribute->type, "string") || text_is(attribute->type, "id");
+}
+
+/* What is no number stays text, but for the words that XML Schema and Java have for none. */
+static Value number_of(Text text, Arena *arena) {
+    static const char *const nulls[] = {"", "NaN", "INF", "-INF", "+INF", "Infinity", "-Infinity"};
+    Value number = number_from_cell(text, arena);
+    number = number.kind == VALUE_NULL ? number_from_text(text, arena) : number;
+    for (size_t i = 0; number.kind == VALUE_NULL && i < COUNT_OF(nulls); i++) {
+        if (text_is_word(text, nulls[i])) {
+            return number;
+        }
+    }
+    return number.kind == VALUE_NULL ? value_text(text) : number;
+}
+
 static Value value_of(const Reader *reader, const Attribute *attribute, bool is_text,
                       Arena *arena) {
     Time time;
@@ -104,7 +122,13 @@ static Value value_of(const Reader *reader, const Attribute *attribute, bool is_
         ARRAY_FREE(arena->cx, inner);
         return value_of_items(width == 1 ? VALUE_LIST : VALUE_RECORD, items, count);
     }
-    Text text = attribute->text;
+    if (holds_text(attribute)) {
+        return value_text(attribute->text);
+    }
+    Text text = text_trimmed(attribute->text);
+    if (!is_text && (text_is(attribute->type, "int") || text_is(attribute->type, "float"))) {
+        return number_of(text, arena);
+    }
     if (!is_text && text_is(attribute->type, "date") &&
         time_read(text, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_DAWN},
                   &time) == TIME_READ) {
@@ -285,14 +309,17 @@ static void fill_column(Reader *reader, Wanted *wanted) {
     const XesReader *own = reader->format;
     Value *column = batch_column(&reader->batch, wanted->column);
     bool is_extra = wanted->column >= reader->first_extra;
+    bool is_type = wanted->column == reader->first_extra + COLUMN_TYPE;
     bool is_dotted = memchr(wanted->name.bytes, '.', wanted->name.length);
     for (uint32_t row = 0; row < reader->batch.count; row++) {
         const Attribute *attribute = find(own, &own->rows[row], wanted->name);
-        column[row] = attribute && is_extra ? xml_cell(attribute->text, false, &reader->arena)
-                      : attribute ? value_of(reader, attribute, wanted->is_text, &reader->arena)
-                      : is_dotted ? value_at_path(record(reader, row, &reader->arena), wanted->name,
-                                                  &reader->arena)
-                                  : value_null();
+        column[row] =
+            attribute && is_extra
+                ? xml_cell(attribute->text, is_type && holds_text(attribute), &reader->arena)
+            : attribute ? value_of(reader, attribute, wanted->is_text, &reader->arena)
+            : is_dotted
+                ? value_at_path(record(reader, row, &reader->arena), wanted->name, &reader->arena)
+                : value_null();
         column[row].field = is_extra ? 0 : (uint16_t)wanted->column;
         wanted->is_found |= attribute || column[row].kind != VALUE_NULL;
     }
