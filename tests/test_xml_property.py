@@ -112,7 +112,9 @@ class XmlProperty(unittest.TestCase):
             self.input.write_bytes(b"".join(b"<doc id='1'/>\n" + text for text in damaged))
             rows = self.query(f"return q select count(doc/@id) + 0 * count({random_xml.path(rng)}) "
                               "from S").rows
-            expected = "".join("1" + "0" * libxml2.is_well_formed(text) for text in damaged)
+            # Bad characters are mended in texts and values, which is just where ! may stand.
+            mended = [re.sub(rb"\x01|&#x?\d+;", b"!", text) for text in damaged]
+            expected = "".join("1" + "0" * libxml2.is_well_formed(text) for text in mended)
             self.assertEqual("".join(row["xml"] for row in rows), expected, damaged)
             self.input.write_bytes(b"".join(damaged[:5]))
             self.cut_everywhere("return q select * from S")
