@@ -21,9 +21,17 @@ SEED_EXTENSIONS = {
     "checkpoints": [".txt"],
     "csv": [".csv"],
     "json": [".json", ".jsonl"],
+    "json-records": [".json"],
     "xml": [".xml", ".xes"],
     "times": [".txt"],
+    "time-formats": [".strftime"],
     "logs": [".log", ".logfmt"],
+    "zeek": [".zeek"],
+    "w3c": [".w3c"],
+    "cef": [".cef"],
+    "cri": [".cri"],
+    "auditd": [".auditd"],
+    "multiline": [".multiline"],
 }
 LONGEST_INPUT = 1024
 

@@ -2,8 +2,9 @@
  * `variants`, and seeds in run.py.
  *
  * The first byte picks one of the target's rows, and the rest stand where that row has no text: as
- * the rules or as the input. An input is read twice, whole and in pieces, and must give the same.
- * The pieces of a short one each go to a new engine, loaded from a checkpoint of the one before. */
+ * the rules or as the input. An input is read whole, pulled in pieces and pushed in pieces, and
+ * must give the same. In one of the last two, each piece of a short input goes to a new engine,
+ * loaded from a checkpoint of the one before. */
 #include "memory_host.h"
 
 #include <stdio.h>
@@ -21,6 +22,15 @@
     "{\"ts\":2,\"type\":\"a\",\"k\":\"y\",\"v\":\"7\"}\n{\"ts\":9,\"type\":\"a\",\"k\":\"x\","   \
     "\"v\":null}\n"
 #define DOCUMENTS "<a id='1'><b>5</b><c x='y'>t<b>7</b></c></a><a><b>x&amp;</b></a><d/>"
+
+/* A zone file with one type and no changes of its own, and then Chicago's rule. */
+#define ZONE_BLOCK                        \
+    "TZif2\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" \
+    "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"    \
+    "\0\0\0\1\0\0\0\4"                    \
+    "\xFF\xFF\xAB\xA0\0\0"                \
+    "CST\0"
+#define CHICAGO TEXT(ZONE_BLOCK ZONE_BLOCK "\nCST6CDT,M3.2.0,M11.1.0\n")
 
 typedef struct Variant {
     const char *target;
@@ -57,7 +67,11 @@ static const Variant variants[] = {
      {.rules = TEXT("FROM e SELECT a.b, items[1] AS i, total + 1 AS t THROTTLE 1 ms"),
       ANY("in.json")}},
 
+    {"json-records", {ALL, ANY("in.json"), .options = {"records=Records"}}},
+    {"json-records", {ALL, ANY("in.json"), .options = {"records=data.items", "time=row"}}},
+
     {"xml", {ALL, ANY("in.xml"), .options = {"time=row"}}},
+    {"xml", {.rules = TEXT("FROM e SELECT @id, b, b.@k, xpath('//@k') AS all"), ANY("in.xml")}},
     {"xml", {ALL, ANY("in.xml"), .options = {"records=//b"}}},
     {"xml", {ALL, ANY("in.xes")}},
     {"xml", {"rules.qlmxs", TEXT("return A select a/b from S where a[b/text()>1]"), ANY("in.xml")}},
@@ -71,6 +85,18 @@ static const Variant variants[] = {
     {"times",
      {ALL, ANY("in"), .options = {"regex=(?<ts>.+)", "time-format=%b %d %H:%M %Z", "sort"}}},
     {"times", {ALL, ANY("in"), .options = {"regex=(?<ts>.+)", "time-format=excel", "sort"}}},
+    {"times",
+     {ALL, ANY("in"), .options = {"regex=(?<ts>.+)", "tz=America/Chicago", "sort"},
+      .file = CHICAGO}},
+    {"times",
+     {ALL, ANY("in"),
+      .options = {"regex=(?<date>\\d+/\\d+/\\d+) ?(?<time>.*)", "tz=America/Chicago", "sort"},
+      .file = CHICAGO}},
+
+    {"time-formats", {ALL, ANY("in"), .options = {"regex=(?<ts>.+)", "sort", "year=2023"}}},
+    {"time-formats",
+     {ALL, ANY("in"), .options = {"regex=(?<ts>.+)", "sort", "tz=America/Chicago"},
+      .file = CHICAGO}},
 
     {"logs", {ALL, ANY("in"), .options = {"format=syslog", "sort"}}},
     {"logs", {ALL, ANY("in"), .options = {"format=combined", "sort"}}},
@@ -79,12 +105,25 @@ static const Variant variants[] = {
     {"logs",
      {ALL, ANY("in"),
       .options = {"regex=^\\[(?<time>.*?)\\] (?:\\[(?<level>\\w+)\\])?(?<rest>.*)"}}},
+
+    {"zeek", {ALL, ANY("in"), .options = {"format=zeek", "time=row"}}},
+    {"zeek", {ALL, ANY("in"), .options = {"format=zeek", "sort"}}},
+    {"w3c", {ALL, ANY("in"), .options = {"format=w3c", "time=row"}}},
+    {"w3c", {ALL, ANY("in"), .options = {"format=w3c", "sort"}}},
+    {"cef", {ALL, ANY("in"), .options = {"format=cef", "time=row"}}},
+    {"cef", {ALL, ANY("in"), .options = {"format=cef", "sort", "year=2023"}}},
+    {"cri", {ALL, ANY("in"), .options = {"format=cri"}}},
+    {"auditd", {ALL, ANY("in"), .options = {"format=auditd"}}},
+    {"multiline", {ALL, ANY("in"), .options = {"format=text", "record-start=^\\d", "year=2023"}}},
+    {"multiline", {ALL, ANY("in"), .options = {"format=syslog", "record-start=^\\S", "year=2023"}}},
 };
 
-enum { LONGEST_RELOADED = 128 };
+enum { LONGEST_RELOADED = 128, MAX_OPTION_SIZE = 256 };
 
 static const Trial *chosen[COUNT_OF(variants)];
 static size_t chosen_count;
+static bool settles_early; /* a table's columns are settled from the feeds so far */
+static bool starts_with_time_format;
 
 int LLVMFuzzerInitialize(const int *count, char ***words) {
     (void)count, (void)words;
@@ -98,6 +137,8 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
         fputs("ENSUE_FUZZ_TARGET must name a target\n", stderr);
         exit(2);
     }
+    settles_early = strcmp(target, "csv") == 0;
+    starts_with_time_format = strcmp(target, "time-formats") == 0;
     return 0;
 }
 
@@ -117,25 +158,65 @@ static void damage_checkpoint(Trial trial, Text damage) {
             "a damaged checkpoint was taken", &result);
 }
 
+/* The first line of the input becomes the last option. */
+static void take_time_format(Trial *trial, char option[MAX_OPTION_SIZE]) {
+    Text *input = &trial->inputs->bytes;
+    const char *end = memchr(input->bytes, '\n', input->length);
+    size_t length = end ? (size_t)(end - input->bytes) : input->length;
+    snprintf(option, MAX_OPTION_SIZE, "time-format=%.*s", (int)length, input->bytes);
+    *input = text_after(*input, length + (end != NULL));
+    size_t place = 0;
+    while (trial->options[place]) {
+        place++;
+    }
+    trial->options[place] = option;
+}
+
+static void require_same(Trial trial, const TrialResult *expected, const char *fault) {
+    TrialResult result = trial_run(&trial);
+    require(result.leak_count == 0, "a block was not freed", &result);
+    require(result.status == expected->status && result.row_hash == expected->row_hash, fault,
+            &result);
+}
+
+static void read_in_pieces(Trial trial, TrialResult whole, size_t choice) {
+    size_t length = trial.inputs->bytes.length;
+    bool reloads_pushes = choice % 2;
+    trial.read_size = 1 + length / 64 + choice / 2 % 8;
+    trial.reloads = length < LONGEST_RELOADED && !reloads_pushes;
+    require_same(trial, &whole, "the result depends on the size of reads");
+    trial.pushes = true;
+    trial.reloads = false;
+    TrialResult expected = settles_early ? trial_run(&trial) : whole;
+    trial.reloads = length < LONGEST_RELOADED && reloads_pushes;
+    if (trial.reloads || !settles_early) {
+        require_same(trial, &expected, "the result depends on how the input is pushed");
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) {
         return 0;
     }
     Trial trial = *chosen[data[0] % chosen_count];
+    size_t choice = data[0] / chosen_count;
+    Text rest = {(const char *)data + 1, size - 1};
     if (trial.reloads) {
-        damage_checkpoint(trial, (Text){(const char *)data + 1, size - 1});
+        trial.pushes = choice % 2;
+        damage_checkpoint(trial, rest);
         return 0;
     }
     bool is_input = trial.rules.bytes;
-    *(is_input ? &trial.inputs->bytes : &trial.rules) = (Text){(const char *)data + 1, size - 1};
+    *(is_input ? &trial.inputs->bytes : &trial.rules) = rest;
+    trial.pushes = !is_input && choice % 2;
+    char option[MAX_OPTION_SIZE];
+    if (starts_with_time_format) {
+        take_time_format(&trial, option);
+    }
     TrialResult whole = trial_run(&trial);
     require(whole.leak_count == 0, "a block was not freed", &whole);
     if (is_input) {
-        trial.read_size = 1 + size / 64 + data[0] / chosen_count % 8;
-        trial.reloads = size < LONGEST_RELOADED;
-        TrialResult cut = trial_run(&trial);
-        require(cut.status == whole.status && cut.row_hash == whole.row_hash,
-                "the result depends on the size of reads", &cut);
+        read_in_pieces(trial, whole, choice);
     }
     return 0;
 }

@@ -1,0 +1,1 @@
+<!DOCTYPE a [<!ATTLIST b k (x|y) 'x'>]><a p:id='1' id='2'><b>&#xD83D;&#xDE00;</b><b k='&#1;'/></a>
