@@ -14,6 +14,6 @@ typedef struct CriLine {
     bool is_error, is_partial;
 } CriLine;
 
-bool cri_parse(Text text, CriLine *line);
+bool cri_parse(Text rest, CriLine *line);
 
 #endif

@@ -1,119 +1,200 @@
-/* Finds the lines of a log, and decodes the wanted cells of each. */
-#include "base/utf8.h"
+/* Finds the records of a log, and decodes the wanted cells of each. */
+#include "formats/logs/escapes.h"
 #include "formats/logs/lines.h"
+#include "formats/logs/logfmt.h"
+#include "formats/logs/record_finder.h"
+#include "time/time_text.h"
 #include "value/number.h"
 
 const char line_past_work_limit[] = "--regex passed its work limit";
+const char record_start_past_work_limit[] = "--record-start passed its work limit";
 const char line_is_remark[] = "it is a remark";
 
 typedef struct LineReader {
     const LineFormat *format;
-    Text *cells;     /* of the line that was split last */
-    bool *are_text;  /* by field */
-    Indexes sources; /* the field of each wanted one, or NOT_FOUND */
-    Text *written;   /* for each row of the batch */
+    RecordFinder *finder; /* or null */
+    Text *cells;          /* of the record that was split last */
+    bool *are_text;       /* by field */
+    Indexes sources;      /* the field of each wanted one, or NOT_FOUND */
+    bool wants_others;    /* than the format's own fields */
+    Text *written;        /* for each row of the batch */
 } LineReader;
 
-static bool start(Reader *reader) {
+static LineReader *create(Reader *reader) {
     Context *cx = reader->cx;
     const InputOptions *options = reader->options;
     LineReader *own = reader->format = NEW(cx, LineReader);
     own->format = options->format == FORMAT_SYSLOG     ? &syslog_format
                   : options->format == FORMAT_COMBINED ? &combined_format
+                  : options->format == FORMAT_CRI      ? &cri_format
                                                        : text_format_create(cx, options->regex);
+    own->finder = record_finder_create(reader);
     own->cells = NEW_ARRAY(cx, Text, own->format->field_count + 1);
     own->are_text = NEW_ARRAY(cx, bool, own->format->field_count);
     own->written = NEW_ARRAY(cx, Text, reader->batch.capacity);
     for (uint32_t i = 0; i < own->format->field_count; i++) {
-        Text name = text_of(own->format->fields[i].name);
-        names_add(cx, &reader->seen, name);
-        own->are_text[i] = reader_is_text_field(reader, name);
+        const LineField *field = &own->format->fields[i];
+        names_add(cx, &reader->seen, text_of(field->name));
+        own->are_text[i] =
+            field->flags & LINE_TEXT || reader_is_text_field(reader, text_of(field->name));
     }
-    reader_choose_time(reader);
+    return own;
+}
+
+static Text time_at_start(const Reader *reader, Text record) {
+    TimeSpelling spelling = {.zone = reader->options->zone, .format = reader->options->time_format};
+    Text time;
+    return time_length_at_start_as(record, &spelling, &time) > 0 ? time : (Text){0};
+}
+
+/* Where no field is the time, it is the one that a record begins with. */
+static void find_sources(Reader *reader, bool may_imply_time) {
+    LineReader *own = reader->format;
+    Text hidden = text_of("_time");
+    if (!reader_choose_time(reader) && may_imply_time) {
+        Names names = {0};
+        names_add(reader->cx, &names, hidden);
+        reader_choose_time_among(reader, &names);
+        names_destroy(reader->cx, &names);
+    }
+    bool implies_time = reader->has_implied_time =
+        text_equal(reader->time_field, hidden) &&
+        names_find_alike(reader->cx, &reader->seen, hidden) == NOT_FOUND;
     EACH (wanted, reader->wanted) {
-        ARRAY_PUSH(cx, own->sources, reader_find_wanted(reader, wanted));
+        ARRAY_PUSH(reader->cx, own->sources, reader_find_wanted(reader, wanted));
+        wanted->is_found |= implies_time && wanted->column == reader->first_extra + COLUMN_TIME;
+        own->wants_others |= !wanted->is_found;
     }
     reader->has_fixed_fields = true;
+}
+
+static bool start(Reader *reader) {
+    create(reader);
+    find_sources(reader, true);
     return true;
 }
 
 static const char *split(const LineReader *own, Text line, Arena *arena) {
-    memset(own->cells, 0, own->format->field_count * sizeof *own->cells);
+    memset(own->cells, 0, (own->format->field_count + 1) * sizeof *own->cells);
     return own->format->split(own->format, line, own->cells, arena);
 }
 
-/* Other escapes, such as \xe4, may stand for bytes that are not text, so they stay. */
-static Text unescaped(Text cell, Arena *arena) {
-    char *bytes = arena_allocate(arena, cell.length);
-    size_t length = 0;
-    for (size_t i = 0; i < cell.length; i++) {
-        i += cell.bytes[i] == '\\' && i + 1 < cell.length &&
-             (cell.bytes[i + 1] == '\\' || cell.bytes[i + 1] == '"');
-        bytes[length++] = cell.bytes[i];
-    }
-    return (Text){bytes, length};
-}
-
-static Value cell_value(const LineReader *own, uint32_t field, bool is_text, Arena *arena) {
-    Text cell = own->cells[field];
+static Value decoded(Text cell, const char *escapes, bool is_text, Arena *arena) {
     if (cell.length == 0) {
         return value_null();
     }
-    if (own->format->fields[field].flags & LINE_ESCAPED && memchr(cell.bytes, '\\', cell.length)) {
-        cell = unescaped(cell, arena);
+    if (escapes && memchr(cell.bytes, '\\', cell.length)) {
+        char *bytes = arena_allocate(arena, cell.length);
+        cell = (Text){bytes, unescape(cell, escapes, bytes)};
     }
     return is_text ? value_text(cell) : value_of_cell(cell, arena);
 }
 
-static void add_row(Reader *reader, Text line) {
+static Value cell_value(const LineReader *own, uint32_t field, Arena *arena) {
+    bool is_escaped = own->format->fields[field].flags & LINE_ESCAPED;
+    return decoded(own->cells[field], is_escaped ? ESCAPES_OF_WEB_SERVERS : NULL,
+                   own->are_text[field], arena);
+}
+
+/* False at the end of the pairs. */
+static bool take_pair(Text *rest, LogfmtPair *pair) {
+    while (rest->length > 0 && !logfmt_take_pair(rest, pair)) {
+        if (pair->has_value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void set_column(Reader *reader, const Wanted *wanted, Value value) {
+    value.field = wanted->column < reader->first_extra ? (uint16_t)wanted->column : 0;
+    batch_column(&reader->batch, wanted->column)[reader->batch.count] = value;
+}
+
+static void set_columns_from_pairs(Reader *reader, Text pairs) {
+    const LineReader *own = reader->format;
+    for (LogfmtPair pair; take_pair(&pairs, &pair);) {
+        for (uint32_t i = 0; i < reader->wanted.count; i++) {
+            Wanted *wanted = &reader->wanted.items[i];
+            if (own->sources.items[i] != NOT_FOUND || !names_alike(wanted->name, pair.key)) {
+                continue;
+            }
+            if (!wanted->is_found) {
+                wanted->is_found = true;
+                names_add(reader->cx, &reader->seen, pair.key);
+            }
+            set_column(reader, wanted,
+                       decoded(pair.value, pair.escapes, wanted->is_text, &reader->arena));
+        }
+    }
+}
+
+static void add_row(Reader *reader, Text text) {
     LineReader *own = reader->format;
     Batch *batch = &reader->batch;
     for (uint32_t i = 0; i < reader->wanted.count; i++) {
-        const Wanted *wanted = &reader->wanted.items[i];
-        if (own->sources.items[i] != NOT_FOUND) {
-            Value value = cell_value(own, own->sources.items[i], wanted->is_text, &reader->arena);
-            value.field = wanted->column < reader->first_extra ? (uint16_t)wanted->column : 0;
-            batch_column(batch, wanted->column)[batch->count] = value;
-        }
+        uint32_t field = own->sources.items[i];
+        set_column(reader, &reader->wanted.items[i],
+                   field == NOT_FOUND ? value_null() : cell_value(own, field, &reader->arena));
     }
-    own->written[batch->count] = line;
+    if (own->wants_others) {
+        set_columns_from_pairs(reader, own->cells[own->format->field_count]);
+    }
+    if (reader->has_implied_time) {
+        reader_extra(reader, COLUMN_TIME)[batch->count] =
+            decoded(time_at_start(reader, text), NULL, true, NULL);
+    }
+    own->written[batch->count] = text;
     batch->heads[batch->count++].line = reader->line;
 }
 
-static void give_up_line(Reader *reader, Text line, const char *fault) {
-    if (fault == line_past_work_limit) {
-        fail(reader->cx, FAILURE_RUNNING, "%s:%llu: %s on '%s'; " REGEX_LIMIT_ADVICE,
-             SHOWN(text_of(reader->name)), (unsigned long long)reader->line, fault, SHOWN(line));
+static void give_up(Reader *reader, Text text, const char *fault) {
+    if (fault == line_past_work_limit || fault == record_start_past_work_limit) {
+        fail(reader->cx, FAILURE_RUNNING, "%s:%llu: %s %s '%s'; " REGEX_LIMIT_ADVICE,
+             SHOWN(text_of(reader->name)), (unsigned long long)reader->line, fault,
+             fault == line_past_work_limit ? "on" : "after", SHOWN(text));
     }
-    reader->set_aside(reader->owner, reader->line, fault, line);
+    reader->set_aside(reader->owner, reader->line, fault, text);
+}
+
+/* Moves past blank lines, and gives the next record without moving past it. */
+static bool peek_record(Reader *reader, LogRecord *record) {
+    RecordFinder *finder = ((LineReader *)reader->format)->finder;
+    if (finder) {
+        return record_finder_peek(finder, record);
+    }
+    record->fault = NULL;
+    while ((record->line_size = unread_line(reader, 0, 0, &record->text)) > 0 &&
+           text_trimmed(record->text).length == 0) {
+        reader->at += record->line_size;
+        reader->line++;
+    }
+    return record->line_size > 0;
 }
 
 /* A fault ends the batch, so that it is reported after the rows before it. */
 static bool fill(Reader *reader) {
+    LineReader *own = reader->format;
     Batch *batch = &reader->batch;
     while (batch->count < batch->capacity) {
-        Text unread = reader_unread(reader);
-        const char *end =
-            memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES + 1));
-        if (!end) {
-            return batch->count > 0 || reader_gives_up_record(reader, "it is cut short");
+        LogRecord record;
+        if (!peek_record(reader, &record)) {
+            bool has_line = own->finder && record_finder_is_searching(own->finder);
+            return batch->count > 0 ||
+                   (!has_line && reader_gives_up_record(reader, "it is cut short"));
         }
-        Text line = text_between(unread.bytes, end);
-        while (line.length > 0 && line.bytes[line.length - 1] == '\r') {
-            line.length--;
+        const char *fault = record.fault ? record.fault : split(own, record.text, &reader->arena);
+        if (LIKELY(!fault)) {
+            add_row(reader, record.text);
+        } else if (fault != line_is_remark && batch->count > 0) {
+            break;
+        } else if (fault != line_is_remark) {
+            give_up(reader, record.text, fault);
         }
-        if (text_trimmed(line).length > 0) {
-            const char *fault = utf8_is_valid(line) ? split(reader->format, line, &reader->arena)
-                                                    : "it is " NOT_UTF8;
-            if (LIKELY(!fault)) {
-                add_row(reader, line);
-            } else if (batch->count > 0) {
-                break;
-            } else {
-                give_up_line(reader, line, fault);
-            }
+        if (own->finder) {
+            record_finder_pass(own->finder);
         }
-        reader->at += (size_t)(end - unread.bytes) + 1;
+        reader->at += record.line_size;
         reader->line++;
     }
     return true;
@@ -123,37 +204,86 @@ static Text written(const Reader *reader, uint32_t row) {
     return ((const LineReader *)reader->format)->written[row];
 }
 
-static Value record(Reader *reader, uint32_t row, Arena *arena) {
-    const LineReader *own = reader->format;
-    split(own, written(reader, row), arena);
-    Value *pairs = ARENA_ARRAY(arena, Value, 2 * (size_t)own->format->field_count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < own->format->field_count; i++) {
-        unsigned flags = own->format->fields[i].flags;
-        if (!(flags & LINE_HIDDEN) && (own->cells[i].length > 0 || !(flags & LINE_IF_SENT))) {
-            pairs[2 * count] = value_text(reader->seen.items[i]);
-            pairs[2 * count++ + 1] = cell_value(own, i, own->are_text[i], arena);
+static bool is_own_field(const LineFormat *format, Text name) {
+    for (uint32_t i = 0; i < format->field_count; i++) {
+        if (text_is(name, format->fields[i].name)) {
+            return true;
         }
     }
-    return value_of_items(VALUE_RECORD, pairs, count);
+    return false;
 }
 
-static void transfer(Reader *reader, Snapshot *s) {
-    if (s->is_loading && reader->is_started) {
-        start(reader);
+static Value record(Reader *reader, uint32_t row, Arena *arena) {
+    const LineReader *own = reader->format;
+    const LineFormat *format = own->format;
+    split(own, written(reader, row), arena);
+    Text pairs = own->cells[format->field_count];
+    size_t count = format->field_count;
+    LogfmtPair pair;
+    for (Text rest = pairs; take_pair(&rest, &pair);) {
+        count++;
     }
+    Value *items = ARENA_ARRAY(arena, Value, 2 * count);
+    Value *item = items;
+    for (uint32_t i = 0; i < format->field_count; i++) {
+        unsigned flags = format->fields[i].flags;
+        if (!(flags & LINE_HIDDEN) && (own->cells[i].length > 0 || !(flags & LINE_IF_SENT))) {
+            *item++ = value_text(reader->seen.items[i]);
+            *item++ = cell_value(own, i, arena);
+        }
+    }
+    while (take_pair(&pairs, &pair)) {
+        if (!is_own_field(format, pair.key)) {
+            *item++ = value_text(pair.key);
+            *item++ =
+                decoded(pair.value, pair.escapes, reader_is_text_field(reader, pair.key), arena);
+        }
+    }
+    return value_of_items(VALUE_RECORD, items, (size_t)(item - items) / 2);
+}
+
+/* In version 1, the time that a record began with did not count. */
+static void transfer(Reader *reader, Snapshot *s) {
+    if (!reader->is_started) {
+        return;
+    }
+    LineReader *own = s->is_loading ? create(reader) : reader->format;
+    bool implies_time = reader->has_implied_time;
+    if (s->version > 1) {
+        SNAPSHOT(s, implies_time);
+        record_finder_transfer(own->finder, s);
+    }
+    if (s->is_loading) {
+        find_sources(reader, implies_time);
+    }
+}
+
+static bool pass_seam(Reader *reader) {
+    RecordFinder *finder = ((LineReader *)reader->format)->finder;
+    if (finder) {
+        record_finder_reset(finder);
+    }
+    return true;
 }
 
 static uint64_t knowledge(const Reader *reader) {
-    (void)reader;
-    return 1;
+    const RecordFinder *finder = ((const LineReader *)reader->format)->finder;
+    return !finder || record_finder_is_at_rest(finder);
 }
 
 static void take_over(Reader *reader, const Reader *copy) {
+    pass_seam(reader);
     if (copy) {
         memcpy(((LineReader *)reader->format)->written, ((const LineReader *)copy->format)->written,
                copy->batch.count * sizeof(Text));
     }
 }
 
-const ReaderKind line_reader = {start, fill, record, written, transfer, NULL, knowledge, take_over};
+const ReaderKind line_reader = {.start = start,
+                                .fill = fill,
+                                .record = record,
+                                .written = written,
+                                .transfer = transfer,
+                                .pass_seam = pass_seam,
+                                .knowledge = knowledge,
+                                .take_over = take_over};

@@ -1,4 +1,4 @@
-/* Logs with one record on each line and a fixed list of fields. A format only says where a line's
+/* Logs with a fixed list of fields. A format only says where a record's
  * cells are; line_reader.c decodes those that are wanted. */
 #ifndef FORMATS_LOGS_LINES_H
 #define FORMATS_LOGS_LINES_H
@@ -25,8 +25,8 @@ typedef struct LineFormat {
     const char *(*split)(const struct LineFormat *format, Text line, Text *cells, Arena *arena);
 } LineFormat;
 
-/* The one fault that stops the run, since each further line might cost as much. */
-extern const char line_past_work_limit[];
+/* The faults that stop the run, since each further line might cost as much. */
+extern const char line_past_work_limit[], record_start_past_work_limit[];
 
 /* No fault: the line is no record, and is skipped as a blank one is. */
 extern const char line_is_remark[];

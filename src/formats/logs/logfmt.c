@@ -1,7 +1,6 @@
 /* key=value key="a value" flag */
 #include "formats/logs/logfmt.h"
 
-#include "base/utf8.h"
 #include "formats/logs/escapes.h"
 #include "formats/logs/lines.h"
 
@@ -82,9 +81,6 @@ const char *logfmt_take_pair(Text *rest, LogfmtPair *pair) {
 }
 
 const char *logfmt_parse(JsonParser *json, Text line) {
-    if (!utf8_is_valid(line)) {
-        return "it is " NOT_UTF8;
-    }
     pairs_begin(json, line.length);
     bool has_pair = false;
     for (Text rest = text_trimmed(line); rest.length > 0;) {

@@ -26,13 +26,13 @@ typedef struct SyslogLine {
     char time[MAX_SYSLOG_TIME_BYTES]; /* for one whose parts had to be put together */
 } SyslogLine;
 
-/* Returns why the text is not syslog, or null. */
-const char *syslog_parse(Text text, SyslogLine *line);
+/* Returns why it is not syslog, or null. */
+const char *syslog_parse(Text rest, SyslogLine *line);
 
 /* For the dialects. Each that returns false has changed nothing. */
 
 /* Takes a date and a clock, and what belongs to them, but not a zone's name. */
-bool syslog_take_time(Text *rest, SyslogLine *line);
+bool syslog_take_time(Text *text, SyslogLine *line);
 void syslog_join_time(SyslogLine *line, Text first, Text second);
 void syslog_take_tag(Text *rest, SyslogLine *line);
 bool syslog_parse_cisco(Text text, SyslogLine *line);
