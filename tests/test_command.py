@@ -40,7 +40,7 @@ REFUSALS = {
     "--year 24": "a year such as 2024",
     "--delimiter ab": "one character, or 'tab'",
     "--columns a,a": "different names with commas between them",
-    "--time a,b,c": "two fields for the date and the time of day",
+    "--time a,b,c,d": "up to three fields",
     "--time-format dd/MM": "a strptime format",
     "--time-unit x": "ns, us, ms, s, min, h or d",
     "--tz Mars": "--tz takes a time zone such as Europe/Paris",

@@ -23,7 +23,7 @@ def _pass_over(path: str, why: str) -> None:
 
 def files_in(folder: str, rules: str | None = None) -> list[str]:
     """Links come last, so that a file is listed by its own name if that is in the folder."""
-    left_out = [*Path(folder).resolve().parents, *([rules] if rules else [])]
+    left_out = [*Path(folder).resolve().parents, *([Path(rules)] if rules else [])]
     seen = {_identity(os.stat(path)) for path in left_out}
     files = []
     entries, links = deque([folder]), deque[str]()
