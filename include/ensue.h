@@ -245,9 +245,9 @@ EnsueStatus ensue_check(Ensue *engine, EnsueRequest *request);
 /* Says how many bytes were put in the room of the last request; 0 ends that input. */
 void ensue_supply(Ensue *engine, size_t length);
 
-/* The other answers to a request. A live input has nothing now, and perhaps no backlog either; or
- * its next bytes start another file, and the last one may have stopped in the middle of a record.
- */
+/* The other answers to a request. The input has nothing now, and perhaps no backlog either, and one
+ * that is not live is then asked again at once; or its next bytes start another file, and the last
+ * one may have stopped in the middle of a record. */
 void ensue_supply_nothing(Ensue *engine, bool is_caught_up);
 EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short);
 

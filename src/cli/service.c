@@ -129,11 +129,16 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
         return ENSUE_OK;
     }
     /* The state is kept as it is before the end closes any window, so that a later run can go on.
-     */
-    EnsueStatus status =
-        arrival == ARRIVAL_END && service->line->state_path && job->ended_count == job->inlet_count
-            ? service_save(service)
-            : ENSUE_OK;
+     * Rows that only wait for a look further ahead are written first, or that run would repeat
+     * them. */
+    bool is_last =
+        arrival == ARRIVAL_END && service->line->state_path && job->ended_count == job->inlet_count;
+    watch->is_caught_up = is_last && !watch->is_caught_up && !job->inlets[request.input]->is_live;
+    if (watch->is_caught_up) {
+        ensue_supply_nothing(job->engine, true);
+        return ENSUE_OK;
+    }
+    EnsueStatus status = is_last ? service_save(service) : ENSUE_OK;
     service->has_read |= arrival != ARRIVAL_END;
     job_answer(job, request.input, arrival, length);
     return status;

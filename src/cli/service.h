@@ -20,6 +20,7 @@ typedef struct Watch {
     struct pollfd *slot; /* null for a regular file */
     double behind_since; /* since when it has had nothing, without being silent; or 0 */
     bool is_closed;
+    bool is_caught_up; /* the engine has been told so, and has had nothing since */
 } Watch;
 
 typedef struct Service {
