@@ -139,7 +139,26 @@ class WithoutFormat(Tables):
     def test_dates_with_slashes(self):
         self.check({"3/3/2025": "2025-03-03T00:00:00Z", "14/3/25 1:20 PM": "2025-03-14T13:20:00Z",
                     "15-03-2025": "2025-03-15T00:00:00Z"})
-        self.check({"3/14/2025": "2025-03-14T00:00:00Z"})
+        self.check({"3/4/2025": "2025-03-04T00:00:00Z", "3/14/2025": "2025-03-14T00:00:00Z"})
+        self.check({"3/4/25 1 PM": "2025-04-03T13:00:00Z", "14/4/25": "2025-04-14T00:00:00Z",
+                    "2/30/25": None})
+
+    def test_the_formats_offered_for_an_ambiguous_date_read_it(self):
+        for cell, clock in {
+            "3/4/2025": "00:00:00", "03-04-25 13:20": "13:20:00", "3/4/25 1:20:30 PM": "13:20:30",
+            "Tue 3/4/2025, 1\u202fp.m. EST": "18:00:00", "3/4/2025T132030Z": "13:20:30",
+            "3/4/2025 13:20:30,25 +01:00": "12:20:30.250",
+        }.items():
+            with self.subTest(cell):
+                refusal = read([cell])
+                self.assertEqual(refusal.status, 2)
+                offered = re.findall(r"'(%[^']*)'", refusal.stderr)
+                found = sorted(times([cell], "--time-format", form)[0] for form in offered)
+                self.assertEqual(found, [f"2025-03-04T{clock}Z", f"2025-04-03T{clock}Z"])
+
+    def test_an_unknown_abbreviation_names_the_cure(self):
+        for name in ("CST", "IST", "ChST", "WITA"):
+            self.assertIn("--tz", read([f"2025-01-10 06:00:00 {name}"]).stderr)
 
 
 class WithFormat(Tables):
@@ -184,6 +203,18 @@ class WithFormat(Tables):
             with self.subTest(form=form, cell=cell):
                 self.check({cell: expected and expected + "Z"}, "--time-format", form,
                            "--year", "2024")
+
+    def test_formats_that_are_refused(self):
+        for form, cause in {
+            "%Y-%q": "unknown directive %q", "%F %T.%3N": "say %f", "%F %é": "directive %é",
+            "%F %": "middle of a directive", "%Y-%V-%u": "%V without %G", "%G-%m": "%G without %V",
+            "%F %p": "%p without an hour", "%F %I:%M": "%I without %p", "%U %a": "without a year",
+            "%a %R": "weekday without", "%F %R.%f": "without %S", "%Z": "no directive",
+        }.items():
+            with self.subTest(form):
+                result = read(["2025"], "--time-format", form)
+                self.assertEqual(result.status, 2)
+                self.assertIn(cause, result.stderr)
 
     def test_random_formats(self):
         dates = ["%Y %m %d", "%F", "%D", "%x", "%C %y %b %e", "%y %B %-d %A", "%Y %h %_d %a",

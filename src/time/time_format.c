@@ -369,7 +369,7 @@ const char *time_format_fault(const char *format, char *room, size_t size) {
         }
         seen |= BIT(item.directive->field);
     }
-    return seen & ~(BIT(LITERAL) | BIT(ZONE))
-               ? missing_partner(seen)
-               : "takes a strptime format such as '%d/%m/%Y %H:%M', or 'excel'";
+    return seen & ~(BIT(LITERAL) | BIT(ZONE)) ? missing_partner(seen)
+                                              : "has no directive for a date or a clock; a "
+                                                "strptime format is like '%d/%m/%Y %H:%M'";
 }

@@ -4,16 +4,18 @@
 /* How sure a date is to be one, if other words follow it. */
 typedef enum DateFound { NO_DATE, DATE_IF_CLOCK_FOLLOWS, DATE } DateFound;
 
-static bool is_one_of(char c, const char *characters) {
-    for (; *characters; characters++) {
-        if (*characters == c) {
-            return true;
-        }
+/* Unrolled, a constant set becomes a few comparisons. */
+ALWAYS_INLINE bool is_one_of(char c, const char *characters) {
+    bool found = false;
+    size_t count = strlen(characters);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        found |= characters[i] == c;
     }
-    return false;
+    return found;
 }
 
-static void skip_any(TimeScan *scan, const char *characters) {
+ALWAYS_INLINE void skip_any(TimeScan *scan, const char *characters) {
     while (is_one_of(peek(scan), characters)) {
         scan->at++;
     }

@@ -5,7 +5,7 @@
 #include "time/running_year.h"
 #include "time/zone.h"
 
-/* formats/event_time.c fills a TimeSpelling by position, without its last member. */
+/* engine/look_ahead.c fills a LookAhead by position, without its last member. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 enum { TIME_TEXT_SIZE = 48 };
@@ -44,7 +44,7 @@ DateOrder time_order_shown(Text text);
  * length, or 0 if text is no such date or the format does not fit in `size`. */
 size_t time_format_fitting(Text text, DateOrder order, char *out, size_t size);
 
-/* Null, or why the format is refused, in words that follow "--time-format ". May use `room`. */
+/* Null, or why the format is refused, in words such as "has %V without %G". May use `room`. */
 const char *time_format_fault(const char *format, char *room, size_t size);
 
 /* Finds the longest time that a log's record begins with, bare or in square brackets. Returns how
