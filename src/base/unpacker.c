@@ -133,7 +133,7 @@ static Unpacked ask_for_block(Unpacker *unpacker, Room *room) {
 
 static Unpacked pass_through(Unpacker *unpacker, Room room, size_t *length) {
     *length = MIN(unpacker->end - unpacker->at, room.size);
-    if (!unpacker->is_direct) {
+    if (unpacker->block) {
         memcpy(room.bytes, unpacker->block + unpacker->at, *length);
     }
     unpacker->at += *length;
@@ -143,13 +143,12 @@ static Unpacked pass_through(Unpacker *unpacker, Room room, size_t *length) {
     free(unpacker->block);
     unpacker->block = NULL;
     unpacker->at = unpacker->end = 0;
-    unpacker->is_direct = true;
     return UNPACKED_NEEDS_INPUT;
 }
 
 Unpacked unpacker_next(Unpacker *unpacker, Room *room, size_t *length) {
     *length = 0;
-    if (!unpacker->block && !unpacker->is_direct &&
+    if (!unpacker->block && unpacker->packing != PACKING_NONE &&
         !(unpacker->block = malloc(PACKED_BLOCK_SIZE))) {
         unpacker->fault = no_memory;
     }

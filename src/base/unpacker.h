@@ -28,8 +28,7 @@ typedef struct Unpacker {
     struct z_stream_s *gzip;
     struct ZSTD_DCtx_s *zstd;
     bool is_in_member, is_past_members, has_input_ended;
-    bool is_direct; /* the input goes straight to the caller's room */
-    char *block;
+    char *block;         /* null once plain bytes go straight to the caller's room */
     size_t at, end;      /* of the input that is not yet used */
     uint64_t rest_count; /* of the bytes after the last member, from the first that is not zero */
     char *leftover;      /* the first of those */

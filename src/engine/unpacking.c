@@ -28,7 +28,8 @@ EnsueStatus ensue_unpack(EnsueUnpacker *unpacker, char *room, size_t size, size_
                                            [UNPACKED_NEEDS_INPUT] = ENSUE_NEEDS_INPUT,
                                            [UNPACKED_LEFTOVER] = ENSUE_SET_ASIDE,
                                            [UNPACKED_FAULT] = ENSUE_FAILED};
-    Room place = {room, size};
+    Room place = {.size = size};
+    place.bytes = room;
     Unpacked outcome = unpacker_next(&unpacker->unpacker, &place, length);
     *request = (EnsueRequest){.room = place.bytes, .size = place.size};
     if (outcome == UNPACKED_LEFTOVER) {
