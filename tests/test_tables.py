@@ -61,6 +61,10 @@ class Tsv(harness.WithFolder):
                 self.assertEqual(harness.cut_everywhere("FROM e", self.folder / "in.tsv")
                                  .count("_rule"), len(expected))
 
+    def test_a_long_cell_behind_a_quote_that_is_never_closed(self):
+        cell = '"' + "x" * 200000
+        self.assertTrue(values(piped(f"a\tb\n1\t{cell}\n")) == [[1, cell]])
+
     def test_a_quote_in_the_header(self):
         self.assertEqual(piped('a\t"b\n1\t2\n3\tx"\n').succeeded().fields,
                          [{"a": 1, '"b': 2}, {"a": 3, '"b': 'x"'}])
@@ -122,6 +126,9 @@ class LogOrTable(harness.WithFolder):
                 ("What is your name?, How old are you?\nAl, 7\n", 1)]:
             with self.subTest(text):
                 self.assertEqual(len(piped(text).succeeded().rows), count)
+
+    def test_a_sequence_of_json_is_no_table(self):
+        self.assertEqual(values(piped('\x1e{"a":1}\n\x1e{"a":2}\n')), [[1], [2]])
 
     def test_cuts_change_no_verdict(self):
         for text, words in (("Made at 09:00:00\nk,v\na,1\n", '"v":1'),

@@ -101,7 +101,8 @@ static bool find_directives(const Reader *reader, Text rest, char newline, Input
 /* A log's line may start with a bracket too, but then with a time or a word. */
 static bool looks_like_json(Text line) {
     if (!text_starts_with(line, text_of("["))) {
-        return text_starts_with(line, text_of("{"));
+        /* RFC 7464 puts a record separator before each object. */
+        return text_starts_with(line, text_of("{")) || text_starts_with(line, text_of("\x1E"));
     }
     Text inside = text_trimmed(text_after(line, 1));
     return inside.length == 0 || !(is_letter(inside.bytes[0]) || is_digit(inside.bytes[0])) ||
@@ -147,7 +148,8 @@ bool recognise_input(Reader *reader) {
         format = FORMAT_XML;
     }
     /* A stream of XML may never have a line's end, nor may one of JSON around its records. */
-    bool is_enclosed = reader->options->records && (first == '{' || first == '[');
+    bool is_enclosed =
+        reader->options->records && (first == '{' || first == '[' || first == '\x1E');
     bool needs_line = format != FORMAT_XML && format != FORMAT_XES && !is_enclosed;
     char newline = newline_of(text);
     if ((start.length == 0 || (needs_line && (!newline || line.length == start.length))) &&

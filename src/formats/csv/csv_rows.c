@@ -97,7 +97,7 @@ static bool is_padding(const char *bytes, uint32_t from, uint32_t to) {
 }
 
 /* Moves past the mark of the closing quote. False if the chunk ends first. */
-static bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
+ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
     const uint32_t *marks = csv->marks.items;
     while (row->next_mark + 1 < csv->scan.mark_count) {
         uint32_t at = marks[row->next_mark++];
@@ -166,24 +166,33 @@ static bool covers_rows(const Csv *csv, const char *bytes, uint32_t end_mark) {
     return rows == 2;
 }
 
-static NOT_INLINE RowKind split_tsv_row(Reader *reader, uint32_t *bounds, Row *row) {
+/* For a row of TSV that is faulty or unfinished, or whose quotes enclose more than plain text. */
+static NOT_INLINE RowKind reconsider_quotes(Reader *reader, uint32_t *bounds, RowKind kind,
+                                            Row *row) {
     Csv *csv = reader->format;
-    RowKind kind = split_row(reader, bounds, !csv->is_quote_unclosed, row);
-    csv->is_quote_unclosed = false;
     uint32_t end_mark = kind == ROW_UNFINISHED ? csv->scan.mark_count : row->next_mark;
     row->covers_rows = row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark);
-    if (kind == ROW_FAULTY || (row->covers_rows && csv->quoting != QUOTING_CELLS)) {
+    if (kind == ROW_FAULTY || csv->is_quote_unclosed ||
+        (row->covers_rows && csv->quoting != QUOTING_CELLS)) {
         kind = split_row(reader, bounds, false, row);
     }
+    csv->is_quote_unclosed &= kind == ROW_UNFINISHED;
     return kind;
 }
 
 static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
-    if (((const Csv *)reader->format)->delimiter == '\t') {
-        return split_tsv_row(reader, bounds, row);
-    }
     RowKind kind = split_row(reader, bounds, true, row);
-    row->quoting = QUOTING_UNKNOWN;
+    if (LIKELY(kind == ROW_READ && row->quoting == QUOTING_UNKNOWN)) {
+        return kind;
+    }
+    if (((const Csv *)reader->format)->delimiter != '\t') {
+        row->quoting = QUOTING_UNKNOWN;
+        return kind;
+    }
+    /* The copy lets the row stay in registers. */
+    Row copy = *row;
+    kind = reconsider_quotes(reader, bounds, kind, &copy);
+    *row = copy;
     return kind;
 }
 
@@ -233,7 +242,9 @@ static void walk_rows(Reader *reader) {
         if (kind == ROW_FAULTY) {
             set_aside_first_line(reader, &row);
         } else if (kind == ROW_READ) {
-            learn_quoting(reader, &row);
+            if (UNLIKELY(row.quoting != QUOTING_UNKNOWN)) {
+                learn_quoting(reader, &row);
+            }
             batch->heads[batch->count++].line = reader->line;
         }
         csv->next_mark = row.next_mark;
