@@ -1,8 +1,70 @@
 #include "memory_host.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#if defined(__SANITIZE_ADDRESS__) || defined(MEMORY_IS_SANITIZED)
+#include <assert.h>
+#include <malloc.h>
+#include <sanitizer/asan_interface.h>
+#include <stdatomic.h>
+
+/* AddressSanitizer maps fresh pages for each large block, which is most of what a short trial
+ * costs. So these come from slots, which are used in turn, and poisoned outside the block. */
+enum { SLOT_COUNT = 32, SLOT_SIZE = 512 << 10, RED_ZONE = 4 << 10, MIN_SLOTTED = 16 << 10 };
+
+static _Alignas(16) char slots[SLOT_COUNT][SLOT_SIZE];
+static _Atomic size_t slot_sizes[SLOT_COUNT]; /* 0 in a free one */
+static _Atomic size_t next_slot;
+
+__attribute__((constructor)) static void poison_slots(void) {
+    ASAN_POISON_MEMORY_REGION(slots, sizeof slots);
+}
+
+static void *take_block(size_t size) {
+    for (int i = 0; i < SLOT_COUNT && size >= MIN_SLOTTED && size <= SLOT_SIZE - 2 * RED_ZONE;
+         i++) {
+        size_t slot = next_slot++ % SLOT_COUNT;
+        if (atomic_compare_exchange_strong(&slot_sizes[slot], &(size_t){0}, size)) {
+            ASAN_UNPOISON_MEMORY_REGION(slots[slot] + RED_ZONE, size);
+            return slots[slot] + RED_ZONE;
+        }
+    }
+    return malloc(size);
+}
+
+/* As realloc, but a size of 0 frees. The block always moves. */
+static void *resize(void *block, size_t size) {
+    void *moved = size > 0 ? take_block(size) : NULL;
+    if (!block || (size > 0 && !moved)) {
+        return moved;
+    }
+    size_t slot = ((uintptr_t)block - (uintptr_t)slots) / SLOT_SIZE;
+    size_t old_size = slot < SLOT_COUNT ? slot_sizes[slot] : malloc_usable_size(block);
+    assert(old_size > 0);
+    if (moved) {
+        memcpy(moved, block, MIN(size, old_size));
+    }
+    if (slot < SLOT_COUNT) {
+        ASAN_POISON_MEMORY_REGION(block, old_size);
+        slot_sizes[slot] = 0;
+    } else {
+        free(block);
+    }
+    return moved;
+}
+#else
+static void *resize(void *block, size_t size) {
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    return realloc(block, size);
+}
+#endif
 
 typedef struct Host {
     const Trial *trial;
@@ -43,8 +105,7 @@ static void *reallocate(void *user, void *block, size_t size) {
     TrialResult *result = &host->result;
     if (size == 0) {
         __atomic_sub_fetch(&result->leak_count, block != NULL, __ATOMIC_RELAXED);
-        free(block);
-        return NULL;
+        return resize(block, 0);
     }
     size_t failed = host->trial->failed_allocation;
     size_t number = __atomic_add_fetch(&result->allocation_count, 1, __ATOMIC_RELAXED);
@@ -52,7 +113,7 @@ static void *reallocate(void *user, void *block, size_t size) {
         return NULL;
     }
     __atomic_add_fetch(&result->leak_count, !block, __ATOMIC_RELAXED);
-    return realloc(block, size);
+    return resize(block, size);
 }
 
 static int write_spill(void *user, uint64_t offset, const char *bytes, size_t length) {
