@@ -106,10 +106,12 @@ class Fields(unittest.TestCase):
                    SELECT xpath(y, 'b/v[2]') AS square""", data, "--type", "#name").fields,
             [{"square": 16}])
 
-    def test_names_for_the_time_are_noticed_in_any_document(self):
-        early = "<e><v>1</v></e>\n" * 300
+    def test_the_time_is_found_after_documents_that_lack_it(self):
         for late in ["<e><n><ts/></n><time>5</time></e>", "<e v='1' time='5'/>"]:
-            self.assertIn("did you mean 'time'", run("FROM e SELECT tme", early + late).stderr)
+            for count in (1, 300):
+                result = run("FROM e AGGREGATE count(*) AS n WITHIN 9 s",
+                             "<e><v>1</v></e>\n" * count + late * 400)
+                self.assertEqual((result.rows[-1]["n"], result.status), (400, 3))
 
     def test_misspellings_are_named(self):
         data = "<log><item><price>1</price></item></log>"

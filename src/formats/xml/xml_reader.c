@@ -31,10 +31,6 @@ static void note_name(Reader *reader, Names *names, Text name) {
     }
 }
 
-static bool is_usual_time_name(const Reader *reader, Text name) {
-    return reader_knows_name(&(Reader){.cx = reader->cx, .options = reader->options}, name);
-}
-
 /* `bare` also gets the attributes without their @. */
 static void note_names(Reader *reader, Text document, Names *bare) {
     ArenaMark mark = arena_mark(&reader->arena);
@@ -51,11 +47,13 @@ static void note_names(Reader *reader, Text document, Names *bare) {
 
 static void note_time_attributes(Reader *reader, Text attributes) {
     Names *known = &((XmlReader *)reader->format)->root_attributes;
-    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute);) {
-        if (names_find(reader->cx, known, attribute.name) == NOT_FOUND) {
+    uint32_t place = 0;
+    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute); place++) {
+        bool is_as_before = place < known->count && text_equal(known->items[place], attribute.name);
+        if (!is_as_before && names_find(reader->cx, known, attribute.name) == NOT_FOUND) {
             note_name(reader, known, attribute.name);
             Text name = xml_local_name(attribute.name);
-            if (!xml_declares_namespace(attribute.name) && is_usual_time_name(reader, name)) {
+            if (!xml_declares_namespace(attribute.name) && reader_is_time_name(reader, name)) {
                 names_add(reader->cx, &reader->seen, name);
             }
         }
@@ -69,7 +67,7 @@ static void note_time_children(Reader *reader, XmlAutomaton *automaton, Text doc
     uint32_t kept = 0;
     EACH (number, *watched) {
         Text name = automaton->names.items[*number];
-        if (!is_usual_time_name(reader, name)) {
+        if (!reader_is_time_name(reader, name)) {
             continue;
         }
         if (xml_root_has_child(document, name)) {
