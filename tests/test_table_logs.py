@@ -120,6 +120,11 @@ class W3c(harness.WithFolder):
                 row, = piped(text, "--tz=Asia/Tokyo").succeeded().rows
                 self.assertEqual(row["_time"], time + "+09:00")
 
+    def test_only_a_later_header_has_a_time(self):
+        text = "#Fields: a\nx\n#Fields: date a\n2025-03-03 y\n#Fields: a date\nz 2025-03-04\n"
+        (self.folder / "in").write_text(text)
+        self.assertIn('"a":"z"', harness.cut_everywhere("FROM e", self.folder / "in", "sort"))
+
     def test_cells(self):
         for line, values in [
                 ("a+b - 1.5", ["a+b", None, 1.5]), ("a b\tc\t-", ["a b", "c", None]),

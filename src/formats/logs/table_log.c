@@ -176,6 +176,9 @@ static bool fill(Reader *reader) {
     }
     if (!log->is_laid_out) {
         lay_out(log);
+    } else if (log->sources.count != reader->wanted.count) {
+        /* The time may be chosen late, once a later header has brought it. */
+        find_wanted(log);
     }
     Text line;
     for (size_t next;
