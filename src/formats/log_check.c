@@ -237,7 +237,7 @@ static Sample take_sample(const Reader *reader, Text text, char newline) {
             break;
         }
         if (!stop) {
-            sample.is_whole = reader->has_ended || reader->is_dry || sample.count == 0;
+            sample.is_whole = reader->has_ended || reader->is_silent || sample.count == 0;
             return sample;
         }
         sample.lines[sample.count] = text_trimmed(text_between(start, stop));
