@@ -331,7 +331,8 @@ class Times(unittest.TestCase):
                 self.assertEqual((result.succeeded().rows, result.stderr),
                                  ([{"_rule": "rule1", "_time": 110, "id": 2999}], ""))
         result, _ = run_files(files, "FROM e", "r.csv", "b.csv", "--limit=1")
-        self.assertIn("r.csv has no time, so no row of it has a _time; if it is a roster", result.stderr)
+        self.assertIn("r.csv has no time, so no row of it has a _time; if it is a roster",
+                      result.stderr)
 
     def test_lateness_and_sorting(self):
         text = "ts,n\n10,1\n8,2\n10,3\n20,4\n8,5\n"

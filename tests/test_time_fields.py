@@ -67,6 +67,15 @@ class DayAndMonth(WithInput):
                 result = self.from_file(table("date", [cell]), TIMED, "--time-format", form)
                 self.assertEqual(result.succeeded().rows[0]["_time"][:10], day)
 
+    def test_a_year_of_two_digits_that_may_come_first(self):
+        for cells in (["17/06/09 20:10:40"], ["17/06/09 20:10:40", "17/06/21 0:00:00"]):
+            for result in self.both(table("date", cells), TIMED):
+                self.assertEqual(result.status, 2)
+                self.assertIn("--time-format '%y/%m/%d %H:%M:%S' if it is the year", result.stderr)
+        for cells, day in ((["17/06/09", "18/06/09"], "2009-06-17"), (["14/03/25"], "2025-03-14")):
+            for result in self.both(table("date", cells), TIMED):
+                self.assertEqual(result.succeeded().rows[0]["_time"][:10], day)
+
     def test_a_date_in_the_other_order_is_set_aside(self):
         for result in self.both(table("date", ["3/14/2025", "15/3/2025"]), TIMED):
             self.assert_times(result, ["2025-03-14T00:00:00Z"], 3)

@@ -292,6 +292,8 @@ void ensue_supply_nothing(Ensue *engine, bool is_caught_up) {
     Input *input = take_request(engine);
     if (input && input->is_live) {
         live_note_dry(input, is_caught_up);
+    } else if (input) {
+        input->reader.is_dry = input->reader.is_silent = is_caught_up;
     }
 }
 

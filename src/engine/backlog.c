@@ -87,9 +87,6 @@ static void supply_time(Input *input, Parcel *parcel) {
     /* What waits for more bytes came before this time. */
     if (!input->reader.is_silent && !input->must_rewind) {
         input->reader.is_silent = input->reader.is_dry = true;
-        if (input->look_ahead && input->reader.buffer.length > 0) {
-            look_ahead(input, true);
-        }
         return;
     }
     if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= parcel->time) {

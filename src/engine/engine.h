@@ -219,8 +219,8 @@ void input_choose_timing(Input *input);
 void input_admit(Input *input); /* its reader's batch */
 uint32_t input_stream_of_type(Input *input, Value type);
 
-/* look_ahead.c: whether the reader may start. With `must_end`, it may whatever has been seen. */
-bool look_ahead(Input *input, bool must_end);
+/* look_ahead.c: whether the reader may start. */
+bool look_ahead(Input *input);
 
 /* dormancy.c */
 bool input_can_sleep(const Input *input);

@@ -130,8 +130,8 @@ bool input_read(Input *input) {
     if (input->is_live) {
         live_note_silence(input);
     }
-    bool has_batch = (input->has_looked_ahead || look_ahead(input, false)) &&
-                     !input->strict_fault && reader_next(&input->reader);
+    bool has_batch = (input->has_looked_ahead || look_ahead(input)) && !input->strict_fault &&
+                     reader_next(&input->reader);
     check_input_start(input);
     if (input->strict_fault) {
         fail(input->cx, FAILURE_RUNNING, "%s", input->strict_fault);

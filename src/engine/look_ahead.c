@@ -27,16 +27,16 @@ static LookAhead *create(Input *input) {
     Context *cx = scope_create(&input->engine->cx);
     cx->notice = NULL;
     LookAhead *ahead = NEW(cx, LookAhead);
-    *ahead = (LookAhead){cx,
-                         input,
-                         {.cx = cx,
-                          .name = input->reader.name,
-                          .options = &input->options,
-                          .needs_time = input->reader.needs_time,
-                          .is_frugal = true,
-                          .set_aside = ignore_fault},
-                         {arena_make(cx), .can_wait = input->rewinder.rewind,
-                          .needs_time = input_needs_time(input)}};
+    *ahead = (LookAhead){.cx = cx, .input = input};
+    ahead->reader = (Reader){.cx = cx,
+                             .name = input->reader.name,
+                             .options = &input->options,
+                             .needs_time = input->reader.needs_time,
+                             .is_frugal = true,
+                             .set_aside = ignore_fault};
+    ahead->survey = (TimeSurvey){.arena = arena_make(cx),
+                                 .can_wait = input->rewinder.rewind,
+                                 .needs_time = input_needs_time(input)};
     reader_init(&ahead->reader, &input->engine->plan, &input->fields);
     return ahead;
 }
@@ -87,13 +87,17 @@ static void survey_events(LookAhead *ahead) {
     ahead->is_done = true;
 }
 
-/* A live input has nothing more for now. If its one record has no time, arrival would move the
- * clock past the times of those to come, so that one waits as any record does for late ones. */
+/* The input has nothing more for now. If the one record of a live one has no time, arrival would
+ * move the clock past the times of those to come, so that one waits as any record does for late
+ * ones. */
 static bool stops_at_pause(LookAhead *ahead) {
     Input *input = ahead->input;
     const TimeSurvey *survey = &ahead->survey;
-    if (!input->is_live || !input->reader.is_dry || survey->record_count == 0) {
+    if (!input->reader.is_dry || survey->record_count == 0) {
         return false;
+    }
+    if (!input->is_live) {
+        return input->reader.is_silent;
     }
     if (survey->record_count > 1 || !survey->starts_without_field || !survey->needs_time) {
         return true;
@@ -144,7 +148,7 @@ static bool has_nothing_to_find(const Input *input) {
            options->format == FORMAT_XES;
 }
 
-bool look_ahead(Input *input, bool must_end) {
+bool look_ahead(Input *input) {
     Reader *reader = &input->reader;
     if (input->must_rewind && !input->look_ahead) {
         input_rewind(input);
@@ -161,7 +165,7 @@ bool look_ahead(Input *input, bool must_end) {
     if (ahead->cx->failure == FAILURE_MEMORY) {
         fail_upward(ahead->cx);
     }
-    if (!ahead->is_done && !ahead->cx->failure && !must_end && !stops_at_pause(ahead)) {
+    if (!ahead->is_done && !ahead->cx->failure && !stops_at_pause(ahead)) {
         if (ahead->total >= MAX_BYTES_AHEAD) {
             input->must_rewind = true;
             reader->buffer.length = ahead->copied = 0;

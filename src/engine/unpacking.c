@@ -57,7 +57,7 @@ static void set_aside_leftover(Ensue *engine, const Arguments *arguments) {
     if (leftover.length > 0) {
         Input *input = engine->inputs.items[arguments->input];
         leftover.length -= text_ends_with(leftover, text_of("\n"));
-        set_aside(input, input->reader.line, unpacker->leftover_cause, leftover);
+        set_aside(input, input->reader.last_line, unpacker->leftover_cause, leftover);
     }
 }
 

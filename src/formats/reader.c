@@ -125,6 +125,7 @@ void reader_reopen(Reader *reader) {
     reader->has_ended = reader->is_skipping_line = false;
     reader->is_at_seam = true;
     reader->awaited = 0;
+    reader->last_line = reader->line;
     reader->line = 1;
 }
 

@@ -84,9 +84,10 @@ struct Reader {
     Arena arena;
 
     Buffer buffer;
-    size_t at;      /* the first byte that is not yet read */
-    uint64_t line;  /* of that byte */
-    size_t awaited; /* unread bytes, before a long record is looked at again */
+    size_t at;          /* the first byte that is not yet read */
+    uint64_t last_line; /* where the file before this one ended */
+    uint64_t line;      /* of that byte */
+    size_t awaited;     /* unread bytes, before a long record is looked at again */
     char newline;
     bool is_skipping_line;
     bool has_ended;

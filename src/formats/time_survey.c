@@ -28,11 +28,39 @@ static void add_number(TimeSurvey *survey, const Reader *reader, uint32_t row, V
     survey->layouts &= digit_layouts_of(number, reader->time_field);
 }
 
+/* The three numbers of a date such as 17/06/09, if it could be one with the year first. */
+static bool has_short_parts(Text date, int parts[3]) {
+    bool has_them = date.length >= 8 && (date.length == 8 || !is_digit(date.bytes[8]));
+    for (size_t i = 0; has_them && i < 3; i++) {
+        has_them = is_digit(date.bytes[3 * i]) && is_digit(date.bytes[3 * i + 1]);
+        parts[i] = (date.bytes[3 * i] - '0') * 10 + date.bytes[3 * i + 1] - '0';
+    }
+    return has_them && date_is_valid((Date){2000 + parts[0], parts[1], parts[2]});
+}
+
+/* The year is the part that stays while the other changes. With one day alone, it is suspected to
+ * come first if that makes the date more recent. */
+static void weigh_year_first(TimeSurvey *survey, const Reader *reader, uint32_t row, Text date) {
+    int parts[3], first[3];
+    if (!has_short_parts(date, parts)) {
+        survey->has_year_last = true;
+    } else if (survey->short_date.line == 0) {
+        survey->short_date = sample_of(survey, reader, row, value_text(date));
+        survey->suspects_year_first =
+            parts[0] > parts[2] && 2000 + parts[0] <= date_from_days(wall_time() / DAY).year;
+    } else if (has_short_parts(text_in(survey->short_date.value), first)) {
+        survey->has_year_last |= parts[0] != first[0] && parts[2] == first[2];
+        survey->suspects_year_first |= parts[0] == first[0] && parts[2] != first[2];
+    }
+    survey->suspects_year_first &= !survey->has_year_last;
+}
+
 static void add_date(TimeSurvey *survey, const Reader *reader, uint32_t row, Text date) {
     survey->order = survey->order ? survey->order : time_order_shown(date);
-    survey->awaits_order = survey->order == DATE_ORDER_UNKNOWN;
+    weigh_year_first(survey, reader, row, date);
+    survey->awaits_order = survey->order == DATE_ORDER_UNKNOWN || survey->suspects_year_first;
     Time time;
-    if (survey->awaits_order && survey->ambiguous.line == 0 &&
+    if (survey->order == DATE_ORDER_UNKNOWN && survey->ambiguous.line == 0 &&
         time_read(date, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_DAWN},
                   &time) == TIME_AMBIGUOUS) {
         survey->ambiguous = sample_of(survey, reader, row, value_text(date));
@@ -117,6 +145,19 @@ static void doubt_numbers(TimeSurvey *survey, Text field, TimeFindings *findings
         digit_layouts_advice(survey->layouts, number, &survey->arena));
 }
 
+static void doubt_year(TimeSurvey *survey, TimeFindings *findings) {
+    Text date = text_in(survey->short_date.value);
+    char day_first[sizeof(Shown)] = "%d/%m/%y";
+    time_format_fitting(date, DAY_FIRST, day_first, sizeof day_first);
+    findings->is_unreadable = true;
+    findings->doubt = arena_format(
+        &survey->arena,
+        ":%llu: the time '%s' could have the year or the day first; say --time-format "
+        "'%%y%c%%m%c%%d%s' if it is the year, or '%s' if it is the day",
+        (unsigned long long)survey->short_date.line, SHOWN(date), date.bytes[2], date.bytes[5],
+        SHOWN(text_after(text_of(day_first), strlen("%d/%m/%y"))), SHOWN(text_of(day_first)));
+}
+
 TimeFindings time_survey_conclude(TimeSurvey *survey, const Reader *reader) {
     bool is_all_numbers = survey->number_count == MIN(survey->timed_count, SURVEYED_NUMBERS);
     TimeFindings findings = {
@@ -131,7 +172,9 @@ TimeFindings time_survey_conclude(TimeSurvey *survey, const Reader *reader) {
         choose_unit(survey, &findings.column);
     }
     findings.column.order = survey->order;
-    if (survey->awaits_order && survey->ambiguous.line > 0) {
+    if (survey->order != DATE_ORDER_UNKNOWN && survey->suspects_year_first) {
+        doubt_year(survey, &findings);
+    } else if (survey->order == DATE_ORDER_UNKNOWN && survey->ambiguous.line > 0) {
         findings.is_unreadable = true;
         findings.doubt =
             arena_format(&survey->arena, ":%llu: %s", (unsigned long long)survey->ambiguous.line,

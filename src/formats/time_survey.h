@@ -26,6 +26,8 @@ typedef struct TimeSurvey {
     DateOrder order;
     bool awaits_order;
     TimeSample ambiguous;
+    TimeSample short_date; /* the first like 17/06/09, if that may have its year first */
+    bool suspects_year_first, has_year_last;
     double numbers[SURVEYED_NUMBERS];
     uint32_t number_count;
     DigitLayouts layouts; /* that all numbers but 0 fit */
