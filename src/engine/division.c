@@ -22,7 +22,7 @@ typedef struct Tracer {
     Indexes *copies; /* for each stream, its fields that are */
 } Tracer;
 
-static bool is_copy(const Tracer *tracer, const Rule *rule, Program program);
+static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr);
 
 static bool slot_is_copy(const Tracer *tracer, const Rule *rule, uint32_t slot) {
     const Export *export = rule->pattern ? export_in_slot(rule->pattern, slot) : NULL;
@@ -31,12 +31,12 @@ static bool slot_is_copy(const Tracer *tracer, const Rule *rule, uint32_t slot) 
         bool is_one_value = export->kind == EXPORT_KEY ||
                             (export->kind == EXPORT_COLUMN && step->least == 1 && step->most == 1);
         return is_one_value &&
-               is_copy(tracer, rule, rule->pattern->columns.items[export->column].program);
+               is_copy(tracer, rule, rule->pattern->columns.items[export->column].expr);
     }
-    const KeyPlan *key = &tracer->plan->keys.items[rule->key];
+    const Exprs *key = &rule->key;
     EACH (stage, rule->stages) {
         if (stage->kind == STAGE_SET && stage->slot == slot) {
-            return is_copy(tracer, rule, stage->program);
+            return is_copy(tracer, rule, stage->expr);
         }
         if (stage->group && slot - stage->group->first_key_slot < key->count) {
             return is_copy(tracer, rule, key->items[slot - stage->group->first_key_slot]);
@@ -45,16 +45,15 @@ static bool slot_is_copy(const Tracer *tracer, const Rule *rule, uint32_t slot) 
     return false;
 }
 
-static bool is_copy(const Tracer *tracer, const Rule *rule, Program program) {
-    if (program_is_only(program, OP_LOCAL)) {
-        return slot_is_copy(tracer, rule, program.code->operand);
+static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr) {
+    if (expr_is(expr, EXPR_SLOT)) {
+        return slot_is_copy(tracer, rule, expr->index);
     }
-    bool is_field = program_is_only(program, OP_FIELD);
+    bool is_field = expr_is(expr, EXPR_FIELD);
     EACH (stream, rule->sources) {
-        is_field =
-            is_field && (tracer->plan->streams.items[*stream].rule == NO_RULE
-                             ? program.code->operand == tracer->field
-                             : indexes_contain(&tracer->copies[*stream], program.code->operand));
+        is_field = is_field && (tracer->plan->streams.items[*stream].rule == NO_RULE
+                                    ? expr->index == tracer->field
+                                    : indexes_contain(&tracer->copies[*stream], expr->index));
     }
     return is_field;
 }
@@ -65,12 +64,12 @@ static const Rule *rule_against(const Plan *plan, Context *cx, uint32_t field) {
     const Rule *against = NULL;
     EACH (rule, plan->rules) {
         bool is_keyed = !keeps_state(rule);
-        EACH (item, plan->keys.items[rule->key]) {
+        EACH (item, rule->key) {
             is_keyed |= is_copy(&tracer, rule, *item);
         }
         against = against || is_keyed ? against : rule;
         EACH (derived, rule->derived) {
-            if (is_copy(&tracer, rule, derived->program)) {
+            if (is_copy(&tracer, rule, derived->expr)) {
                 ARRAY_PUSH(cx, tracer.copies[rule->stream], derived->field);
             }
         }
@@ -82,21 +81,10 @@ static const Rule *rule_against(const Plan *plan, Context *cx, uint32_t field) {
     return against;
 }
 
-static bool rule_reads_place(const Plan *plan, const Rule *rule) {
-    bool reads = program_uses(rule->row, OP_LINE) || rule_state_uses(plan, rule, OP_LINE);
-    EACH (derived, rule->derived) {
-        reads |= program_uses(derived->program, OP_LINE);
-    }
-    return reads;
-}
-
 static const char *fault_of_any_division(const Plan *plan) {
     bool reads = false;
-    EACH (condition, plan->conditions) {
-        reads |= program_uses(*condition, OP_LINE);
-    }
-    EACH (rule, plan->rules) {
-        reads |= rule_reads_place(plan, rule);
+    EACH (expr, plan->exprs.all) {
+        reads |= (*expr)->kind == EXPR_LINE;
     }
     return plan->is_qlmxs ? "QLMXS reads one stream of documents"
            : reads        ? "_line counts the records of the whole input"
@@ -118,7 +106,7 @@ const char *division_by_key(const Plan *plan, Arena *arena, Indexes *fields) {
         last = against && against > last ? against : last;
     }
     return fields->count > 0 ? NULL
-           : plan->keys.items[last->key].count == 0
+           : last->key.count == 0
                ? arena_format(arena, "rule %s keeps a state and has no BY", SHOWN(last->name))
            : last == first
                ? arena_format(arena,
@@ -175,7 +163,7 @@ const char *division_by_trend(const Plan *plan, Arena *arena) {
         const char *why = !trends_are_paths(rule->pattern)
                               ? "has AND or a condition between events that are not neighbours"
                           : plan->streams.items[rule->stream].is_read ? "is read by another rule"
-                          : rule->row.length == 0                     ? "lists no trend"
+                          : !rule->row                                ? "lists no trend"
                                                                       : NULL;
         EACH (stage, rule->stages) {
             why = stage->group ? "has an AGGREGATE of all its trends" : why;

@@ -15,23 +15,19 @@ static void end_line(Describer *d, const char *label) {
     ARRAY_PUSH(d->cx, d->lines, (Line){label, said(&d->out)});
 }
 
-static void note_fields(Describer *d, Indexes *fields, Program program) {
-    for (uint32_t i = 0; i < program.length; i++) {
-        Opcode op = program.code[i].op;
-        if (op == OP_FIELD || op == OP_RECORD || op == OP_RAW_RECORD) {
-            indexes_add_once(d->cx, fields, program.code[i].operand);
-        }
-    }
+static void note_fields(Describer *d, Indexes *fields, const Expr *expr) {
+    expr_collect(d->cx, expr,
+                 EXPR_BIT(EXPR_FIELD) | EXPR_BIT(EXPR_RECORD) | EXPR_BIT(EXPR_RAW_RECORD), fields);
 }
 
 static void note_term_fields(Describer *d, Indexes *fields, const Terms *terms) {
     EACH (term, *terms) {
-        note_fields(d, fields, (*term)->program);
+        note_fields(d, fields, (*term)->expr);
     }
 }
 
 static void note_stage_fields(Describer *d, Indexes *fields, const Stage *stage) {
-    note_fields(d, fields, stage->sliding ? stage->sliding->series.input : stage->program);
+    note_fields(d, fields, stage->sliding ? stage->sliding->series.input : stage->expr);
     for (uint32_t i = 0; stage->group && i < stage->group->series.count; i++) {
         note_fields(d, fields, stage->group->series.items[i].input);
     }
@@ -52,14 +48,14 @@ static Indexes fields_read(Describer *d, uint32_t stream) {
     }
     for (uint32_t i = 0; pattern && i < pattern->columns.count; i++) {
         if (pattern->columns.items[i].steps & steps) {
-            note_fields(d, &fields, pattern->columns.items[i].program);
+            note_fields(d, &fields, pattern->columns.items[i].expr);
         }
     }
     EACH (stage, rule->stages) {
         note_stage_fields(d, &fields, stage);
     }
     EACH (field, rule->derived) {
-        note_fields(d, &fields, field->program);
+        note_fields(d, &fields, field->expr);
     }
     note_fields(d, &fields, rule->row);
     return fields;
@@ -111,8 +107,8 @@ static uint32_t step_of_conjunct(const Pattern *pattern, const Conjunct *conjunc
 }
 
 static bool compares_times(const Pattern *pattern, const Conjunct *conjunct) {
-    Program program = pattern->columns.items[conjunct->sides->column].program;
-    return program_is_only(program, OP_TIME) || program_is_only(program, OP_ORDER);
+    const Expr *expr = pattern->columns.items[conjunct->sides->column].expr;
+    return expr_is(expr, EXPR_TIME) || expr_is(expr, EXPR_ORDER);
 }
 
 /* Between the same events, an index serves one `=` and one ordering, of values before times. */

@@ -20,7 +20,6 @@ static const Plan *plan_of_run(Study *study) {
     Source *source = NEW(cx, Source);
     Evaluator *ev = NEW(cx, Evaluator);
     CompileOptions options = engine->compiling;
-    options.keeps_terms = true;
     options.only_counts = false;
     *source = (Source){cx, engine->source.name, engine->source.text};
     *ev = evaluator_make(cx, plan);

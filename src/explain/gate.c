@@ -20,7 +20,7 @@ void gates_add(Context *cx, Gates *gates, const Term *term) {
 }
 
 static Value part_value(Evaluator *ev, const Term *term, uint32_t part) {
-    return evaluate(ev, term->parts.items[part]->program);
+    return evaluate(ev, term->parts.items[part]->expr);
 }
 
 static double comparison_margin(Evaluator *ev, const Term *term, bool compares_spellings) {
@@ -47,11 +47,11 @@ static double margin_of(Evaluator *ev, const Term *term, bool compares_spellings
         return comparison_margin(ev, term, compares_spellings);
     }
     if (term->kind != TERM_AND && term->kind != TERM_OR) {
-        return as_truth(evaluate(ev, term->program)) == TRUTH_UNKNOWN ? DBL_MAX : UNMEASURED;
+        return as_truth(evaluate(ev, term->expr)) == TRUTH_UNKNOWN ? DBL_MAX : UNMEASURED;
     }
     double margin = term->kind == TERM_AND ? 0 : DBL_MAX;
     EACH (part, term->parts) {
-        if (!evaluate_condition(ev, (*part)->program)) {
+        if (!evaluate_condition(ev, (*part)->expr)) {
             double own = margin_of(ev, *part, compares_spellings);
             margin = term->kind == TERM_AND ? fmax(margin, own) : fmin(margin, own);
         }
@@ -120,13 +120,13 @@ bool term_meets_text(Evaluator *ev, const Term *term) {
 
 static void say_part(Buffer *out, Evaluator *ev, const Term *term) {
     buffer_format(out, "%s = ", SHOWN(term->text));
-    say_value(out, ev, evaluate(ev, term->program));
+    say_value(out, ev, evaluate(ev, term->expr));
 }
 
 /* A literal says its own value, and so does a test. */
 static bool is_worth_saying(const Term *term) {
     if (term->kind == TERM_CONSTANT) {
-        ValueKind kind = term->program.code->constant.kind;
+        ValueKind kind = term->expr->constant.kind;
         return kind > VALUE_BOOLEAN && kind < VALUE_LIST &&
                (term->parts.count > 0 || is_letter(term->text.bytes[0]));
     }
@@ -170,7 +170,7 @@ static void say_parts(Buffer *out, Evaluator *ev, const Term *term, const char *
 void say_failure(Buffer *out, Evaluator *ev, const Term *term) {
     ArenaMark mark = arena_mark(&ev->arena);
     size_t start = out->length;
-    bool is_unknown = as_truth(evaluate(ev, term->program)) == TRUTH_UNKNOWN;
+    bool is_unknown = as_truth(evaluate(ev, term->expr)) == TRUTH_UNKNOWN;
     buffer_format(out, "%s %s", SHOWN(term->text),
                   term_meets_text(ev, term) ? "met text in place of a number"
                   : orders_numbers_as_text(ev, term)
@@ -239,7 +239,7 @@ bool gates_pass(Gates *gates, const Subject *subject) {
     Evaluator *ev = subject->ev;
     EACH (gate, *gates) {
         ArenaMark mark = arena_mark(&ev->arena);
-        Truth truth = as_truth(evaluate(ev, gate->term->program));
+        Truth truth = as_truth(evaluate(ev, gate->term->expr));
         gate->seen++;
         gate->passed += truth == TRUTH_TRUE;
         gate->unknown += truth == TRUTH_UNKNOWN;

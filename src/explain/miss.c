@@ -68,7 +68,7 @@ static Shortfall shortfall_of(Tracker *t, uint32_t step, Entry *entry) {
         Shortfall found = {0};
         t->ev->event = &event;
         for (uint32_t i = 0; i < filters->count && !found.term; i++) {
-            if (!evaluate_condition(t->ev, filters->items[i]->program)) {
+            if (!evaluate_condition(t->ev, filters->items[i]->expr)) {
                 found = (Shortfall){filters->items[i], i, term_margin(t->ev, filters->items[i])};
             }
         }

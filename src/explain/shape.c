@@ -2,14 +2,6 @@
 #include "explain/tracker.h"
 #include "time/hopping.h"
 
-static void note_operands(Context *cx, Indexes *found, Program program, bool are_columns) {
-    for (const Instruction *at = program.code; at < program.code + program.length; at++) {
-        if (are_columns ? at->op == OP_BOUND : at->op == OP_FIELD || at->op == OP_RECORD) {
-            indexes_add_once(cx, found, at->operand);
-        }
-    }
-}
-
 /* A conjunct is tested when the last of its steps takes an event, and in AND that may be any. */
 static bool is_checked_at(const Pattern *pattern, const Conjunct *conjunct, uint32_t step) {
     if (conjunct->is_implied || !(conjunct->steps & STEP_BIT(step))) {
@@ -93,7 +85,8 @@ void tracker_study_shape(Tracker *t) {
     for (uint32_t step = 0; step < pattern->steps.count; step++) {
         gather_checks(t, step);
         EACH (term, pattern->steps.items[step].filter_terms) {
-            note_operands(t->cx, &t->fields, (*term)->program, false);
+            expr_collect(t->cx, (*term)->expr, EXPR_BIT(EXPR_FIELD) | EXPR_BIT(EXPR_RECORD),
+                         &t->fields);
         }
     }
     lay_out_rungs(t);
@@ -101,7 +94,7 @@ void tracker_study_shape(Tracker *t) {
     t->unconditional = pattern->positive;
     t->stretchable = pattern->policy == POLICY_CONTIGUOUS ? pattern->positive : 0;
     EACH (conjunct, pattern->conjuncts) {
-        note_operands(t->cx, &t->columns, conjunct->program, true);
+        expr_collect(t->cx, conjunct->expr, EXPR_BIT(EXPR_BOUND), &t->columns);
         if (!conjunct->is_implied && !(conjunct->steps & pattern->negated)) {
             note_reach(t, conjunct);
         }

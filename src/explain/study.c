@@ -39,7 +39,6 @@ static void start(Study *study) {
     Context *cx = &study->cx;
     const Ensue *engine = study->engine;
     CompileOptions options = engine->compiling;
-    options.keeps_terms = true;
     study->source = (Source){cx, engine->source.name, engine->source.text};
     study->ev = evaluator_for(study, &study->plan);
     study->ev.time_style = study->style_at_compiling;

@@ -37,24 +37,22 @@ static Value tap_new_origin(const Tap *tap, const Evaluator *ev) {
     return value_integer((int64_t)++((const RuleTap *)tap)->rule->study->origin_count);
 }
 
-static Program program_of(Context *cx, Instruction instruction) {
-    Instruction *code = NEW(cx, Instruction);
-    *code = instruction;
-    return (Program){code, 1};
+/* Each is its own, and no part of the pool. */
+static const Expr *field_expr(Context *cx, uint32_t field) {
+    Expr *expr = NEW(cx, Expr);
+    *expr = (Expr){EXPR_FIELD, .field = field, .kinds = EXPR_BIT(EXPR_FIELD)};
+    return expr;
 }
 
-static Program field_program(Context *cx, uint32_t field) {
-    return program_of(cx, (Instruction){.op = OP_FIELD, .operand = field});
-}
-
-static Program tap_program(RuleStudy *rule, Value (*run)(const Tap *, const Evaluator *),
-                           uint32_t stage) {
+static const Expr *tap_expr(RuleStudy *rule, Value (*run)(const Tap *, const Evaluator *),
+                            uint32_t stage) {
     Context *cx = &rule->study->cx;
     RuleTap *tap = NEW(cx, RuleTap);
     *tap = (RuleTap){{run}, rule, stage};
-    return program_of(cx, (Instruction){.op = OP_CALL,
-                                        .variant = (uint16_t)function_named(text_of("(tap)")),
-                                        .prepared = tap});
+    Expr *expr = NEW(cx, Expr);
+    *expr =
+        (Expr){EXPR_CALL, .function = &tap_function, .prepared = tap, .kinds = EXPR_BIT(EXPR_CALL)};
+    return expr;
 }
 
 /* Makes `copy` an array of its own, to which items may be added. */
@@ -79,7 +77,7 @@ static void export_more(RuleStudy *rule, Rule *tapped) {
     EACH (term, tapped->key_terms) {
         ARRAY_PUSH(cx, pattern->exports,
                    (Export){EXPORT_KEY, 0, pattern->columns.count, tapped->slot_count++});
-        ARRAY_PUSH(cx, pattern->columns, (Column){(*term)->program, pattern->positive});
+        ARRAY_PUSH(cx, pattern->columns, (Column){(*term)->expr, pattern->positive});
     }
     rule->first_entry_slot = tapped->slot_count;
     EACH_STEP (step, pattern->positive) {
@@ -88,7 +86,7 @@ static void export_more(RuleStudy *rule, Rule *tapped) {
             (Export){EXPORT_COLUMN, (uint32_t)step, pattern->columns.count, tapped->slot_count++});
     }
     ARRAY_PUSH(cx, pattern->columns,
-               (Column){field_program(cx, study->entry_field), pattern->positive});
+               (Column){field_expr(cx, study->entry_field), pattern->positive});
 }
 
 /* Trends that the run only counts or sums must not be listed for a tap. */
@@ -100,7 +98,7 @@ static uint32_t first_tapped_stage(const Plan *plan, const Rule *rule) {
     if (group && group->follows_trends) {
         return 1;
     }
-    bool are_listed = rule->row.length > 0 || plan->streams.items[rule->stream].is_read;
+    bool are_listed = rule->row || plan->streams.items[rule->stream].is_read;
     EACH (stage, rule->stages) {
         are_listed |= stage->kind != STAGE_SET;
     }
@@ -112,7 +110,7 @@ static Rule tapped_rule(RuleStudy *rule) {
     Context *cx = &study->cx;
     const Rule *original = rule->rule;
     Rule tapped = *original;
-    tapped.row = (Program){0};
+    tapped.row = NULL;
     memset(&tapped.stages, 0, sizeof tapped.stages);
     uint32_t first = first_tapped_stage(&study->plan, original);
     for (uint32_t i = 0; i <= original->stages.count; i++) {
@@ -122,7 +120,7 @@ static Rule tapped_rule(RuleStudy *rule) {
             i >= first && (!only_sets || i == 0 || stage[-1].kind == STAGE_GROUP);
         if (rule->stations[i].is_tapped) {
             ARRAY_PUSH(cx, tapped.stages,
-                       (Stage){.kind = STAGE_WHERE, .program = tap_program(rule, tap_stage, i)});
+                       (Stage){.kind = STAGE_WHERE, .expr = tap_expr(rule, tap_stage, i)});
         }
         if (stage) {
             ARRAY_PUSH(cx, tapped.stages, *stage);
@@ -134,8 +132,8 @@ static Rule tapped_rule(RuleStudy *rule) {
     DETACH(cx, tapped.derived, original->derived);
     ARRAY_PUSH(cx, tapped.derived,
                (DerivedField){study->origin_field, original->makes_views
-                                                       ? field_program(cx, study->origin_field)
-                                                       : tap_program(rule, tap_new_origin, 0)});
+                                                       ? field_expr(cx, study->origin_field)
+                                                       : tap_expr(rule, tap_new_origin, 0)});
     return tapped;
 }
 
@@ -152,7 +150,7 @@ void taps_install(Study *study) {
                          .key = rule->rule->key,
                          .forget_after = TIME_NEVER};
         ARRAY_PUSH(cx, onlooker.stages,
-                   (Stage){.kind = STAGE_WHERE, .program = tap_program(rule, tap_event, 0)});
+                   (Stage){.kind = STAGE_WHERE, .expr = tap_expr(rule, tap_event, 0)});
         ARRAY_PUSH(cx, tapped->rules, onlooker);
         tapped->streams.items[onlooker.stream].rule = tapped->rules.count;
         ARRAY_PUSH(cx, tapped->rules, tapped_rule(rule));

@@ -290,7 +290,7 @@ static void run_all(Ensue *home, TestOutcome *outcome) {
                   .out = buffer_make(cx)};
     *context_on_destroy(cx, end_run) = t;
     CompileOptions options = home->compiling;
-    options.keeps_terms = options.keeps_tests = true;
+    options.keeps_tests = true;
     cx->notice = NULL;
     home->ev.plan = &t->plan;
     compile_again(&t->plan, &home->plan, &home->source, options, &home->ev);

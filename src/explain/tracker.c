@@ -50,7 +50,7 @@ static Kept *keep_event(Tracker *t, StepMask steps, const Entry *earlier) {
         const Column *column = &t->pattern->columns.items[*number];
         t->values[*number] = earlier && column->steps & earlier->steps
                                  ? earlier->kept->values[*number]
-                             : column->steps & steps ? evaluate(ev, column->program)
+                             : column->steps & steps ? evaluate(ev, column->expr)
                                                      : value_null();
     }
     Value *next = t->values + t->pattern->columns.count;

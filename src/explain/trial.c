@@ -31,7 +31,7 @@ void trial_bind(Trial *trial, const Conjunct *conjunct) {
 
 static bool holds_as_bound(Trial *trial, const Conjunct *conjunct) {
     trial_bind(trial, conjunct);
-    bool holds = evaluate_condition(trial->tracker->ev, conjunct->program);
+    bool holds = evaluate_condition(trial->tracker->ev, conjunct->expr);
     trial_bind(trial, NULL);
     trial->tracker->credit--;
     return holds;

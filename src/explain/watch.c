@@ -67,7 +67,7 @@ static void note_other_key(RuleStudy *rule) {
 
 static void evaluate_key(RuleStudy *rule) {
     for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
-        rule->key[i] = evaluate(&rule->study->ev, rule->rule->key_terms.items[i]->program);
+        rule->key[i] = evaluate(&rule->study->ev, rule->rule->key_terms.items[i]->expr);
     }
 }
 

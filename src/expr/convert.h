@@ -13,6 +13,10 @@ static inline Truth as_truth(Value value) {
     return LIKELY(value.kind == VALUE_BOOLEAN) ? (Truth)value.integer : truth_of_other(value);
 }
 
+static inline Truth truth_negated(Truth truth) {
+    return truth == TRUTH_UNKNOWN ? truth : truth == TRUTH_FALSE;
+}
+
 static inline Value value_of_truth(Truth truth) {
     return truth == TRUTH_UNKNOWN ? value_null() : value_boolean(truth);
 }

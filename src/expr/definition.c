@@ -36,8 +36,13 @@ Value definition_call(Evaluator *ev, const Definition *definition, EnsueFunction
     return value;
 }
 
+/* A definition starts with its function. */
+static const Definition *definition_of(const Call *call) {
+    return (const Definition *)call->function;
+}
+
 static Value run_function(const Call *call) {
-    const Definition *definition = call->prepared;
+    const Definition *definition = definition_of(call);
     return definition_call(call->ev, definition, definition->apply, call->arguments, call->count);
 }
 
@@ -48,13 +53,13 @@ static Value run_distance(const Call *call) {
         return distance;
     }
     if (!value_is_number(distance) || real_in(distance) < 0) {
-        blame(call->ev, call->prepared, "gave", "a distance that is negative or no number");
+        blame(call->ev, definition_of(call), "gave", "a distance that is negative or no number");
     }
     return value_real(real_in(distance));
 }
 
 static Value run_on_list(const Call *call) {
-    const Definition *definition = call->prepared;
+    const Definition *definition = definition_of(call);
     Value list = value_as_list(call->arguments);
     Value pair[2];
     uint32_t count = 0;
@@ -109,6 +114,7 @@ void definition_add(Context *cx, Plan *plan, Definition definition) {
         fail(cx, FAILURE_USAGE, "cannot define '%s': %s", SHOWN(name), fault);
     }
     function->variant = AGGREGATE_DEFINED;
+    function->traits |= IS_HOSTS;
     function->run = function->traits & IS_AGGREGATE ? run_on_list
                     : function->traits & IS_METRIC  ? run_distance
                                                     : run_function;

@@ -215,13 +215,12 @@ static Value exceeds(const Call *call) {
 
 /* The compiler has made the metric the number of its function. */
 static Value nearest(const Call *call) {
-    Instruction metric = {
-        .op = OP_CALL, .variant = (uint16_t)call->arguments[0].integer, .operand = 2};
+    const Function *metric = function_of_plan(call->ev->plan, (uint32_t)call->arguments[0].integer);
     Value references = value_as_list(&call->arguments[2]);
     Value least = value_null();
     for (uint32_t i = 0; i < references.length; i++) {
-        Value distance =
-            function_call(call->ev, &metric, (Value[]){call->arguments[1], references.items[i]});
+        Value distance = function_call(call->ev, metric,
+                                       (Value[]){call->arguments[1], references.items[i]}, 2, NULL);
         least =
             distance.kind != VALUE_NULL && (least.kind == VALUE_NULL || distance.real < least.real)
                 ? distance

@@ -82,102 +82,91 @@ void evaluator_note_list(Evaluator *ev, Value list) {
         name.string, name.string);
 }
 
-static Value fact_about_event(const Evaluator *ev, Opcode op) {
+static Value fact_about_event(const Evaluator *ev, ExprKind kind) {
     const EventHead *head = ev->event->head;
-    if (op == OP_STREAM) {
+    if (kind == EXPR_STREAM) {
         return head->stream == NO_STREAM ? value_null()
                                          : value_text(ev->plan->stream_names.items[head->stream]);
     }
     if (head->source == NO_SOURCE) {
         return value_null();
     }
-    return op == OP_LINE ? value_integer((int64_t)head->line)
-                         : value_text(ev->source_names.items[head->source]);
+    return kind == EXPR_LINE ? value_integer((int64_t)head->line)
+                             : value_text(ev->source_names.items[head->source]);
 }
 
 /* AND and OR, in three-valued logic. */
-static Value joined(Truth left, Truth right, Truth deciding) {
-    if (left == deciding || right == deciding) {
-        return value_of_truth(deciding);
+static Value evaluate_connective(Evaluator *ev, const Expr *expr, Truth deciding) {
+    Truth result = !deciding;
+    for (uint32_t i = 0; i < expr->count && result != deciding; i++) {
+        Truth truth = as_truth(evaluate(ev, expr->arguments[i]));
+        result = truth == deciding || truth == TRUTH_UNKNOWN ? truth : result;
     }
-    return value_of_truth(right == TRUTH_UNKNOWN ? right : left);
+    return value_of_truth(result);
 }
 
-Value evaluate_in_full(Evaluator *ev, Program program) {
-    ARRAY_RESERVE(ev->cx, ev->stack, (size_t)program.length + 1);
-    Value *top = ev->stack.items;
-    for (const Instruction *at = program.code, *end = at + program.length; at < end; at++) {
-        switch ((Opcode)at->op) {
-        case OP_CONSTANT:
-            *++top = at->constant;
-            break;
-        case OP_FIELD:
-        case OP_RAW_RECORD:
-            *++top = *event_field(ev->event, at->operand);
-            break;
-        case OP_RECORD:
-            *++top = value_parsed(*event_field(ev->event, FIELD_RECORD), &ev->arena);
-            break;
-        case OP_LOCAL:
-            *++top = value_fresh(&ev->slots[at->operand]);
-            break;
-        case OP_BOUND:
-            *++top = ev->bound[at->variant]->values[at->operand];
-            break;
-        case OP_TIME:
-            *++top = value_time(ev->event->head->time);
-            break;
-        case OP_ORDER:
-            *++top = value_integer((int64_t)ev->event->order);
-            break;
-        case OP_LINE:
-        case OP_STREAM:
-        case OP_SOURCE:
-            *++top = fact_about_event(ev, at->op);
-            break;
-        case OP_COMPARE:
-            top--;
-            *top = value_of_truth(compare(ev, at->variant, top, top + 1));
-            break;
-        case OP_ARITHMETIC:
-            top--;
-            *top = calculate(ev, at->variant, top, top + 1);
-            break;
-        case OP_NOT:
-            *top = as_truth(*top) == TRUTH_UNKNOWN ? value_null()
-                                                   : value_boolean(as_truth(*top) == TRUTH_FALSE);
-            break;
-        case OP_IS_NULL:
-            *top = value_boolean(top->kind == VALUE_NULL);
-            break;
-        case OP_JOIN:
-            top--;
-            *top = joined(as_truth(top[0]), as_truth(top[1]), at->variant);
-            break;
-        case OP_CALL:
-            top = top + 1 - at->operand;
-            *top = function_call(ev, at, top);
-            break;
-        case OP_SKIP:
-            at += at->operand;
-            break;
-        case OP_SKIP_UNLESS:
-            at += as_truth(*top--) == TRUTH_TRUE ? 0 : at->operand;
-            break;
-        case OP_SKIP_IF_DECIDED:
-            if (as_truth(*top) == at->variant) {
-                *top = value_boolean(at->variant);
-                at += at->operand;
-            }
-            break;
-        }
+static NOT_INLINE Value evaluate_call(Evaluator *ev, const Expr *call) {
+    Value few[4];
+    Value *arguments =
+        call->count <= COUNT_OF(few) ? few : ARENA_ARRAY(&ev->arena, Value, call->count);
+    for (uint32_t i = 0; i < call->count; i++) {
+        arguments[i] = evaluate(ev, call->arguments[i]);
     }
-    return *top;
+    return function_call(ev, call->function, arguments, call->count, call->prepared);
 }
 
-bool evaluate_condition(Evaluator *ev, Program program) {
+ALWAYS_INLINE Value evaluate_operand(Evaluator *ev, const Expr *expr) {
+    return expr->kind == EXPR_BOUND ? ev->bound[expr->reference]->values[expr->column]
+                                    : evaluate(ev, expr);
+}
+
+Value evaluate_in_full(Evaluator *ev, const Expr *expr) {
+    const Expr *const *arguments = expr->arguments;
+    Value left, right;
+    switch (expr->kind) {
+    case EXPR_CONSTANT:
+    case EXPR_FIELD:
+    case EXPR_SLOT:
+    case EXPR_BOUND:
+        return evaluate_operand(ev, expr);
+    case EXPR_RAW_RECORD:
+        return *event_field(ev->event, FIELD_RECORD);
+    case EXPR_RECORD:
+        return value_parsed(*event_field(ev->event, FIELD_RECORD), &ev->arena);
+    case EXPR_TIME:
+        return value_time(ev->event->head->time);
+    case EXPR_ORDER:
+        return value_integer((int64_t)ev->event->order);
+    case EXPR_LINE:
+    case EXPR_STREAM:
+    case EXPR_SOURCE:
+        return fact_about_event(ev, expr->kind);
+    case EXPR_COMPARE:
+        left = evaluate_operand(ev, arguments[0]);
+        right = evaluate_operand(ev, arguments[1]);
+        return value_of_truth(compare(ev, expr->comparison, &left, &right));
+    case EXPR_ARITHMETIC:
+        left = evaluate_operand(ev, arguments[0]);
+        right = evaluate_operand(ev, arguments[1]);
+        return calculate(ev, expr->operation, &left, &right);
+    case EXPR_NOT:
+        return value_of_truth(truth_negated(as_truth(evaluate(ev, arguments[0]))));
+    case EXPR_IS_NULL:
+        return value_boolean(evaluate(ev, arguments[0]).kind == VALUE_NULL);
+    case EXPR_AND:
+    case EXPR_OR:
+        return evaluate_connective(ev, expr, expr->kind == EXPR_OR);
+    case EXPR_IF:
+        return evaluate(ev, arguments[as_truth(evaluate(ev, arguments[0])) == TRUTH_TRUE ? 1 : 2]);
+    case EXPR_CALL:
+        return evaluate_call(ev, expr);
+    }
+    __builtin_unreachable();
+}
+
+bool evaluate_condition(Evaluator *ev, const Expr *expr) {
     ArenaMark mark = arena_mark(&ev->arena);
-    bool is_true = as_truth(evaluate(ev, program)) == TRUTH_TRUE;
+    bool is_true = as_truth(evaluate(ev, expr)) == TRUTH_TRUE;
     arena_rewind(&ev->arena, mark);
     return is_true;
 }

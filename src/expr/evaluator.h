@@ -1,4 +1,5 @@
-/* Runs programs. What a result points to lies in `arena`, or belongs to the event or the plan. */
+/* Evaluates expressions on one row. What a result points to lies in `arena`, or belongs to the
+ * event or the plan. */
 #ifndef EXPR_EVALUATOR_H
 #define EXPR_EVALUATOR_H
 
@@ -7,7 +8,7 @@
 #include "value/print.h"
 
 typedef struct Evaluator {
-    /* What programs read. The caller sets those that its program needs. */
+    /* What expressions read. The caller sets those that are needed. */
     const Event *event;
     Value *slots;
     Kept *const *bound; /* by reference, while a conjunct is tested; else null */
@@ -17,7 +18,6 @@ typedef struct Evaluator {
     const Plan *plan;
     Arena arena;
     Buffer scratch;
-    ARRAY(Value) stack;
     TimeStyle time_style;
     ARRAY(Text) source_names;
     struct RegexRunner *regex_runner;
@@ -31,7 +31,7 @@ typedef struct Evaluator {
 Evaluator evaluator_make(Context *cx, const Plan *plan);
 Evaluator evaluator_like(Context *cx, const Evaluator *model); /* for another thread */
 
-Value evaluate_in_full(Evaluator *ev, Program program);
+Value evaluate_in_full(Evaluator *ev, const Expr *expr);
 
 /* Counts text that had to be a number and was not, and reports the first of each field. */
 void evaluator_note_mismatch(Evaluator *ev, Value text);
@@ -41,17 +41,17 @@ void evaluator_note_list(Evaluator *ev, Value list);
 /* "file:line: " for a message about an event, or nothing. */
 Shown evaluator_place(const Evaluator *ev, const EventHead *head);
 
-ALWAYS_INLINE Value evaluate(Evaluator *ev, Program program) {
-    if (program_is_only(program, OP_FIELD)) {
-        return *event_field(ev->event, program.code->operand);
+ALWAYS_INLINE Value evaluate(Evaluator *ev, const Expr *expr) {
+    if (expr->kind == EXPR_FIELD) {
+        return *event_field(ev->event, expr->index);
     }
-    if (program_is_only(program, OP_LOCAL)) {
-        return value_fresh(&ev->slots[program.code->operand]);
+    if (expr->kind == EXPR_SLOT) {
+        return value_fresh(&ev->slots[expr->index]);
     }
-    return evaluate_in_full(ev, program);
+    return expr->kind == EXPR_CONSTANT ? expr->constant : evaluate_in_full(ev, expr);
 }
 
 /* Whether a condition is true. It leaves nothing in the arena. */
-bool evaluate_condition(Evaluator *ev, Program program);
+bool evaluate_condition(Evaluator *ev, const Expr *expr);
 
 #endif

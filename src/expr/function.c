@@ -1,14 +1,13 @@
 #include "expr/function.h"
 
 #include "expr/definition.h"
-#include "expr/tap.h"
 
 enum { FAMILY_SIZE = 256 };
 
 static const Function *const families[] = {
-    number_functions, text_functions,    time_functions,      collection_functions,
-    regex_functions,  address_functions, aggregate_functions, distance_functions,
-    xpath_functions,  tap_functions,
+    number_functions,     text_functions,     time_functions,
+    collection_functions, regex_functions,    address_functions,
+    aggregate_functions,  distance_functions, xpath_functions,
 };
 
 uint32_t function_named(Text name) {
@@ -23,9 +22,7 @@ uint32_t function_named(Text name) {
 }
 
 const Function *function_numbered(uint32_t number) {
-    static const Function stand_in = {"(defined)", .traits = NEEDS_ZONE};
-    return function_is_defined(number) ? &stand_in
-                                       : &families[number / FAMILY_SIZE][number % FAMILY_SIZE];
+    return &families[number / FAMILY_SIZE][number % FAMILY_SIZE];
 }
 
 uint32_t function_in_plan(const Plan *plan, Text name) {
@@ -54,17 +51,4 @@ void function_offer_names(const Plan *plan, Suggestion *suggestion) {
             }
         }
     }
-}
-
-Value function_call(Evaluator *ev, const Instruction *instruction, const Value *arguments) {
-    const Function *function = function_of_plan(ev->plan, instruction->variant);
-    for (uint32_t i = 0; !(function->traits & SEES_NULL) && i < instruction->operand; i++) {
-        if (arguments[i].kind == VALUE_NULL) {
-            return value_null();
-        }
-    }
-    /* A definition starts with its function. */
-    Call call = {ev, arguments, instruction->operand, function->variant,
-                 function_is_defined(instruction->variant) ? function : instruction->prepared};
-    return function->run(&call);
 }

@@ -10,6 +10,7 @@ enum { FIRST_DEFINED_FUNCTION = 0x8000 };
 
 typedef struct Call {
     Evaluator *ev;
+    const struct Function *function;
     const Value *arguments;
     uint32_t count;
     int variant;
@@ -21,6 +22,7 @@ typedef enum FunctionTrait {
     NEEDS_ZONE = 2,     /* so it cannot run before the inputs' options are known */
     NEEDS_CONSTANT = 4, /* for its second argument */
     IS_AGGREGATE = 8,
+    IS_HOSTS = 32,  /* so it may be called on no other thread, and in no other order */
     IS_METRIC = 16, /* a distance between two values */
 } FunctionTrait;
 
@@ -32,6 +34,7 @@ typedef struct Function {
     unsigned traits;
     /* Digests a constant second argument once. Returns null and sets `*fault` if it is unfit. */
     const void *(*prepare)(Evaluator *ev, Value constant, int variant, const char **fault);
+    Type type; /* of its results */
 } Function;
 
 /* Each family ends with an entry that has no name. */
@@ -39,7 +42,7 @@ extern const Function number_functions[], text_functions[], time_functions[],
     collection_functions[], regex_functions[], address_functions[], aggregate_functions[],
     distance_functions[], xpath_functions[];
 
-/* The language's own. For a number that the host has defined, the second gives a stand-in. */
+/* The language's own. */
 uint32_t function_named(Text name); /* or NOT_FOUND */
 const Function *function_numbered(uint32_t number);
 
@@ -52,7 +55,15 @@ static inline bool function_is_defined(uint32_t number) {
     return number >= FIRST_DEFINED_FUNCTION;
 }
 
-Value function_call(Evaluator *ev, const Instruction *instruction, const Value *arguments);
+static inline Value function_call(Evaluator *ev, const Function *function, const Value *arguments,
+                                  uint32_t count, const void *prepared) {
+    for (uint32_t i = 0; !(function->traits & SEES_NULL) && i < count; i++) {
+        if (arguments[i].kind == VALUE_NULL) {
+            return value_null();
+        }
+    }
+    return function->run(&(Call){ev, function, arguments, count, function->variant, prepared});
+}
 
 static inline Text text_argument(const Call *call, uint32_t index) {
     return as_text(call->ev, call->arguments[index]);

@@ -31,7 +31,7 @@ static Value search(const Call *call) {
 }
 
 const Function regex_functions[] = {
-    {"(matches)", 2, 2, search, TEST_ONLY, NEEDS_CONSTANT, prepare_regex},
-    {"extract", 2, 2, search, FIRST_GROUP, NEEDS_CONSTANT, prepare_regex},
+    {"(matches)", 2, 2, search, TEST_ONLY, NEEDS_CONSTANT, .prepare = prepare_regex},
+    {"extract", 2, 2, search, FIRST_GROUP, NEEDS_CONSTANT, .prepare = prepare_regex},
     {0},
 };

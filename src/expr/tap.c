@@ -5,7 +5,4 @@ static Value call_tap(const Call *call) {
     return tap->run(tap, call->ev);
 }
 
-const Function tap_functions[] = {
-    {"(tap)", 0, 0, .run = call_tap},
-    {0},
-};
+const Function tap_function = {"(tap)", 0, 0, call_tap, .traits = IS_HOSTS};

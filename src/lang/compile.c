@@ -45,7 +45,7 @@ static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
     const Scope *scope = scope_of(c, rule);
     if (rule->is_printed && !only_counts) {
         emit_row(c, rule);
-        rule->row = program_since(c, 0);
+        rule->row = take_expr(c);
         rule->has_open_columns = scope->is_open;
         EACH (binding, scope->bindings) {
             names_add(c->cx, &rule->columns, binding->name);
@@ -56,10 +56,12 @@ static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
             emit_row_field(c, rule, c->plan->fields.items[*field], NO_OFFSET);
         } else {
             emit_row(c, rule);
-            c->code.items->op =
-                c->code.count == 1 && scope->is_open ? OP_RAW_RECORD : c->code.items->op;
+            if (ARRAY_LAST(c->stack)->kind == EXPR_RECORD) {
+                take_expr(c);
+                emit_leaf(c, EXPR_RAW_RECORD, 0);
+            }
         }
-        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){*field, program_since(c, 0)});
+        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){*field, take_expr(c)});
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct CompileOptions {
     ARRAY(Setting) settings;
     Names emitted;    /* the rules to print; if none is named, all but those declared STREAM */
     bool only_counts; /* so that rows need not be built */
-    bool keeps_terms, keeps_tests;
+    bool keeps_tests;
     /* For load(). `column` may be empty. Returns why it failed, or null. */
     const char *(*load)(void *loader, Text path, Text column, Value *value);
     void *loader;

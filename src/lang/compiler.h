@@ -6,6 +6,7 @@
 #ifndef LANG_COMPILER_H
 #define LANG_COMPILER_H
 
+#include "expr/function.h"
 #include "lang/compile.h"
 #include "lang/syntax.h"
 
@@ -37,7 +38,7 @@ typedef struct Scope {
 
 typedef struct Constant {
     Value value;
-    uint32_t origin; /* as the operand of OP_CONSTANT */
+    uint32_t origin; /* as that of an expression */
     bool is_used;
 } Constant;
 
@@ -57,8 +58,7 @@ typedef struct Compiler {
     Arena arena;               /* for all that the plan points to */
     ARRAY(Constant) constants; /* in the order of the plan's names for them */
     Scope *scopes;             /* for each rule, after the stages compiled so far */
-    Table condition_numbers;
-    ARRAY(Instruction) code; /* of the programs being compiled, innermost last */
+    Exprs stack;               /* expressions that wait to be the arguments of another */
     Noting noting;
 } Compiler;
 
@@ -86,27 +86,33 @@ typedef struct Path {
     Text rest;
 } Path;
 
-/* expression.c */
-Program compile_expression(Compiler *c, const Site *site, const Node *node);
-void emit_expression(Compiler *c, const Site *site, const Node *node);
-void emit(Compiler *c, Opcode op, uint32_t variant, uint32_t operand);
+/* builder.c. An expression is built on a stack: each of these takes its arguments off the top, and
+ * puts the new one there. */
+void emit_expr(Compiler *c, Expr model);
+void emit_leaf(Compiler *c, ExprKind kind, uint32_t index);
+void emit_operation(Compiler *c, ExprKind kind, uint32_t variant, uint32_t argument_count);
 void emit_constant(Compiler *c, Value value);
 void emit_call(Compiler *c, const char *function, uint32_t argument_count);
 void emit_member(Compiler *c, Text path);
-Program program_since(Compiler *c, uint32_t start); /* takes it off `code` */
+/* Returns why a constant last argument is unfit for the function, or null. */
+const char *emit_function_call(Compiler *c, const Function *function, uint32_t argument_count);
+const Expr *take_expr(Compiler *c);
+
+/* expression.c */
+const Expr *compile_expression(Compiler *c, const Site *site, const Node *node);
+void emit_expression(Compiler *c, const Site *site, const Node *node);
 Path path_of(Compiler *c, const Node *node);
-uint32_t condition_number(Compiler *c, Program program);
 uint32_t function_called(Compiler *c, const Node *node);
 
 /* Adds the node, or its parts if it is an AND. */
 void split_conjunction(Compiler *c, Node *node, Nodes *parts);
 
-/* terms.c. Terms are null unless the options ask for them. */
-Program compile_with_term(Compiler *c, const Site *site, const Node *node, const Term **term);
+/* terms.c */
+const Term *compile_term(Compiler *c, const Site *site, const Node *node);
 Noting term_open(Compiler *c, const Site *site);
-void term_close(Compiler *c, Noting outer, const Node *node, uint32_t start);
-const Term *term_called(Compiler *c, const char *text, Program program);
-void filters_add(Compiler *c, Indexes *filters, Terms *terms, Program program, const Term *term);
+void term_close(Compiler *c, Noting outer, const Node *node);
+const Term *term_called(Compiler *c, const char *text, const Expr *expr);
+void filters_add(Compiler *c, Exprs *filters, Terms *terms, const Term *term);
 
 /* test.c */
 void compile_test_statement(Compiler *c, const TestSyntax *syntax);
@@ -137,7 +143,7 @@ void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path,
 void emit_export(Compiler *c, Rule *rule, Export wanted);
 bool emit_step_shortcut(Compiler *c, const Site *site, const Node *node);
 uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node);
-uint32_t column_number(Compiler *c, Pattern *pattern, Program program, StepMask steps);
+uint32_t column_number(Compiler *c, Pattern *pattern, const Expr *expr, StepMask steps);
 Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps);
 
 /* conjunct.c */
@@ -185,6 +191,6 @@ void refuse_second(Compiler *c, const Scope *scope, Name name);
 void compile_rule(Compiler *c, RuleSyntax *syntax);
 Indexes compile_streams(Compiler *c, const NameList *names);
 void declare_stream(Compiler *c, Rule *rule, uint32_t offset);
-uint32_t compile_key(Compiler *c, Rule *rule, const Items *items);
+void compile_key(Compiler *c, Rule *rule, const Items *items);
 
 #endif

@@ -146,20 +146,20 @@ static StepMask steps_reached(const Pattern *pattern, Reference reference) {
     return steps;
 }
 
-static void emit_column(Compiler *c, const Site *site, Reference reference, Program program,
+static void emit_column(Compiler *c, const Site *site, Reference reference, const Expr *expr,
                         uint32_t offset) {
     Pattern *pattern = site->rule->pattern;
-    emit(c, OP_BOUND, reference_number(c, site->conjunct, reference, offset),
-         column_number(c, pattern, program, steps_reached(pattern, reference)));
+    uint32_t number = reference_number(c, site->conjunct, reference, offset);
+    uint32_t column = column_number(c, pattern, expr, steps_reached(pattern, reference));
+    emit_expr(c, (Expr){EXPR_BOUND, .reference = number, .column = column});
 }
 
-static Program compile_for_event(Compiler *c, Rule *rule, Reference reference, const Node *node,
-                                 const Term **term) {
+static const Term *compile_for_event(Compiler *c, Rule *rule, Reference reference,
+                                     const Node *node) {
     Indexes streams = streams_of_steps(c, rule->pattern, steps_reached(rule->pattern, reference));
-    Program program =
-        compile_with_term(c, &(Site){PLACE_COLUMN, rule, .streams = &streams}, node, term);
+    const Term *term = compile_term(c, &(Site){PLACE_COLUMN, rule, .streams = &streams}, node);
     ARRAY_FREE(c->cx, streams);
-    return program;
+    return term;
 }
 
 static void emit_order(Compiler *c, const Site *site, const Node *node) {
@@ -168,13 +168,12 @@ static void emit_order(Compiler *c, const Site *site, const Node *node) {
         if (!read_reference(c, site->rule->pattern, *side, &reference)) {
             source_fail(c->source, (*side)->offset, "BEFORE takes two steps, as in a BEFORE b");
         }
-        uint32_t start = c->code.count;
-        emit(c, OP_ORDER, 0, 0);
+        emit_leaf(c, EXPR_ORDER, 0);
         if (site->place == PLACE_CONJUNCT) {
-            emit_column(c, site, reference, program_since(c, start), node->offset);
+            emit_column(c, site, reference, take_expr(c), node->offset);
         }
     }
-    emit(c, OP_COMPARE, LESS, 0);
+    emit_operation(c, EXPR_COMPARE, LESS, 2);
 }
 
 bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node) {
@@ -187,9 +186,8 @@ bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node) {
         Conjunct found = {0};
         find_references(c, pattern, node, &found);
         if (found.reference_count == 1) {
-            const Term *term;
-            Program program = compile_for_event(c, site->rule, found.references[0], node, &term);
-            emit_column(c, site, found.references[0], program, node->offset);
+            const Expr *expr = compile_for_event(c, site->rule, found.references[0], node)->expr;
+            emit_column(c, site, found.references[0], expr, node->offset);
         }
         return found.reference_count == 1;
     }
@@ -220,12 +218,12 @@ bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct) {
 }
 
 static void note_comparison(Conjunct *conjunct) {
-    const Instruction *code = conjunct->program.code;
-    if (conjunct->program.length == 3 && code[0].op == OP_BOUND && code[1].op == OP_BOUND &&
-        code[2].op == OP_COMPARE) {
-        conjunct->comparison = code[2].variant;
-        conjunct->sides[0] = (Operand){code[0].variant, code[0].operand};
-        conjunct->sides[1] = (Operand){code[1].variant, code[1].operand};
+    const Expr *const *sides = conjunct->expr->arguments;
+    if (conjunct->expr->kind == EXPR_COMPARE && sides[0]->kind == EXPR_BOUND &&
+        sides[1]->kind == EXPR_BOUND) {
+        conjunct->comparison = conjunct->expr->comparison;
+        conjunct->sides[0] = (Operand){sides[0]->reference, sides[0]->column};
+        conjunct->sides[1] = (Operand){sides[1]->reference, sides[1]->column};
     }
 }
 
@@ -240,11 +238,10 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
             compile_conjunct(c, rule, *child);
         }
     } else if (is_filter) {
-        const Term *term;
-        Program program = compile_for_event(c, rule, first, node, &term);
+        const Term *term = compile_for_event(c, rule, first, node);
         EACH_STEP (step, conjunct.steps ? conjunct.steps : pattern->positive) {
             Step *filtered = &pattern->steps.items[step];
-            filters_add(c, &filtered->filters, &filtered->filter_terms, program, term);
+            filters_add(c, &filtered->filters, &filtered->filter_terms, term);
         }
     } else {
         check_conjunct(c, pattern, &conjunct, node->offset);
@@ -255,8 +252,8 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
                 break;
             }
         }
-        conjunct.program = compile_with_term(
-            c, &(Site){PLACE_CONJUNCT, rule, .conjunct = &conjunct}, node, &conjunct.term);
+        conjunct.term = compile_term(c, &(Site){PLACE_CONJUNCT, rule, .conjunct = &conjunct}, node);
+        conjunct.expr = conjunct.term->expr;
         note_comparison(&conjunct);
         ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
     }

@@ -20,7 +20,7 @@ void refuse_constant_name(const Compiler *c, Name name) {
 }
 
 Value constant_value(Compiler *c, const Node *node) {
-    return compile_expression(c, &(Site){.place = PLACE_CONSTANT}, node).code->constant;
+    return compile_expression(c, &(Site){.place = PLACE_CONSTANT}, node)->constant;
 }
 
 Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset) {
@@ -54,8 +54,8 @@ void emit_loaded(Compiler *c, const Site *site, const Node *call) {
         source_fail(c->source, call->offset, "cannot load %s: %s", SHOWN(path), fault);
     }
     ARRAY_PUSH(c->cx, c->plan->loaded, value);
-    emit_constant(c, value);
-    ARRAY_LAST(c->code).operand = (uint32_t)hash_long_text(path, 0) | 1;
+    emit_expr(c, (Expr){EXPR_CONSTANT, .origin = (uint32_t)hash_long_text(path, 0) | 1,
+                        .constant = value});
 }
 
 Time constant_duration(Compiler *c, const Node *node) {
@@ -126,10 +126,10 @@ void define_constants(Compiler *c, const Items *definitions, const CompileOption
                         SHOWN(item->name.text));
         }
         if (names_find(c->cx, &c->plan->constants, item->name.text) == NOT_FOUND) {
-            const Instruction *folded =
-                compile_expression(c, &(Site){.place = PLACE_CONSTANT}, item->node).code;
+            const Expr *folded =
+                compile_expression(c, &(Site){.place = PLACE_CONSTANT}, item->node);
             define(c, item->name.text,
-                   (Constant){.value = folded->constant, .origin = folded->operand});
+                   (Constant){.value = folded->constant, .origin = folded->origin});
         }
     }
 }

@@ -1,35 +1,6 @@
-/* Expressions to flat programs. Parts that are constant are worked out here, once. */
+/* Expressions as written, to those of the IR. Parts that are constant are worked out here, once. */
 #include "expr/function.h"
 #include "lang/compiler.h"
-
-void emit(Compiler *c, Opcode op, uint32_t variant, uint32_t operand) {
-    ARRAY_PUSH(c->cx, c->code,
-               (Instruction){.op = (uint16_t)op, .variant = (uint16_t)variant, .operand = operand});
-}
-
-void emit_constant(Compiler *c, Value value) {
-    emit(c, OP_CONSTANT, 0, 0);
-    ARRAY_LAST(c->code).constant = value;
-}
-
-void emit_call(Compiler *c, const char *function, uint32_t argument_count) {
-    emit(c, OP_CALL, function_named(text_of(function)), argument_count);
-}
-
-void emit_member(Compiler *c, Text path) {
-    if (path.length > 0) {
-        emit_constant(c, value_text(path));
-        emit_call(c, "(member)", 2);
-    }
-}
-
-Program program_since(Compiler *c, uint32_t start) {
-    uint32_t length = c->code.count - start;
-    Instruction *code = ARENA_ARRAY(&c->arena, Instruction, length);
-    memcpy(code, c->code.items + start, length * sizeof *code);
-    c->code.count = start;
-    return (Program){code, length};
-}
 
 static Text dotted(Compiler *c, Text first, Text rest) {
     if (rest.length == 0) {
@@ -52,8 +23,8 @@ static void emit_path(Compiler *c, const Site *site, const Node *node) {
     Constant *constant = constant_named(c, path.base);
     if (constant) {
         constant->is_used = true;
-        emit_constant(c, constant_member(c, constant->value, path.rest, node->offset));
-        ARRAY_LAST(c->code).operand = constant->origin;
+        Value value = constant_member(c, constant->value, path.rest, node->offset);
+        emit_expr(c, (Expr){EXPR_CONSTANT, .origin = constant->origin, .constant = value});
     } else if (path.base->kind != NODE_NAME) {
         emit_expression(c, site, path.base);
         emit_member(c, path.rest);
@@ -70,41 +41,18 @@ static void emit_path(Compiler *c, const Site *site, const Node *node) {
     }
 }
 
-/* Makes the skip at `skip` land after the code so far. */
-static void land(Compiler *c, uint32_t skip) {
-    c->code.items[skip].operand = c->code.count - skip - 1;
+static void emit_children(Compiler *c, const Site *site, const Node *node) {
+    EACH (child, node->children) {
+        emit_expression(c, site, *child);
+    }
 }
 
 static void emit_choice(Compiler *c, const Site *site, const Node *node) {
-    emit_expression(c, site, child_of(node, 0));
-    uint32_t to_otherwise = c->code.count;
-    emit(c, OP_SKIP_UNLESS, 0, 0);
-    emit_expression(c, site, child_of(node, 1));
-    uint32_t to_end = c->code.count;
-    emit(c, OP_SKIP, 0, 0);
-    land(c, to_otherwise);
-    if (node->children.count == 3) {
-        emit_expression(c, site, child_of(node, 2));
-    } else {
+    emit_children(c, site, node);
+    if (node->children.count == 2) {
         emit_constant(c, value_null());
     }
-    land(c, to_end);
-}
-
-static void emit_joined(Compiler *c, const Site *site, const Node *node) {
-    Truth deciding = node->kind == NODE_OR;
-    Indexes skips = {0};
-    emit_expression(c, site, child_of(node, 0));
-    for (uint32_t i = 1; i < node->children.count; i++) {
-        ARRAY_PUSH(c->cx, skips, c->code.count);
-        emit(c, OP_SKIP_IF_DECIDED, deciding, 0);
-        emit_expression(c, site, child_of(node, i));
-        emit(c, OP_JOIN, deciding, 0);
-    }
-    EACH (skip, skips) {
-        land(c, *skip);
-    }
-    ARRAY_FREE(c->cx, skips);
+    emit_operation(c, EXPR_IF, 0, 3);
 }
 
 uint32_t function_called(Compiler *c, const Node *node) {
@@ -165,34 +113,20 @@ static void emit_function(Compiler *c, const Site *site, const Node *node) {
     if (function->traits & IS_AGGREGATE) {
         check_aggregate(c, function, node);
     }
-    uint32_t last_start = 0;
     EACH (argument, node->children) {
-        last_start = c->code.count;
         if (argument == node->children.items && node_calls(node, "nearest")) {
             emit_metric(c, *argument);
         } else {
             emit_expression(c, site, *argument);
         }
     }
-    emit(c, OP_CALL, number, node->children.count);
-    if (!function->prepare) {
-        return;
-    }
-    const Instruction *last = &c->code.items[last_start];
-    const char *fault = NULL;
-    if (last->op == OP_CONSTANT && last_start + 2 == c->code.count) {
-        ARRAY_LAST(c->code).prepared =
-            function->prepare(c->ev, last->constant, function->variant, &fault);
-    } else if (function->traits & NEEDS_CONSTANT) {
-        fault = "a regular expression must be constant text, in single quotes";
-    }
+    const char *fault = emit_function_call(c, function, node->children.count);
     if (fault) {
         source_fail(c->source, child_of(node, 1)->offset, "%s", fault);
     }
 }
 
 static void emit_comparison(Compiler *c, const Site *site, const Node *node) {
-    uint32_t start = c->code.count;
     Comparison comparison = node->variant;
     EACH (side, node->children) {
         if ((*side)->kind == NODE_VALUE && (*side)->value.kind == VALUE_NULL) {
@@ -201,24 +135,22 @@ static void emit_comparison(Compiler *c, const Site *site, const Node *node) {
         }
         emit_expression(c, site, *side);
     }
-    /* The typed loops look for the field first. */
-    Instruction *sides = c->code.items + start;
-    if (c->code.count == start + 2 && sides[0].op == OP_CONSTANT) {
-        Instruction constant = sides[0];
+    /* So that `1 < x` and `x > 1` are one expression. */
+    const Expr **sides = &ARRAY_LAST(c->stack) - 1;
+    if (sides[0]->kind == EXPR_CONSTANT && sides[1]->count == 0) {
+        const Expr *constant = sides[0];
         sides[0] = sides[1];
         sides[1] = constant;
         comparison = comparison_mirrored(comparison);
     }
-    emit(c, OP_COMPARE, comparison, 0);
+    emit_operation(c, EXPR_COMPARE, comparison, 2);
 }
 
 static void emit_operands(Compiler *c, const Site *site, const Node *node) {
     EACH (child, node->children) {
-        uint32_t start = c->code.count;
         emit_expression(c, site, *child);
         if (node->kind == NODE_ARITHMETIC && site->place == PLACE_ROW &&
-            program_reads_step_list(site->rule->pattern,
-                                    (Program){c->code.items + start, c->code.count - start})) {
+            expr_reads_step_list(site->rule->pattern, ARRAY_LAST(c->stack))) {
             source_warn(
                 c->source, (*child)->offset,
                 "a repeated step's field is a list here, so this is null; take one value with "
@@ -260,15 +192,16 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
     case NODE_NOT:
     case NODE_IS_NULL:
         emit_operands(c, site, node);
-        emit(c,
-             node->kind == NODE_ARITHMETIC ? OP_ARITHMETIC
-             : node->kind == NODE_NOT      ? OP_NOT
-                                           : OP_IS_NULL,
-             (uint32_t)node->variant, 0);
+        emit_operation(c,
+                       node->kind == NODE_ARITHMETIC ? EXPR_ARITHMETIC
+                       : node->kind == NODE_NOT      ? EXPR_NOT
+                                                     : EXPR_IS_NULL,
+                       (uint32_t)node->variant, node->children.count);
         break;
     case NODE_AND:
     case NODE_OR:
-        emit_joined(c, site, node);
+        emit_children(c, site, node);
+        emit_operation(c, node->kind == NODE_OR ? EXPR_OR : EXPR_AND, 0, node->children.count);
         break;
     case NODE_BEFORE:
         source_fail(c->source, node->offset,
@@ -280,64 +213,45 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
     }
 }
 
-static bool is_foldable(const Instruction *instruction, Place place) {
-    if (instruction->op == OP_CALL) {
-        return place == PLACE_CONSTANT ||
-               !(function_numbered(instruction->variant)->traits & NEEDS_ZONE);
+static bool is_foldable(const Expr *expr, Place place) {
+    bool is_so =
+        expr->kind >= EXPR_COMPARE && (!expr->function || place == PLACE_CONSTANT ||
+                                       !(expr->function->traits & (NEEDS_ZONE | IS_HOSTS)));
+    for (uint32_t i = 0; is_so && i < expr->count; i++) {
+        is_so = expr->arguments[i]->kind == EXPR_CONSTANT;
     }
-    return instruction->op == OP_CONSTANT || instruction->op >= OP_COMPARE;
+    return is_so;
 }
 
-static void fold(Compiler *c, Place place, uint32_t start) {
-    Program program = {c->code.items + start, c->code.count - start};
-    uint32_t origin = 0;
-    for (uint32_t i = 0; i < program.length; i++) {
-        if (!is_foldable(&program.code[i], place)) {
-            return;
-        }
-        origin += program.code[i].op == OP_CONSTANT ? program.code[i].operand : 0;
+static void fold(Compiler *c, Place place) {
+    if (!is_foldable(ARRAY_LAST(c->stack), place)) {
+        return;
     }
-    if (!program_is_only(program, OP_CONSTANT)) {
-        Value value = value_copy_to_arena(evaluate(c->ev, program), &c->arena);
-        arena_reset(&c->ev->arena);
-        c->code.count = start;
-        emit_constant(c, value);
-        ARRAY_LAST(c->code).operand = origin;
+    const Expr *expr = take_expr(c);
+    Expr folded = {EXPR_CONSTANT,
+                   .constant = value_copy_to_arena(evaluate(c->ev, expr), &c->arena)};
+    arena_reset(&c->ev->arena);
+    for (uint32_t i = 0; i < expr->count; i++) {
+        folded.origin += expr->arguments[i]->origin;
     }
+    emit_expr(c, folded);
 }
 
 void emit_expression(Compiler *c, const Site *site, const Node *node) {
-    uint32_t start = c->code.count;
     Noting outer = term_open(c, site);
     bool is_done = site->place >= PLACE_CONJUNCT ? emit_conjunct_part(c, site, node)
                    : site->place == PLACE_ROW    ? emit_step_shortcut(c, site, node)
                                                  : false;
     if (!is_done) {
         emit_node(c, site, node);
-        fold(c, site->place, start);
+        fold(c, site->place);
     }
-    term_close(c, outer, node, start);
+    term_close(c, outer, node);
 }
 
-Program compile_expression(Compiler *c, const Site *site, const Node *node) {
-    uint32_t start = c->code.count;
+const Expr *compile_expression(Compiler *c, const Site *site, const Node *node) {
     emit_expression(c, site, node);
-    return program_since(c, start);
-}
-
-uint32_t condition_number(Compiler *c, Program program) {
-    uint64_t hash = program_hash(program, c->cx->hash_seed);
-    TABLE_MATCHES (slot, &c->condition_numbers, hash) {
-        uint32_t number = *(const uint32_t *)slot->item;
-        if (program_equal(c->plan->conditions.items[number], program)) {
-            return number;
-        }
-    }
-    uint32_t *number = ARENA_ARRAY(&c->arena, uint32_t, 1);
-    *number = c->plan->conditions.count;
-    ARRAY_PUSH(c->cx, c->plan->conditions, program);
-    table_insert(c->cx, &c->condition_numbers, hash, number);
-    return *number;
+    return take_expr(c);
 }
 
 void split_conjunction(Compiler *c, Node *node, Nodes *parts) {

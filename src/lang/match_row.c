@@ -11,16 +11,15 @@ Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps) {
     return streams;
 }
 
-uint32_t column_number(Compiler *c, Pattern *pattern, Program program, StepMask steps) {
+uint32_t column_number(Compiler *c, Pattern *pattern, const Expr *expr, StepMask steps) {
     EACH (column, pattern->columns) {
         /* Views of one event may give one field different values, each for its own step. */
-        if (program_equal(column->program, program) &&
-            (!pattern->sees_views || column->steps == steps)) {
+        if (column->expr == expr && (!pattern->sees_views || column->steps == steps)) {
             column->steps |= steps;
             return (uint32_t)(column - pattern->columns.items);
         }
     }
-    ARRAY_PUSH(c->cx, pattern->columns, (Column){program, steps});
+    ARRAY_PUSH(c->cx, pattern->columns, (Column){expr, steps});
     return pattern->columns.count - 1;
 }
 
@@ -28,24 +27,23 @@ void emit_export(Compiler *c, Rule *rule, Export wanted) {
     EACH (export, rule->pattern->exports) {
         if (export->kind == wanted.kind && export->step == wanted.step &&
             export->column == wanted.column) {
-            emit(c, OP_LOCAL, 0, export->slot);
+            emit_leaf(c, EXPR_SLOT, export->slot);
             return;
         }
     }
     wanted.slot = rule->slot_count++;
     ARRAY_PUSH(c->cx, rule->pattern->exports, wanted);
-    emit(c, OP_LOCAL, 0, wanted.slot);
+    emit_leaf(c, EXPR_SLOT, wanted.slot);
 }
 
 static void emit_step_field(Compiler *c, Rule *rule, uint32_t step, Text path, uint32_t offset) {
     Pattern *pattern = rule->pattern;
-    uint32_t start = c->code.count;
     if (path.length > 0) {
         emit_field(c, &pattern->steps.items[step].streams, path, offset);
     } else {
         emit_record(c, &pattern->steps.items[step].streams);
     }
-    uint32_t column = column_number(c, pattern, program_since(c, start), STEP_BIT(step));
+    uint32_t column = column_number(c, pattern, take_expr(c), STEP_BIT(step));
     emit_export(c, rule, (Export){.kind = EXPORT_COLUMN, .step = step, .column = column});
 }
 
@@ -58,7 +56,7 @@ void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path,
                              : binding->kind == BINDING_END ? EXPORT_END
                                                             : EXPORT_WINDOW};
     if (binding->kind == BINDING_KEY) {
-        Program item = c->plan->keys.items[rule->key].items[binding->index];
+        const Expr *item = rule->key.items[binding->index];
         export.kind = EXPORT_KEY;
         export.column = column_number(c, rule->pattern, item, rule->pattern->positive);
     }

@@ -47,10 +47,8 @@ static void compile_filter(Compiler *c, Rule *rule, Step *step, Node *filter) {
     warn_of_step_names(c, rule->pattern, filter);
     split_conjunction(c, filter, &parts);
     EACH (part, parts) {
-        const Term *term;
-        Program program = compile_with_term(
-            c, &(Site){PLACE_EVENT, rule, .streams = &step->streams}, *part, &term);
-        filters_add(c, &step->filters, &step->filter_terms, program, term);
+        filters_add(c, &step->filters, &step->filter_terms,
+                    compile_term(c, &(Site){PLACE_EVENT, rule, .streams = &step->streams}, *part));
     }
 }
 
@@ -137,7 +135,7 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     EACH (item, syntax->by) {
         warn_of_step_names(c, pattern, item->node);
     }
-    rule->key = compile_key(c, rule, &syntax->by);
+    compile_key(c, rule, &syntax->by);
     EACH (conjunct, conjuncts) {
         compile_conjunct(c, rule, *conjunct);
     }

@@ -21,40 +21,18 @@ Indexes compile_streams(Compiler *c, const NameList *names) {
     return streams;
 }
 
-static bool key_plans_equal(const KeyPlan *a, const KeyPlan *b) {
-    for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
-        if (!program_equal(a->items[i], b->items[i])) {
-            return false;
-        }
-    }
-    return a->count == b->count;
-}
-
-uint32_t compile_key(Compiler *c, Rule *rule, const Items *items) {
-    KeyPlan key = {0};
+void compile_key(Compiler *c, Rule *rule, const Items *items) {
     EACH (item, *items) {
-        Site site = {PLACE_EVENT, rule, .streams = &rule->sources};
-        const Term *term;
-        ARRAY_PUSH(c->cx, key, compile_with_term(c, &site, item->node, &term));
-        if (term) {
-            ARRAY_PUSH(c->cx, rule->key_terms, term);
-        }
+        const Term *term =
+            compile_term(c, &(Site){PLACE_EVENT, rule, .streams = &rule->sources}, item->node);
+        ARRAY_PUSH(c->cx, rule->key, term->expr);
+        ARRAY_PUSH(c->cx, rule->key_terms, term);
     }
-    for (uint32_t i = 0; i < c->plan->keys.count; i++) {
-        if (key_plans_equal(&key, &c->plan->keys.items[i])) {
-            ARRAY_FREE(c->cx, key);
-            return i;
-        }
-    }
-    ARRAY_PUSH(c->cx, c->plan->keys, key);
-    return c->plan->keys.count - 1;
 }
 
 static Stage compile_in_row(Compiler *c, Rule *rule, StageKind kind, const Node *node) {
-    Stage stage = {.kind = kind};
-    stage.program = compile_with_term(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, node,
-                                      &stage.term);
-    return stage;
+    const Term *term = compile_term(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, node);
+    return (Stage){.kind = kind, .expr = term->expr, .term = term};
 }
 
 /* Adds a stage that fills a new slot, and gives the slot its name in `scope`. */
@@ -63,8 +41,8 @@ void add_field(Compiler *c, Rule *rule, Scope *scope, Name name, Stage stage) {
         source_fail(c->source, name.offset,
                     "every row has its own %s; give this another name with AS", SHOWN(name.text));
     }
-    bool is_renaming = stage.kind == STAGE_SET && program_is_only(stage.program, OP_LOCAL);
-    stage.slot = is_renaming ? stage.program.code->operand : rule->slot_count++;
+    bool is_renaming = stage.kind == STAGE_SET && expr_is(stage.expr, EXPR_SLOT);
+    stage.slot = is_renaming ? stage.expr->index : rule->slot_count++;
     if (!is_renaming) {
         ARRAY_PUSH(c->cx, rule->stages, stage);
     }
@@ -100,7 +78,7 @@ static void compile_select(Compiler *c, Rule *rule, const Items *items) {
         }
         refuse_second(c, &listed, name);
         scope_bind(c, &listed, (Binding){.name = name.text});
-        if (!text_is(name.text, "_time") || !program_is_only(stage.program, OP_TIME)) {
+        if (!text_is(name.text, "_time") || !expr_is(stage.expr, EXPR_TIME)) {
             add_field(c, rule, &selected, name, stage);
         }
     }
@@ -123,7 +101,7 @@ static void compile_where(Compiler *c, Rule *rule, Node *condition) {
     split_conjunction(c, condition, &parts);
     EACH (part, parts) {
         Stage stage = compile_in_row(c, rule, STAGE_WHERE, *part);
-        filters_add(c, &rule->filters, &rule->filter_terms, stage.program, stage.term);
+        filters_add(c, &rule->filters, &rule->filter_terms, stage.term);
     }
 }
 
@@ -185,16 +163,15 @@ static void compile_stage(Compiler *c, Rule *rule, const Items *key, const Stage
 
 static void compile_from(Compiler *c, Rule *rule, const RuleSyntax *syntax) {
     rule->sources = compile_streams(c, &syntax->sources);
-    rule->key = compile_key(c, rule, &syntax->by);
+    compile_key(c, rule, &syntax->by);
     rule->makes_views = true;
     scope_of(c, rule)->is_open = true;
     for (uint32_t i = 0; i < syntax->by.count; i++) {
         Name name = syntax->by.items[i].name;
         if (name.text.bytes) {
             refuse_second(c, scope_of(c, rule), name);
-            add_field(
-                c, rule, scope_of(c, rule), name,
-                (Stage){.kind = STAGE_SET, .program = c->plan->keys.items[rule->key].items[i]});
+            add_field(c, rule, scope_of(c, rule), name,
+                      (Stage){.kind = STAGE_SET, .expr = rule->key.items[i]});
         }
     }
 }

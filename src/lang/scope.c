@@ -134,13 +134,15 @@ static void read_field(Compiler *c, const Indexes *streams, uint32_t field) {
 static bool emit_fact(Compiler *c, Text name) {
     static const struct {
         const char *name;
-        Opcode op;
-    } facts[] = {
-        {"_time", OP_TIME}, {"_line", OP_LINE}, {"_stream", OP_STREAM}, {"_source", OP_SOURCE}};
+        ExprKind kind;
+    } facts[] = {{"_time", EXPR_TIME},
+                 {"_line", EXPR_LINE},
+                 {"_stream", EXPR_STREAM},
+                 {"_source", EXPR_SOURCE}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (text_is(name, facts[i].name)) {
-            emit(c, facts[i].op, 0, 0);
-            c->plan->uses_time |= facts[i].op == OP_TIME;
+            emit_leaf(c, facts[i].kind, 0);
+            c->plan->uses_time |= facts[i].kind == EXPR_TIME;
             return true;
         }
     }
@@ -160,18 +162,18 @@ void emit_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset)
     if (offset != NO_OFFSET) {
         trace_field(c, (FieldUse){.field = field, .offset = offset}, streams, path);
     }
-    emit(c, OP_FIELD, 0, field);
+    emit_leaf(c, EXPR_FIELD, field);
 }
 
 void emit_record(Compiler *c, const Indexes *streams) {
     read_field(c, streams, FIELD_RECORD);
-    emit(c, OP_RECORD, 0, 0);
+    emit_leaf(c, EXPR_RECORD, 0);
 }
 
 static void emit_binding(Compiler *c, Rule *rule, const Binding *binding, Text path,
                          uint32_t offset) {
     if (binding->kind == BINDING_SLOT) {
-        emit(c, OP_LOCAL, 0, binding->index);
+        emit_leaf(c, EXPR_SLOT, binding->index);
         emit_member(c, path);
     } else {
         emit_match_part(c, rule, binding, path, offset);

@@ -1,8 +1,8 @@
-/* Terms: the text of each part of an expression, beside the code that was emitted for it. */
+/* Terms: the text of each part of an expression, beside the expression that it became. */
 #include "expr/function.h"
 #include "lang/compiler.h"
 
-/* Each term has a copy of its code, and nobody reads about more parts than these. */
+/* Nobody reads about more parts than these. */
 enum { MOST_TERM_DEPTH = 12, MOST_TERM_BYTES = 400 };
 
 /* Without comments, and with one space for each stretch of blanks. */
@@ -79,16 +79,16 @@ Noting term_open(Compiler *c, const Site *site) {
     return outer;
 }
 
-void term_close(Compiler *c, Noting outer, const Node *node, uint32_t start) {
+void term_close(Compiler *c, Noting outer, const Node *node) {
     Term *term = c->noting.term;
     c->noting = outer;
     if (!term) {
         return;
     }
-    uint32_t end = c->code.count;
-    term->program = program_since(c, start);
-    c->code.count = end;
-    term->kind = program_is_only(term->program, OP_CONSTANT) ? TERM_CONSTANT : kind_of_node(node);
+    term->expr = ARRAY_LAST(c->stack);
+    term->offset = node->offset;
+    term->end = node->end;
+    term->kind = expr_is(term->expr, EXPR_CONSTANT) ? TERM_CONSTANT : kind_of_node(node);
     term->comparison = term->kind == TERM_COMPARISON ? node->variant : 0;
     term->text = text_of_node(c, node);
     /* What was compiled as a whole, as a column is, has no parts to look at. */
@@ -99,30 +99,26 @@ void term_close(Compiler *c, Noting outer, const Node *node, uint32_t start) {
     ARRAY_PUSH(c->cx, outer.term->parts, term);
 }
 
-Program compile_with_term(Compiler *c, const Site *site, const Node *node, const Term **term) {
+const Term *compile_term(Compiler *c, const Site *site, const Node *node) {
     Noting outer = c->noting;
     Term whole = {0};
-    c->noting = c->options->keeps_terms ? (Noting){site, &whole, 0} : (Noting){0};
-    Program program = compile_expression(c, site, node);
+    c->noting = (Noting){site, &whole, 0};
+    compile_expression(c, site, node);
     c->noting = outer;
-    *term = whole.parts.count > 0 ? *whole.parts.items : NULL;
+    const Term *term = *whole.parts.items;
     ARRAY_FREE(c->cx, whole.parts);
-    return program;
-}
-
-const Term *term_called(Compiler *c, const char *text, Program program) {
-    if (!c->options->keeps_terms) {
-        return NULL;
-    }
-    Term *term = NEW(c->cx, Term);
-    *term = (Term){.text = text_of(text), .program = program};
     return term;
 }
 
-void filters_add(Compiler *c, Indexes *filters, Terms *terms, Program program, const Term *term) {
-    uint32_t count = filters->count;
-    indexes_add_once(c->cx, filters, condition_number(c, program));
-    if (term && filters->count > count) {
+const Term *term_called(Compiler *c, const char *text, const Expr *expr) {
+    Term *term = NEW(c->cx, Term);
+    *term = (Term){.text = text_of(text), .expr = expr};
+    return term;
+}
+
+void filters_add(Compiler *c, Exprs *filters, Terms *terms, const Term *term) {
+    if (!exprs_contain(filters, term->expr)) {
+        ARRAY_PUSH(c->cx, *filters, term->expr);
         ARRAY_PUSH(c->cx, *terms, term);
     }
 }

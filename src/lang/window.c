@@ -37,31 +37,30 @@ Statistic compile_statistic(Compiler *c, const Node *call) {
 
 static SeriesPlan compile_series(Compiler *c, Rule *rule, const Node *call, Aggregate aggregate) {
     const Node *argument = child_of(call, 0);
-    uint32_t start = c->code.count;
     if (argument->kind == NODE_STAR && aggregate == AGGREGATE_COUNT) {
         emit_constant(c, value_boolean(true));
     } else {
         emit_expression(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, argument);
     }
     c->plan->uses_time |= aggregate == AGGREGATE_SLOPE;
-    return (SeriesPlan){.input = program_since(c, start), .is_numeric = aggregate >= AGGREGATE_SUM};
+    return (SeriesPlan){.input = take_expr(c), .is_numeric = aggregate >= AGGREGATE_SUM};
 }
 
 static bool series_equal(const SeriesPlan *a, const SeriesPlan *b) {
     return a->is_numeric == b->is_numeric && a->is_flattened == b->is_flattened &&
-           program_equal(a->input, b->input);
+           a->input == b->input;
 }
 
 static void emit_statistic(Compiler *c, Rule *rule, SeriesPlan *series, Statistic statistic) {
     EACH (known, series->statistics) {
         if (known->aggregate == statistic.aggregate && statistic.parameters->kind == VALUE_NULL) {
-            emit(c, OP_LOCAL, 0, known->slot);
+            emit_leaf(c, EXPR_SLOT, known->slot);
             return;
         }
     }
     statistic.slot = rule->slot_count++;
     ARRAY_PUSH(c->cx, series->statistics, statistic);
-    emit(c, OP_LOCAL, 0, statistic.slot);
+    emit_leaf(c, EXPR_SLOT, statistic.slot);
 }
 
 static bool sizes_equal(WindowSize a, WindowSize b) {
@@ -159,7 +158,7 @@ void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
     }
     swap_scopes(scope_of(c, rule), site->gathered);
     SeriesPlan wanted = compile_series(c, rule, call, statistic.aggregate);
-    wanted.is_flattened = program_reads_step_list(rule->pattern, wanted.input);
+    wanted.is_flattened = expr_reads_step_list(rule->pattern, wanted.input);
     swap_scopes(scope_of(c, rule), site->gathered);
     uint32_t number = 0;
     while (number < group->series.count && !series_equal(&group->series.items[number], &wanted)) {
@@ -228,9 +227,9 @@ void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyn
         scope_bind(c, scope, window);
     }
     Site site = {PLACE_ROW, rule, &rule->sources, .group = group, .gathered = &gathered};
-    Program *programs = ARENA_ARRAY(&c->arena, Program, syntax->items.count);
+    const Expr **exprs = ARENA_ARRAY(&c->arena, const Expr *, syntax->items.count);
     for (uint32_t i = 0; i < syntax->items.count; i++) {
-        programs[i] = compile_expression(c, &site, syntax->items.items[i].node);
+        exprs[i] = compile_expression(c, &site, syntax->items.items[i].node);
     }
     ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_GROUP, .group = group});
     for (uint32_t i = 0; i < syntax->items.count; i++) {
@@ -239,7 +238,7 @@ void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyn
         if (syntax->items.items[i].name.text.bytes ||
             syntax->items.items[i].node->kind != NODE_NAME || !scope_find(scope, name.text)) {
             refuse_second(c, &result, name);
-            add_field(c, rule, &result, name, (Stage){.kind = STAGE_SET, .program = programs[i]});
+            add_field(c, rule, &result, name, (Stage){.kind = STAGE_SET, .expr = exprs[i]});
         }
     }
     if (has_window) {

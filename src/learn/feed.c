@@ -112,7 +112,7 @@ static bool is_labelled(Feed *feed, const FedEvent *fed) {
     feed->label_ev.event = &event;
     bool holds = true;
     EACH (filter, plan->rules.items->filters) {
-        holds = holds && evaluate_condition(&feed->label_ev, plan->conditions.items[*filter]);
+        holds = holds && evaluate_condition(&feed->label_ev, *filter);
     }
     feed->label_ev.event = NULL;
     return holds;

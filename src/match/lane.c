@@ -124,8 +124,8 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
         probe->hash = equality_hash(ev, value);
         return true;
     }
-    Program program = pattern->columns.items[column].program;
-    bool is_order = program_is_only(program, OP_TIME) || program_is_only(program, OP_ORDER);
+    const Expr *expr = pattern->columns.items[column].expr;
+    bool is_order = expr_is(expr, EXPR_TIME) || expr_is(expr, EXPR_ORDER);
     if (comparison == EQUAL || comparison == UNEQUAL ||
         (probe->range_column != NO_COLUMN && (is_order || !probe->range_is_order))) {
         return false;

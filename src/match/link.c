@@ -39,7 +39,7 @@ bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunc
     ev->bound = bound;
     ev->bound_count = conjunct->reference_count;
     ev->bound_width = pattern->columns.count;
-    bool holds = evaluate_condition(ev, conjunct->program);
+    bool holds = evaluate_condition(ev, conjunct->expr);
     ev->bound = NULL;
     return holds;
 }

@@ -45,7 +45,7 @@ static void take_pair(Matcher *matcher, LoopState *state, Kept *const pair[2]) {
         state->variables[i] = value_own(matcher->cx, loop->settings[i]);
     }
     EACH (assignment, loop->processing) {
-        Value value = value_own(matcher->cx, evaluate(ev, assignment->program));
+        Value value = value_own(matcher->cx, evaluate(ev, assignment->expr));
         value_disown(matcher->cx, state->variables[assignment->variable]);
         state->variables[assignment->variable] = value;
     }

@@ -63,9 +63,9 @@ Value space_trend(const Space *space, Value point) {
 }
 
 static Value call_with_two(Evaluator *ev, uint32_t function, Value a, Value b) {
-    Instruction call = {.op = OP_CALL, .variant = (uint16_t)function, .operand = 2};
     ArenaMark mark = arena_mark(&ev->arena);
-    Value number = function_call(ev, &call, (Value[]){a, b});
+    Value number =
+        function_call(ev, function_of_plan(ev->plan, function), (Value[]){a, b}, 2, NULL);
     arena_rewind(&ev->arena, mark);
     return number;
 }

@@ -51,12 +51,11 @@ const Export *export_in_slot(const Pattern *pattern, uint32_t slot) {
     return NULL;
 }
 
-const Export *export_read_by(const Pattern *pattern, Program program) {
-    return program_is_only(program, OP_LOCAL) ? export_in_slot(pattern, program.code->operand)
-                                              : NULL;
+const Export *export_read_by(const Pattern *pattern, const Expr *expr) {
+    return expr_is(expr, EXPR_SLOT) ? export_in_slot(pattern, expr->index) : NULL;
 }
 
-bool program_reads_step_list(const Pattern *pattern, Program program) {
-    const Export *export = export_read_by(pattern, program);
+bool expr_reads_step_list(const Pattern *pattern, const Expr *expr) {
+    const Export *export = export_read_by(pattern, expr);
     return export && export->kind == EXPORT_COLUMN && pattern->steps.items[export->step].most > 1;
 }

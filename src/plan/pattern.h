@@ -34,7 +34,7 @@ typedef enum Policy {
 typedef struct Step {
     Text variable;
     Indexes streams;
-    Indexes filters; /* among the plan's conditions */
+    Exprs filters;
     uint32_t least, most;
     uint32_t shortest, longest; /* the same, or tighter if HAVING lets no others through */
     bool is_negated;
@@ -43,7 +43,7 @@ typedef struct Step {
 
 /* A value that is worked out when an event arrives, and kept with it. */
 typedef struct Column {
-    Program program;
+    const Expr *expr;
     StepMask steps; /* whose events need it */
 } Column;
 
@@ -71,7 +71,7 @@ typedef struct Operand {
 
 /* A condition between events. */
 typedef struct Conjunct {
-    Program program;
+    const Expr *expr;
     Reference references[MOST_REFERENCES];
     uint32_t reference_count;
     StepMask steps;
@@ -101,14 +101,14 @@ typedef struct Export {
 
 typedef struct Assignment {
     uint32_t variable;
-    Program program;
+    const Expr *expr;
 } Assignment;
 
 /* QLMXS's loop over pairs of events. Its programs read the variables as slots. */
 typedef struct Loop {
     const Value *settings; /* what the variables start as */
     uint32_t variable_count;
-    Program condition;
+    const Expr *condition;
     ARRAY(Assignment) processing;
 } Loop;
 
@@ -149,10 +149,10 @@ bool names_first(const Pattern *pattern, Reference reference);
 const Export *export_in_slot(const Pattern *pattern, uint32_t slot);
 
 /* The export that a program just reads, or null. */
-const Export *export_read_by(const Pattern *pattern, Program program);
+const Export *export_read_by(const Pattern *pattern, const Expr *expr);
 
 /* Whether a program just reads the list of a repeated step's values. */
-bool program_reads_step_list(const Pattern *pattern, Program program);
+bool expr_reads_step_list(const Pattern *pattern, const Expr *expr);
 
 /* The picks with which a conjunct names a step, as bits. */
 static inline unsigned conjunct_picks(const Conjunct *conjunct, uint32_t step) {

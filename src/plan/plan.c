@@ -1,18 +1,18 @@
 #include "plan/plan.h"
 
-bool rule_state_uses(const Plan *plan, const Rule *rule, Opcode op) {
+bool rule_state_uses(const Rule *rule, ExprKind kind) {
     bool uses = false;
-    EACH (item, plan->keys.items[rule->key]) {
-        uses |= program_uses(*item, op);
+    EACH (item, rule->key) {
+        uses |= expr_has(*item, kind);
     }
     for (uint32_t i = 0; rule->pattern && i < rule->pattern->columns.count; i++) {
-        uses |= program_uses(rule->pattern->columns.items[i].program, op);
+        uses |= expr_has(rule->pattern->columns.items[i].expr, kind);
     }
     EACH (stage, rule->stages) {
-        uses |= program_uses(stage->program, op) ||
-                (stage->sliding && program_uses(stage->sliding->series.input, op));
+        uses |= expr_has(stage->expr, kind) ||
+                (stage->sliding && expr_has(stage->sliding->series.input, kind));
         for (uint32_t i = 0; stage->group && i < stage->group->series.count; i++) {
-            uses |= program_uses(stage->group->series.items[i].input, op);
+            uses |= expr_has(stage->group->series.items[i].input, kind);
         }
     }
     return uses;

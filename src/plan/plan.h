@@ -23,7 +23,7 @@ typedef enum StageKind {
 
 typedef struct Stage {
     StageKind kind;
-    Program program;
+    const Expr *expr;
     uint32_t slot; /* that the stage fills */
     Time duration;
     SlidingPlan *sliding;
@@ -34,23 +34,20 @@ typedef struct Stage {
 /* A field of a derived stream that some later rule reads. */
 typedef struct DerivedField {
     uint32_t field;
-    Program program;
+    const Expr *expr;
 } DerivedField;
-
-/* What a BY computes. Rules with the same one share it. */
-typedef ARRAY(Program) KeyPlan;
 
 typedef struct Rule {
     Text name;
     uint32_t stream; /* of its own rows */
     Indexes sources;
-    Indexes filters; /* the conditions that a FROM rule starts with */
-    uint32_t key;
+    Exprs filters; /* the conditions that a FROM rule starts with */
+    Exprs key;
     Time forget_after; /* TIME_NEVER if it never does */
     Pattern *pattern;
     ARRAY(Stage) stages;
     uint32_t slot_count;
-    Program row;           /* the record to print; empty if rows are only counted */
+    const Expr *row;       /* the record to print; null if rows are only counted */
     bool has_open_columns; /* its rows have whatever fields its input has */
     Names columns;         /* the fields that the rule itself names */
     ARRAY(DerivedField) derived;
@@ -91,8 +88,7 @@ typedef struct Share {
 typedef struct Plan {
     ARRAY(Rule) rules;
     ARRAY(Stream) streams;
-    ARRAY(Program) conditions; /* on one event, each once however many rules have it */
-    ARRAY(KeyPlan) keys;
+    ExprPool exprs;
     ARRAY(FieldUse) uses;
     ARRAY(InputSetting) settings;
     ARRAY(XmlField) xml_fields;
@@ -111,8 +107,8 @@ typedef struct Plan {
 /* Whether each row comes from one event alone, so that the order of events changes none. */
 bool plan_is_stateless(const Plan *plan);
 
-/* Whether its key, its pattern's columns or its stages have the instruction. */
-bool rule_state_uses(const Plan *plan, const Rule *rule, Opcode op);
+/* Whether its key, its pattern's columns or its stages have an expression of the kind. */
+bool rule_state_uses(const Rule *rule, ExprKind kind);
 
 /* Null for a field that is found by its name. */
 static inline const XmlField *xml_field_of(const Plan *plan, uint32_t field) {

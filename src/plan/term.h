@@ -1,9 +1,9 @@
-/* An expression as it was written, for explanations. A plan has terms only if it is asked to. */
+/* An expression as it was written, for explanations. */
 #ifndef PLAN_TERM_H
 #define PLAN_TERM_H
 
 #include "base/array.h"
-#include "plan/program.h"
+#include "plan/expr.h"
 
 typedef enum TermKind {
     TERM_OTHER,
@@ -24,8 +24,9 @@ typedef ARRAY(const Term *) Terms;
 struct Term {
     TermKind kind;
     Comparison comparison;
-    Text text;       /* on one line */
-    Program program; /* it can run wherever the whole expression can */
+    uint32_t offset, end; /* in the rule text */
+    Text text;            /* on one line */
+    const Expr *expr;     /* it can run wherever the whole expression can */
     Terms parts;
 };
 

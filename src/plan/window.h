@@ -3,7 +3,7 @@
 #define PLAN_WINDOW_H
 
 #include "base/array.h"
-#include "plan/program.h"
+#include "plan/expr.h"
 
 typedef enum Measure { MEASURE_TIME, MEASURE_EVENTS, MEASURE_ALL } Measure;
 
@@ -20,7 +20,7 @@ typedef struct Statistic {
 
 /* One expression's values on successive rows, and all that is worked out from them. */
 typedef struct SeriesPlan {
-    Program input;
+    const Expr *input;
     bool is_numeric;
     bool is_flattened; /* the input is a repeated step's list, each item of which counts */
     ARRAY(Statistic) statistics;

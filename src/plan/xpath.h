@@ -3,7 +3,7 @@
 #define PLAN_XPATH_H
 
 #include "base/array.h"
-#include "plan/program.h"
+#include "plan/expr.h"
 
 typedef enum XPathKind {
     XPATH_PATH,

@@ -88,13 +88,13 @@ static void add_number(Deviation *d, Trace *trace, Time time, Value value) {
 }
 
 static Value nearest_reference(Deviation *d, Value trend, Value references) {
-    Instruction call = {.op = OP_CALL,
-                        .variant = (uint16_t)d->gauge.metric->program.code->constant.integer,
-                        .operand = 2};
+    const Function *metric =
+        function_of_plan(d->ev->plan, (uint32_t)d->gauge.metric->expr->constant.integer);
     Value nearest = value_null();
     double least = INFINITY;
     for (uint32_t i = 0; references.kind == VALUE_LIST && i < references.length; i++) {
-        Value distance = function_call(d->ev, &call, (Value[]){trend, references.items[i]});
+        Value distance =
+            function_call(d->ev, metric, (Value[]){trend, references.items[i]}, 2, NULL);
         if (value_is_number(distance) && real_in(distance) < least) {
             least = real_in(distance);
             nearest = references.items[i];
@@ -137,8 +137,8 @@ static Value component_of(Deviation *d, Value value, Value name) {
 }
 
 static void take_trend(Deviation *d, Panel *panel, Time time) {
-    Value trend = evaluate(d->ev, d->gauge.trend->program);
-    Value reference = evaluate(d->ev, d->gauge.reference->program);
+    Value trend = evaluate(d->ev, d->gauge.trend->expr);
+    Value reference = evaluate(d->ev, d->gauge.reference->expr);
     if (metric_is(&d->gauge, "nearest") && d->gauge.trend == *d->gauge.metric->parts.items) {
         reference = nearest_reference(d, trend, reference);
     }
@@ -163,8 +163,8 @@ static bool has_reached_gauge(Deviation *d, uint32_t stage) {
 void deviation_take_row(Deviation *d, uint32_t stage, Time time) {
     if (has_reached_gauge(d, stage)) {
         Panel *panels[] = {&d->whole, panel_of_key(d, FIRST_PANELS)};
-        Value distance = evaluate(d->ev, d->gauge.distance->program);
-        Value threshold = evaluate(d->ev, d->gauge.threshold->program);
+        Value distance = evaluate(d->ev, d->gauge.distance->expr);
+        Value threshold = evaluate(d->ev, d->gauge.threshold->expr);
         for (size_t i = 0; i < COUNT_OF(panels) && panels[i]; i++) {
             add_number(d, &panels[i]->distance, time, distance);
             add_number(d, &panels[i]->threshold, time, threshold);
@@ -174,7 +174,7 @@ void deviation_take_row(Deviation *d, uint32_t stage, Time time) {
         }
     } else if (stage == d->rule->rule->stages.count && d->marks_alerts) {
         Panel *panels[] = {&d->whole, panel_of_key(d, MOST_PANELS)};
-        Value distance = evaluate(d->ev, d->gauge.distance->program);
+        Value distance = evaluate(d->ev, d->gauge.distance->expr);
         for (size_t i = 0; i < COUNT_OF(panels) && panels[i]; i++) {
             add_number(d, &panels[i]->alerts, time, distance);
             panels[i]->alert_count++;

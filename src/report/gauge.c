@@ -8,9 +8,9 @@ typedef bool Predicate(const Term *term);
 
 /* What LET gave a name to, or else the term itself. */
 static const Term *meaning_of(const Rule *rule, const Term *term) {
-    for (uint32_t i = 0; program_is_only(term->program, OP_LOCAL) && i < rule->stages.count; i++) {
+    for (uint32_t i = 0; expr_is(term->expr, EXPR_SLOT) && i < rule->stages.count; i++) {
         const Stage *stage = &rule->stages.items[i];
-        if (stage->kind == STAGE_SET && stage->term && stage->slot == term->program.code->operand) {
+        if (stage->kind == STAGE_SET && stage->term && stage->slot == term->expr->index) {
             return stage->term;
         }
     }
@@ -28,9 +28,9 @@ static bool fills_slot(const SeriesPlan *series, uint32_t slot) {
 
 static bool is_statistic(const Rule *rule, const Term *term) {
     bool is_one = false;
-    for (uint32_t i = 0; program_is_only(term->program, OP_LOCAL) && i < rule->stages.count; i++) {
+    for (uint32_t i = 0; expr_is(term->expr, EXPR_SLOT) && i < rule->stages.count; i++) {
         const Stage *stage = &rule->stages.items[i];
-        uint32_t slot = term->program.code->operand;
+        uint32_t slot = term->expr->index;
         is_one |= stage->sliding && fills_slot(&stage->sliding->series, slot);
         for (uint32_t j = 0; stage->group && j < stage->group->series.count; j++) {
             is_one |= fills_slot(&stage->group->series.items[j], slot);
@@ -65,7 +65,7 @@ static bool is_distance(const Term *term) {
 
 static bool is_difference(const Term *term) {
     return term->kind == TERM_ARITHMETIC && term->parts.count == 2 &&
-           term->program.code[term->program.length - 1].variant == SUBTRACT;
+           term->expr->operation == SUBTRACT;
 }
 
 static void find_sides(const Rule *rule, Gauge *gauge) {

@@ -45,7 +45,7 @@ void samples_offer_match(Samples *samples, const RuleStudy *rule) {
 
 void samples_offer_row(Samples *samples, const RuleStudy *rule) {
     Evaluator *ev = &rule->study->ev;
-    Sample *sample = rule->rule->row.length > 0 ? next_sample(samples, rule) : NULL;
+    Sample *sample = rule->rule->row ? next_sample(samples, rule) : NULL;
     if (!sample) {
         return;
     }

@@ -46,7 +46,7 @@ void derive_row(Operator *op, const Event *event) {
     *row.heads = *event->head;
     row.heads->stream = op->rule->stream;
     EACH (field, op->rule->derived) {
-        row.cells[field->field] = value_copy_to_arena(evaluate(rt->ev, field->program), tick);
+        row.cells[field->field] = value_copy_to_arena(evaluate(rt->ev, field->expr), tick);
     }
     Delivery delivery = {
         .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};

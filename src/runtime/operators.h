@@ -27,7 +27,7 @@ typedef struct State {
 /* A BY, and what it gave for the event that was last looked up. */
 typedef struct Keying {
     Keys keys;
-    const KeyPlan *plan;
+    const Exprs *plan;
     Value *values;
     uint64_t hash;
     Key *key;
@@ -73,11 +73,9 @@ typedef struct Operator {
     Matcher *matcher;
     size_t matcher_offset, state_size; /* the size is 0 if the rule needs no state */
     StageShape *stage_shapes;
-    uint32_t stages_ahead; /* sliding windows that can be run for a batch at a time */
     Value *slots, *columns;
-    State *state;    /* of the key that is being worked on */
-    bool prints_key; /* so its states' parts start with a Value: see state_key */
-    bool has_plain_row;
+    State *state;         /* of the key that is being worked on */
+    bool prints_key;      /* so its states' parts start with a Value: see state_key */
     bool keeps_each_row;  /* its stages only set fields */
     bool hands_on_rows;   /* to the output or to another rule */
     bool only_counts;     /* it does not, and keeps each row */
@@ -98,9 +96,6 @@ typedef struct Arrived {
     Operator *op;
     Key *key; /* if that is the only rule, and the key was there when the batch began */
     StepMask steps;
-    /* If windows have been run ahead. */
-    State *state;
-    Value *slots;
 } Arrived;
 
 struct Runtime {
@@ -110,7 +105,7 @@ struct Runtime {
     RowSink sink;
     Router *router;
     Operator *operators;
-    Keying *keyings;
+    ARRAY(Keying) keyings;
     Timers timers;
     Time next_timer;
     Stamp now;
@@ -121,7 +116,6 @@ struct Runtime {
     struct Crew *crew;
     Hits input_hits, derived_hits;
     Arrived arrived[MOST_BATCH_ROWS];
-    Value *slots_ahead; /* for each of those */
 
     Arena tick;
     Origin root;
@@ -162,11 +156,6 @@ void group_stage_close(Operator *op, uint32_t stage, Time time, Time window);
 void group_stage_emit(Operator *op, uint32_t stage, Time time, Time window); /* from the slots */
 uint32_t next_lasting_group(const Operator *op, uint32_t from); /* AGGREGATE with no window */
 
-/* windows_ahead.c. It runs only if all the rows go to one rule, and to keys that it has;
- * and may then drop the arrivals that the next stage would. */
-void windows_ahead_plan(Operator *op);
-bool windows_ahead_run(Runtime *rt, const Batch *batch, uint32_t *arrival_count);
-
 /* derived.c */
 void derive_row(Operator *op, const Event *event);
 void deliver_later(Runtime *rt, Delivery delivery);
@@ -196,18 +185,17 @@ static inline void count_rows(Operator *op, uint64_t count) {
     }
 }
 
-/* The record to print. One that is just names and slots is filled in without the interpreter. */
+/* The record to print. One that has no fields of the event is made in place. */
 ALWAYS_INLINE Value record_of_row(const Operator *op, Evaluator *ev) {
-    Program row = op->rule->row;
-    if (!op->has_plain_row) {
+    const Expr *row = op->rule->row;
+    if (op->rule->has_open_columns) {
         return evaluate(ev, row);
     }
-    Value *pairs = ARENA_ARRAY(&ev->arena, Value, row.length - 1);
-    for (uint32_t i = 0; i + 1 < row.length; i += 2) {
-        pairs[i] = row.code[i].constant;
-        pairs[i + 1] = value_fresh(&ev->slots[row.code[i + 1].operand]);
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, row->count);
+    for (uint32_t i = 0; i < row->count; i++) {
+        pairs[i] = evaluate(ev, row->arguments[i]);
     }
-    return value_of_items(VALUE_RECORD, pairs, row.length / 2);
+    return value_of_items(VALUE_RECORD, pairs, row->count / 2);
 }
 
 static inline void *stage_state(const Operator *op, State *state, uint32_t stage) {

@@ -39,9 +39,9 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     for (const Stage *stage = op->rule->stages.items, *end = stage + op->rule->stages.count;
          passes && stage < end; stage++) {
         if (stage->kind == STAGE_SET) {
-            worker->slots[stage->slot] = evaluate(ev, stage->program);
+            worker->slots[stage->slot] = evaluate(ev, stage->expr);
         } else {
-            passes = evaluate_condition(ev, stage->program);
+            passes = evaluate_condition(ev, stage->expr);
         }
     }
     if (passes) {
@@ -105,7 +105,7 @@ static bool can_share(const Operator *op, const Listing *listing) {
     }
     /* A stretch that is thrown away would have the host's functions called, or fail, twice. */
     return rt->plan->definitions.count == 0 && rt->cx->thread_count > 1 && rt->sink.format &&
-           op->rule->row.length > 0 && !rt->plan->streams.items[op->rule->stream].is_read &&
+           op->rule->row && !rt->plan->streams.items[op->rule->stream].is_read &&
            listing_is_shareable(listing) && listing_total(listing) >= FEWEST_SHARED_TRENDS;
 }
 

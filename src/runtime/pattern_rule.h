@@ -26,7 +26,7 @@ ALWAYS_INLINE void fill_columns(Operator *op, const Event *event, StepMask steps
     for (uint32_t i = 0; i < pattern->columns.count; i++) {
         const Column *column = &pattern->columns.items[i];
         if (!(column->steps & known)) {
-            op->columns[i] = column->steps & steps ? evaluate(ev, column->program) : value_null();
+            op->columns[i] = column->steps & steps ? evaluate(ev, column->expr) : value_null();
         }
     }
 }

@@ -1,9 +1,8 @@
 #include "runtime/router.h"
 
 #include "expr/compare.h"
-#include "expr/row_set.h"
 
-enum { FEWEST_DISPATCHED = 4, FEWEST_IN_A_SET = 64, WIDEST_OUTLINE = 8 };
+enum { FEWEST_DISPATCHED = 4 };
 
 typedef ARRAY(struct Branch *) Branches;
 
@@ -12,13 +11,11 @@ typedef struct Dispatch {
     uint32_t field;
     Branches branches;
     Table by_constant;
-    const Value *number;    /* one of the constants, against which text is reported as a mismatch */
-    struct Branch *outline; /* the branches' trees laid over each other */
+    const Value *number; /* one of the constants, against which text is reported as a mismatch */
 } Dispatch;
 
 typedef struct Branch {
-    uint32_t condition;
-    bool wants_all; /* in an outline: each row that gets here may be needed */
+    const Expr *condition;
     Value constant; /* in a dispatch */
     ARRAY(Hit) targets;
     Branches branches;
@@ -38,20 +35,15 @@ struct Router {
     RowNumber by_stream[MOST_BATCH_ROWS];
     RowNumber *passed; /* room for the rows of each level of the tree */
     uint32_t depth;
-    NarrowColumn narrow;
     const Batch *batch;
     Hits *hits;
 };
 
-static Program condition_of(const Router *router, uint32_t condition) {
-    return router->ev->plan->conditions.items[condition];
+static bool tests_equality(const Expr *condition) {
+    return expr_tests_field(condition) && condition->comparison == EQUAL;
 }
 
-static bool tests_equality(Program condition) {
-    return program_tests_field(condition) && condition.code[2].variant == EQUAL;
-}
-
-static Branch *branch_for(Router *router, Branch *parent, uint32_t condition) {
+static Branch *branch_for(Router *router, Branch *parent, const Expr *condition) {
     EACH (branch, parent->branches) {
         if ((*branch)->condition == condition) {
             return *branch;
@@ -63,14 +55,14 @@ static Branch *branch_for(Router *router, Branch *parent, uint32_t condition) {
     return branch;
 }
 
-static void add_target(Router *router, const Indexes *streams, const Indexes *conditions,
+static void add_target(Router *router, const Indexes *streams, const Exprs *conditions,
                        Hit target) {
     router->depth = MAX(router->depth, conditions->count);
     EACH (stream, *streams) {
         Branch *branch = &router->routes[*stream].root;
         for (int wants_equality = 1; wants_equality >= 0; wants_equality--) {
             EACH (condition, *conditions) {
-                if (tests_equality(condition_of(router, *condition)) == wants_equality) {
+                if (tests_equality(*condition) == wants_equality) {
                     branch = branch_for(router, branch, *condition);
                 }
             }
@@ -106,22 +98,11 @@ static Dispatch *dispatch_for(Router *router, Branch *parent, uint32_t field) {
     return &ARRAY_LAST(parent->dispatches);
 }
 
-static void add_to_outline(Router *router, Branch *outline, const Branch *branch) {
-    outline->wants_all |= branch->targets.count > 0 || branch->dispatches.count > 0;
-    for (uint32_t i = 0; i < branch->branches.count && !outline->wants_all; i++) {
-        const Branch *child = branch->branches.items[i];
-        add_to_outline(router, branch_for(router, outline, child->condition), child);
-        outline->wants_all = outline->branches.count > WIDEST_OUTLINE;
-    }
-}
-
 static void add_to_dispatch(Router *router, Dispatch *dispatch, Branch *branch) {
     Context *cx = router->ev->cx;
-    branch->constant = condition_of(router, branch->condition).code[1].constant;
+    branch->constant = branch->condition->arguments[1]->constant;
     table_insert(cx, &dispatch->by_constant, equality_hash(router->ev, branch->constant), branch);
     dispatch->number = value_is_number(branch->constant) ? &branch->constant : dispatch->number;
-    dispatch->outline = dispatch->outline ? dispatch->outline : NEW(cx, Branch);
-    add_to_outline(router, dispatch->outline, branch);
 }
 
 static void build_dispatches(Router *router, Branch *parent) {
@@ -129,10 +110,11 @@ static void build_dispatches(Router *router, Branch *parent) {
     Branches all = parent->branches;
     parent->branches = (Branches){0};
     EACH (branch, all) {
-        Program condition = condition_of(router, (*branch)->condition);
-        Branches *among = tests_equality(condition)
-                              ? &dispatch_for(router, parent, condition.code->operand)->branches
-                              : &parent->branches;
+        const Expr *condition = (*branch)->condition;
+        Branches *among =
+            tests_equality(condition)
+                ? &dispatch_for(router, parent, condition->arguments[0]->field)->branches
+                : &parent->branches;
         ARRAY_PUSH(cx, *among, *branch);
         build_dispatches(router, *branch);
     }
@@ -223,8 +205,14 @@ static void dispatch_row(Router *router, const Dispatch *dispatch, RowNumber row
 
 static void try_child(Router *router, const Branch *child, const RowNumber *rows, uint32_t count,
                       RowNumber *room) {
-    Program condition = condition_of(router, child->condition);
-    uint32_t passed = select_rows(router->ev, condition, router->batch, rows, count, room);
+    uint32_t passed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Event event = batch_event(router->batch, rows[i], 0);
+        router->ev->event = &event;
+        room[passed] = rows[i];
+        passed += evaluate_condition(router->ev, child->condition);
+    }
+    router->ev->event = NULL;
     if (passed > 0) {
         descend(router, child, room, passed, room + passed);
     }
@@ -242,70 +230,6 @@ static void descend(Router *router, const Branch *branch, const RowNumber *rows,
         warn_of_mismatches(router, dispatch, rows, count);
         for (uint32_t i = 0; i < count; i++) {
             dispatch_row(router, dispatch, rows[i], room);
-        }
-    }
-}
-
-/* A set of rows, which is listed when that is first needed. */
-typedef struct Rows {
-    RowSet set;
-    const RowNumber *list;
-    uint32_t count;
-} Rows;
-
-static void list_rows(Rows *rows, RowNumber *room) {
-    if (!rows->list) {
-        rows->count = row_set_list(&rows->set, room);
-        rows->list = room;
-    }
-}
-
-/* A row that no branch of a dispatch could use need not be looked up. */
-static void find_wanted(Router *router, const Branch *outline, const RowSet *rows, RowSet *wanted) {
-    if (outline->wants_all) {
-        row_set_add(wanted, rows);
-        return;
-    }
-    EACH (child, outline->branches) {
-        RowSet passed = *rows;
-        if (row_set_filter(&passed, condition_of(router, (*child)->condition), router->batch,
-                           &router->narrow)) {
-            find_wanted(router, *child, &passed, wanted);
-        } else {
-            row_set_add(wanted, rows);
-        }
-    }
-}
-
-/* As `descend`, for as long as conditions can be tested on sets. */
-static void descend_with_set(Router *router, const Branch *branch, Rows *rows, RowNumber *room) {
-    RowNumber *rest = room + MOST_BATCH_ROWS;
-    if (branch->targets.count > 0 || branch->dispatches.count > 0) {
-        list_rows(rows, room);
-    }
-    EACH (target, branch->targets) {
-        record_hits(router, *target, rows->list, rows->count);
-    }
-    EACH (child, branch->branches) {
-        Rows passed = {rows->set, NULL, 0};
-        if (!row_set_filter(&passed.set, condition_of(router, (*child)->condition), router->batch,
-                            &router->narrow)) {
-            list_rows(rows, room);
-            try_child(router, *child, rows->list, rows->count, rest);
-        } else if ((*child)->branches.count == 0 || row_set_count(&passed.set) >= FEWEST_IN_A_SET) {
-            descend_with_set(router, *child, &passed, rest);
-        } else {
-            list_rows(&passed, rest);
-            descend(router, *child, rest, passed.count, rest + passed.count);
-        }
-    }
-    EACH (dispatch, branch->dispatches) {
-        warn_of_mismatches(router, dispatch, rows->list, rows->count);
-        RowSet wanted = {{0}};
-        find_wanted(router, dispatch->outline, &rows->set, &wanted);
-        uint32_t count = row_set_list(&wanted, rest);
-        for (uint32_t i = 0; i < count; i++) {
-            dispatch_row(router, dispatch, rest[i], rest + count);
         }
     }
 }
@@ -349,14 +273,7 @@ void router_route(Router *router, const Batch *batch, Hits *hits) {
     router->hits = hits;
     hits->all.count = 0;
     ARRAY_PUSH(router->ev->cx, hits->all, (Hit){.rule = NO_RULE});
-    if (batch->is_one_stream && batch->count >= FEWEST_IN_A_SET &&
-        batch->heads->stream != NO_STREAM) {
-        Route *route = &router->routes[batch->heads->stream];
-        Rows rows = {row_set_of_all(batch), router->every_row, batch->count};
-        route->event_count += batch->count;
-        router->narrow.field = FIELD_RECORD;
-        descend_with_set(router, &route->root, &rows, router->passed);
-    } else if (batch->is_one_stream) {
+    if (batch->is_one_stream) {
         route_stream(router, batch->heads->stream, router->every_row, batch->count);
     } else {
         route_mixed(router, batch);

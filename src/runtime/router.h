@@ -6,9 +6,10 @@
 #ifndef RUNTIME_ROUTER_H
 #define RUNTIME_ROUTER_H
 
-#include "expr/selection.h"
+#include "expr/evaluator.h"
 
 typedef struct Router Router;
+typedef uint16_t RowNumber;
 
 typedef struct Hit {
     uint32_t rule;

@@ -10,23 +10,34 @@ static void operator_prepare(Operator *op) {
     EACH (stage, rule->stages) {
         op->keeps_each_row &= stage->kind == STAGE_SET;
     }
-    op->hands_on_rows = rule->row.length > 0 || rt->plan->streams.items[rule->stream].is_read;
+    op->hands_on_rows = rule->row || rt->plan->streams.items[rule->stream].is_read;
     op->only_counts = op->keeps_each_row && !op->hands_on_rows;
-    op->has_plain_row = !rule->has_open_columns && rule->row.length % 2 == 1;
-    for (uint32_t i = 0; i + 1 < rule->row.length; i++) {
-        op->has_plain_row &= rule->row.code[i].op == (i % 2 ? OP_LOCAL : OP_CONSTANT);
-    }
     stages_lay_out(op);
-    windows_ahead_plan(op);
     if (rule->pattern) {
         pattern_rule_create(op);
     }
     size_t parts_size = op->matcher_offset + (op->matcher ? op->matcher->state_size : 0);
     op->state_size = parts_size > 0 ? sizeof(State) + parts_size : 0;
-    const KeyPlan *key = op->keying->plan;
-    if (parts_size > 0 && key->count == 1 && program_is_only(key->items[0], OP_FIELD)) {
-        op->key_field = key->items->code->operand;
+    const Exprs *key = op->keying->plan;
+    if (parts_size > 0 && key->count == 1 && expr_is(key->items[0], EXPR_FIELD)) {
+        op->key_field = key->items[0]->field;
     }
+}
+
+/* Rules with the same key share its table. */
+static Keying *keying_for(Runtime *rt, const Exprs *key) {
+    EACH (keying, rt->keyings) {
+        if (keying->plan->count == key->count &&
+            (key->count == 0 ||
+             !memcmp(keying->plan->items, key->items, key->count * sizeof *key->items))) {
+            return keying;
+        }
+    }
+    ARRAY_PUSH(rt->cx, rt->keyings,
+               (Keying){.keys = keys_make(key->count),
+                        .plan = key,
+                        .values = NEW_ARRAY(rt->cx, Value, key->count)});
+    return &ARRAY_LAST(rt->keyings);
 }
 
 static Runtime *create_bare(Evaluator *ev, RowSink sink) {
@@ -43,16 +54,11 @@ static Runtime *create_bare(Evaluator *ev, RowSink sink) {
     rt->now.time = TIME_DAWN;
     rt->tick = arena_make(cx);
     rt->origin = &rt->root;
-    rt->keyings = NEW_ARRAY(cx, Keying, plan->keys.count);
-    for (uint32_t i = 0; i < plan->keys.count; i++) {
-        const KeyPlan *key = &plan->keys.items[i];
-        rt->keyings[i] = (Keying){
-            .keys = keys_make(key->count), .plan = key, .values = NEW_ARRAY(cx, Value, key->count)};
-    }
+    ARRAY_RESERVE(cx, rt->keyings, plan->rules.count);
     rt->operators = NEW_ARRAY(cx, Operator, plan->rules.count);
     for (uint32_t i = 0; i < plan->rules.count; i++) {
         const Rule *rule = &plan->rules.items[i];
-        rt->operators[i] = (Operator){rt, rule, i, &rt->keyings[rule->key], .latest = TIME_DAWN};
+        rt->operators[i] = (Operator){rt, rule, i, keying_for(rt, &rule->key), .latest = TIME_DAWN};
     }
     return rt;
 }
@@ -67,12 +73,8 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     return rt;
 }
 
-static void note_handed_slots(Operator *op, Program program) {
-    for (const Instruction *at = program.code; at < program.code + program.length; at++) {
-        if (at->op == OP_LOCAL) {
-            indexes_add_once(op->rt->cx, &op->handed_slots, at->operand);
-        }
-    }
+static void note_handed_slots(Operator *op, const Expr *expr) {
+    expr_collect(op->rt->cx, expr, EXPR_BIT(EXPR_SLOT), &op->handed_slots);
 }
 
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal) {
@@ -84,7 +86,7 @@ Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journ
             operator_prepare(op);
             note_handed_slots(op, op->rule->row);
             EACH (field, op->rule->derived) {
-                note_handed_slots(op, field->program);
+                note_handed_slots(op, field->expr);
             }
         }
     }
@@ -204,8 +206,7 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     return (uint32_t)(arrived - rt->arrived);
 }
 
-ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count,
-                                 bool has_run_ahead) {
+ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
     Arena *arena = &rt->ev->arena;
     ArenaMark mark = arena_mark(arena);
     Event event = batch_event(batch, 0, 0);
@@ -221,13 +222,8 @@ ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count
             rt->last_order = rt->order_base + arrived->row;
         }
         event.order = next_order(rt);
-        State *state = has_run_ahead  ? arrived->state
-                       : arrived->key ? key_state(arrived->key, op->number)
-                                      : NULL;
-        if (has_run_ahead) {
-            op->slots = arrived->slots;
-            push_to_stages(op, state, &event, op->stages_ahead);
-        } else if (LIKELY(state)) {
+        State *state = arrived->key ? key_state(arrived->key, op->number) : NULL;
+        if (LIKELY(state)) {
             push_to_state(op, state, &event, arrived->steps);
         } else {
             push_event(rt, &event, arrived->first_hit);
@@ -245,19 +241,12 @@ void push_hits(Runtime *rt, const Batch *batch) {
     arena_reset(&rt->ev->arena);
     fetch_key_slots(rt, batch);
     uint32_t count = list_arrivals(rt, batch);
-    Operator *op = rt->arrived->op;
-    if (count > 0 && op->stages_ahead > 0 && windows_ahead_run(rt, batch, &count)) {
-        Value *slots = op->slots;
-        push_arrivals(rt, batch, count, true);
-        op->slots = slots;
-    } else {
-        push_arrivals(rt, batch, count, false);
-    }
+    push_arrivals(rt, batch, count);
     rt->ev->event = NULL;
     rt->events_seen += batch->count;
     move_clock_to(rt, batch->heads[batch->count - 1].time);
-    for (uint32_t i = 0; i < rt->plan->keys.count; i++) {
-        keys_sweep(rt->cx, &rt->keyings[i].keys);
+    for (uint32_t i = 0; i < rt->keyings.count; i++) {
+        keys_sweep(rt->cx, &rt->keyings.items[i].keys);
     }
 }
 

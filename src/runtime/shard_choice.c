@@ -65,15 +65,15 @@ static bool needs_main_runtime(const Operator *op) {
 static bool can_be_sharded(const Operator *op) {
     const Rule *rule = op->rule;
     /* Rows that are only counted are not replayed, so the limit could not be kept. */
-    bool escapes_limit = op->rt->has_limit && rule->is_printed && rule->row.length == 0;
+    bool escapes_limit = op->rt->has_limit && rule->is_printed && !rule->row;
     return op->state_size > 0 && reads_only_inputs(op) && !groups_rows_of_timers(rule) &&
            !needs_main_runtime(op) && !escapes_limit && !(op->hands_on_rows && may_burst(rule));
 }
 
 uint32_t shard_field_place(const Operator *op, uint32_t field) {
-    const KeyPlan *key = op->keying->plan;
+    const Exprs *key = op->keying->plan;
     for (uint32_t i = 0; i < key->count; i++) {
-        if (program_is_only(key->items[i], OP_FIELD) && key->items[i].code->operand == field) {
+        if (expr_is(key->items[i], EXPR_FIELD) && key->items[i]->index == field) {
             return can_be_sharded(op) ? i : NOT_FOUND;
         }
     }
@@ -90,9 +90,9 @@ uint32_t choose_shard_field(const Runtime *rt) {
     uint32_t best = FIELD_RECORD;
     for (const Operator *op = rt->operators; op < rt->operators + plan->rules.count; op++) {
         EACH (item, *op->keying->plan) {
-            if (program_is_only(*item, OP_FIELD) && can_be_sharded(op) &&
-                ++votes[item->code->operand] > votes[best]) {
-                best = item->code->operand;
+            if (expr_is(*item, EXPR_FIELD) && can_be_sharded(op) &&
+                ++votes[(*item)->field] > votes[best]) {
+                best = (*item)->field;
             }
         }
     }

@@ -95,12 +95,11 @@ static void divide_keys(Shards *shards) {
     for (Operator *op = rt->operators; op < rt->operators + rt->plan->rules.count; op++) {
         op->is_elsewhere = shard_field_place(op, shards->field) != NOT_FOUND;
         shards->needs[op->number] = !op->is_elsewhere ? NEEDS_MAIN
-                                    : rule_state_uses(rt->plan, op->rule, OP_RECORD)
+                                    : rule_state_uses(op->rule, EXPR_RECORD)
                                         ? NEEDS_SHARD | NEEDS_PARSING
                                         : NEEDS_SHARD;
         if (op->is_elsewhere) {
             op->key_field = FIELD_RECORD;
-            op->stages_ahead = 0;
         }
     }
     while (shards->count < MIN(rt->cx->thread_count, MOST_SHARDS)) {

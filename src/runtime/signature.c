@@ -57,35 +57,91 @@ static void sign_field(Signer *signer, uint32_t field) {
     }
 }
 
-static void sign_program(Signer *signer, Program program);
+static void sign_program(Signer *signer, const Expr *expr);
 
 static void sign_column(Signer *signer, uint32_t number) {
     const Column *column = &signer->pattern->columns.items[number];
     SIGN(signer, signer->pattern->sees_views ? (int64_t)column->steps : 0);
-    sign_program(signer, column->program);
+    sign_program(signer, column->expr);
 }
 
-static void sign_program(Signer *signer, Program program) {
-    SIGN(signer, program.length);
-    for (const Instruction *at = program.code; at && at < program.code + program.length; at++) {
-        SIGN(signer, at->op, at->op == OP_CALL ? 0 : at->variant);
-        if (at->op == OP_FIELD) {
-            sign_field(signer, at->operand);
-        } else if (at->op == OP_BOUND) {
-            sign_column(signer, at->operand);
-        } else if (at->op == OP_CALL) {
-            sign_text(signer, text_of(function_of_plan(signer->plan, at->variant)->name));
-        } else if (at->op != OP_CONSTANT || (at->operand && at->constant.kind >= VALUE_LIST)) {
-            /* A loaded table is known by its file, so that it can be updated. */
-            SIGN(signer, at->operand);
-        } else {
-            Value constant = at->constant;
-            snapshot_value(&signer->s, &constant);
+static bool has_skips(const Signer *signer, const Expr *expr) {
+    return (expr->kind == EXPR_AND || expr->kind == EXPR_OR) && !signer->plan->is_qlmxs;
+}
+
+static int64_t code_length(const Signer *signer, const Expr *expr) {
+    int64_t length = expr->kind == EXPR_IF     ? 2
+                     : has_skips(signer, expr) ? 2 * (expr->count - 1)
+                                               : 1;
+    for (uint32_t i = 0; i < expr->count; i++) {
+        length += code_length(signer, expr->arguments[i]);
+    }
+    return length;
+}
+
+/* The instructions that differ in number from the kinds of expression. */
+enum { OP_JOIN = 15, OP_CALL, OP_SKIP, OP_SKIP_UNLESS, OP_SKIP_IF_DECIDED };
+
+static void sign_code(Signer *signer, const Expr *expr);
+
+static void sign_connective(Signer *signer, const Expr *expr) {
+    bool deciding = expr->kind == EXPR_OR;
+    int64_t left = code_length(signer, expr) - code_length(signer, expr->arguments[0]);
+    sign_code(signer, expr->arguments[0]);
+    for (uint32_t i = 1; i < expr->count; i++) {
+        if (has_skips(signer, expr)) {
+            SIGN(signer, OP_SKIP_IF_DECIDED, deciding, left - 1);
+            left -= 2 + code_length(signer, expr->arguments[i]);
         }
+        sign_code(signer, expr->arguments[i]);
+        SIGN(signer, OP_JOIN, deciding, 0);
     }
 }
 
-static void sign_inputs(Signer *signer, const Indexes *streams, const Indexes *filters) {
+static void sign_choice(Signer *signer, const Expr *const *parts) {
+    sign_code(signer, parts[0]);
+    SIGN(signer, OP_SKIP_UNLESS, 0, code_length(signer, parts[1]) + 1);
+    sign_code(signer, parts[1]);
+    SIGN(signer, OP_SKIP, 0, code_length(signer, parts[2]));
+    sign_code(signer, parts[2]);
+}
+
+static void sign_code(Signer *signer, const Expr *expr) {
+    if (expr->kind == EXPR_AND || expr->kind == EXPR_OR) {
+        sign_connective(signer, expr);
+        return;
+    }
+    if (expr->kind == EXPR_IF) {
+        sign_choice(signer, expr->arguments);
+        return;
+    }
+    for (uint32_t i = 0; i < expr->count; i++) {
+        sign_code(signer, expr->arguments[i]);
+    }
+    SIGN(signer, expr->kind == EXPR_CALL ? OP_CALL : (int)expr->kind, expr->variant);
+    if (expr->kind == EXPR_FIELD) {
+        sign_field(signer, expr->field);
+    } else if (expr->kind == EXPR_BOUND) {
+        sign_column(signer, expr->column);
+    } else if (expr->kind == EXPR_CALL) {
+        sign_text(signer, text_of(expr->function->name));
+    } else if (expr->kind != EXPR_CONSTANT || (expr->origin && expr->constant.kind >= VALUE_LIST)) {
+        /* A loaded table is known by its file, so that it can be updated. */
+        SIGN(signer, expr->index);
+    } else {
+        Value constant = expr->constant;
+        snapshot_value(&signer->s, &constant);
+    }
+}
+
+static void sign_program(Signer *signer, const Expr *expr) {
+    SIGN(signer, expr ? code_length(signer, expr) : 0);
+    if (expr) {
+        sign_code(signer, expr);
+    }
+}
+
+static void sign_inputs(Signer *signer, const Indexes *streams, const Exprs *filters) {
     SIGN(signer, streams->count, filters->count);
     EACH (stream, *streams) {
         /* The inner queries of QLMXS are named by their places in the file. */
@@ -93,7 +149,7 @@ static void sign_inputs(Signer *signer, const Indexes *streams, const Indexes *f
         sign_text(signer, signer->plan->is_qlmxs && name.bytes[0] == '(' ? text_of("") : name);
     }
     EACH (filter, *filters) {
-        sign_program(signer, signer->plan->conditions.items[*filter]);
+        sign_program(signer, *filter);
     }
 }
 
@@ -109,7 +165,7 @@ static void sign_pattern(Signer *signer, const Pattern *pattern) {
         for (uint32_t i = 0; i < conjunct->reference_count; i++) {
             SIGN(signer, conjunct->references[i].step, conjunct->references[i].pick);
         }
-        sign_program(signer, conjunct->program);
+        sign_program(signer, conjunct->expr);
     }
     if (!pattern->loop) {
         return;
@@ -121,22 +177,21 @@ static void sign_pattern(Signer *signer, const Pattern *pattern) {
     }
     EACH (assignment, pattern->loop->processing) {
         SIGN(signer, assignment->variable);
-        sign_program(signer, assignment->program);
+        sign_program(signer, assignment->expr);
     }
 }
 
 /* A slot that a match fills is known by what it is filled with. */
-static void sign_exports_read(Signer *signer, Program program) {
-    for (uint32_t i = 0; i < program.length; i++) {
-        const Export *export = program.code[i].op == OP_LOCAL
-                                   ? export_in_slot(signer->pattern, program.code[i].operand)
-                                   : NULL;
-        if (export) {
-            SIGN(signer, export->kind, export->step);
-        }
-        if (export && export->kind <= EXPORT_KEY) {
-            sign_column(signer, export->column);
-        }
+static void sign_exports_read(Signer *signer, const Expr *expr) {
+    for (uint32_t i = 0; expr && i < expr->count; i++) {
+        sign_exports_read(signer, expr->arguments[i]);
+    }
+    const Export *export = export_read_by(signer->pattern, expr);
+    if (export) {
+        SIGN(signer, export->kind, export->step);
+    }
+    if (export && export->kind <= EXPORT_KEY) {
+        sign_column(signer, export->column);
     }
 }
 
@@ -155,15 +210,14 @@ static void sign_series(Signer *signer, const SeriesPlan *series) {
 
 /* It is there only because another query reads this one. */
 static bool serves_readers(const Stage *stage) {
-    const Instruction *last =
-        stage->program.length > 0 ? &stage->program.code[stage->program.length - 1] : NULL;
-    return last && last->op == OP_CALL && last->variant == function_named(text_of("(xml fields)"));
+    return expr_is(stage->expr, EXPR_CALL) &&
+           strcmp(stage->expr->function->name, "(xml fields)") == 0;
 }
 
 static void sign_stage(Signer *signer, const Stage *stage) {
     SIGN(signer, stage->kind, stage->duration);
-    sign_program(signer, stage->program);
-    sign_exports_read(signer, stage->program);
+    sign_program(signer, stage->expr);
+    sign_exports_read(signer, stage->expr);
     if (stage->sliding) {
         const SlidingPlan *sliding = stage->sliding;
         SIGN(signer, sliding->size.measure, sliding->size.amount, sliding->offset.measure,
@@ -188,8 +242,8 @@ static uint64_t finish(Signer *signer) {
 uint64_t signature_of_rule(Context *cx, const Plan *plan, const Rule *rule) {
     Signer signer = {snapshot_for_saving(cx), plan, rule->pattern};
     sign_inputs(&signer, &rule->sources, &rule->filters);
-    SIGN(&signer, rule->forget_after, plan->keys.items[rule->key].count, rule->pattern != NULL);
-    EACH (item, plan->keys.items[rule->key]) {
+    SIGN(&signer, rule->forget_after, rule->key.count, rule->pattern != NULL);
+    EACH (item, rule->key) {
         sign_program(&signer, *item);
     }
     if (rule->pattern) {

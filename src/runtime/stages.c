@@ -143,7 +143,7 @@ void stages_forget(Operator *op, Time time) {
 
 static bool passes_when(Operator *op, uint32_t stage) {
     bool *was_true = stage_state(op, op->state, stage);
-    bool is_true = evaluate_condition(op->rt->ev, op->rule->stages.items[stage].program);
+    bool is_true = evaluate_condition(op->rt->ev, op->rule->stages.items[stage].expr);
     if (is_true == *was_true) {
         return false;
     }
@@ -164,7 +164,7 @@ static bool passes_throttle(Operator *op, uint32_t stage, Time time) {
 
 static void explode(Operator *op, const Event *event, uint32_t stage) {
     Evaluator *ev = op->rt->ev;
-    Value value = evaluate(ev, op->rule->stages.items[stage].program);
+    Value value = evaluate(ev, op->rule->stages.items[stage].expr);
     Value list = value_as_list(&value);
     ArenaMark mark = arena_mark(&ev->arena);
     for (uint32_t i = 0; i < list.length; i++) {
@@ -181,7 +181,7 @@ void stages_emit(Operator *op, const Event *event) {
         journal_add_row(op, event);
         return;
     }
-    if (op->rule->row.length > 0) {
+    if (op->rule->row) {
         Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, op->number,
                        op->totals.rows};
         rt->sink.take(rt->sink.user, &stamp, record_of_row(op, rt->ev));
@@ -201,7 +201,7 @@ void stages_run(Operator *op, const Event *event, uint32_t first_stage) {
         bool passes = true;
         switch (stage->kind) {
         case STAGE_WHERE:
-            passes = evaluate_condition(ev, stage->program);
+            passes = evaluate_condition(ev, stage->expr);
             break;
         case STAGE_WHEN:
             passes = passes_when(op, i);
@@ -210,13 +210,13 @@ void stages_run(Operator *op, const Event *event, uint32_t first_stage) {
             passes = passes_throttle(op, i, event->head->time);
             break;
         case STAGE_SET:
-            op->slots[stage->slot] = evaluate(ev, stage->program);
+            op->slots[stage->slot] = evaluate(ev, stage->expr);
             break;
         case STAGE_EXPLODE:
             explode(op, event, i);
             return;
         case STAGE_TALLY:
-            count_rows(op, MIN((uint64_t)evaluate(ev, stage->program).integer,
+            count_rows(op, MIN((uint64_t)evaluate(ev, stage->expr).integer,
                                op->rule->is_printed ? op->rt->sink.limit : UINT64_MAX));
             return;
         case STAGE_SLIDING:

@@ -63,8 +63,8 @@ void runtime_weigh(Runtime *rt) {
         rt->operators[i].totals.bytes = 0;
     }
     EACH (part, rt->parts) {
-        for (uint32_t i = 0; i < rt->plan->keys.count; i++) {
-            weigh_keys(rt, &(*part)->keyings[i].keys.table);
+        for (uint32_t i = 0; i < rt->keyings.count; i++) {
+            weigh_keys(rt, &(*part)->keyings.items[i].keys.table);
         }
     }
 }
@@ -81,7 +81,7 @@ static const Operator *largest_operator(Runtime *rt) {
 static const State *largest_state(const Operator *op) {
     const State *largest = NULL;
     EACH (part, op->rt->parts) {
-        const Table *table = &(*part)->keyings[op->rule->key].keys.table;
+        const Table *table = &(*part)->operators[op->number].keying->keys.table;
         for (size_t slot = 0; slot < table->capacity; slot++) {
             const Key *key = table->slots[slot].item;
             const State *state = key && key->count > 0 ? key_state(key, op->number) : NULL;

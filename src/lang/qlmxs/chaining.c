@@ -19,7 +19,7 @@ static void emit_side(QueryCompiler *q, const XPath *side, Comparison kept) {
 
 static Operand emitted_column(QueryCompiler *q, uint32_t step) {
     Compiler *c = q->c;
-    return (Operand){step, column_number(c, q->rule->pattern, program_since(c, 0), STEP_BIT(step))};
+    return (Operand){step, column_number(c, q->rule->pattern, take_expr(c), STEP_BIT(step))};
 }
 
 static bool can_guide(const XPath *test) {
@@ -115,18 +115,17 @@ static void compile_test(QueryCompiler *q, const XPath *test) {
     unsigned reads = what_it_reads(test);
     q->reach = reads == (READS_FIRST | READS_SECOND) ? REACH_PAIR : REACH_EVENT;
     emit_xpath_condition(q, test);
-    Program program = program_since(c, 0);
+    const Expr *expr = take_expr(c);
     if (q->reach == REACH_EVENT) {
         Step *step = &pattern->steps.items[reads == READS_SECOND];
         const char *meaning = arena_format(&c->arena, "test %u of %s in the where clause",
                                            step->filters.count + 1, SHOWN(step->variable));
-        filters_add(c, &step->filters, &step->filter_terms, program,
-                    term_called(c, meaning, program));
+        filters_add(c, &step->filters, &step->filter_terms, term_called(c, meaning, expr));
         return;
     }
     Conjunct conjunct = conjunct_of_both();
-    conjunct.program = program;
-    conjunct.term = term_called(c, "a test of $1 against $2 in the where clause", program);
+    conjunct.expr = expr;
+    conjunct.term = term_called(c, "a test of $1 against $2 in the where clause", expr);
     ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
     guide_search(q, test);
 }
@@ -142,13 +141,12 @@ static void compile_loop(QueryCompiler *q) {
     } else {
         emit_constant(c, value_boolean(true));
     }
-    loop->condition = program_since(c, 0);
+    loop->condition = take_expr(c);
     EACH (assign, q->query->processing) {
         resolve_names(q, assign->value);
         emit_xpath(q, assign->value);
-        ARRAY_PUSH(
-            c->cx, loop->processing,
-            (Assignment){names_find(c->cx, &q->variables, assign->name.text), program_since(c, 0)});
+        ARRAY_PUSH(c->cx, loop->processing,
+                   (Assignment){names_find(c->cx, &q->variables, assign->name.text), take_expr(c)});
     }
     q->rule->pattern->loop = loop;
     /* As a contiguous run is, it is closed by the end of input. */

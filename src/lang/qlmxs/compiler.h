@@ -12,7 +12,7 @@
 /* What an expression reads, as bits. */
 enum { READS_FIRST = 1, READS_SECOND = 2, READS_VARIABLES = 4, READS_UNSAID = 8 };
 
-/* How a program reaches a document. */
+/* How an expression reaches a document. */
 typedef enum Reach {
     REACH_EVENT, /* it is the one at hand */
     REACH_PAIR,  /* it is one of two that are being tested */
@@ -35,8 +35,8 @@ typedef struct QueryCompiler {
 void define_variables(QueryCompiler *q);
 void resolve_names(QueryCompiler *q, XPath *path);
 unsigned what_it_reads(const XPath *path);
-/* Makes the code from `start` on, which is about the event of a step, fit the reach. */
-void reach_column(QueryCompiler *q, uint32_t step, uint32_t start);
+/* Makes the last expression, which is about the event of a step, fit the reach. */
+void reach_column(QueryCompiler *q, uint32_t step);
 void emit_document_part(QueryCompiler *q, const XPath *path, XmlForm form);
 void emit_xpath(QueryCompiler *q, const XPath *path);
 void emit_xpath_condition(QueryCompiler *q, const XPath *path);

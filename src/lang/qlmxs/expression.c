@@ -1,4 +1,4 @@
-/* Expressions of the path language to programs, and the variables that they read. */
+/* Expressions of the path language to those of the IR, and the variables that they read. */
 #include "lang/qlmxs/compiler.h"
 #include "xml/xpath_value.h"
 
@@ -121,7 +121,7 @@ void define_variables(QueryCompiler *q) {
         resolve(q, assign->value, true, false);
         const Setting *setting = setting_named(c, assign->name.text);
         emit_xpath(q, assign->value);
-        Value value = value_copy_to_arena(evaluate(c->ev, program_since(c, 0)), &c->arena);
+        Value value = value_copy_to_arena(evaluate(c->ev, take_expr(c)), &c->arena);
         q->values.items[names_find(c->cx, &q->variables, assign->name.text)] =
             setting ? value_of_setting(setting) : value;
     }
@@ -182,14 +182,14 @@ uint32_t add_xml_field(Compiler *c, const Indexes *streams, const XPath *path, X
     return field;
 }
 
-void reach_column(QueryCompiler *q, uint32_t step, uint32_t start) {
+void reach_column(QueryCompiler *q, uint32_t step) {
     Compiler *c = q->c;
     if (q->reach == REACH_EVENT) {
         return;
     }
-    uint32_t column = column_number(c, q->rule->pattern, program_since(c, start), STEP_BIT(step));
+    uint32_t column = column_number(c, q->rule->pattern, take_expr(c), STEP_BIT(step));
     if (q->reach == REACH_PAIR) {
-        emit(c, OP_BOUND, step, column);
+        emit_expr(c, (Expr){EXPR_BOUND, .reference = step, .column = column});
     } else {
         emit_export(c, q->rule, (Export){.kind = EXPORT_COLUMN, .step = step, .column = column});
     }
@@ -209,9 +209,8 @@ void emit_document_part(QueryCompiler *q, const XPath *path, XmlForm form) {
                     "chaining has two documents, so a path starts with $1/ or $2/");
     }
     uint32_t step = reads == READS_SECOND;
-    uint32_t start = q->c->code.count;
-    emit(q->c, OP_FIELD, 0, add_xml_field(q->c, &q->streams[step], path, form));
-    reach_column(q, step, start);
+    emit_leaf(q->c, EXPR_FIELD, add_xml_field(q->c, &q->streams[step], path, form));
+    reach_column(q, step);
 }
 
 void emit_xpath_condition(QueryCompiler *q, const XPath *path) {
@@ -239,7 +238,11 @@ static void emit_operator(QueryCompiler *q, const XPath *path) {
         emit_operand(q, path->right);
     }
     if (path->kind <= XPATH_NOT) {
-        emit(c, path->right ? OP_JOIN : OP_NOT, path->kind == XPATH_OR, 0);
+        emit_operation(c,
+                       !path->right             ? EXPR_NOT
+                       : path->kind == XPATH_OR ? EXPR_OR
+                                                : EXPR_AND,
+                       0, 1 + (path->right != NULL));
         return;
     }
     bool has_variant = path->kind <= XPATH_ARITHMETIC;
@@ -257,7 +260,7 @@ void emit_xpath(QueryCompiler *q, const XPath *path) {
         emit_export(q->c, q->rule,
                     (Export){.kind = EXPORT_VARIABLE, .column = (uint32_t)path->variant});
     } else if (path->kind == XPATH_VARIABLE) {
-        emit(q->c, OP_LOCAL, 0, (uint32_t)path->variant);
+        emit_leaf(q->c, EXPR_SLOT, (uint32_t)path->variant);
     } else if (!path->left) {
         emit_constant(q->c, path->kind == XPATH_STRING ? value_text(path->text)
                                                        : xpath_number_value(path->number));

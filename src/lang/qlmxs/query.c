@@ -59,14 +59,13 @@ static bool merge_predicates(XPath *selected, const XPath *where) {
 
 static uint32_t add_stage(Compiler *c, Rule *rule, StageKind kind) {
     ARRAY_PUSH(c->cx, rule->stages,
-               (Stage){.kind = kind, .program = program_since(c, 0), .slot = rule->slot_count});
+               (Stage){.kind = kind, .expr = take_expr(c), .slot = rule->slot_count});
     rule->makes_views &= kind == STAGE_SET;
     return rule->slot_count++;
 }
 
 static void add_filter(Compiler *c, Rule *rule, const char *meaning) {
-    Program program = program_since(c, 0);
-    filters_add(c, &rule->filters, &rule->filter_terms, program, term_called(c, meaning, program));
+    filters_add(c, &rule->filters, &rule->filter_terms, term_called(c, meaning, take_expr(c)));
 }
 
 static void emit_template(QueryCompiler *q) {
@@ -114,14 +113,14 @@ static uint32_t select_from(QueryCompiler *q, bool is_only_counted) {
         XPath *count = xpath_make(&c->arena, XPATH_COUNT, (XPath *)path, NULL);
         emit_document_part(q, count, FORM_CELLS);
         emit_constant(c, value_integer(0));
-        emit(c, OP_COMPARE, GREATER, 0);
+        emit_operation(c, EXPR_COMPARE, GREATER, 2);
         add_filter(c, q->rule, finding);
         emit_document_part(q, count, FORM_CELLS);
         return add_stage(c, q->rule, STAGE_TALLY);
     }
     emit_document_part(q, path, FORM_MARKUP);
-    emit(c, OP_IS_NULL, 0, 0);
-    emit(c, OP_NOT, 0, 0);
+    emit_operation(c, EXPR_IS_NULL, 0, 1);
+    emit_operation(c, EXPR_NOT, 0, 1);
     add_filter(c, q->rule, finding);
     emit_document_part(q, path, FORM_MARKUP);
     if (!query->selected) {
@@ -152,7 +151,7 @@ static uint32_t select_chained(QueryCompiler *q) {
 /* Pushes one of the fields of the rule's own document. */
 static void emit_own_field(Compiler *c, Rule *rule, Output *output, uint32_t field) {
     if (output->fields == NO_SLOT) {
-        emit(c, OP_LOCAL, 0, output->document);
+        emit_leaf(c, EXPR_SLOT, output->document);
         emit_constant(c, value_integer(rule->stream));
         emit_call(c, "(xml fields)", 2);
         output->fields = add_stage(c, rule, STAGE_SET);
@@ -164,7 +163,7 @@ static void emit_own_field(Compiler *c, Rule *rule, Output *output, uint32_t fie
             break;
         }
     }
-    emit(c, OP_LOCAL, 0, output->fields);
+    emit_leaf(c, EXPR_SLOT, output->fields);
     emit_constant(c, value_integer(place));
     emit_call(c, "(element)", 2);
 }
@@ -207,7 +206,7 @@ static void keep_one_partition(FileCompiler *file, const QueryInput *input) {
     }
     emit_field(c, &rule->sources, text_of(PARTITION_FIELD), NO_OFFSET);
     emit_constant(c, value_text(input->extracted));
-    emit(c, OP_COMPARE, EQUAL, 0);
+    emit_operation(c, EXPR_COMPARE, EQUAL, 2);
     add_filter(c, rule, arena_format(&c->arena, "partition = '%s'", SHOWN(input->extracted)));
 }
 
@@ -246,7 +245,6 @@ static uint32_t compile_query(FileCompiler *file, Query *query, Name name) {
                (Rule){name.text, .sources = sources, .forget_after = TIME_NEVER,
                       .makes_views = !query->is_chained});
     q.rule = &ARRAY_LAST(c->plan->rules);
-    q.rule->key = compile_key(c, q.rule, &(Items){0});
     declare_stream(c, q.rule, name.offset);
     define_variables(&q);
     resolve_names(&q, query->where);
@@ -273,21 +271,21 @@ static void compile_results(Compiler *c, Rule *rule, Output *output) {
         Text name = text_of(i ? PARTITION_FIELD : "xml");
         names_add(c->cx, &rule->columns, name);
         emit_constant(c, value_text(name));
-        emit(c, OP_LOCAL, 0, i ? output->partition : output->document);
+        emit_leaf(c, EXPR_SLOT, i ? output->partition : output->document);
     }
     if (rule->columns.count > 0) {
         emit_call(c, "(record)", 2 * rule->columns.count);
-        rule->row = program_since(c, 0);
+        rule->row = take_expr(c);
     }
     const Stream *stream = &c->plan->streams.items[rule->stream];
     for (uint32_t i = 0; stream->is_read && i < stream->fields.count; i++) {
         uint32_t field = stream->fields.items[i];
         if (text_is(c->plan->fields.items[field], PARTITION_FIELD)) {
-            emit(c, OP_LOCAL, 0, output->partition);
+            emit_leaf(c, EXPR_SLOT, output->partition);
         } else {
             emit_own_field(c, rule, output, field);
         }
-        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){field, program_since(c, 0)});
+        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){field, take_expr(c)});
     }
 }
 

@@ -16,8 +16,8 @@ Wide trends_count(TrendWindow *window) {
     return sums_channel(&sums, 0);
 }
 
-static bool is_constant(Program input) {
-    return program_is_only(input, OP_CONSTANT) && input.code->constant.kind != VALUE_NULL;
+static bool is_constant(const Expr *input) {
+    return expr_is(input, EXPR_CONSTANT) && input->constant.kind != VALUE_NULL;
 }
 
 /* The length or the column that a series reads, or null. */

@@ -42,10 +42,9 @@ static const Value *value_at(const Builder *b, uint32_t event, uint32_t column) 
     return &b->window->events[event].event->values[column];
 }
 
-static bool is_only(const Pattern *pattern, const uint32_t columns[2], Opcode op) {
-    Program source = pattern->columns.items[columns[SOURCE]].program;
-    return program_is_only(source, op) &&
-           program_equal(source, pattern->columns.items[columns[TARGET]].program);
+static bool is_only(const Pattern *pattern, const uint32_t columns[2], ExprKind kind) {
+    const Expr *source = pattern->columns.items[columns[SOURCE]].expr;
+    return expr_is(source, kind) && source == pattern->columns.items[columns[TARGET]].expr;
 }
 
 static void classify_link(Builder *b, const Link *link) {
@@ -56,7 +55,7 @@ static void classify_link(Builder *b, const Link *link) {
     Comparison comparison =
         later ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
     bool is_rising = comparison == GREATER || comparison == GREATER_OR_EQUAL;
-    if (is_rising && is_only(b->window->pattern, columns, OP_TIME)) {
+    if (is_rising && is_only(b->window->pattern, columns, EXPR_TIME)) {
         passage->is_strict |= comparison == GREATER;
     } else if (comparison == EQUAL && b->equality_count < MOST_EQUALITIES) {
         memcpy(b->equal_columns[b->equality_count++], columns, sizeof columns);
