@@ -42,7 +42,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/connect/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/connect/*.c)
 list(REMOVE_ITEM library_sources ${command_sources})
 
 set(library_dependencies

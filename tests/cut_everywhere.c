@@ -64,7 +64,7 @@ static bool agrees_however_cut(const char *whole, Trial trial, bool cuts_all) {
 
 int main(int count, char **words) {
     static char input[LONGEST_FILE], schema[LONGEST_FILE];
-    if (count < 4 || count > 4 + MOST_TRIAL_OPTIONS) {
+    if (count < 4 || count > 4 + MAX_TRIAL_OPTIONS) {
         fputs("usage: cut_everywhere all|reloads RULES FILE [OPTION[=VALUE]]...\n", stderr);
         return 2;
     }

@@ -143,7 +143,7 @@ static Ensue *set_up(Host *host) {
     if (trial->reloads) {
         ensue_option(engine, "resumable", NULL);
     }
-    for (size_t i = 0; i < MOST_TRIAL_OPTIONS && trial->options[i]; i++) {
+    for (size_t i = 0; i < MAX_TRIAL_OPTIONS && trial->options[i]; i++) {
         const char *option = trial->options[i];
         size_t length = strcspn(option, "=");
         char name[32];
@@ -152,7 +152,7 @@ static Ensue *set_up(Host *host) {
     }
     ensue_compile(engine, trial->rules_name ? trial->rules_name : "rules.ensue", trial->rules.bytes,
                   trial->rules.length);
-    for (size_t i = 0; i < MOST_TRIAL_INPUTS && trial->inputs[i].source; i++) {
+    for (size_t i = 0; i < MAX_TRIAL_INPUTS && trial->inputs[i].source; i++) {
         ensue_add_input(engine, trial->inputs[i].stream, trial->inputs[i].source);
     }
     return engine;
@@ -172,7 +172,7 @@ static Ensue *reload(Host *host, Ensue *old, size_t *supplied) {
     }
     ensue_restore(engine, checkpoint, true);
     ensue_destroy(old);
-    for (size_t i = 0; i < MOST_TRIAL_INPUTS; i++) {
+    for (size_t i = 0; i < MAX_TRIAL_INPUTS; i++) {
         supplied[i] = ensue_rereads(engine, i) ? 0 : supplied[i];
     }
     return engine;
@@ -186,7 +186,7 @@ static Text next_piece(const Trial *trial, size_t input, size_t at) {
 
 static EnsueStatus pull(Host *host, Ensue **engine) {
     const Trial *trial = host->trial;
-    size_t supplied[MOST_TRIAL_INPUTS] = {0};
+    size_t supplied[MAX_TRIAL_INPUTS] = {0};
     EnsueRequest request;
     EnsueStatus status;
     for (bool has_moved = false; (status = ensue_run(*engine, &request)) >= ENSUE_NEEDS_INPUT;) {
@@ -210,11 +210,11 @@ static EnsueStatus pull(Host *host, Ensue **engine) {
 /* The inputs take turns. One that is reread would start again after each checkpoint, for ever. */
 static EnsueStatus push(Host *host, Ensue **engine) {
     const Trial *trial = host->trial;
-    size_t supplied[MOST_TRIAL_INPUTS] = {0};
+    size_t supplied[MAX_TRIAL_INPUTS] = {0};
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         bool may_reload = trial->reloads;
-        for (size_t i = 0; i < MOST_TRIAL_INPUTS && trial->inputs[i].source; i++) {
+        for (size_t i = 0; i < MAX_TRIAL_INPUTS && trial->inputs[i].source; i++) {
             Text piece = next_piece(trial, i, supplied[i]);
             EnsueStatus status = ensue_feed(*engine, i, piece.bytes, piece.length);
             if (status == ENSUE_FAILED || status == ENSUE_REFUSED) {

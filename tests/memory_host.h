@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { MOST_TRIAL_OPTIONS = 6, MOST_TRIAL_INPUTS = 2 };
+enum { MAX_TRIAL_OPTIONS = 6, MAX_TRIAL_INPUTS = 2 };
 
 typedef struct TrialInput {
     const char *stream, *source;
@@ -19,8 +19,8 @@ typedef struct TrialInput {
 typedef struct Trial {
     const char *rules_name; /* whose extension gives the language; by default the usual one */
     Text rules;
-    const char *options[MOST_TRIAL_OPTIONS]; /* "name=value" or "name" */
-    TrialInput inputs[MOST_TRIAL_INPUTS];
+    const char *options[MAX_TRIAL_OPTIONS]; /* "name=value" or "name" */
+    TrialInput inputs[MAX_TRIAL_INPUTS];
     Text file;              /* what any path holds, such as that of load() */
     size_t read_size;       /* the most bytes to supply at once, or 0 for any number */
     size_t first_read_size; /* if not 0, in place of that for the first */

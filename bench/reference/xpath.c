@@ -4,16 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_DOCUMENT = 1 << 20, MOST_PATHS = 1000 };
+enum { LONGEST_DOCUMENT = 1 << 20, MAX_PATHS = 1000 };
 
 int main(int argc, char **argv) {
-    FILE *file = argc > 2 && argc < MOST_PATHS ? fopen(argv[1], "rb") : NULL;
+    FILE *file = argc > 2 && argc < MAX_PATHS ? fopen(argv[1], "rb") : NULL;
     if (!file) {
         fputs("usage: reference-xpath FILE PATH...\n", stderr);
         return 2;
     }
     static char text[LONGEST_DOCUMENT];
-    static xmlXPathCompExpr *paths[MOST_PATHS];
+    static xmlXPathCompExpr *paths[MAX_PATHS];
     for (int i = 2; i < argc; i++)
         paths[i] = xmlXPathCompile((const xmlChar *)argv[i]);
     long long count = 0;

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-enum { MOST_ITEMS = INT32_MAX };
+enum { MAX_ITEMS = INT32_MAX };
 
 void *array_grown(Context *cx, void *items, uint32_t *capacity, size_t needed, size_t item_size) {
-    if (needed > MOST_ITEMS) {
-        fail(cx, FAILURE_RUNNING, "a list has grown past the limit of %d items", MOST_ITEMS);
+    if (needed > MAX_ITEMS) {
+        fail(cx, FAILURE_RUNNING, "a list has grown past the limit of %d items", MAX_ITEMS);
     }
-    size_t grown = MAX(needed, MIN((size_t)*capacity * 2, MOST_ITEMS));
+    size_t grown = MAX(needed, MIN((size_t)*capacity * 2, MAX_ITEMS));
     items = memory_resize(cx, items, *capacity * item_size, grown * item_size);
     *capacity = (uint32_t)grown;
     return items;

@@ -42,7 +42,7 @@ typedef struct Context {
     struct Cleanup *cleanups;
     uint64_t hash_seed;
     uint32_t thread_count; /* that it may use, with its own */
-    struct Pool *pool;
+    struct WorkerPool *pool;
     struct Context *root;   /* whose allocator and limit it uses; null if it is that one */
     struct Context *parent; /* which takes its failures while it has no trap */
     struct Context *scopes, *next_scope, **scope_link;

@@ -3,7 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { MOST_REGEX_STEPS = 10000000, LEAST_REGEX_STACK = 32 << 10, MOST_REGEX_STACK = 16 << 20 };
+enum { MAX_REGEX_STEPS = 10000000, MIN_REGEX_STACK = 32 << 10, MAX_REGEX_STACK = 16 << 20 };
 
 struct RegexRunner {
     Context *cx;
@@ -44,9 +44,9 @@ RegexRunner *regex_runner_create(Context *cx, uint32_t last_group) {
     runner->groups = made(cx, pcre2_match_data_create(last_group + 1, memory));
     runner->bounds = pcre2_get_ovector_pointer(runner->groups);
     void **stack = context_on_destroy(cx, free_stack);
-    *stack = pcre2_jit_stack_create(LEAST_REGEX_STACK, MOST_REGEX_STACK, memory);
+    *stack = pcre2_jit_stack_create(MIN_REGEX_STACK, MAX_REGEX_STACK, memory);
     pcre2_jit_stack_assign(runner->matching, NULL, *stack);
-    pcre2_set_match_limit(runner->matching, MOST_REGEX_STEPS);
+    pcre2_set_match_limit(runner->matching, MAX_REGEX_STEPS);
     pcre2_general_context_free(memory);
     return runner;
 }

@@ -1,6 +1,6 @@
 #include "base/table.h"
 
-enum { FIRST_CAPACITY = 4, MOST_SPARSE_SLOTS = 16384, SPARSE_SLOTS_PER_ITEM = 16 };
+enum { FIRST_CAPACITY = 4, MAX_SPARSE_SLOTS = 16384, SPARSE_SLOTS_PER_ITEM = 16 };
 
 static void place(Table *table, TableSlot slot) {
     size_t mask = table->capacity - 1;
@@ -25,7 +25,7 @@ static void grow(Context *cx, Table *table) {
 }
 
 void table_insert(Context *cx, Table *table, uint64_t hash, void *item) {
-    bool is_sparse = table->is_sparse && table->capacity < MOST_SPARSE_SLOTS;
+    bool is_sparse = table->is_sparse && table->capacity < MAX_SPARSE_SLOTS;
     if (table->count * (is_sparse ? SPARSE_SLOTS_PER_ITEM : 2) >= table->capacity) {
         grow(cx, table);
     }

@@ -80,8 +80,9 @@ size_t text_offset_of_character(Text text, size_t characters) {
 }
 
 static bool is_control(uint32_t code) {
-    bool turns_direction = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    return code < 0x20 || (code >= 0x7F && code < 0xA0) || turns_direction;
+    bool merge_heap_direction =
+        (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || merge_heap_direction;
 }
 
 size_t text_escape_control(Text text, char escape[8]) {
@@ -103,10 +104,10 @@ size_t text_escape_control(Text text, char escape[8]) {
 }
 
 Shown text_shown(Text text) {
-    enum { MOST_BYTES = 200 };
+    enum { MAX_BYTES = 200 };
     Shown shown;
     size_t used = 0;
-    while (text.length > 0 && used < MOST_BYTES) {
+    while (text.length > 0 && used < MAX_BYTES) {
         uint32_t code;
         size_t taken = text_escape_control(text, shown.string + used);
         if (taken > 0) {

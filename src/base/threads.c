@@ -11,63 +11,63 @@
 enum { YIELDS_BEFORE_SLEEP = 400, CACHE_LINE = 64 };
 
 /* Counts how often something has happened, for threads that wait for the next time. */
-typedef struct Bell {
+typedef struct Signal {
     atomic_uint rings, sleepers;
     pthread_mutex_t lock;
     pthread_cond_t has_rung;
     char apart[CACHE_LINE];
-} Bell;
+} Signal;
 
-typedef struct Chore {
-    const struct Chore *next;
+typedef struct BackgroundTask {
+    const struct BackgroundTask *next;
     bool (*step)(void *owner);
     void *owner;
-} Chore;
+} BackgroundTask;
 
 typedef struct Helper {
-    struct Pool *pool;
+    struct WorkerPool *pool;
     uint32_t number; /* from 1 */
     pthread_t thread;
 } Helper;
 
-typedef struct Pool {
-    Bell new_work, new_result;
+typedef struct WorkerPool {
+    Signal new_work, new_result;
     void (*work)(void *shared, uint32_t part);
     void *shared;
     _Atomic uint64_t unclaimed; /* a bit for each part */
     atomic_uint unfinished, part_count;
-    const Chore *_Atomic chores;
+    const BackgroundTask *_Atomic tasks;
     atomic_bool is_stopping;
     uint32_t helper_count;
-    Helper helpers[MOST_THREADS];
-} Pool;
+    Helper helpers[MAX_THREADS];
+} WorkerPool;
 
-static void ring(Bell *bell, bool wakes_sleepers) {
-    bell->rings++;
-    if (wakes_sleepers && bell->sleepers > 0) {
-        pthread_mutex_lock(&bell->lock);
-        pthread_cond_broadcast(&bell->has_rung);
-        pthread_mutex_unlock(&bell->lock);
+static void ring(Signal *signal, bool wakes_sleepers) {
+    signal->rings++;
+    if (wakes_sleepers && signal->sleepers > 0) {
+        pthread_mutex_lock(&signal->lock);
+        pthread_cond_broadcast(&signal->has_rung);
+        pthread_mutex_unlock(&signal->lock);
     }
 }
 
-static void await_ring(Bell *bell, unsigned heard, bool stays_up) {
+static void await_ring(Signal *signal, unsigned heard, bool stays_up) {
     for (int i = 0; stays_up && i < YIELDS_BEFORE_SLEEP; i++) {
-        if (bell->rings != heard) {
+        if (signal->rings != heard) {
             return;
         }
         sched_yield();
     }
-    pthread_mutex_lock(&bell->lock);
-    bell->sleepers++;
-    while (bell->rings == heard) {
-        pthread_cond_wait(&bell->has_rung, &bell->lock);
+    pthread_mutex_lock(&signal->lock);
+    signal->sleepers++;
+    while (signal->rings == heard) {
+        pthread_cond_wait(&signal->has_rung, &signal->lock);
     }
-    bell->sleepers--;
-    pthread_mutex_unlock(&bell->lock);
+    signal->sleepers--;
+    pthread_mutex_unlock(&signal->lock);
 }
 
-static bool do_part(Pool *pool, uint32_t preferred) {
+static bool do_part(WorkerPool *pool, uint32_t preferred) {
     for (uint64_t left; (left = pool->unclaimed) != 0;) {
         uint32_t part = left >> preferred & 1 ? preferred : 63 - (uint32_t)__builtin_clzll(left);
         uint64_t bit = UINT64_C(1) << part;
@@ -80,19 +80,19 @@ static bool do_part(Pool *pool, uint32_t preferred) {
     return false;
 }
 
-static bool do_chores(const Pool *pool) {
+static bool do_tasks(const WorkerPool *pool) {
     bool has_worked = false;
-    for (const Chore *chore = pool->chores; chore; chore = chore->next) {
-        has_worked |= chore->step(chore->owner);
+    for (const BackgroundTask *task = pool->tasks; task; task = task->next) {
+        has_worked |= task->step(task->owner);
     }
     return has_worked;
 }
 
 static void *help(void *argument) {
     const Helper *helper = argument;
-    Pool *pool = helper->pool;
+    WorkerPool *pool = helper->pool;
     for (unsigned heard; heard = pool->new_work.rings, !pool->is_stopping;) {
-        if (do_part(pool, helper->number) || do_chores(pool)) {
+        if (do_part(pool, helper->number) || do_tasks(pool)) {
             ring(&pool->new_result, true);
         } else {
             await_ring(&pool->new_work, heard, helper->number < MAX(2, pool->part_count));
@@ -102,13 +102,13 @@ static void *help(void *argument) {
 }
 
 /* If the system gives fewer threads, those that there are do the work. */
-static Pool *pool_with(Context *cx, uint32_t helper_count) {
+static WorkerPool *pool_with(Context *cx, uint32_t helper_count) {
     if (!cx->pool) {
-        cx->pool = NEW(cx, Pool);
+        cx->pool = NEW(cx, WorkerPool);
         cx->pool->new_work = cx->pool->new_result =
-            (Bell){.lock = PTHREAD_MUTEX_INITIALIZER, .has_rung = PTHREAD_COND_INITIALIZER};
+            (Signal){.lock = PTHREAD_MUTEX_INITIALIZER, .has_rung = PTHREAD_COND_INITIALIZER};
     }
-    Pool *pool = cx->pool;
+    WorkerPool *pool = cx->pool;
     while (pool->helper_count < helper_count && pool->helper_count + 1 < cx->thread_count) {
         Helper *helper = &pool->helpers[pool->helper_count];
         *helper = (Helper){.pool = pool, .number = pool->helper_count + 1};
@@ -128,7 +128,7 @@ static Pool *pool_with(Context *cx, uint32_t helper_count) {
 }
 
 static bool has_finished_parts(void *pool) {
-    return ((const Pool *)pool)->unfinished == 0;
+    return ((const WorkerPool *)pool)->unfinished == 0;
 }
 
 void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, uint32_t part),
@@ -137,7 +137,7 @@ void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, ui
         work(shared, 0);
         return;
     }
-    Pool *pool = pool_with(cx, part_count - 1);
+    WorkerPool *pool = pool_with(cx, part_count - 1);
     pool->work = work;
     pool->shared = shared;
     pool->part_count = part_count;
@@ -150,11 +150,11 @@ void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, ui
     threads_wait(cx, has_finished_parts, pool);
 }
 
-void threads_add_chore(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner) {
-    Pool *pool = pool_with(cx, helper_count);
-    Chore *chore = NEW(cx, Chore);
-    *chore = (Chore){pool->chores, step, owner};
-    pool->chores = chore;
+void threads_add_task(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner) {
+    WorkerPool *pool = pool_with(cx, helper_count);
+    BackgroundTask *task = NEW(cx, BackgroundTask);
+    *task = (BackgroundTask){pool->tasks, step, owner};
+    pool->tasks = task;
 }
 
 void threads_announce(Context *cx, bool is_much) {
@@ -162,16 +162,16 @@ void threads_announce(Context *cx, bool is_much) {
 }
 
 void threads_wait(Context *cx, bool (*holds)(void *subject), void *subject) {
-    Pool *pool = cx->pool;
+    WorkerPool *pool = cx->pool;
     for (unsigned heard; heard = pool->new_result.rings, !holds(subject);) {
-        if (!do_chores(pool)) {
+        if (!do_tasks(pool)) {
             await_ring(&pool->new_result, heard, true);
         }
     }
 }
 
 void threads_stop(Context *cx) {
-    Pool *pool = cx->pool;
+    WorkerPool *pool = cx->pool;
     if (pool) {
         pool->is_stopping = true;
         ring(&pool->new_work, true);

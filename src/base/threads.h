@@ -1,14 +1,14 @@
 /* A context's helper threads. They start when they are first needed, and end with the context.
  *
  * Helpers do two kinds of work: the parts of a job that the context's own thread waits for, and,
- * when there is none, chores. Neither may use a context that another thread does, nor fail one
- * without a trap of its own. Only the context's own thread makes these calls. */
+ * when there is none, background tasks. Neither may use a context that another thread does, nor
+ * fail one without a trap of its own. Only the context's own thread makes these calls. */
 #ifndef BASE_THREADS_H
 #define BASE_THREADS_H
 
 #include "base/context.h"
 
-enum { MOST_THREADS = 64 };
+enum { MAX_THREADS = 64 };
 
 /* Calls `work(shared, part)` for each part, and returns when all have. As far as it can, it gives
  * a part to the same thread each time. */
@@ -16,12 +16,13 @@ void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, ui
                  void *shared);
 
 /* `step` does some tens of microseconds of work, or returns false. */
-void threads_add_chore(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner);
+void threads_add_task(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner);
 
-/* A chore has work again. Unless `is_much`, that is not worth waking a helper that sleeps. */
+/* A task has work again. Unless `is_much`, that is not worth waking a helper that sleeps. */
 void threads_announce(Context *cx, bool is_much);
 
-/* Does chores until the condition holds, which a helper's step or part must bring about. */
+/* Does background tasks until the condition holds, which a helper's step or part must bring about.
+ */
 void threads_wait(Context *cx, bool (*holds)(void *subject), void *subject);
 
 void threads_stop(Context *cx);

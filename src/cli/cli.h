@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
-#include "connect/file_sink.h"
+#include "connect/file/file_sink.h"
+#include "connect/file/scratch_file.h"
 #include "connect/inlet.h"
-#include "connect/scratch_file.h"
 #include "ensue.h"
 
 #include <stdatomic.h>

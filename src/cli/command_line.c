@@ -1,8 +1,8 @@
 #include "base/names.h"
 #include "cli/cli.h"
-#include "connect/broker.h"
-#include "learn/learner.h"
-#include "mine/miner.h"
+#include "connect/broker/broker.h"
+#include "tools/learn/learner.h"
+#include "tools/mine/miner.h"
 
 #include <stdarg.h>
 #include <stdio.h>

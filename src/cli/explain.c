@@ -1,5 +1,5 @@
 /* ensue explain */
-#include "explain/explain.h"
+#include "tools/explain/explain.h"
 #include "cli/cli.h"
 
 const char explain_help[] =

@@ -1,6 +1,6 @@
 /* From the words of a command line to its inputs, with each folder replaced by its files. */
 #include "cli/cli.h"
-#include "connect/folder.h"
+#include "connect/file/folder.h"
 
 #include <stdlib.h>
 #include <unistd.h>

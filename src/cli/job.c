@@ -1,6 +1,6 @@
 /* Sets an engine up from a command line, and takes what it writes. */
 #include "cli/cli.h"
-#include "connect/broker.h"
+#include "connect/broker/broker.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A little past the compiler's limit, which then words the refusal. */
-enum { MOST_RULE_FILE_BYTES = 17 << 20 };
+enum { MAX_RULE_FILE_BYTES = 17 << 20 };
 
 static int write_to_stream(FILE *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length ? 0 : ENOMEM;
@@ -86,7 +86,7 @@ static EnsueStatus set_options(Job *job) {
 }
 
 static int append_to_stream(void *stream, const char *bytes, size_t length) {
-    if (ftell(stream) > MOST_RULE_FILE_BYTES) {
+    if (ftell(stream) > MAX_RULE_FILE_BYTES) {
         return EFBIG;
     }
     return write_to_stream(stream, bytes, length);

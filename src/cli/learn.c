@@ -1,6 +1,6 @@
 /* ensue learn */
 #include "cli/learning.h"
-#include "report/report.h"
+#include "tools/report/report.h"
 
 const char learn_help[] =
     "Usage: ensue learn INPUT... (--target STREAM | --label EXPR) [OPTION...]\n"

@@ -3,7 +3,7 @@
 #define CLI_LEARNING_H
 
 #include "cli/cli.h"
-#include "learn/learner.h"
+#include "tools/learn/learner.h"
 
 typedef struct Learning {
     CommandLine line; /* with only the engine's flags */

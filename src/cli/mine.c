@@ -1,7 +1,7 @@
 /* ensue mine */
 #include "cli/crew.h"
-#include "mine/miner.h"
-#include "report/report.h"
+#include "tools/mine/miner.h"
+#include "tools/report/report.h"
 
 #include <stdlib.h>
 

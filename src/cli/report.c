@@ -1,5 +1,5 @@
 /* --report. The file is opened only when its page is ready, so that a failure leaves none. */
-#include "report/report.h"
+#include "tools/report/report.h"
 #include "cli/cli.h"
 
 #include <errno.h>

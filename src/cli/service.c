@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_SECONDS_BEHIND = 10 };
+enum { MAX_SECONDS_BEHIND = 10 };
 enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_INLET_WATCH };
 
 /* In seconds: how often a followed file is looked at, and how long a busy input may hold a row
@@ -41,8 +41,8 @@ static void answer_metrics(Service *service) {
     const Inlet *behind = NULL;
     for (size_t i = 0; i < service->job.inlet_count; i++) {
         double since = service->watches[i].behind_since;
-        behind = since > 0 && seconds_now() - since > MOST_SECONDS_BEHIND ? service->job.inlets[i]
-                                                                          : behind;
+        behind = since > 0 && seconds_now() - since > MAX_SECONDS_BEHIND ? service->job.inlets[i]
+                                                                         : behind;
     }
     char *text = NULL;
     char trouble[sizeof(Shown) + 32];

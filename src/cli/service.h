@@ -8,8 +8,8 @@
 
 #include "cli/cli.h"
 #include "cli/state_note.h"
-#include "connect/metrics_server.h"
-#include "connect/state_folder.h"
+#include "connect/file/state_folder.h"
+#include "connect/http/metrics_server.h"
 
 #include <poll.h>
 

@@ -2,7 +2,7 @@
  * note has a line for each output file, with its length, and one for each input, with its position.
  */
 #include "cli/service.h"
-#include "connect/fingerprint.h"
+#include "connect/file/fingerprint.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* ensue test */
 #include "cli/cli.h"
-#include "explain/tester.h"
+#include "tools/explain/tester.h"
 
 const char test_help[] =
     "Usage: ensue test RULES... [OPTION...]\n"

@@ -1,7 +1,7 @@
 #include "connect/inlet.h"
 
-#include "connect/broker_fault.h"
-#include "connect/fingerprint.h"
+#include "connect/broker/broker_fault.h"
+#include "connect/file/fingerprint.h"
 
 #include <errno.h>
 #include <fcntl.h>

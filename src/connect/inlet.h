@@ -3,8 +3,8 @@
 #ifndef CONNECT_INLET_H
 #define CONNECT_INLET_H
 
-#include "connect/broker.h"
-#include "connect/file_source.h"
+#include "connect/broker/broker.h"
+#include "connect/file/file_source.h"
 
 typedef struct Inlet {
     const char *stream; /* or null */

@@ -1,5 +1,5 @@
 /* Gives each record of an input its time and its stream, or sets it aside. */
-#include "engine/turns.h"
+#include "engine/merge.h"
 #include "expr/convert.h"
 
 /* A field that the look-ahead could make nothing of is like any other, unless a time is needed. */
@@ -28,7 +28,7 @@ void input_choose_timing(Input *input) {
                     : options->time_is_row                                  ? TIMING_ROW
                     : is_roster && !(has_field && input->findings.has_time) ? TIMING_ROSTER
                     : options->time_is_arrival || input->is_live            ? TIMING_ARRIVAL
-                    : engine->plan.is_qlmxs                                 ? TIMING_ROW
+                    : engine->program.rows_are_documents                    ? TIMING_ROW
                                                                             : TIMING_OPTIONAL;
     /* With a state, an event that has no time is given the clock's, so there must be one. */
     bool shows_times = has_field && (engine->is_stateless ? input->findings.has_time
@@ -44,10 +44,10 @@ uint32_t input_stream_of_type(Input *input, Value type) {
     }
     ArenaMark mark = arena_mark(&engine->ev.arena);
     Text name = as_text(&engine->ev, type);
-    uint32_t stream = names_find(&engine->cx, &engine->plan.stream_names, name);
-    if (stream == NOT_FOUND || engine->plan.streams.items[stream].rule != NO_RULE) {
+    uint32_t stream = names_find(&engine->cx, &engine->program.stream_names, name);
+    if (stream == NOT_FOUND || engine->program.streams.items[stream].rule != NO_RULE) {
         stream = NO_STREAM;
-        if (engine->other_streams.count < MOST_NAMES_SEEN && name.length < sizeof(Shown)) {
+        if (engine->other_streams.count < MAX_NAMES_SEEN && name.length < sizeof(Shown)) {
             names_add(&engine->cx, &engine->other_streams, name);
         }
     }
@@ -111,7 +111,7 @@ static bool has_usable_time(Input *input, uint32_t row, Time *time) {
 static Time optional_time(Input *input, uint32_t row) {
     Time time;
     if (!has_usable_time(input, row, &time)) {
-        time = TIME_DAWN;
+        time = TIME_MIN;
     }
     return input->engine->is_stateless ? time : MAX(time, MAX(0, input->newest));
 }

@@ -25,10 +25,10 @@ static void close_output(Ensue *engine, const Arguments *arguments) {
     }
     bool has_counts =
         engine->runtime && engine->compiling.only_counts && engine->status == ENSUE_OK;
-    for (uint32_t i = 0; has_counts && engine->row_taker.take && i < engine->plan.rules.count;
+    for (uint32_t i = 0; has_counts && engine->row_taker.take && i < engine->program.rules.count;
          i++) {
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
-        if (engine->plan.rules.items[i].is_printed) {
+        if (engine->program.rules.items[i].is_printed) {
             hand_out_row(engine, i, value_null(), value_of_items(VALUE_RECORD, pair, 1));
         }
     }
@@ -101,7 +101,7 @@ const char *ensue_version(void) {
 static void make_parts(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
     engine->arena = arena_make(&engine->cx);
-    engine->ev = evaluator_make(&engine->cx, &engine->plan);
+    engine->ev = evaluator_make(&engine->cx, &engine->program);
     engine->checkpoint = buffer_make(&engine->cx);
     engine->metrics = buffer_make(&engine->cx);
     engine->description = buffer_make(&engine->cx);
@@ -126,9 +126,9 @@ Ensue *ensue_create(const EnsueHost *host) {
                           .piece_budget = DEFAULT_PIECE_BUDGET,
                           .idle = 5 * SECOND,
                           .most_ahead = HOUR,
-                          .last_event = TIME_DAWN,
-                          .floor = TIME_DAWN,
-                          .resumed_clock = TIME_DAWN,
+                          .last_event = TIME_MIN,
+                          .floor = TIME_MIN,
+                          .resumed_clock = TIME_MIN,
                           .fates = ""};
     }
     if (engine && attempt(engine, make_parts, NULL) != FAILURE_NONE) {
@@ -163,12 +163,12 @@ EnsueStatus ensue_option(Ensue *engine, const char *name, const char *value) {
 
 static void compile(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, !engine->source.name && !engine->task);
-    engine->source = (Source){
+    engine->source = (SourceText){
         &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
         arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
     engine->compiling.load = load_file;
     engine->compiling.loader = engine;
-    compile_rules(&engine->plan, &engine->source, &engine->compiling, &engine->ev);
+    compile_rules(&engine->program, &engine->source, &engine->compiling, &engine->ev);
 }
 
 EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length) {
@@ -291,9 +291,9 @@ void ensue_supply(Ensue *engine, size_t length) {
 void ensue_supply_nothing(Ensue *engine, bool is_caught_up) {
     Input *input = take_request(engine);
     if (input && input->is_live) {
-        live_note_dry(input, is_caught_up);
+        live_note_idle(input, is_caught_up);
     } else if (input) {
-        input->reader.is_dry = input->reader.is_silent = is_caught_up;
+        input->reader.is_idle = input->reader.is_silent = is_caught_up;
     }
 }
 

@@ -1,18 +1,18 @@
 #include "engine/backlog.h"
 
-static void release_arrow(Parcel *parcel) {
-    if (parcel->array.release) {
-        parcel->array.release(&parcel->array);
+static void release_arrow(InputChunk *chunk) {
+    if (chunk->array.release) {
+        chunk->array.release(&chunk->array);
     }
-    if (parcel->schema.release) {
-        parcel->schema.release(&parcel->schema);
+    if (chunk->schema.release) {
+        chunk->schema.release(&chunk->schema);
     }
 }
 
 static void release_all(void *object) {
     const Backlog *backlog = object;
-    for (uint32_t i = 0; i < QUEUE_COUNT(backlog->parcels); i++) {
-        release_arrow(QUEUE_AT(backlog->parcels, i));
+    for (uint32_t i = 0; i < QUEUE_COUNT(backlog->chunks); i++) {
+        release_arrow(QUEUE_AT(backlog->chunks, i));
     }
 }
 
@@ -26,27 +26,27 @@ Backlog *backlog_of(Input *input) {
     return input->backlog;
 }
 
-Parcel *backlog_add(Input *input, ParcelKind kind) {
+InputChunk *backlog_add(Input *input, InputChunkKind kind) {
     Context *cx = &input->engine->cx;
     Backlog *backlog = backlog_of(input);
-    Parcel *parcel = NEW(cx, Parcel);
-    *parcel = (Parcel){kind, .arena = arena_make(cx)};
-    QUEUE_PUSH(cx, backlog->parcels, parcel);
-    backlog->has_bytes |= kind == PARCEL_BYTES;
-    backlog->has_events |= kind == PARCEL_EVENTS;
-    return parcel;
+    InputChunk *chunk = NEW(cx, InputChunk);
+    *chunk = (InputChunk){kind, .arena = arena_make(cx)};
+    QUEUE_PUSH(cx, backlog->chunks, chunk);
+    backlog->has_bytes |= kind == CHUNK_BYTES;
+    backlog->has_events |= kind == CHUNK_EVENTS;
+    return chunk;
 }
 
 static void drop_first(Context *cx, Backlog *backlog) {
-    Parcel *parcel = backlog->parcels.items[backlog->parcels.begin++];
-    release_arrow(parcel);
-    arena_destroy(&parcel->arena);
-    memory_free(cx, parcel, sizeof *parcel);
+    InputChunk *chunk = backlog->chunks.items[backlog->chunks.begin++];
+    release_arrow(chunk);
+    arena_destroy(&chunk->arena);
+    memory_free(cx, chunk, sizeof *chunk);
 }
 
 void backlog_clear(Input *input) {
     Backlog *backlog = input->backlog;
-    while (backlog && QUEUE_COUNT(backlog->parcels) > 0) {
+    while (backlog && QUEUE_COUNT(backlog->chunks) > 0) {
         drop_first(&input->engine->cx, backlog);
     }
     if (backlog) {
@@ -54,57 +54,56 @@ void backlog_clear(Input *input) {
     }
 }
 
-static void supply_bytes(Input *input, Parcel *parcel) {
+static void supply_bytes(Input *input, InputChunk *chunk) {
     const Backlog *backlog = input->backlog;
     size_t size;
     char *room = reader_room(&input->reader, &size);
-    size = MIN(size, parcel->bytes.length);
-    memcpy(room, parcel->bytes.bytes, size);
+    size = MIN(size, chunk->bytes.length);
+    memcpy(room, chunk->bytes.bytes, size);
     reader_supply(&input->reader, size);
-    parcel->bytes = text_after(parcel->bytes, size);
-    parcel->is_supplied = parcel->bytes.length == 0;
+    chunk->bytes = text_after(chunk->bytes, size);
+    chunk->is_supplied = chunk->bytes.length == 0;
     /* The caller expects the rows of what it has fed, so the reader must not wait to see more. */
-    input->reader.is_dry =
-        parcel->is_supplied &&
-        (QUEUE_COUNT(backlog->parcels) == 1 || QUEUE_AT(backlog->parcels, 1)->kind == PARCEL_TIME);
+    input->reader.is_idle =
+        chunk->is_supplied &&
+        (QUEUE_COUNT(backlog->chunks) == 1 || QUEUE_AT(backlog->chunks, 1)->kind == CHUNK_TIME);
 }
 
 static bool has_any_event(const Ensue *engine) {
     bool has_any = engine->runtime;
     EACH (input, engine->inputs) {
         const Backlog *backlog = (*input)->backlog;
-        has_any |=
-            (*input)->record_count > 0 || (backlog && QUEUE_COUNT(backlog->parcels) > 0 &&
-                                           QUEUE_FRONT(backlog->parcels)->kind != PARCEL_TIME);
+        has_any |= (*input)->record_count > 0 || (backlog && QUEUE_COUNT(backlog->chunks) > 0 &&
+                                                  QUEUE_FRONT(backlog->chunks)->kind != CHUNK_TIME);
     }
     return has_any;
 }
 
 /* After the events that were held for lateness comes one of no stream, and with no line. Before
  * any real one it would start the output, which does not yet know how times are spelled. */
-static void supply_time(Input *input, Parcel *parcel) {
+static void supply_time(Input *input, InputChunk *chunk) {
     Reorder *reorder = input->reorder;
     /* What waits for more bytes came before this time. */
     if (!input->reader.is_silent && !input->must_rewind) {
-        input->reader.is_silent = input->reader.is_dry = true;
+        input->reader.is_silent = input->reader.is_idle = true;
         return;
     }
-    if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= parcel->time) {
-        reorder_release(reorder, parcel->time, &input->released);
+    if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= chunk->time) {
+        reorder_release(reorder, chunk->time, &input->released);
         return;
     }
-    parcel->is_supplied = true;
-    if (parcel->time < MAX(input->released, input->engine->floor)) {
+    chunk->is_supplied = true;
+    if (chunk->time < MAX(input->released, input->engine->floor)) {
         return;
     }
-    input->released = parcel->time;
-    input->newest = MAX(input->newest, parcel->time);
+    input->released = chunk->time;
+    input->newest = MAX(input->newest, chunk->time);
     if (has_any_event(input->engine)) {
         Batch *batch = &input->reader.batch;
         for (uint32_t field = 0; field < batch->width; field++) {
             *batch_column(batch, field) = value_null();
         }
-        *batch->heads = (EventHead){parcel->time, 0, NO_STREAM, input->number};
+        *batch->heads = (EventHead){chunk->time, 0, NO_STREAM, input->number};
         input_take_back(input, false);
     }
 }
@@ -115,34 +114,34 @@ bool backlog_serve(Input *input) {
         return false;
     }
     /* An input asks for more only when nothing points into what it had. */
-    if (QUEUE_COUNT(backlog->parcels) > 0 && QUEUE_FRONT(backlog->parcels)->is_supplied) {
+    if (QUEUE_COUNT(backlog->chunks) > 0 && QUEUE_FRONT(backlog->chunks)->is_supplied) {
         drop_first(&input->engine->cx, backlog);
     }
-    if (QUEUE_COUNT(backlog->parcels) == 0) {
+    if (QUEUE_COUNT(backlog->chunks) == 0) {
         if (backlog->has_ended) {
             reader_supply(&input->reader, 0);
         }
         return backlog->has_ended;
     }
-    Parcel *parcel = QUEUE_FRONT(backlog->parcels);
-    if (parcel->kind == PARCEL_BYTES) {
-        supply_bytes(input, parcel);
-    } else if (parcel->kind == PARCEL_TIME) {
-        supply_time(input, parcel);
-    } else if (parcel->kind == PARCEL_END_OF_FILE) {
+    InputChunk *chunk = QUEUE_FRONT(backlog->chunks);
+    if (chunk->kind == CHUNK_BYTES) {
+        supply_bytes(input, chunk);
+    } else if (chunk->kind == CHUNK_TIME) {
+        supply_time(input, chunk);
+    } else if (chunk->kind == CHUNK_END_OF_FILE) {
         input_end_file(input);
-        parcel->is_supplied = true;
+        chunk->is_supplied = true;
     } else {
-        typed_reader_supply(&input->reader, &parcel->events);
-        parcel->is_supplied = true;
+        typed_reader_supply(&input->reader, &chunk->events);
+        chunk->is_supplied = true;
     }
     return true;
 }
 
-static void transfer_events(Parcel *parcel, Snapshot *s) {
-    TypedEvents *events = &parcel->events;
+static void serialize_events(InputChunk *chunk, Snapshot *s) {
+    TypedEvents *events = &chunk->events;
     uint32_t count = snapshot_count(s, events->count - events->next);
-    Value *records = s->is_loading ? ARENA_ARRAY(&parcel->arena, Value, count) : NULL;
+    Value *records = s->is_loading ? ARENA_ARRAY(&chunk->arena, Value, count) : NULL;
     for (uint32_t i = 0; i < count; i++) {
         Value record = records ? value_null() : typed_event(events, events->next + i, &s->arena);
         snapshot_value(s, &record);
@@ -150,7 +149,7 @@ static void transfer_events(Parcel *parcel, Snapshot *s) {
             snapshot_fail(s);
         }
         if (records) {
-            records[i] = value_copy_to_arena(record, &parcel->arena);
+            records[i] = value_copy_to_arena(record, &chunk->arena);
         }
         arena_reset(&s->arena);
     }
@@ -159,33 +158,33 @@ static void transfer_events(Parcel *parcel, Snapshot *s) {
     }
 }
 
-static void transfer_parcel(Parcel *parcel, Snapshot *s) {
-    if (parcel->kind == PARCEL_EVENTS) {
-        transfer_events(parcel, s);
-    } else if (parcel->kind == PARCEL_TIME) {
-        SNAPSHOT(s, parcel->time);
-    } else if (parcel->kind == PARCEL_BYTES) {
-        snapshot_text(s, &parcel->bytes);
-        parcel->bytes = s->is_loading ? arena_copy(&parcel->arena, parcel->bytes) : parcel->bytes;
+static void serialize_chunk(InputChunk *chunk, Snapshot *s) {
+    if (chunk->kind == CHUNK_EVENTS) {
+        serialize_events(chunk, s);
+    } else if (chunk->kind == CHUNK_TIME) {
+        SNAPSHOT(s, chunk->time);
+    } else if (chunk->kind == CHUNK_BYTES) {
+        snapshot_text(s, &chunk->bytes);
+        chunk->bytes = s->is_loading ? arena_copy(&chunk->arena, chunk->bytes) : chunk->bytes;
     }
 }
 
-static bool has_more(const Parcel *parcel) {
-    return parcel->kind == PARCEL_EVENTS ? parcel->events.next < parcel->events.count
-                                         : !parcel->is_supplied;
+static bool has_more(const InputChunk *chunk) {
+    return chunk->kind == CHUNK_EVENTS ? chunk->events.next < chunk->events.count
+                                       : !chunk->is_supplied;
 }
 
-/* Each parcel follows the number of its input. Where nothing was pushed, nothing is written. */
+/* Each chunk follows the number of its input. Where nothing was pushed, nothing is written. */
 static void save_backlogs(const Ensue *engine, Snapshot *s) {
     EACH (each, engine->inputs) {
         const Backlog *backlog = input_is_reread(*each) ? NULL : (*each)->backlog;
-        for (uint32_t i = 0; backlog && i < QUEUE_COUNT(backlog->parcels); i++) {
-            Parcel *parcel = QUEUE_AT(backlog->parcels, i);
-            if (has_more(parcel)) {
+        for (uint32_t i = 0; backlog && i < QUEUE_COUNT(backlog->chunks); i++) {
+            InputChunk *chunk = QUEUE_AT(backlog->chunks, i);
+            if (has_more(chunk)) {
                 snapshot_number(s, (*each)->number);
-                snapshot_number(s, parcel->kind);
+                snapshot_number(s, chunk->kind);
                 size_t mark = snapshot_begin_part(s);
-                transfer_parcel(parcel, s);
+                serialize_chunk(chunk, s);
                 snapshot_end_part(s, mark);
             }
         }
@@ -196,18 +195,18 @@ static void load_backlogs(const Ensue *engine, Snapshot *s) {
     while (s->rest.length > 0) {
         uint64_t saved = (uint64_t)snapshot_number(s, 0);
         uint64_t kind = (uint64_t)snapshot_number(s, 0);
-        if (saved >= s->sources.count || kind > PARCEL_END_OF_FILE) {
+        if (saved >= s->sources.count || kind > CHUNK_END_OF_FILE) {
             snapshot_fail(s);
         }
         size_t mark = snapshot_begin_part(s);
         uint32_t number = s->sources.items[saved];
         if (number != NO_SOURCE) {
-            transfer_parcel(backlog_add(engine->inputs.items[number], (ParcelKind)kind), s);
+            serialize_chunk(backlog_add(engine->inputs.items[number], (InputChunkKind)kind), s);
         }
         snapshot_end_part(s, mark);
     }
 }
 
-void backlogs_transfer(const Ensue *engine, Snapshot *s) {
+void backlogs_serialize(const Ensue *engine, Snapshot *s) {
     (s->is_loading ? load_backlogs : save_backlogs)(engine, s);
 }

@@ -5,10 +5,15 @@
 #include "engine/engine.h"
 #include "formats/arrow/typed_reader.h"
 
-typedef enum ParcelKind { PARCEL_BYTES, PARCEL_EVENTS, PARCEL_TIME, PARCEL_END_OF_FILE } ParcelKind;
+typedef enum InputChunkKind {
+    CHUNK_BYTES,
+    CHUNK_EVENTS,
+    CHUNK_TIME,
+    CHUNK_END_OF_FILE
+} InputChunkKind;
 
-typedef struct Parcel {
-    ParcelKind kind;
+typedef struct InputChunk {
+    InputChunkKind kind;
     Text bytes;
     TypedEvents events;
     Time time; /* that the clock may move to */
@@ -16,18 +21,18 @@ typedef struct Parcel {
     Arena arena;
     struct ArrowSchema schema;
     struct ArrowArray array;
-} Parcel;
+} InputChunk;
 
 typedef struct Backlog {
-    QUEUE(Parcel *) parcels;
+    QUEUE(InputChunk *) chunks;
     bool has_bytes, has_events; /* ever */
     bool has_ended;
 } Backlog;
 
 Backlog *backlog_of(Input *input);
 
-/* An empty parcel, at the end. */
-Parcel *backlog_add(Input *input, ParcelKind kind);
+/* An empty chunk, at the end. */
+InputChunk *backlog_add(Input *input, InputChunkKind kind);
 
 /* Gives an input that waits for more whatever comes next. False if there is nothing. */
 bool backlog_serve(Input *input);

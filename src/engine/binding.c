@@ -1,8 +1,8 @@
 /* Fits the inputs to the rules: which streams each supplies, and whether it has their fields. */
 #include "engine/engine.h"
 
-static bool is_input_stream(const Plan *plan, uint32_t stream) {
-    return stream != NOT_FOUND && plan->streams.items[stream].rule == NO_RULE;
+static bool is_input_stream(const Program *program, uint32_t stream) {
+    return stream != NOT_FOUND && program->streams.items[stream].rule == NO_RULE;
 }
 
 static bool is_named_input(const Ensue *engine, Text name) {
@@ -12,9 +12,9 @@ static bool is_named_input(const Ensue *engine, Text name) {
 /* The one stream that the rules read and nothing else supplies. */
 static Text implied_stream(Ensue *engine, const Input *input) {
     Names unsupplied = {0};
-    for (uint32_t stream = 0; stream < engine->plan.streams.count; stream++) {
-        Text name = engine->plan.stream_names.items[stream];
-        if (is_input_stream(&engine->plan, stream) && !is_named_input(engine, name)) {
+    for (uint32_t stream = 0; stream < engine->program.streams.count; stream++) {
+        Text name = engine->program.stream_names.items[stream];
+        if (is_input_stream(&engine->program, stream) && !is_named_input(engine, name)) {
             names_add(&engine->cx, &unsupplied, name);
         }
     }
@@ -35,8 +35,8 @@ static Text implied_stream(Ensue *engine, const Input *input) {
              SHOWN(unsupplied.items[1]));
     }
     Text name =
-        engine->plan.stream_names
-            .items[names_find(&engine->cx, &engine->plan.stream_names, unsupplied.items[0])];
+        engine->program.stream_names
+            .items[names_find(&engine->cx, &engine->program.stream_names, unsupplied.items[0])];
     names_destroy(&engine->cx, &unsupplied);
     return name;
 }
@@ -86,11 +86,12 @@ static void fit_live_input(Ensue *engine, Input *input) {
 /* In QLMXS only `while` and the merging of inputs need a time, unless an option asks for one. */
 static bool is_time_irrelevant(const Ensue *engine, const InputOptions *options) {
     bool merges = false;
-    EACH (rule, engine->plan.rules) {
+    EACH (rule, engine->program.rules) {
         merges |= engine->inputs.count > 1 && (rule->pattern || rule->sources.count > 1);
     }
-    return engine->plan.is_qlmxs && !engine->plan.uses_time && !merges && !options->sorts &&
-           options->lateness == 0 && !options->time_format && !options->time_unit;
+    return engine->program.rows_are_documents && !engine->program.uses_time && !merges &&
+           !options->sorts && options->lateness == 0 && !options->time_format &&
+           !options->time_unit;
 }
 
 /* Which stream the inputs of one name supply, and their options but for what each file's own name
@@ -118,7 +119,7 @@ static Binding binding_of(Ensue *engine, const Input *input) {
              "--record-start is for --format text, syslog and cri; other formats say themselves "
              "where a record ends");
     }
-    if (!has_types && names_find(&engine->cx, &engine->plan.stream_names, name) == NO_STREAM) {
+    if (!has_types && names_find(&engine->cx, &engine->program.stream_names, name) == NO_STREAM) {
         names_add(&engine->cx, &engine->other_streams, name);
         notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
     }
@@ -126,15 +127,16 @@ static Binding binding_of(Ensue *engine, const Input *input) {
 }
 
 static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
-    const Plan *plan = &engine->plan;
+    const Program *program = &engine->program;
     Text name = binding->name;
     input->options = binding->options;
     if (input->options.format == FORMAT_UNKNOWN) {
         input->options.format = format_of_name(text_of(input->reader.name));
     }
-    if (plan->is_qlmxs && input->options.format != FORMAT_UNKNOWN &&
+    if (program->projection.takes_only_xml && input->options.format != FORMAT_UNKNOWN &&
         input->options.format != FORMAT_XML) {
-        fail(&engine->cx, FAILURE_USAGE, "QLMXS reads only XML; if %s is XML, say --format xml",
+        fail(&engine->cx, FAILURE_USAGE,
+             "these rules read only XML; if %s is XML, say --format xml",
              SHOWN(text_of(input->reader.name)));
     }
     input->options.sorts |= input->options.format == FORMAT_XES;
@@ -142,16 +144,16 @@ static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
     if (input->is_live) {
         fit_live_input(engine, input);
     }
-    input->stream = names_find(&engine->cx, &plan->stream_names, name);
-    if (input->stream != NO_STREAM && !is_input_stream(plan, input->stream)) {
+    input->stream = names_find(&engine->cx, &program->stream_names, name);
+    if (input->stream != NO_STREAM && !is_input_stream(program, input->stream)) {
         fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it",
              SHOWN(name));
     }
-    for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
-        if (input->options.type_field.length > 0 ? is_input_stream(plan, stream)
+    for (uint32_t stream = 0; stream < program->streams.count; stream++) {
+        if (input->options.type_field.length > 0 ? is_input_stream(program, stream)
                                                  : stream == input->stream) {
             ARRAY_PUSH(&engine->cx, input->streams, stream);
-            EACH (field, plan->streams.items[stream].fields) {
+            EACH (field, program->streams.items[stream].fields) {
                 indexes_add_once(&engine->cx, &input->fields, *field);
             }
         }
@@ -159,17 +161,19 @@ static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
 }
 
 void bind_inputs(Ensue *engine) {
-    const Plan *plan = &engine->plan;
-    engine->is_stateless = plan_is_stateless(plan) && !engine->task && !engine->observer.batch;
+    const Program *program = &engine->program;
+    engine->is_stateless =
+        program_is_stateless(program) && !engine->task && !engine->observer.batch;
     EACH (input, engine->inputs) {
         names_add(&engine->cx, &engine->given_names, (*input)->given_name);
     }
-    EACH (setting, plan->settings) {
+    EACH (setting, program->settings) {
         options_of_input(engine, setting->input);
         if (setting->input.length > 0 && !is_named_input(engine, setting->input) &&
-            !is_input_stream(plan, names_find(&engine->cx, &plan->stream_names, setting->input))) {
+            !is_input_stream(program,
+                             names_find(&engine->cx, &program->stream_names, setting->input))) {
             Suggestion suggestion = {.wrong = setting->input};
-            suggestion_offer_all(&suggestion, &plan->stream_names);
+            suggestion_offer_all(&suggestion, &program->stream_names);
             source_fail(&engine->source, setting->offset, "no rule reads an input called '%s'%s",
                         SHOWN(setting->input), SUGGESTED(&suggestion));
         }
@@ -198,7 +202,7 @@ void check_input_start(Input *input) {
     Shown source = text_shown(text_of(reader->name));
     input->is_checked = true;
     input_choose_timing(input);
-    if (input->timing == TIMING_OPTIONAL && engine->plan.uses_time && reader->seen.count > 0) {
+    if (input->timing == TIMING_OPTIONAL && engine->program.uses_time && reader->seen.count > 0) {
         fail(&engine->cx, FAILURE_USAGE,
              "the rules use time, and %s has no field with a usual name for it; name one with "
              "--time FIELD, %sor count records with --time row. Its fields are %s",
@@ -225,7 +229,7 @@ void check_input_start(Input *input) {
                  SHOWN(*name), source.string, SUGGESTED(&suggestion));
         }
     }
-    EACH (name, engine->plan.constants) {
+    EACH (name, engine->program.constants) {
         if (names_find(&engine->cx, &reader->seen, *name) != NOT_FOUND) {
             fail(&engine->cx, FAILURE_USAGE,
                  "the constant '%s' would hide the field of that name in %s; rename the constant",
@@ -265,7 +269,7 @@ bool are_fields_settled(const Input *input) {
 
 /* An error if headers rule the field out, and otherwise a warning if it has never come. */
 static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
-    Text name = engine->plan.fields.items[use->field];
+    Text name = engine->program.projection.fields.items[use->field];
     Suggestion suggestion = {.wrong = name};
     const Reader *example = NULL;
     bool is_ruled_out = true;
@@ -298,7 +302,7 @@ static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
 
 void check_fields(Ensue *engine, bool is_at_end) {
     Indexes reported = {0};
-    EACH (use, engine->plan.uses) {
+    EACH (use, engine->program.uses) {
         if (!indexes_contain(&reported, use->field) && !check_field(engine, use, is_at_end)) {
             ARRAY_PUSH(&engine->cx, reported, use->field);
         }
@@ -306,7 +310,7 @@ void check_fields(Ensue *engine, bool is_at_end) {
 }
 
 void check_streams_at_end(Ensue *engine) {
-    const Plan *plan = &engine->plan;
+    const Program *program = &engine->program;
     EACH (input, engine->inputs) {
         if ((*input)->untyped_count > 0) {
             Suggestion suggestion = {.wrong = (*input)->options.type_field};
@@ -318,17 +322,17 @@ void check_streams_at_end(Ensue *engine) {
                    (*input)->untyped_count == (*input)->record_count ? SUGGESTED(&suggestion) : "");
         }
     }
-    for (uint32_t stream = 0; stream < plan->streams.count; stream++) {
-        Text name = plan->stream_names.items[stream];
+    for (uint32_t stream = 0; stream < program->streams.count; stream++) {
+        Text name = program->stream_names.items[stream];
         Suggestion suggestion = {.wrong = name};
-        if (is_input_stream(plan, stream) && runtime_event_count(engine->runtime, stream) == 0) {
+        if (is_input_stream(program, stream) && runtime_event_count(engine->runtime, stream) == 0) {
             suggestion_offer_all(&suggestion, &engine->other_streams);
-            EACH (rule, plan->rules) {
+            EACH (rule, program->rules) {
                 suggestion_offer(&suggestion, rule->name);
             }
             notify(&engine->cx, "warning: the stream '%s' got no event%s", SHOWN(name),
                    SUGGESTED(&suggestion));
-        } else if (plan->streams.items[stream].is_read &&
+        } else if (program->streams.items[stream].is_read &&
                    names_find(&engine->cx, &engine->other_streams, name) != NOT_FOUND) {
             notify(&engine->cx,
                    "warning: events of the type '%s' were not used, since a rule has that name",

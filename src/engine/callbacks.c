@@ -7,7 +7,7 @@ static void define(Ensue *engine, const Arguments *arguments) {
     Definition definition = *(const Definition *)arguments->given;
     engine_require(engine, !engine->source.name && !engine->task);
     definition.function.name = arena_copy(&engine->arena, text_of(arguments->name)).bytes;
-    definition_add(&engine->cx, &engine->plan, definition);
+    definition_add(&engine->cx, &engine->program, definition);
 }
 
 EnsueStatus ensue_define_function(Ensue *engine, const char *name, size_t least, size_t most,
@@ -45,7 +45,7 @@ void hand_out_row(Ensue *engine, uint32_t rule, Value time, Value record) {
             items[count++] = value_for_host(pair[1], arena);
         }
     }
-    EnsueRow row = {arena_copy(arena, engine->plan.rules.items[rule].name).bytes,
+    EnsueRow row = {arena_copy(arena, engine->program.rules.items[rule].name).bytes,
                     value_for_host(time, arena),
                     {ENSUE_RECORD, count / 2, {.items = items}}};
     engine_heed(engine, engine->row_taker.take(engine->row_taker.user, &row));

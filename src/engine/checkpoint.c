@@ -6,7 +6,7 @@
  * loaded after the rules or the command line have been edited. */
 #include "base/hash.h"
 #include "engine/engine.h"
-#include "runtime/signature.h"
+#include "exec/signature.h"
 #include "value/collection.h"
 
 #define MAGIC "ensue checkpoint"
@@ -38,7 +38,7 @@ EnsueCheckpoint ensue_inspect(EnsueBytes checkpoint, EnsueBytes *note) {
 
 static void save_event(Input *input, Snapshot *s, EventHead head, const Value *values,
                        size_t stride, bool is_batch) {
-    const Names *streams = &input->engine->plan.stream_names;
+    const Names *streams = &input->engine->program.stream_names;
     Text stream = head.stream == NO_STREAM ? text_of("") : streams->items[head.stream];
     SNAPSHOT(s, head.time);
     SNAPSHOT(s, head.line);
@@ -57,10 +57,10 @@ static int in_order_of_arrival(const void *a, const void *b) {
 
 /* First the events that are in order and wait for their turn, then those held for lateness. */
 static void save_held_events(Input *input, Snapshot *s) {
-    const Plan *plan = &input->engine->plan;
+    const Program *program = &input->engine->program;
     snapshot_count(s, input->held_fields.count);
     EACH (field, input->held_fields) {
-        Text signature = signature_of_field(&s->arena, plan, *field);
+        Text signature = signature_of_field(&s->arena, program, *field);
         snapshot_text(s, &signature);
     }
     const Batch *ready = input->ready;
@@ -72,7 +72,7 @@ static void save_held_events(Input *input, Snapshot *s) {
         save_event(input, s, ready->heads[row], ready->cells + row, ready->capacity, true);
     }
     for (uint32_t i = 0; i < queued; i++) {
-        const Kept *event = QUEUE_AT(queue->released, queue->batch.count + i);
+        const StoredEvent *event = QUEUE_AT(queue->released, queue->batch.count + i);
         save_event(input, s, event->head, event->values, 1, false);
     }
     uint32_t count = input->reorder ? input->reorder->waiting.count : 0;
@@ -91,7 +91,7 @@ static void save_held_events(Input *input, Snapshot *s) {
 /* Into the first row of the reader's batch. A field that was not saved is looked for in the record.
  */
 static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
-    const Plan *plan = &input->engine->plan;
+    const Program *program = &input->engine->program;
     Batch *batch = &input->reader.batch;
     EventHead *head = batch->heads;
     Text stream = {0};
@@ -111,7 +111,7 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     /* One with no line only moves the clock. */
     head->stream = batch->is_one_stream && head->line > 0
                        ? input->stream
-                       : names_find(s->cx, &plan->stream_names, stream);
+                       : names_find(s->cx, &program->stream_names, stream);
     *batch_column(batch, FIELD_RECORD) = value_null();
     EACH (field, *saved_fields) {
         Value value;
@@ -124,21 +124,22 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     EACH (field, input->held_fields) {
         if (*field != FIELD_RECORD && !indexes_contain(saved_fields, *field)) {
             *batch_column(batch, *field) =
-                value_at_path(record, plan->fields.items[*field], &s->arena);
-            input->lacks_saved_field |= record.kind == VALUE_NULL || xml_field_of(plan, *field);
+                value_at_path(record, program->projection.fields.items[*field], &s->arena);
+            input->lacks_saved_field |=
+                record.kind == VALUE_NULL || xml_field_of(&program->projection, *field);
         }
     }
     if (!batch->is_one_stream && head->stream == NO_STREAM && record.kind != VALUE_NULL) {
         head->stream = input_stream_of_type(
             input, value_at_path(record, input->options.type_field, &s->arena));
     }
-    head->stream = head->stream != NO_STREAM && plan->streams.items[head->stream].rule == NO_RULE
+    head->stream = head->stream != NO_STREAM && program->streams.items[head->stream].rule == NO_RULE
                        ? head->stream
                        : NO_STREAM;
 }
 
 static void load_held_events(Input *input, Snapshot *s) {
-    const Plan *plan = &input->engine->plan;
+    const Program *program = &input->engine->program;
     Indexes saved_fields = {0};
     Names own = {0};
     Indexes candidates = {0};
@@ -147,7 +148,7 @@ static void load_held_events(Input *input, Snapshot *s) {
         indexes_add_once(s->cx, &candidates, *field);
     }
     EACH (field, candidates) {
-        names_add(s->cx, &own, signature_of_field(&s->arena, plan, *field));
+        names_add(s->cx, &own, signature_of_field(&s->arena, program, *field));
     }
     for (uint32_t count = snapshot_count(s, 0); count > 0; count--) {
         Text signature = {0};
@@ -175,7 +176,7 @@ static void load_held_events(Input *input, Snapshot *s) {
 }
 
 /* One that is sorted is read again from its start, and what it has given is then skipped. */
-static void transfer_reread_input(Input *input, Snapshot *s) {
+static void serialize_reread_input(Input *input, Snapshot *s) {
     uint64_t given = input->given_count -
                      (input->is_ready && input->ready ? input->ready->count - input->next_row : 0);
     uint64_t rows = (uint64_t)snapshot_number(s, (int64_t)(given + input->rows_to_skip));
@@ -186,7 +187,7 @@ static void transfer_reread_input(Input *input, Snapshot *s) {
 }
 
 /* Returns whether its reader has any bytes. A file that was only looked at starts again. */
-static bool transfer_progress(Input *input, Snapshot *s) {
+static bool serialize_progress(Input *input, Snapshot *s) {
     bool has_bytes = input->stage == INPUT_READING && !input->must_rewind;
     bool must_rewind = input_is_muted(input);
     bool has_ended = input->reader.has_ended;
@@ -211,7 +212,7 @@ static bool transfer_progress(Input *input, Snapshot *s) {
     return has_bytes;
 }
 
-static void transfer_findings(Input *input, Snapshot *s) {
+static void serialize_findings(Input *input, Snapshot *s) {
     TimeFindings *findings = &input->findings;
     if (s->version < 2) {
         input->has_looked_ahead = input->reader.decoder.knows_encoding;
@@ -235,13 +236,13 @@ void checkpoint_input(Input *input, Snapshot *s) {
              SHOWN(text_of(input->reader.name)), is_reread ? "with" : "without");
     }
     if (is_reread) {
-        transfer_reread_input(input, s);
+        serialize_reread_input(input, s);
         return;
     }
-    if (!transfer_progress(input, s)) {
+    if (!serialize_progress(input, s)) {
         return;
     }
-    time_column_transfer(&input->times, &input->options, s);
+    time_column_serialize(&input->times, &input->options, s);
     SNAPSHOT(s, input->newest);
     SNAPSHOT(s, input->released);
     SNAPSHOT(s, input->record_count);
@@ -250,9 +251,9 @@ void checkpoint_input(Input *input, Snapshot *s) {
     /* What the reader loads must be freed with it. */
     Context *cx = s->cx;
     s->cx = s->is_loading ? input->cx : cx;
-    reader_transfer(&input->reader, s);
+    reader_serialize(&input->reader, s);
     s->cx = cx;
-    transfer_findings(input, s);
+    serialize_findings(input, s);
     if (s->is_loading) {
         check_input_start(input);
     }
@@ -345,9 +346,9 @@ static void report_fates(Ensue *engine, const Inheritance *inheritance) {
     Buffer out = buffer_make(&engine->cx);
     for (size_t fate = 0; fate < COUNT_OF(words); fate++) {
         Names names = fate > FATE_ADDED ? inheritance->removed : (Names){0};
-        for (uint32_t i = 0; i < engine->plan.rules.count; i++) {
+        for (uint32_t i = 0; i < engine->program.rules.count; i++) {
             if (inheritance->fates[i] == fate) {
-                names_add(&engine->cx, &names, engine->plan.rules.items[i].name);
+                names_add(&engine->cx, &names, engine->program.rules.items[i].name);
             }
         }
         if (names.count > 0) {
@@ -359,7 +360,7 @@ static void report_fates(Ensue *engine, const Inheritance *inheritance) {
     engine->fates = buffer_string(&out);
 }
 
-static void transfer_engine(Ensue *engine, Snapshot *s, bool continues_output) {
+static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) {
     SNAPSHOT(s, engine->set_aside_count);
     SNAPSHOT(s, engine->late_count);
     SNAPSHOT(s, engine->needed_lateness);
@@ -380,15 +381,15 @@ static void transfer_engine(Ensue *engine, Snapshot *s, bool continues_output) {
     SNAPSHOT(s, has_times);
     SNAPSHOT(s, engine->ev.time_style.unit);
     if (s->is_loading) {
-        pipeline_start(engine, has_times || engine->plan.uses_time);
+        pipeline_start(engine, has_times || engine->program.uses_time);
     }
     size_t mark = snapshot_begin_part(s);
     if (continues_output) {
-        writer_transfer(&engine->writer, s);
+        writer_serialize(&engine->writer, s);
     }
     snapshot_end_part(s, mark);
     Inheritance inheritance = {0};
-    runtime_transfer(engine->runtime, s, &inheritance);
+    runtime_serialize(engine->runtime, s, &inheritance);
     if (s->is_loading) {
         report_fates(engine, &inheritance);
     }
@@ -405,8 +406,8 @@ Text checkpoint_save(Ensue *engine, Text note) {
     memcpy(header.magic, MAGIC, sizeof header.magic);
     buffer_repeat(&s.out, '\0', sizeof header);
     buffer_append(&s.out, note);
-    transfer_engine(engine, &s, true);
-    backlogs_transfer(engine, &s);
+    serialize_engine(engine, &s, true);
+    backlogs_serialize(engine, &s);
     memcpy(s.out.bytes, &header, sizeof header);
     header.checksum = checksum_of(buffer_text(&s.out)) ^ header.version;
     memcpy(s.out.bytes, &header, sizeof header);
@@ -430,7 +431,7 @@ void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output) {
     Snapshot s =
         snapshot_for_loading(&engine->cx, text_after(checkpoint, sizeof(Header) + note.length));
     s.version = (uint32_t)load_64(checkpoint.bytes + offsetof(Header, version));
-    transfer_engine(engine, &s, continues_output);
-    backlogs_transfer(engine, &s);
+    serialize_engine(engine, &s, continues_output);
+    backlogs_serialize(engine, &s);
     snapshot_destroy(&s);
 }

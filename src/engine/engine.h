@@ -2,13 +2,13 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
+#include "engine/order/reorder.h"
+#include "engine/order/sorter.h"
 #include "ensue.h"
+#include "exec/runtime.h"
 #include "formats/output/writer.h"
 #include "formats/time_survey.h"
-#include "lang/compile.h"
-#include "runtime/reorder.h"
-#include "runtime/runtime.h"
-#include "runtime/sorter.h"
+#include "frontend/compile.h"
 
 enum { REFERENCE_VERSION = 1 };
 
@@ -78,8 +78,8 @@ typedef struct Input {
     uint64_t given_count; /* of the rows of all those batches */
     bool awaits_next_file;
 
-    bool is_live, is_dry;
-    Time dry_since;    /* by the steady clock; TIME_NEVER unless no byte has come since */
+    bool is_live, is_idle;
+    Time idle_since;   /* by the steady clock; TIME_NEVER unless no byte has come since */
     Time silent_since; /* by the steady clock; TIME_NEVER unless it is caught up and silent */
     Times early;       /* of the events that are held since they are dated after the wall clock */
 
@@ -92,13 +92,13 @@ typedef struct Input {
 typedef enum Readiness { INPUT_READY, INPUT_NEEDS_BYTES, INPUT_ENDED } Readiness;
 
 /* An input in the merge, by the time of its next row. */
-typedef struct Turn {
+typedef struct MergeEntry {
     Time time;
     uint32_t input;
     bool is_roster; /* which goes first */
-} Turn;
+} MergeEntry;
 
-typedef ARRAY(Turn) Turns;
+typedef ARRAY(MergeEntry) MergeHeap;
 
 /* Looks on while the rules run, and changes nothing. Any function may be null. */
 typedef struct Observer {
@@ -148,26 +148,26 @@ struct Ensue {
     size_t piece_budget;
     const char *until;
 
-    Source source;
-    Plan plan;
+    SourceText source;
+    Program program;
     Evaluator ev;
     ARRAY(Input *) inputs;
-    Names given_names;      /* of the inputs */
-    bool is_stateless;      /* so events may come in any order, or with no time */
-    bool has_doubted_times; /* and said so */
-    uint32_t roomy_count;   /* of many inputs, those whose readers are not frugal */
-    Names closed_fields;    /* of the reader that was closed last */
-    uint32_t checked_count; /* of the inputs, by ensue_check */
-    Names other_streams;    /* that inputs gave and no rule reads */
-    QUEUE(Input *) hungry;  /* that have no batch, and have not ended */
-    ARRAY(Input *) dry;     /* the same, and the host has nothing for them now */
+    Names given_names;            /* of the inputs */
+    bool is_stateless;            /* so events may come in any order, or with no time */
+    bool has_doubted_times;       /* and said so */
+    uint32_t roomy_count;         /* of many inputs, those whose readers are not frugal */
+    Names closed_fields;          /* of the reader that was closed last */
+    uint32_t checked_count;       /* of the inputs, by ensue_check */
+    Names other_streams;          /* that inputs gave and no rule reads */
+    QUEUE(Input *) needing_input; /* that have no batch, and have not ended */
+    ARRAY(Input *) idle_inputs;   /* the same, and the host has nothing for them now */
     Input *waited_for;
     uint32_t batches_since_pause;
-    Turns turns;
+    MergeHeap turns;
     Time start;         /* of the clock */
     Time last_event;    /* that the rules have seen */
     Time floor;         /* the earliest time that they could still take */
-    Time resumed_clock; /* where silence had moved it to before a checkpoint; else TIME_DAWN */
+    Time resumed_clock; /* where silence had moved it to before a checkpoint; else TIME_MIN */
     bool has_live_input;
     Time wall, steady; /* the clocks, as last read */
     Time wait;         /* before the host should call again */
@@ -186,7 +186,7 @@ struct Ensue {
 
 /* backlog.c: what was pushed and not yet read, which is the last part of a checkpoint. */
 void backlog_clear(Input *input);
-void backlogs_transfer(const Ensue *engine, Snapshot *s);
+void backlogs_serialize(const Ensue *engine, Snapshot *s);
 
 /* callbacks.c */
 void hand_out_row(Ensue *engine, uint32_t rule, Value time, Value record);
@@ -232,7 +232,7 @@ void input_close(Input *input);
 /* Whether the rules or the options make anything depend on when its events happened. */
 static inline bool input_needs_time(const Input *input) {
     const InputOptions *options = &input->options;
-    return input->engine->plan.uses_time || options->sorts || options->has_lateness ||
+    return input->engine->program.uses_time || options->sorts || options->has_lateness ||
            options->time_fields.count > 0 || options->time_format || options->time_is_day_number ||
            options->time_unit;
 }
@@ -246,13 +246,13 @@ static inline bool input_is_reread(const Input *input) {
     return input->options.sorts;
 }
 
-/* live.c. A step is taken whenever some input is dry and none is hungry. */
+/* live.c. A step is taken whenever some input is idle and none needs input. */
 typedef enum LiveStep { LIVE_GOES_ON, LIVE_HAS_RELEASED, LIVE_WAITS } LiveStep;
 
 LiveStep live_step(Ensue *engine);
 void live_read_clocks(Ensue *engine);
 void live_note_silence(Input *input); /* tells its reader, if no byte has come for long */
-void live_note_dry(Input *input, bool is_caught_up);
+void live_note_idle(Input *input, bool is_caught_up);
 const char *live_check_time(Input *input, Time time); /* gives the fault, or null */
 void live_hold_early(Input *input, Time time);
 void live_take_due(Input *input);

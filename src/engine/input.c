@@ -2,8 +2,8 @@
 #include "engine/engine.h"
 
 /* Each takes threads and some megabytes of its own. */
-enum { MOST_INPUTS_READ_AHEAD = 4 };
-enum { LEAST_SORT_BUDGET = 32 << 10, MOST_SORT_BUDGET = 16 << 20 };
+enum { MAX_INPUTS_READ_AHEAD = 4 };
+enum { MIN_SORT_BUDGET = 32 << 10, MAX_SORT_BUDGET = 16 << 20 };
 
 void input_open_reader(Input *input, bool is_frugal) {
     Ensue *engine = input->engine;
@@ -11,27 +11,27 @@ void input_open_reader(Input *input, bool is_frugal) {
     *reader = (Reader){.cx = input->cx,
                        .name = reader->name,
                        .options = &input->options,
-                       .needs_time = engine->plan.uses_time && !input->is_live,
+                       .needs_time = engine->program.uses_time && !input->is_live,
                        .is_frugal = is_frugal,
                        .set_aside = set_aside,
                        .owner = input,
                        .offers_record = reader->offers_record,
                        .time_hint = reader->time_hint};
     reader->helper_count =
-        engine->inputs.count > MOST_INPUTS_READ_AHEAD
+        engine->inputs.count > MAX_INPUTS_READ_AHEAD
             ? 0
             : (engine->cx.thread_count + engine->inputs.count - 2) / engine->inputs.count;
-    reader_init(reader, &engine->plan, &input->fields);
+    reader_init(reader, &engine->program.projection, &input->fields);
     reader->batch.is_one_stream = input->options.type_field.length == 0;
     input->ready = &reader->batch;
-    input->newest = input->released = TIME_DAWN;
+    input->newest = input->released = TIME_MIN;
     input->times = input->findings.column;
     input->record_count = input->untyped_count = 0;
 }
 
 void input_open(Input *input) {
     Ensue *engine = input->engine;
-    input->silent_since = input->dry_since = TIME_NEVER;
+    input->silent_since = input->idle_since = TIME_NEVER;
     EACH (field, input->fields) {
         ARRAY_PUSH(&engine->cx, input->held_fields, *field);
     }
@@ -41,7 +41,7 @@ void input_open(Input *input) {
     if (input->reader.offers_record) {
         indexes_add_once(&engine->cx, &input->held_fields, FIELD_RECORD);
     }
-    QUEUE_PUSH(&engine->cx, engine->hungry, input);
+    QUEUE_PUSH(&engine->cx, engine->needing_input, input);
     /* Until its first record shows a field of that name. */
     input->timing = input->options.time_is_arrival ? TIMING_ARRIVAL
                     : input->options.time_is_row   ? TIMING_ROW
@@ -55,14 +55,14 @@ void input_open(Input *input) {
 
 /* All inputs are sorted before the rules run, so they share a part of the memory. */
 static size_t sort_budget(const Ensue *engine) {
-    size_t share = MIN(engine->cx.limit / 8, 4 * (size_t)MOST_SORT_BUDGET) / engine->inputs.count;
-    return MAX(LEAST_SORT_BUDGET, MIN(share, MOST_SORT_BUDGET));
+    size_t share = MIN(engine->cx.limit / 8, 4 * (size_t)MAX_SORT_BUDGET) / engine->inputs.count;
+    return MAX(MIN_SORT_BUDGET, MIN(share, MAX_SORT_BUDGET));
 }
 
 static Batch batch_for_ordering(const Input *input) {
     const Reader *reader = &input->reader;
-    Batch batch =
-        batch_make_for(input->cx, input->engine->plan.fields.count, reader_most_rows(reader));
+    Batch batch = batch_make_for(input->cx, input->engine->program.projection.fields.count,
+                                 reader_most_rows(reader));
     batch.is_one_stream = reader->batch.is_one_stream;
     return batch;
 }
@@ -156,7 +156,7 @@ static Readiness next_batch(Input *input) {
             input->awaits_next_file = false;
             reader_reopen(reader);
         } else if (live_outlasts_its_end(input)) {
-            live_note_dry(input, true);
+            live_note_idle(input, true);
             return INPUT_NEEDS_BYTES;
         } else if (input->reorder && input->reorder->waiting.count > 0) {
             reorder_release(input->reorder, TIME_NEVER, &input->released);

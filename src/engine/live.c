@@ -1,6 +1,6 @@
 /* Live inputs: what the wall clock does to the merge.
  *
- * An input that has nothing now is dry. It holds the others back until it has been silent for
+ * An input that has nothing now is idle. It holds the others back until it has been silent for
  * --idle. Once all have, the clock moves on by itself, so that absences fall due. */
 #include "engine/engine.h"
 
@@ -17,18 +17,19 @@ void live_read_clocks(Ensue *engine) {
     engine->steady = steady_time();
 }
 
-void live_note_dry(Input *input, bool is_caught_up) {
-    input->dry_since = input->reader.is_dry && is_caught_up ? MIN(input->dry_since, steady_time())
-                       : is_caught_up                       ? steady_time()
-                                                            : TIME_NEVER;
-    input->is_dry = input->reader.is_dry = true;
+void live_note_idle(Input *input, bool is_caught_up) {
+    input->idle_since = input->reader.is_idle && is_caught_up
+                            ? MIN(input->idle_since, steady_time())
+                        : is_caught_up ? steady_time()
+                                       : TIME_NEVER;
+    input->is_idle = input->reader.is_idle = true;
     input->silent_since = !is_caught_up ? TIME_NEVER : MIN(input->silent_since, steady_time());
 }
 
 void live_note_silence(Input *input) {
     const Ensue *engine = input->engine;
-    input->reader.is_silent = input->reader.is_dry && input->dry_since != TIME_NEVER &&
-                              steady_time() - input->dry_since >= MIN(LONGEST_WAIT, engine->idle);
+    input->reader.is_silent = input->reader.is_idle && input->idle_since != TIME_NEVER &&
+                              steady_time() - input->idle_since >= MIN(LONGEST_WAIT, engine->idle);
 }
 
 const char *live_check_time(Input *input, Time time) {
@@ -82,7 +83,7 @@ static Time patience_with(const Ensue *engine, const Input *input) {
 /* Returns whether any input now has events to give. */
 static bool release_held(Ensue *engine, Time time) {
     bool has_released = false;
-    EACH (each, engine->dry) {
+    EACH (each, engine->idle_inputs) {
         Reorder *reorder = (*each)->reorder;
         if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= time) {
             reorder_release(reorder, time, &(*each)->released);
@@ -93,7 +94,7 @@ static bool release_held(Ensue *engine, Time time) {
 }
 
 static Time last_ready_time(const Ensue *engine) {
-    Time last = TIME_DAWN;
+    Time last = TIME_MIN;
     EACH (turn, engine->turns) {
         const Batch *batch = engine->inputs.items[turn->input]->ready;
         last = MAX(last, turn->is_roster && !engine->runtime ? engine->wall
@@ -105,10 +106,10 @@ static Time last_ready_time(const Ensue *engine) {
 
 /* All inputs are silent, for `beyond` longer than they are waited for. */
 static LiveStep move_clock(Ensue *engine, Time beyond) {
-    Time newest = TIME_DAWN;
+    Time newest = TIME_MIN;
     Time lateness = 0;
     Time next = engine->runtime ? runtime_next_timer(engine->runtime) : TIME_NEVER;
-    EACH (each, engine->dry) {
+    EACH (each, engine->idle_inputs) {
         const Input *input = *each;
         if (input->timing == TIMING_ROW) {
             return LIVE_WAITS;
@@ -122,7 +123,7 @@ static LiveStep move_clock(Ensue *engine, Time beyond) {
         }
     }
     newest = MAX(newest, engine->last_event);
-    if (newest == TIME_DAWN) {
+    if (newest == TIME_MIN) {
         return LIVE_WAITS;
     }
     Time target = MIN(engine->resumed_clock > newest ? time_plus(engine->resumed_clock, beyond)
@@ -140,10 +141,10 @@ static LiveStep move_clock(Ensue *engine, Time beyond) {
 }
 
 LiveStep live_step(Ensue *engine) {
-    Time patience = TIME_DAWN;
+    Time patience = TIME_MIN;
     bool is_held_back = false;
     engine->wait = LONGEST_WAIT;
-    EACH (each, engine->dry) {
+    EACH (each, engine->idle_inputs) {
         const Input *input = *each;
         Time own = patience_with(engine, input);
         patience = MAX(patience, own);

@@ -1,7 +1,7 @@
 /* load(): a file of JSON, a table or a list of lines as one value. */
 #include "base/utf8.h"
 #include "engine/engine.h"
-#include "expr/distance.h"
+#include "expr/functions/distance.h"
 #include "formats/json/json_value.h"
 #include "formats/line_list.h"
 #include "value/collection.h"
@@ -53,7 +53,7 @@ static const char *load_records(Ensue *engine, const char *path, InputFormat for
     InputOptions options = {.format = format,
                             .time_is_row = true,
                             .last_resort_mark = options_of_input(engine, text_of("")).decimal_mark};
-    Plan no_fields = {.fields.count = 1};
+    Projection no_fields = {.fields.count = 1};
     Reader reader = {.cx = &engine->cx,
                      .name = path,
                      .options = &options,

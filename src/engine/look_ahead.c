@@ -37,7 +37,7 @@ static LookAhead *create(Input *input) {
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input)};
-    reader_init(&ahead->reader, &input->engine->plan, &input->fields);
+    reader_init(&ahead->reader, &input->engine->program.projection, &input->fields);
     return ahead;
 }
 
@@ -74,7 +74,7 @@ static void survey_bytes(LookAhead *ahead) {
     if (own->has_ended) {
         reader_supply(reader, 0);
     }
-    reader->is_dry = own->is_dry;
+    reader->is_idle = own->is_idle;
     reader->is_silent = own->is_silent;
     survey_batches(ahead);
     ahead->is_done |= own->has_ended;
@@ -93,7 +93,7 @@ static void survey_events(LookAhead *ahead) {
 static bool stops_at_pause(LookAhead *ahead) {
     Input *input = ahead->input;
     const TimeSurvey *survey = &ahead->survey;
-    if (!input->reader.is_dry || survey->record_count == 0) {
+    if (!input->reader.is_idle || survey->record_count == 0) {
         return false;
     }
     if (!input->is_live) {

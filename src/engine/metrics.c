@@ -47,12 +47,12 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
     }
     for (size_t kind = 0; kind < COUNT_OF(series); kind++) {
         add_heading(out, series[kind][0], series[kind][1]);
-        for (uint32_t rule = 0; rule < engine->plan.rules.count; rule++) {
+        for (uint32_t rule = 0; rule < engine->program.rules.count; rule++) {
             RuleTotals totals = runtime ? runtime_totals(runtime, rule) : (RuleTotals){0};
             Value value = kind == 0 && runtime
                               ? runtime_row_count(runtime, rule)
                               : value_integer((int64_t)(kind == 1 ? totals.keys : totals.bytes));
-            add_labelled(out, series[kind][0], "rule", engine->plan.rules.items[rule].name);
+            add_labelled(out, series[kind][0], "rule", engine->program.rules.items[rule].name);
             buffer_append(out, as_text(&engine->ev, value));
             buffer_put(out, '\n');
         }
@@ -68,7 +68,7 @@ const char *metrics_of(Ensue *engine) {
                    offsetof(Input, set_aside_count));
     add_for_rules(engine, out);
     arena_reset(&engine->ev.arena);
-    if (engine->last_event != TIME_DAWN && engine->writer.has_times) {
+    if (engine->last_event != TIME_MIN && engine->writer.has_times) {
         add_heading(out, "lag_seconds", "How far the clock of the rules is behind the wall clock.");
         buffer_format(out, "ensue_lag_seconds %.3f\n",
                       time_in_seconds(engine->wall) - time_in_seconds(engine->floor));

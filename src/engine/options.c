@@ -268,7 +268,7 @@ static bool read_until(const Ensue *engine, Arena *arena, Time *time) {
         return !engine->runtime || number_to_time(number, style->unit ? style->unit : SECOND, time);
     }
     return text_is_word(text, "end") ||
-           time_read(text, &(TimeSpelling){style->zone, .previous = TIME_DAWN}, time) == TIME_READ;
+           time_read(text, &(TimeSpelling){style->zone, .previous = TIME_MIN}, time) == TIME_READ;
 }
 
 Time options_until(const Ensue *engine) {
@@ -289,7 +289,7 @@ static const char *omit_optimisations(Ensue *engine, Text names) {
         if (place == COUNT_OF(known)) {
             return "any of unification, elimination, delay and reduction";
         }
-        engine->plan.xml_omissions |= 1U << place;
+        engine->program.projection.xml_omissions |= 1U << place;
     }
     return NULL;
 }
@@ -334,7 +334,7 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         if (!read_count(engine, value, &count) || count == 0) {
             return "a whole number from 1";
         }
-        engine->cx.thread_count = (uint32_t)MIN(count, MOST_THREADS);
+        engine->cx.thread_count = (uint32_t)MIN(count, MAX_THREADS);
         return NULL;
     case OPTION_SHARD:
         engine->sharding = (Sharding)place_among(value, shardings, COUNT_OF(shardings));
@@ -382,7 +382,7 @@ void options_set(Ensue *engine, Text name, const char *value) {
 }
 
 static void apply_statements(Ensue *engine, InputOptions *options, Text stream) {
-    EACH (setting, engine->plan.settings) {
+    EACH (setting, engine->program.settings) {
         if (!text_equal(setting->input, stream)) {
             continue;
         }

@@ -1,7 +1,7 @@
 /* Inputs, merged by time, through the runtime to the writer. It stops wherever an input needs
  * bytes, and goes on from there at the next call. */
 #include "engine/engine.h"
-#include "engine/turns.h"
+#include "engine/merge.h"
 
 #include <errno.h>
 
@@ -25,7 +25,7 @@ static void take_row(void *user, const Stamp *stamp, Value record) {
         engine->observer.row(engine->observer.user, stamp, record);
     }
     if (engine->host.write_rows) {
-        writer_add(&engine->writer, engine->plan.rules.items[stamp->rule].name, stamp->time,
+        writer_add(&engine->writer, engine->program.rules.items[stamp->rule].name, stamp->time,
                    record);
     }
 }
@@ -33,7 +33,7 @@ static void take_row(void *user, const Stamp *stamp, Value record) {
 static void format_row(void *user, Buffer *out, RowHeading *heading, const Stamp *stamp,
                        Value record) {
     const Ensue *engine = user;
-    writer_format(&engine->writer, out, heading, engine->plan.rules.items[stamp->rule].name,
+    writer_format(&engine->writer, out, heading, engine->program.rules.items[stamp->rule].name,
                   stamp->time, record);
 }
 
@@ -44,9 +44,9 @@ static void take_formatted(void *user, Text rows) {
 static void open_output(Ensue *engine, bool has_times) {
     bool only_counts = engine->compiling.only_counts;
     if (!engine->has_output_format) {
-        engine->output_format = engine->plan.is_qlmxs && !only_counts ? OUTPUT_XML
-                                : engine->is_on_terminal              ? OUTPUT_TABLE
-                                                                      : OUTPUT_JSONL;
+        engine->output_format = engine->program.rows_are_documents && !only_counts ? OUTPUT_XML
+                                : engine->is_on_terminal                           ? OUTPUT_TABLE
+                                                                                   : OUTPUT_JSONL;
     }
     engine->writer = (Writer){&engine->cx,
                               engine->output_format,
@@ -56,10 +56,10 @@ static void open_output(Ensue *engine, bool has_times) {
                               write_rows,
                               .owner = engine,
                               .shows_any_time = engine->is_stateless && !only_counts,
-                              .has_documents = engine->plan.is_qlmxs && !only_counts};
+                              .has_documents = engine->program.rows_are_documents && !only_counts};
     Names columns = {0};
     bool is_open = false;
-    EACH (rule, engine->plan.rules) {
+    EACH (rule, engine->program.rules) {
         is_open |= rule->has_open_columns;
         EACH (name, rule->columns) {
             names_add(&engine->cx, &columns, *name);
@@ -81,11 +81,11 @@ static bool choose_time_style(Ensue *engine) {
 static void start_clock(Ensue *engine) {
     Time start = TIME_NEVER;
     EACH (turn, engine->turns) {
-        bool has_time = !turn->is_roster && turn->time != TIME_DAWN &&
+        bool has_time = !turn->is_roster && turn->time != TIME_MIN &&
                         !engine->inputs.items[turn->input]->is_timeless;
         start = has_time ? MIN(start, turn->time) : start;
     }
-    engine->start = start != TIME_NEVER ? start : engine->dry.count > 0 ? engine->wall : 0;
+    engine->start = start != TIME_NEVER ? start : engine->idle_inputs.count > 0 ? engine->wall : 0;
     EACH (turn, engine->turns) {
         const Input *input = engine->inputs.items[turn->input];
         if (input->is_timeless && start != TIME_NEVER && !engine->compiling.only_counts) {
@@ -102,8 +102,9 @@ static void start_clock(Ensue *engine) {
 void pipeline_start(Ensue *engine, bool has_times) {
     check_fields(engine, false);
     open_output(engine, has_times);
-    engine->merged = engine->inputs.count > 1 ? batch_make(&engine->cx, engine->plan.fields.count)
-                                              : engine->merged;
+    engine->merged = engine->inputs.count > 1
+                         ? batch_make(&engine->cx, engine->program.projection.fields.count)
+                         : engine->merged;
     engine->runtime = runtime_create(
         &engine->ev,
         (RowSink){take_row,
@@ -119,31 +120,31 @@ void pipeline_start(Ensue *engine, bool has_times) {
     }
 }
 
-/* Gives each hungry input a turn, if it can. Returns one that needs bytes, or null. */
+/* Gives each input that needs one a turn, if it can. Returns one that needs bytes, or null. */
 static Input *refill(Ensue *engine) {
-    for (; QUEUE_COUNT(engine->hungry) > 0; engine->hungry.begin++) {
-        Input *input = QUEUE_FRONT(engine->hungry);
+    for (; QUEUE_COUNT(engine->needing_input) > 0; engine->needing_input.begin++) {
+        Input *input = QUEUE_FRONT(engine->needing_input);
         Readiness readiness = input_advance(input);
         input->is_ready = readiness == INPUT_READY;
-        if (readiness == INPUT_NEEDS_BYTES && !input->is_dry) {
+        if (readiness == INPUT_NEEDS_BYTES && !input->is_idle) {
             return input;
         }
         if (readiness == INPUT_NEEDS_BYTES) {
-            ARRAY_PUSH(&engine->cx, engine->dry, input);
+            ARRAY_PUSH(&engine->cx, engine->idle_inputs, input);
         } else if (readiness == INPUT_READY) {
-            take_turn(&engine->turns, input);
+            enter_merge(&engine->turns, input);
         }
-        input->is_dry = false;
+        input->is_idle = false;
     }
     return NULL;
 }
 
-/* Dry inputs are asked again after any step, so that one which wakes is not left behind. */
-static void ask_dry_inputs(Ensue *engine) {
-    EACH (input, engine->dry) {
-        QUEUE_PUSH(&engine->cx, engine->hungry, *input);
+/* Idle inputs are asked again after any step, so that one which wakes is not left behind. */
+static void ask_idle_inputs(Ensue *engine) {
+    EACH (input, engine->idle_inputs) {
+        QUEUE_PUSH(&engine->cx, engine->needing_input, *input);
     }
-    engine->dry.count = 0;
+    engine->idle_inputs.count = 0;
 }
 
 static void push(Ensue *engine, const Batch *batch) {
@@ -170,16 +171,16 @@ static bool may_be_unordered(const Input *input) {
 static Input *run_some(Ensue *engine) {
     Batch *merged = &engine->merged;
     for (;;) {
-        Input *input = engine->inputs.items[turns_pop(&engine->turns).input];
+        Input *input = engine->inputs.items[merge_heap_pop(&engine->turns).input];
         if (input->stage == INPUT_DORMANT) {
             push_merged(engine);
             return input;
         }
         Batch *batch = input->ready;
-        const Turn *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
-        Turn last = turn_at(input, batch->count - 1);
+        const MergeEntry *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
+        MergeEntry last = entry_at(input, batch->count - 1);
         if (merged->count == 0 && input->next_row == 0 &&
-            (!rival || (turn_precedes(&last, rival) && !may_be_unordered(input)))) {
+            (!rival || (entry_precedes(&last, rival) && !may_be_unordered(input)))) {
             push(engine, batch);
             return input;
         }
@@ -190,7 +191,7 @@ static Input *run_some(Ensue *engine) {
         if (input->next_row == batch->count) {
             return input;
         }
-        take_turn(&engine->turns, input);
+        enter_merge(&engine->turns, input);
     }
 }
 
@@ -202,12 +203,12 @@ EnsueStatus pipeline_run(Ensue *engine) {
         if ((engine->waited_for = refill(engine))) {
             return ENSUE_NEEDS_INPUT;
         }
-        LiveStep step = engine->dry.count > 0 ? live_step(engine) : LIVE_GOES_ON;
+        LiveStep step = engine->idle_inputs.count > 0 ? live_step(engine) : LIVE_GOES_ON;
         if (step == LIVE_GOES_ON && !engine->runtime) {
             start_clock(engine);
             pipeline_start(engine, choose_time_style(engine));
         }
-        ask_dry_inputs(engine);
+        ask_idle_inputs(engine);
         if (step == LIVE_WAITS) {
             return ENSUE_WAITING;
         }
@@ -219,7 +220,7 @@ EnsueStatus pipeline_run(Ensue *engine) {
         }
         Input *input = run_some(engine);
         input->is_ready = false;
-        QUEUE_PUSH(&engine->cx, engine->hungry, input);
+        QUEUE_PUSH(&engine->cx, engine->needing_input, input);
         /* What is sorted needs no more bytes, and the host would get no chance to save. */
         if (engine->is_resumable && input->sorter &&
             ++engine->batches_since_pause % BATCHES_BETWEEN_PAUSES == 0) {
@@ -276,8 +277,8 @@ EnsueStatus pipeline_check(Ensue *engine) {
 
 void pipeline_close_output(Ensue *engine) {
     bool has_counts = engine->compiling.only_counts && engine->status == ENSUE_OK;
-    for (uint32_t i = 0; has_counts && i < engine->plan.rules.count; i++) {
-        const Rule *rule = &engine->plan.rules.items[i];
+    for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
+        const Rule *rule = &engine->program.rules.items[i];
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
         if (rule->is_printed) {
             writer_add(&engine->writer, rule->name, 0, value_of_items(VALUE_RECORD, pair, 1));

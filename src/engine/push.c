@@ -4,7 +4,7 @@
 #include "expr/host_value.h"
 
 /* What is copied at a time, so that a large feed takes no more memory than many small ones. */
-enum { MOST_BYTES_AT_ONCE = 1 << 20, MOST_EVENTS_AT_ONCE = 4096 };
+enum { MAX_BYTES_AT_ONCE = 1 << 20, MAX_EVENTS_AT_ONCE = 4096 };
 
 static void prepare(Ensue *engine) {
     engine_set_up_inputs(engine);
@@ -27,19 +27,20 @@ static bool has_ended(Input *input) {
     return backlog_of(input)->has_ended || (input->reader.has_ended && !input->awaits_next_file);
 }
 
-static Input *input_for(Ensue *engine, size_t number, ParcelKind kind) {
+static Input *input_for(Ensue *engine, size_t number, InputChunkKind kind) {
     Input *input = input_numbered(engine, number);
     const Backlog *backlog = backlog_of(input);
     const Reader *reader = &input->reader;
     bool is_typed = backlog->has_events || reader->kind == &typed_reader;
     bool has_bytes = backlog->has_bytes || (!is_typed && (reader->kind || reader->buffer.length));
-    const char *fault = has_ended(input)                   ? "has ended"
-                        : kind == PARCEL_BYTES && is_typed ? "has had typed events, so it takes no "
-                                                             "bytes"
-                        : kind == PARCEL_EVENTS && has_bytes
+    const char *fault = has_ended(input)                  ? "has ended"
+                        : kind == CHUNK_BYTES && is_typed ? "has had typed events, so it takes no "
+                                                            "bytes"
+                        : kind == CHUNK_EVENTS && has_bytes
                             ? "has had bytes, so it takes no typed events"
-                        : kind == PARCEL_EVENTS && engine->plan.is_qlmxs ? "must be XML, for QLMXS"
-                                                                         : NULL;
+                        : kind == CHUNK_EVENTS && engine->program.projection.takes_only_xml
+                            ? "must be XML, for these rules"
+                            : NULL;
     if (fault) {
         fail(&engine->cx, FAILURE_USAGE, "%s %s", SHOWN(text_of(reader->name)), fault);
     }
@@ -60,26 +61,26 @@ static EnsueStatus push(Ensue *engine, Action *action, Arguments arguments) {
 }
 
 static void add_bytes(Ensue *engine, const Arguments *arguments) {
-    Input *input = input_for(engine, arguments->input, PARCEL_BYTES);
+    Input *input = input_for(engine, arguments->input, CHUNK_BYTES);
     if (arguments->length > 0) {
-        Parcel *parcel = backlog_add(input, PARCEL_BYTES);
-        parcel->bytes = arena_copy(&parcel->arena, (Text){arguments->text, arguments->length});
+        InputChunk *chunk = backlog_add(input, CHUNK_BYTES);
+        chunk->bytes = arena_copy(&chunk->arena, (Text){arguments->text, arguments->length});
     }
 }
 
 EnsueStatus ensue_feed(Ensue *engine, size_t input, const char *bytes, size_t length) {
-    for (;; bytes += MOST_BYTES_AT_ONCE, length -= MOST_BYTES_AT_ONCE) {
+    for (;; bytes += MAX_BYTES_AT_ONCE, length -= MAX_BYTES_AT_ONCE) {
         EnsueStatus status = push(
             engine, add_bytes,
-            (Arguments){.input = input, .text = bytes, .length = MIN(length, MOST_BYTES_AT_ONCE)});
-        if (length <= MOST_BYTES_AT_ONCE) {
+            (Arguments){.input = input, .text = bytes, .length = MIN(length, MAX_BYTES_AT_ONCE)});
+        if (length <= MAX_BYTES_AT_ONCE) {
             return status;
         }
     }
 }
 
 static void add_end_of_file(Ensue *engine, const Arguments *arguments) {
-    backlog_add(input_for(engine, arguments->input, PARCEL_BYTES), PARCEL_END_OF_FILE);
+    backlog_add(input_for(engine, arguments->input, CHUNK_BYTES), CHUNK_END_OF_FILE);
 }
 
 EnsueStatus ensue_end_file(Ensue *engine, size_t input) {
@@ -87,32 +88,31 @@ EnsueStatus ensue_end_file(Ensue *engine, size_t input) {
 }
 
 static void add_events(Ensue *engine, const Arguments *arguments) {
-    Input *input = input_for(engine, arguments->input, PARCEL_EVENTS);
+    Input *input = input_for(engine, arguments->input, CHUNK_EVENTS);
     if (arguments->length == 0) {
         return;
     }
     const EnsueValue *events = arguments->given;
-    Parcel *parcel = backlog_add(input, PARCEL_EVENTS);
-    Value *records = ARENA_ARRAY(&parcel->arena, Value, arguments->length);
+    InputChunk *chunk = backlog_add(input, CHUNK_EVENTS);
+    Value *records = ARENA_ARRAY(&chunk->arena, Value, arguments->length);
     for (size_t i = 0; i < arguments->length; i++) {
         const char *fault = events[i].kind == ENSUE_RECORD
-                                ? value_from_host(&events[i], &parcel->arena, &records[i])
+                                ? value_from_host(&events[i], &chunk->arena, &records[i])
                                 : "an event that is no record";
         if (fault) {
             fail(&engine->cx, FAILURE_USAGE, "%s was fed %s", SHOWN(text_of(input->reader.name)),
                  fault);
         }
     }
-    parcel->events = (TypedEvents){records, .count = arguments->length};
+    chunk->events = (TypedEvents){records, .count = arguments->length};
 }
 
 EnsueStatus ensue_feed_events(Ensue *engine, size_t input, const EnsueValue *events, size_t count) {
-    for (;; events += MOST_EVENTS_AT_ONCE, count -= MOST_EVENTS_AT_ONCE) {
-        EnsueStatus status =
-            push(engine, add_events,
-                 (Arguments){
-                     .input = input, .given = events, .length = MIN(count, MOST_EVENTS_AT_ONCE)});
-        if (count <= MOST_EVENTS_AT_ONCE) {
+    for (;; events += MAX_EVENTS_AT_ONCE, count -= MAX_EVENTS_AT_ONCE) {
+        EnsueStatus status = push(
+            engine, add_events,
+            (Arguments){.input = input, .given = events, .length = MIN(count, MAX_EVENTS_AT_ONCE)});
+        if (count <= MAX_EVENTS_AT_ONCE) {
             return status;
         }
     }
@@ -136,26 +136,26 @@ static bool has_null_row(const ArrowColumn *table, Arena *arena) {
 
 static void add_arrow(Ensue *engine, const Arguments *arguments) {
     const ArrowBatch *batch = arguments->given;
-    Input *input = input_for(engine, arguments->input, PARCEL_EVENTS);
-    Parcel *parcel = backlog_add(input, PARCEL_EVENTS);
-    ArrowColumn *table = ARENA_ARRAY(&parcel->arena, ArrowColumn, 1);
-    parcel->schema = *batch->schema;
-    parcel->array = *batch->array;
+    Input *input = input_for(engine, arguments->input, CHUNK_EVENTS);
+    InputChunk *chunk = backlog_add(input, CHUNK_EVENTS);
+    ArrowColumn *table = ARENA_ARRAY(&chunk->arena, ArrowColumn, 1);
+    chunk->schema = *batch->schema;
+    chunk->array = *batch->array;
     batch->schema->release = NULL;
     batch->array->release = NULL;
     const char *fault =
-        parcel->schema.release && parcel->array.release
-            ? arrow_open(table, &parcel->schema, &parcel->array, &input->options, &parcel->arena)
+        chunk->schema.release && chunk->array.release
+            ? arrow_open(table, &chunk->schema, &chunk->array, &input->options, &chunk->arena)
             : "it has been released";
-    fault = fault                                 ? fault
-            : !table->is_struct                   ? "it is no array of structs"
-            : has_null_row(table, &parcel->arena) ? "a whole row is null"
-                                                  : NULL;
+    fault = fault                                ? fault
+            : !table->is_struct                  ? "it is no array of structs"
+            : has_null_row(table, &chunk->arena) ? "a whole row is null"
+                                                 : NULL;
     if (fault) {
         fail(&engine->cx, FAILURE_USAGE, "cannot read an Arrow batch of %s: %s",
              SHOWN(text_of(input->reader.name)), fault);
     }
-    parcel->events = (TypedEvents){.table = table, .count = (size_t)parcel->array.length};
+    chunk->events = (TypedEvents){.table = table, .count = (size_t)chunk->array.length};
 }
 
 EnsueStatus ensue_feed_arrow(Ensue *engine, size_t input, struct ArrowSchema *schema,
@@ -174,7 +174,7 @@ EnsueStatus ensue_feed_arrow(Ensue *engine, size_t input, struct ArrowSchema *sc
 static void add_time(Ensue *engine, const Arguments *arguments) {
     Time time = *(const Time *)arguments->given;
     prepare(engine);
-    if (time == TIME_NEVER || time == TIME_DAWN) {
+    if (time == TIME_NEVER || time == TIME_MIN) {
         fail(&engine->cx, FAILURE_USAGE,
              "the clock cannot go to either end of time; to pass every deadline, say --until end");
     }
@@ -189,7 +189,7 @@ static void add_time(Ensue *engine, const Arguments *arguments) {
                  "%s is sorted at its end, so the clock cannot move before that; use --lateness",
                  SHOWN(text_of(input->reader.name)));
         }
-        backlog_add(input, PARCEL_TIME)->time = time;
+        backlog_add(input, CHUNK_TIME)->time = time;
         has_open_input = true;
     }
     engine_require(engine, has_open_input);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_REPORTED = 10 };
+enum { MAX_REPORTED = 10 };
 
 /* JSON cannot hold bytes that are not UTF-8, so each stands as its Latin-1 character. */
 static void append_as_utf8(Buffer *out, Text text) {
@@ -59,7 +59,7 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     if (engine->host.write_reject) {
         write_reject(input, line, cause, written);
     }
-    if (!engine->is_strict && ++engine->set_aside_count > MOST_REPORTED) {
+    if (!engine->is_strict && ++engine->set_aside_count > MAX_REPORTED) {
         return;
     }
     const char *message = arena_format(
@@ -83,7 +83,7 @@ void report_set_aside(Ensue *engine) {
         buffer_format(&out, "; %" PRIu64 " came late, which --sort or --lateness %s would mend",
                       engine->late_count, duration_shown(engine->needed_lateness).string);
     }
-    if (count > MOST_REPORTED && !engine->host.write_reject) {
+    if (count > MAX_REPORTED && !engine->host.write_reject) {
         buffer_format(&out, "; --rejects FILE keeps them all");
     }
     notify(&engine->cx, "%s", buffer_string(&out));

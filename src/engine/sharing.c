@@ -1,6 +1,6 @@
 /* The calls by which several engines share one plan's work. */
 #include "engine/call.h"
-#include "engine/division.h"
+#include "planner/division.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@ static void print_string(Buffer *out, const char *name, const char *text) {
 static void describe_columns(const Ensue *engine, Buffer *out) {
     buffer_format(out, "\"columns\":[");
     size_t start = out->length;
-    EACH (rule, engine->plan.rules) {
+    EACH (rule, engine->program.rules) {
         for (uint32_t i = 0; rule->is_printed && i < rule->columns.count; i++) {
             buffer_repeat(out, ',', out->length > start);
             print_json_text(out, rule->columns.items[i]);
@@ -24,11 +24,11 @@ static void describe_columns(const Ensue *engine, Buffer *out) {
 static void describe_key(Ensue *engine, Buffer *out) {
     Indexes fields = {0};
     buffer_format(out, "\"by_key\":{");
-    print_string(out, "fault", division_by_key(&engine->plan, &engine->ev.arena, &fields));
+    print_string(out, "fault", division_by_key(&engine->program, &engine->ev.arena, &fields));
     buffer_format(out, ",\"fields\":[");
     EACH (field, fields) {
         buffer_repeat(out, ',', field > fields.items);
-        print_json_text(out, engine->plan.fields.items[*field]);
+        print_json_text(out, engine->program.projection.fields.items[*field]);
     }
     buffer_format(out, "]}");
     ARRAY_FREE(&engine->cx, fields);
@@ -65,7 +65,7 @@ static void describe(Ensue *engine, const Arguments *arguments) {
     Buffer *out = &engine->description;
     out->length = 0;
     bool may_burst = false;
-    EACH (rule, engine->plan.rules) {
+    EACH (rule, engine->program.rules) {
         may_burst |= rule->pattern && rule->pattern->policy >= POLICY_ALL;
         EACH (stage, rule->stages) {
             may_burst |= stage->group && stage->group->fills;
@@ -76,9 +76,9 @@ static void describe(Ensue *engine, const Arguments *arguments) {
     describe_key(engine, out);
     Time within;
     buffer_format(out, ",\"by_window\":{");
-    print_string(out, "fault", division_by_window(&engine->plan, arena, &within));
+    print_string(out, "fault", division_by_window(&engine->program, arena, &within));
     buffer_format(out, ",\"within\":%" PRId64 "},\"by_trend\":{", within);
-    print_string(out, "fault", division_by_trend(&engine->plan, arena));
+    print_string(out, "fault", division_by_trend(&engine->program, arena));
     buffer_format(out, "},\"inputs\":[");
     EACH (input, engine->inputs) {
         buffer_repeat(out, ',', input > engine->inputs.items);
@@ -98,9 +98,9 @@ EnsueStatus ensue_describe(Ensue *engine, const char **json) {
 static void keep_windows(Ensue *engine, const Arguments *arguments) {
     const Time *bounds = arguments->given;
     engine_require(engine, !engine->are_inputs_set_up);
-    engine->plan.share.has_bounds = true;
-    engine->plan.share.from = bounds[0];
-    engine->plan.share.to = bounds[1];
+    engine->program.share.has_bounds = true;
+    engine->program.share.from = bounds[0];
+    engine->program.share.to = bounds[1];
 }
 
 EnsueStatus ensue_keep_windows(Ensue *engine, int64_t from, int64_t to) {
@@ -109,10 +109,10 @@ EnsueStatus ensue_keep_windows(Ensue *engine, int64_t from, int64_t to) {
 
 void check_share(Ensue *engine) {
     Time within;
-    const Share *share = &engine->plan.share;
-    const char *fault = share->take_graph ? division_by_trend(&engine->plan, &engine->arena)
+    const Share *share = &engine->program.share;
+    const char *fault = share->take_graph ? division_by_trend(&engine->program, &engine->arena)
                         : share->has_bounds
-                            ? division_by_window(&engine->plan, &engine->arena, &within)
+                            ? division_by_window(&engine->program, &engine->arena, &within)
                             : NULL;
     if (fault) {
         fail(&engine->cx, FAILURE_USAGE, "the work cannot be divided by %s: %s",
@@ -129,8 +129,8 @@ static void hand_out_graph(void *owner, Text graph, uint64_t trends) {
 static void set_graph_taker(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, !engine->are_inputs_set_up);
     engine->graph_taker = *(const GraphTaker *)arguments->given;
-    engine->plan.share.take_graph = engine->graph_taker.take ? hand_out_graph : NULL;
-    engine->plan.share.owner = engine;
+    engine->program.share.take_graph = engine->graph_taker.take ? hand_out_graph : NULL;
+    engine->program.share.owner = engine;
 }
 
 EnsueStatus ensue_on_graph(Ensue *engine,
@@ -144,7 +144,7 @@ static void list_graph(Ensue *engine, const Arguments *arguments) {
     const uint64_t *ranks = arguments->given;
     engine_require(engine, engine->source.name && engine->inputs.count == 0 && !engine->task);
     if (!engine->runtime) {
-        const char *fault = division_by_trend(&engine->plan, &engine->arena);
+        const char *fault = division_by_trend(&engine->program, &engine->arena);
         if (fault) {
             fail(&engine->cx, FAILURE_USAGE, "the work cannot be divided by trend: %s", fault);
         }
@@ -152,7 +152,7 @@ static void list_graph(Ensue *engine, const Arguments *arguments) {
         engine->ev.time_style.zone =
             options.type_field.length > 0
                 ? options.zone
-                : options_of_input(engine, engine->plan.stream_names.items[0]).zone;
+                : options_of_input(engine, engine->program.stream_names.items[0]).zone;
         pipeline_start(engine, true);
     }
     runtime_list_graph(engine->runtime, (Text){arguments->text, arguments->length}, ranks[0],

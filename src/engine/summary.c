@@ -18,7 +18,7 @@ const char *summary_of(Ensue *engine) {
     EACH (input, engine->inputs) {
         events += (*input)->record_count;
     }
-    for (uint32_t i = 0; engine->runtime && i < engine->plan.rules.count; i++) {
+    for (uint32_t i = 0; engine->runtime && i < engine->program.rules.count; i++) {
         RuleTotals totals = runtime_totals(engine->runtime, i);
         all.null_keys += totals.null_keys;
         all.pending += totals.pending;
@@ -45,7 +45,7 @@ void explain_lack_of_memory(Ensue *engine) {
         waiting += (*input)->reorder ? (*input)->reorder->waiting.count : 0;
         waiting += (*input)->sorter && !engine->spill.write ? (*input)->sorter->keys.count : 0;
     }
-    if (waiting * sizeof(Kept) > held) {
+    if (waiting * sizeof(StoredEvent) > held) {
         out.length = 0;
         buffer_format(&out,
                       "%" PRIu64 " events are held to be put in order; %s, or allow more memory",

@@ -46,7 +46,7 @@ Value number_of_other(Evaluator *ev, Value value) {
 Value as_time(Evaluator *ev, Value value) {
     Time time;
     if (value.kind == VALUE_TEXT && time_looks_iso(text_in(value))) {
-        TimeSpelling spelling = {.zone = ev->time_style.zone, .previous = TIME_DAWN};
+        TimeSpelling spelling = {.zone = ev->time_style.zone, .previous = TIME_MIN};
         bool is_read = time_read(text_in(value), &spelling, &time) == TIME_READ;
         return is_read ? value_time(time) : value_null();
     }

@@ -1,10 +1,10 @@
 #include "expr/definition.h"
 
-#include "expr/aggregate.h"
+#include "expr/aggregates/aggregate.h"
 #include "expr/host_value.h"
 #include "value/number.h"
 
-enum { MOST_DEFINITIONS = UINT16_MAX - FIRST_DEFINED_FUNCTION };
+enum { MAX_DEFINITIONS = UINT16_MAX - FIRST_DEFINED_FUNCTION };
 
 __attribute__((noreturn)) static void blame(const Evaluator *ev, const Definition *definition,
                                             const char *verb, const char *fault) {
@@ -99,17 +99,17 @@ static bool is_syntax(Text name) {
     return false;
 }
 
-void definition_add(Context *cx, Plan *plan, Definition definition) {
+void definition_add(Context *cx, Program *program, Definition definition) {
     Function *function = &definition.function;
     Text name = text_of(function->name);
     const char *fault =
         !is_word(name) ? "a name is letters, digits and _, and starts with no digit"
         : function_named(name) != NOT_FOUND || is_syntax(name) ? "the language has that name"
-        : function_in_plan(plan, name) != NOT_FOUND            ? "it is defined already"
+        : function_in_program(program, name) != NOT_FOUND      ? "it is defined already"
         : !definition.apply                                    ? "its function is null"
         : function->least > function->most ? "its least number of arguments is above its most"
-        : plan->definitions.count == MOST_DEFINITIONS ? "there are too many definitions"
-                                                      : NULL;
+        : program->definitions.count == MAX_DEFINITIONS ? "there are too many definitions"
+                                                        : NULL;
     if (fault) {
         fail(cx, FAILURE_USAGE, "cannot define '%s': %s", SHOWN(name), fault);
     }
@@ -119,5 +119,5 @@ void definition_add(Context *cx, Plan *plan, Definition definition) {
                     : function->traits & IS_METRIC  ? run_distance
                                                     : run_function;
     Definition *kept = memcpy(NEW(cx, Definition), &definition, sizeof definition);
-    ARRAY_PUSH(cx, plan->definitions, kept);
+    ARRAY_PUSH(cx, program->definitions, kept);
 }

@@ -13,14 +13,14 @@ typedef struct Definition {
 } Definition;
 
 /* The caller has set the host's members, and the function's name, arity and traits. */
-void definition_add(Context *cx, Plan *plan, Definition definition);
+void definition_add(Context *cx, Program *program, Definition definition);
 
 /* One of the definition's callbacks; a null one gives its argument. The result is in the arena. */
 Value definition_call(Evaluator *ev, const Definition *definition, EnsueFunction *callback,
                       const Value *arguments, uint32_t count);
 
-static inline const Definition *definition_named(const Plan *plan, Text name) {
-    return plan->definitions.items[function_in_plan(plan, name) - FIRST_DEFINED_FUNCTION];
+static inline const Definition *definition_named(const Program *program, Text name) {
+    return program->definitions.items[function_in_program(program, name) - FIRST_DEFINED_FUNCTION];
 }
 
 #endif

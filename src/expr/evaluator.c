@@ -8,12 +8,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-Evaluator evaluator_make(Context *cx, const Plan *plan) {
-    return (Evaluator){.cx = cx, .plan = plan, .arena = arena_make(cx), .scratch = buffer_make(cx)};
+Evaluator evaluator_make(Context *cx, const Program *program) {
+    return (Evaluator){
+        .cx = cx, .program = program, .arena = arena_make(cx), .scratch = buffer_make(cx)};
 }
 
 Evaluator evaluator_like(Context *cx, const Evaluator *model) {
-    Evaluator ev = evaluator_make(cx, model->plan);
+    Evaluator ev = evaluator_make(cx, model->program);
     ev.time_style = model->time_style;
     ev.source_names = model->source_names;
     return ev;
@@ -46,7 +47,7 @@ static const EventHead *mark_origin(Evaluator *ev, Value text) {
         }
     }
     if (ev->event && ev->event->cells && text.field && ev->event->head->stream != NO_STREAM &&
-        indexes_contain(&ev->plan->streams.items[ev->event->head->stream].fields, text.field)) {
+        indexes_contain(&ev->program->streams.items[ev->event->head->stream].fields, text.field)) {
         mark_if_same(event_field(ev->event, text.field), text);
     }
     return ev->event ? ev->event->head : NULL;
@@ -64,7 +65,7 @@ void evaluator_note_mismatch(Evaluator *ev, Value text) {
     ARRAY_PUSH(ev->cx, ev->mismatched_fields, text.field);
     notify(ev->cx, "%swarning: %s is '%s', which is not a number, where a rule needs one",
            evaluator_place(ev, head).string,
-           text.field ? SHOWN(ev->plan->fields.items[text.field]) : "a value",
+           text.field ? SHOWN(ev->program->projection.fields.items[text.field]) : "a value",
            SHOWN(text_in(text)));
 }
 
@@ -74,7 +75,7 @@ void evaluator_note_list(Evaluator *ev, Value list) {
         return;
     }
     ARRAY_PUSH(ev->cx, ev->mismatched_fields, key);
-    Shown name = text_shown(ev->plan->fields.items[list.field]);
+    Shown name = text_shown(ev->program->projection.fields.items[list.field]);
     notify(
         ev->cx,
         "%swarning: %s is a list, where a rule needs one value; use %s[1], max(%s), IN or EXPLODE",
@@ -85,8 +86,9 @@ void evaluator_note_list(Evaluator *ev, Value list) {
 static Value fact_about_event(const Evaluator *ev, ExprKind kind) {
     const EventHead *head = ev->event->head;
     if (kind == EXPR_STREAM) {
-        return head->stream == NO_STREAM ? value_null()
-                                         : value_text(ev->plan->stream_names.items[head->stream]);
+        return head->stream == NO_STREAM
+                   ? value_null()
+                   : value_text(ev->program->stream_names.items[head->stream]);
     }
     if (head->source == NO_SOURCE) {
         return value_null();

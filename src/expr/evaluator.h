@@ -3,19 +3,19 @@
 #ifndef EXPR_EVALUATOR_H
 #define EXPR_EVALUATOR_H
 
-#include "plan/plan.h"
-#include "value/kept.h"
+#include "ir/program.h"
 #include "value/print.h"
+#include "value/stored_event.h"
 
 typedef struct Evaluator {
     /* What expressions read. The caller sets those that are needed. */
     const Event *event;
     Value *slots;
-    Kept *const *bound; /* by reference, while a conjunct is tested; else null */
+    StoredEvent *const *bound; /* by reference, while a conjunct is tested; else null */
     uint32_t bound_count, bound_width;
 
     Context *cx;
-    const Plan *plan;
+    const Program *program;
     Arena arena;
     Buffer scratch;
     TimeStyle time_style;
@@ -28,7 +28,7 @@ typedef struct Evaluator {
     Indexes mismatched_fields;
 } Evaluator;
 
-Evaluator evaluator_make(Context *cx, const Plan *plan);
+Evaluator evaluator_make(Context *cx, const Program *program);
 Evaluator evaluator_like(Context *cx, const Evaluator *model); /* for another thread */
 
 Value evaluate_in_full(Evaluator *ev, const Expr *expr);

@@ -25,23 +25,23 @@ const Function *function_numbered(uint32_t number) {
     return &families[number / FAMILY_SIZE][number % FAMILY_SIZE];
 }
 
-uint32_t function_in_plan(const Plan *plan, Text name) {
-    for (uint32_t i = 0; i < plan->definitions.count; i++) {
-        if (text_is_word(name, plan->definitions.items[i]->function.name)) {
+uint32_t function_in_program(const Program *program, Text name) {
+    for (uint32_t i = 0; i < program->definitions.count; i++) {
+        if (text_is_word(name, program->definitions.items[i]->function.name)) {
             return FIRST_DEFINED_FUNCTION + i;
         }
     }
     return function_named(name);
 }
 
-const Function *function_of_plan(const Plan *plan, uint32_t number) {
+const Function *function_of_program(const Program *program, uint32_t number) {
     return UNLIKELY(function_is_defined(number))
-               ? &plan->definitions.items[number - FIRST_DEFINED_FUNCTION]->function
+               ? &program->definitions.items[number - FIRST_DEFINED_FUNCTION]->function
                : function_numbered(number);
 }
 
-void function_offer_names(const Plan *plan, Suggestion *suggestion) {
-    EACH (definition, plan->definitions) {
+void function_offer_names(const Program *program, Suggestion *suggestion) {
+    EACH (definition, program->definitions) {
         suggestion_offer(suggestion, text_of((*definition)->function.name));
     }
     for (uint32_t family = 0; family < COUNT_OF(families); family++) {

@@ -47,9 +47,9 @@ uint32_t function_named(Text name); /* or NOT_FOUND */
 const Function *function_numbered(uint32_t number);
 
 /* Those, and the host's. */
-uint32_t function_in_plan(const Plan *plan, Text name);
-const Function *function_of_plan(const Plan *plan, uint32_t number);
-void function_offer_names(const Plan *plan, Suggestion *suggestion);
+uint32_t function_in_program(const Program *program, Text name);
+const Function *function_of_program(const Program *program, uint32_t number);
+void function_offer_names(const Program *program, Suggestion *suggestion);
 
 static inline bool function_is_defined(uint32_t number) {
     return number >= FIRST_DEFINED_FUNCTION;

@@ -4,7 +4,7 @@
 #include "value/collection.h"
 #include "value/number.h"
 
-enum { MOST_DEPTH = 100, MOST_LENGTH = INT32_MAX };
+enum { MAX_DEPTH = 100, MAX_LENGTH = INT32_MAX };
 
 static EnsueValue items_for_host(Value value, Arena *arena) {
     EnsueValue *items = ARENA_ARRAY(arena, EnsueValue, value_item_count(value));
@@ -45,7 +45,7 @@ EnsueValue value_for_host(Value value, Arena *arena) {
 static const char *take_value(const EnsueValue *given, Arena *arena, Value *value, int depth);
 
 static const char *take_items(const EnsueValue *given, Arena *arena, Value *value, int depth) {
-    if (depth == MOST_DEPTH) {
+    if (depth == MAX_DEPTH) {
         return "values that are nested more than 100 deep";
     }
     size_t count = given->length << (given->kind != ENSUE_LIST);
@@ -92,14 +92,14 @@ static const char *take_value(const EnsueValue *given, Arena *arena, Value *valu
         return NULL;
     case ENSUE_TIME:
         *value = value_time(given->as.integer);
-        return value->time == TIME_DAWN || value->time == TIME_NEVER ? "a time that is out of range"
-                                                                     : NULL;
+        return value->time == TIME_MIN || value->time == TIME_NEVER ? "a time that is out of range"
+                                                                    : NULL;
     case ENSUE_DIGITS:
     case ENSUE_TEXT:
     case ENSUE_LIST:
     case ENSUE_MAP:
     case ENSUE_RECORD:
-        return given->length > MOST_LENGTH            ? "a value that is too long"
+        return given->length > MAX_LENGTH             ? "a value that is too long"
                : given->length > 0 && !given->as.text ? "a value with a length and no contents"
                : given->kind <= ENSUE_TEXT            ? take_text(given, arena, value)
                                                       : take_items(given, arena, value, depth);

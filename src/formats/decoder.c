@@ -223,7 +223,7 @@ void decoder_run_again(Reader *reader) {
     decoder_run(reader);
 }
 
-static void transfer_transcoder(Reader *reader, Snapshot *s) {
+static void serialize_transcoder(Reader *reader, Snapshot *s) {
     Decoder *decoder = &reader->decoder;
     Text encoding = text_of(decoder->transcoder ? decoder->transcoder->encoding : "");
     Text raw = decoder->transcoder ? buffer_text(&decoder->transcoder->raw) : text_of("");
@@ -249,9 +249,9 @@ static void transfer_transcoder(Reader *reader, Snapshot *s) {
     buffer_append(&transcoder->raw, raw);
 }
 
-void decoder_transfer(Reader *reader, Snapshot *s) {
+void decoder_serialize(Reader *reader, Snapshot *s) {
     Decoder *decoder = &reader->decoder;
-    transfer_transcoder(reader, s);
+    serialize_transcoder(reader, s);
     buffer_reserve(&reader->buffer, 1);
     Text unread = reader_unread(reader);
     snapshot_text(s, &unread);

@@ -5,7 +5,7 @@
 #define FORMATS_DECODER_H
 
 #include "formats/transcoder.h"
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 
 enum { SHORTEST_ZERO_RUN = 4 };
 
@@ -33,6 +33,6 @@ void decoder_run(struct Reader *reader);
 void decoder_run_again(struct Reader *reader);
 
 /* Of the reader's encoding and its unread bytes. */
-void decoder_transfer(struct Reader *reader, Snapshot *s);
+void decoder_serialize(struct Reader *reader, Snapshot *s);
 
 #endif

@@ -59,7 +59,7 @@ static const char *read_text(TimeColumn *column, Reader *reader, Text text, Time
     column->year.year = column->year.month ? column->year.year : options->year;
     TimeSpelling spelling = {.zone = options->zone,
                              .format = options->time_format,
-                             .previous = column->has_read ? column->previous : TIME_DAWN,
+                             .previous = column->has_read ? column->previous : TIME_MIN,
                              .year = &column->year,
                              .slack = slack_of(options),
                              .order = column->order};
@@ -82,7 +82,7 @@ static const char *read_day_number(const TimeColumn *column, Reader *reader, Val
     }
     *time =
         zone_instant_of(reader->options->zone, (Time)milliseconds * MILLISECOND,
-                        column->has_read ? column->previous : TIME_DAWN, slack_of(reader->options));
+                        column->has_read ? column->previous : TIME_MIN, slack_of(reader->options));
     return NULL;
 }
 
@@ -162,12 +162,12 @@ static const char *read_count(const TimeColumn *column, Reader *reader, Value co
     bool follows_dates = column->has_read && !column->unit;
     *unit = reader->options->time_unit ? reader->options->time_unit
             : column->is_settled       ? column->unit
-            : follows_dates && fabs(real_in(count)) < LEAST_EPOCH_COUNT
+            : follows_dates && fabs(real_in(count)) < MIN_EPOCH_COUNT
                 ? 0
                 : time_unit_by_size(real_in(count));
     const char *fault =
         !*unit ? "is a number, and those before it are dates; say --time-unit if it is right"
-        : !number_to_time(count, *unit, time) || *time == TIME_DAWN || *time == TIME_NEVER
+        : !number_to_time(count, *unit, time) || *time == TIME_MIN || *time == TIME_NEVER
             ? "is out of range; is --time-unit right?"
             : NULL;
     return fault ? arena_format(&reader->arena, "the time %s %s",
@@ -218,7 +218,7 @@ const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Ti
     return NULL;
 }
 
-void time_column_transfer(TimeColumn *column, const InputOptions *options, Snapshot *s) {
+void time_column_serialize(TimeColumn *column, const InputOptions *options, Snapshot *s) {
     SNAPSHOT(s, column->unit);
     column->unit = column->unit && options->time_unit ? options->time_unit : column->unit;
     /* Version 1 has only whether it is not 0. */

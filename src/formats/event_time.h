@@ -9,7 +9,7 @@
 enum { DAY_NUMBER_OF_1970 = 25569 };
 
 /* A count from 1970 that is smaller than this, in any unit, is no time of recent decades. */
-#define LEAST_EPOCH_COUNT 1e8
+#define MIN_EPOCH_COUNT 1e8
 
 /* What an input's times have shown of how they are written. A zeroed one has read nothing. */
 typedef struct TimeColumn {
@@ -24,7 +24,7 @@ typedef struct TimeColumn {
 
 /* Returns why the row has no time, or null. */
 const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Time *time);
-void time_column_transfer(TimeColumn *column, const InputOptions *options, Snapshot *s);
+void time_column_serialize(TimeColumn *column, const InputOptions *options, Snapshot *s);
 
 /* The row's time fields as one value; a number if it is text that spells one. */
 Value event_time_value(Reader *reader, uint32_t row);

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { MOST_PARSERS = 8, SLOTS_FOR_EACH_THREAD = 6, LARGEST_SLICE = 27 << 10 };
+enum { MAX_PARSERS = 8, SLOTS_FOR_EACH_THREAD = 6, LARGEST_SLICE = 27 << 10 };
 
 typedef struct Slot {
     Context cx;
@@ -112,7 +112,7 @@ static void close_down(void *object) {
 }
 
 static ReadAhead *create(Reader *reader) {
-    uint32_t parsers = MIN(reader->helper_count, MOST_PARSERS);
+    uint32_t parsers = MIN(reader->helper_count, MAX_PARSERS);
     ReadAhead *ahead = NEW(reader->cx, ReadAhead);
     *ahead =
         (ReadAhead){.slots = NEW_ARRAY(reader->cx, Slot, SLOTS_FOR_EACH_THREAD * (parsers + 1)),
@@ -120,7 +120,7 @@ static ReadAhead *create(Reader *reader) {
                     .own_cells = reader->batch.cells,
                     .lock = PTHREAD_MUTEX_INITIALIZER};
     *context_on_destroy(reader->cx, close_down) = ahead;
-    threads_add_chore(reader->cx, MOST_PARSERS, parse_next_slice, ahead);
+    threads_add_task(reader->cx, MAX_PARSERS, parse_next_slice, ahead);
     return ahead;
 }
 
@@ -141,9 +141,9 @@ static void make_copy(Slot *slot, const Reader *reader, Text saved) {
                               .options = reader->options,
                               .set_aside = spoil_by_fault,
                               .owner = slot};
-        reader_init(&slot->copy, reader->plan, reader->fields);
+        reader_init(&slot->copy, reader->projection, reader->fields);
         Snapshot s = snapshot_for_loading(&slot->cx, saved);
-        reader_transfer(&slot->copy, &s);
+        reader_serialize(&slot->copy, &s);
     }
     slot->cx.trap = NULL;
 }
@@ -153,7 +153,7 @@ static void renew_copies(ReadAhead *ahead, Reader *reader) {
     size_t length = reader->buffer.length;
     Snapshot s = snapshot_for_saving(reader->cx);
     reader->buffer.length = reader->at;
-    reader_transfer(reader, &s);
+    reader_serialize(reader, &s);
     reader->buffer.length = length;
     for (uint32_t i = 0; i < ahead->slot_count; i++) {
         make_copy(&ahead->slots[i], reader, buffer_text(&s.out));

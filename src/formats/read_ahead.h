@@ -13,7 +13,7 @@
 #include "formats/reader.h"
 
 /* Less is not worth waking a thread for. */
-enum { LEAST_READ_AHEAD = 256 << 10 };
+enum { MIN_READ_AHEAD = 256 << 10 };
 
 /* When bytes have just been supplied, to a reader whose kind can be split. */
 void read_ahead_begin(Reader *reader);

@@ -4,7 +4,7 @@
 #include "formats/read_ahead.h"
 #include "formats/recognise.h"
 
-enum { READ_SIZE = 128 << 10, SHARED_READ_SIZE = 1 << 20, LEAST_SHARED_MEMORY = 64 << 20 };
+enum { READ_SIZE = 128 << 10, SHARED_READ_SIZE = 1 << 20, MIN_SHARED_MEMORY = 64 << 20 };
 enum { FRUGAL_READ_SIZE = 2 << 10 };
 
 static Value decode_record(RecordSource *source, uint32_t row, Arena *arena) {
@@ -21,13 +21,13 @@ void reader_want(Reader *reader, Text name, uint32_t column) {
     ARRAY_PUSH(reader->cx, reader->wanted, (Wanted){name, column, is_text, false});
 }
 
-void reader_init(Reader *reader, const Plan *plan, const Indexes *fields) {
+void reader_init(Reader *reader, const Projection *projection, const Indexes *fields) {
     reader->records.decode = decode_record;
-    reader->plan = plan;
+    reader->projection = projection;
     reader->fields = fields;
-    reader->first_extra = plan->fields.count;
-    reader->batch =
-        batch_make_for(reader->cx, plan->fields.count + EXTRA_COLUMNS, reader_most_rows(reader));
+    reader->first_extra = projection->fields.count;
+    reader->batch = batch_make_for(reader->cx, projection->fields.count + EXTRA_COLUMNS,
+                                   reader_most_rows(reader));
     reader->arena = arena_make(reader->cx);
     reader->buffer = buffer_make(reader->cx);
     reader->line = 1;
@@ -36,7 +36,7 @@ void reader_init(Reader *reader, const Plan *plan, const Indexes *fields) {
         if (*field == FIELD_RECORD) {
             reader->wants_record = true;
         } else {
-            reader_want(reader, plan->fields.items[*field], *field);
+            reader_want(reader, projection->fields.items[*field], *field);
         }
     }
     if (reader->options->type_field.length > 0) {
@@ -60,7 +60,7 @@ uint32_t reader_find_wanted(Reader *reader, Wanted *wanted) {
 }
 
 static bool can_be_split(const Reader *reader) {
-    return reader->helper_count > 0 && reader->cx->limit >= LEAST_SHARED_MEMORY &&
+    return reader->helper_count > 0 && reader->cx->limit >= MIN_SHARED_MEMORY &&
            reader->is_started && reader->kind->knowledge && reader->kind->knowledge(reader) > 0;
 }
 
@@ -85,7 +85,7 @@ void reader_supply(Reader *reader, size_t length) {
     reader->has_ended = length == 0;
     reader->supplied += length;
     reader->is_fresh = true;
-    reader->is_dry = reader->is_silent = false;
+    reader->is_idle = reader->is_silent = false;
 }
 
 void reader_append(Reader *reader, Text bytes) {
@@ -107,12 +107,12 @@ static bool skip_line(Reader *reader) {
 
 bool reader_gives_up_record(Reader *reader, const char *cause_at_end) {
     Text unread = reader_unread(reader);
-    if (unread.length <= MOST_RECORD_BYTES && (!reader->has_ended || unread.length == 0)) {
+    if (unread.length <= MAX_RECORD_BYTES && (!reader->has_ended || unread.length == 0)) {
         reader->awaited =
-            unread.length < READ_SIZE ? 0 : MIN(2 * unread.length, MOST_RECORD_BYTES + 1);
+            unread.length < READ_SIZE ? 0 : MIN(2 * unread.length, MAX_RECORD_BYTES + 1);
         return false;
     }
-    const char *end = memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES));
+    const char *end = memchr(unread.bytes, reader->newline, MIN(unread.length, MAX_RECORD_BYTES));
     reader->set_aside(reader->owner, reader->line,
                       end ? cause_at_end : "the record is longer than the limit of 16 MB",
                       end ? text_between(unread.bytes, end)
@@ -174,7 +174,8 @@ static bool recognise(Reader *reader) {
 
 static bool next_batch(Reader *reader) {
     if (!reader->decoder.knows_encoding || (reader->buffer.length == 0 && !reader->kind) ||
-        (reader_unread(reader).length < reader->awaited && !reader->has_ended && !reader->is_dry) ||
+        (reader_unread(reader).length < reader->awaited && !reader->has_ended &&
+         !reader->is_idle) ||
         (!reader->kind && !recognise(reader)) || (reader->is_at_seam && !pass_seam(reader))) {
         return false;
     }
@@ -210,7 +211,7 @@ bool reader_next(Reader *reader) {
         decoder_run(reader);
         reader->is_fresh = false;
         if (can_be_split(reader) && !reader->is_at_seam &&
-            reader_unread(reader).length >= MAX(LEAST_READ_AHEAD, reader->awaited)) {
+            reader_unread(reader).length >= MAX(MIN_READ_AHEAD, reader->awaited)) {
             read_ahead_begin(reader);
         }
     }

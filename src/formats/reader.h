@@ -1,6 +1,6 @@
 /* Bytes to batches. The owner puts bytes in the reader's room whenever reader_next has no batch.
  *
- * A batch has a column for each of the plan's fields, of which only the wanted ones are filled,
+ * A batch has a column for each of the program's fields, of which only the wanted ones are filled,
  * and then those that say when an event happened and what it is. Its heads have only their
  * lines. It lasts until the next call. */
 #ifndef FORMATS_READER_H
@@ -9,18 +9,17 @@
 #include "base/buffer.h"
 #include "formats/decoder.h"
 #include "formats/input_options.h"
-#include "plan/plan.h"
-#include "state/snapshot.h"
+#include "value/batch.h"
+#include "value/projection.h"
+#include "value/snapshot.h"
 
 enum {
-    MOST_RECORD_BYTES = 16 << 20,
-    MOST_COLUMNS = 100000,
-    MOST_NAMES_SEEN = 10000,
+    MAX_RECORD_BYTES = 16 << 20,
+    MAX_COLUMNS = 100000,
+    MAX_NAMES_SEEN = 10000,
     FRUGAL_BATCH_ROWS = 20,
     READER_PADDING = 128, /* past the last byte, for vector loads */
 };
-
-#define NOT_UTF8 "not UTF-8 text; save the file as UTF-8, or name its --encoding"
 
 /* A time may be spread over several fields, each of which has a column. */
 enum { MAX_TIME_FIELDS = 3 };
@@ -42,7 +41,7 @@ typedef struct ReaderKind {
     Value (*record)(Reader *reader, uint32_t row, Arena *arena);
     Text (*written)(const Reader *reader, uint32_t row);
     /* When it loads, it also does what `start` would have, if that has been done. */
-    void (*transfer)(Reader *reader, Snapshot *s);
+    void (*serialize)(Reader *reader, Snapshot *s);
     /* May be null. Deals with what another file starts with; false if that takes more bytes. */
     bool (*pass_seam)(Reader *reader);
     /* Null unless the input can be parsed in slices. A number that changes whenever the reader
@@ -70,7 +69,7 @@ struct Reader {
     Text time_field; /* the first of them; empty if there is none */
     Names time_hint; /* fields for the time that a look ahead has found in a later record */
     uint32_t names_without_time; /* how many had been seen when none was a usual one for it */
-    const Plan *plan;
+    const Projection *projection;
     const Indexes *fields;
     bool wants_record;
     bool offers_record;    /* though no rule wants it */
@@ -92,7 +91,7 @@ struct Reader {
     bool is_skipping_line;
     bool has_ended;
     bool is_fresh;   /* bytes have been supplied since reader_next */
-    bool is_dry;     /* no bytes will come for now, so nothing should wait for a look at them */
+    bool is_idle;    /* no bytes will come for now, so nothing should wait for a look at them */
     bool is_silent;  /* for so long that a record which only the next one would end is whole */
     bool is_at_seam; /* the unread bytes start another file */
     Decoder decoder;
@@ -102,7 +101,7 @@ struct Reader {
 };
 
 /* The caller has set the first group of members, and zeroed the rest. */
-void reader_init(Reader *reader, const Plan *plan, const Indexes *fields);
+void reader_init(Reader *reader, const Projection *projection, const Indexes *fields);
 char *reader_room(Reader *reader, size_t *size);
 void reader_supply(Reader *reader, size_t length); /* 0 at the end of input */
 void reader_append(Reader *reader, Text bytes);    /* both of those, for bytes that are at hand */
@@ -111,7 +110,7 @@ bool reader_next(Reader *reader);
 /* Once it has ended and given all its batches: more bytes come after all, of another file. */
 void reader_reopen(Reader *reader);
 void reader_give_up_unread(Reader *reader, const char *cause);
-void reader_transfer(Reader *reader, Snapshot *s);
+void reader_serialize(Reader *reader, Snapshot *s);
 
 /* For the formats. */
 extern const ReaderKind csv_reader, json_reader, line_reader, xml_reader, xes_reader, typed_reader;
@@ -124,7 +123,7 @@ void reader_want(Reader *reader, Text name, uint32_t column);
  * records' times are settled by that or by an option. */
 bool reader_choose_time(Reader *reader);
 void reader_choose_time_among(Reader *reader, const Names *names);
-void reader_transfer_time(Reader *reader, Snapshot *s);    /* that choice */
+void reader_serialize_time(Reader *reader, Snapshot *s);   /* that choice */
 bool reader_is_time_name(const Reader *reader, Text name); /* one that it could choose */
 
 /* While there is no time field: wants one if a record of the batch has it, and fills its column. */
@@ -147,7 +146,7 @@ void reader_warn_of_bad_bytes(Reader *reader, uint64_t line);
 bool reader_gives_up_record(Reader *reader, const char *cause_at_end);
 
 static inline uint32_t reader_most_rows(const Reader *reader) {
-    return reader->is_frugal ? FRUGAL_BATCH_ROWS : MOST_BATCH_ROWS;
+    return reader->is_frugal ? FRUGAL_BATCH_ROWS : MAX_BATCH_ROWS;
 }
 
 static inline Text reader_unread(const Reader *reader) {

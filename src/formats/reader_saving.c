@@ -2,8 +2,8 @@
  * Which fields are wanted is worked out anew, since the rules may have changed. */
 #include "formats/recognise.h"
 
-void reader_transfer(Reader *reader, Snapshot *s) {
-    transfer_reader_kind(reader, s);
+void reader_serialize(Reader *reader, Snapshot *s) {
+    serialize_reader_kind(reader, s);
     SNAPSHOT(s, reader->is_started);
     SNAPSHOT(s, reader->line);
     SNAPSHOT(s, reader->newline);
@@ -11,9 +11,9 @@ void reader_transfer(Reader *reader, Snapshot *s) {
     SNAPSHOT(s, reader->decoder.knows_encoding);
     SNAPSHOT(s, reader->is_transcoded);
     SNAPSHOT(s, reader->is_at_seam);
-    decoder_transfer(reader, s);
+    decoder_serialize(reader, s);
     if (reader->kind) {
-        reader->kind->transfer(reader, s);
+        reader->kind->serialize(reader, s);
     }
     if (reader->has_fixed_fields || !reader->is_started) {
         return;

@@ -92,7 +92,7 @@ static bool find_directives(const Reader *reader, Text rest, char newline, Input
             return true;
         }
         if (rest.length == 0) {
-            return reader->has_ended || reader->buffer.length > MOST_RECORD_BYTES;
+            return reader->has_ended || reader->buffer.length > MAX_RECORD_BYTES;
         }
     }
     return true;
@@ -131,7 +131,7 @@ static bool read_format(const Reader *reader, Text start, char newline, InputFor
 
 static bool await_bytes(Reader *reader) {
     size_t length = reader->buffer.length;
-    reader->awaited = length > 1 << 16 ? MIN(2 * length, MOST_RECORD_BYTES + 1) : 0;
+    reader->awaited = length > 1 << 16 ? MIN(2 * length, MAX_RECORD_BYTES + 1) : 0;
     return false;
 }
 
@@ -144,7 +144,8 @@ bool recognise_input(Reader *reader) {
     char first = start.length > 0 ? start.bytes[0] : '\0';
     /* Syslog's priority also stands in angle brackets. */
     if (format == FORMAT_UNKNOWN &&
-        (reader->plan->is_qlmxs || (first == '<' && line.length > 1 && !is_digit(line.bytes[1])))) {
+        (reader->projection->takes_only_xml ||
+         (first == '<' && line.length > 1 && !is_digit(line.bytes[1])))) {
         format = FORMAT_XML;
     }
     /* A stream of XML may never have a line's end, nor may one of JSON around its records. */
@@ -153,7 +154,7 @@ bool recognise_input(Reader *reader) {
     bool needs_line = format != FORMAT_XML && format != FORMAT_XES && !is_enclosed;
     char newline = newline_of(text);
     if ((start.length == 0 || (needs_line && (!newline || line.length == start.length))) &&
-        !reader->has_ended && all.length <= MOST_RECORD_BYTES) {
+        !reader->has_ended && all.length <= MAX_RECORD_BYTES) {
         return await_bytes(reader);
     }
     newline = newline == '\r' && !is_enclosed ? '\r' : '\n';
@@ -169,7 +170,7 @@ bool recognise_input(Reader *reader) {
     return true;
 }
 
-void transfer_reader_kind(Reader *reader, Snapshot *s) {
+void serialize_reader_kind(Reader *reader, Snapshot *s) {
     static const ReaderKind *const kinds[] = {NULL,         &csv_reader, &json_reader,
                                               &line_reader, &xml_reader, &typed_reader,
                                               &zeek_reader, &w3c_reader};

@@ -12,6 +12,6 @@ void refuse_binary_file(const Reader *reader);
 /* Sets the reader's kind and its newline. False if that takes more bytes. */
 bool recognise_input(Reader *reader);
 
-void transfer_reader_kind(Reader *reader, Snapshot *s);
+void serialize_reader_kind(Reader *reader, Snapshot *s);
 
 #endif

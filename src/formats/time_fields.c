@@ -70,7 +70,7 @@ void reader_choose_time_among(Reader *reader, const Names *names) {
     reader->seen = seen;
 }
 
-void reader_transfer_time(Reader *reader, Snapshot *s) {
+void reader_serialize_time(Reader *reader, Snapshot *s) {
     Text names[MAX_TIME_FIELDS];
     Names chosen = {0};
     for (uint32_t i = 0, count = reader_time_fields(reader, names); i < count; i++) {

@@ -61,7 +61,7 @@ static void add_date(TimeSurvey *survey, const Reader *reader, uint32_t row, Tex
     survey->awaits_order = survey->order == DATE_ORDER_UNKNOWN || survey->suspects_year_first;
     Time time;
     if (survey->order == DATE_ORDER_UNKNOWN && survey->ambiguous.line == 0 &&
-        time_read(date, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_DAWN},
+        time_read(date, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_MIN},
                   &time) == TIME_AMBIGUOUS) {
         survey->ambiguous = sample_of(survey, reader, row, value_text(date));
     }
@@ -129,7 +129,7 @@ static void choose_unit(TimeSurvey *survey, TimeColumn *column) {
     double middle = survey->numbers[survey->number_count / 2];
     Time unit = time_unit_by_size(middle);
     if (middle != first &&
-        (unit == time_unit_by_size(first) || MIN(first, middle) < LEAST_EPOCH_COUNT)) {
+        (unit == time_unit_by_size(first) || MIN(first, middle) < MIN_EPOCH_COUNT)) {
         *column = (TimeColumn){unit, .is_settled = true, .style_unit = unit};
     }
 }
@@ -165,7 +165,7 @@ TimeFindings time_survey_conclude(TimeSurvey *survey, const Reader *reader) {
         .starts_with_time = survey->starts_with_time,
         .may_hold_no_time =
             survey->starts_without_field || (survey->record_count > 0 && survey->timed_count == 0),
-        .may_be_measure = survey->number_count > 0 && survey->numbers[0] < LEAST_EPOCH_COUNT &&
+        .may_be_measure = survey->number_count > 0 && survey->numbers[0] < MIN_EPOCH_COUNT &&
                           text_is(reader->time_field, "time"),
     };
     if (survey->can_wait && survey->number_count > 1 && is_all_numbers) {

@@ -5,8 +5,8 @@ typedef struct Builder {
     const Pattern *pattern;
     Automaton *automaton;
     bool counts_from_back;
-    uint32_t first_place[MOST_STEPS]; /* with a count of 1 */
-    Links *links[MOST_STEPS][MOST_STEPS];
+    uint32_t first_place[MAX_STEPS]; /* with a count of 1 */
+    Links *links[MAX_STEPS][MAX_STEPS];
 } Builder;
 
 static uint32_t nearest(const Builder *b, StepMask steps) {
@@ -78,7 +78,7 @@ Automaton *automaton_make(Context *cx, const Pattern *pattern, bool counts_from_
     b->counts_from_back = counts_from_back;
 
     /* Only an entry leads into the first step, so that needs no place for a count of 1. */
-    uint32_t least_count[MOST_STEPS];
+    uint32_t least_count[MAX_STEPS];
     EACH_STEP (each, pattern->positive) {
         uint32_t step = (uint32_t)each;
         const Step *counts = &pattern->steps.items[step];

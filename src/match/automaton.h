@@ -27,8 +27,8 @@ typedef struct Place {
 
 typedef struct Automaton {
     ARRAY(Place) places;
-    Indexes of_step[MOST_STEPS];
-    const Links *links_within[MOST_STEPS];
+    Indexes of_step[MAX_STEPS];
+    const Links *links_within[MAX_STEPS];
     Edges entries; /* to where counting starts; these and the edges away from there are in the
                       order in which the steps are counted */
 } Automaton;

@@ -10,7 +10,7 @@
 typedef struct Entry {
     Time time;
     uint64_t order;
-    Kept *event; /* null unless the chain keeps events */
+    StoredEvent *event; /* null unless the chain keeps events */
 } Entry;
 
 typedef QUEUE(Entry) Entries;
@@ -21,8 +21,8 @@ typedef struct Chain {
     uint32_t queue_count; /* a single last step needs none */
     bool keeps_events;
     bool shares_events; /* one that a match has used may still wait in another queue */
-    Span spans[MOST_STEPS];
-    ARRAY(Kept *) events;
+    Span spans[MAX_STEPS];
+    ARRAY(StoredEvent *) events;
 } Chain;
 
 bool chain_can_answer(const Pattern *pattern) {
@@ -39,7 +39,7 @@ bool chain_can_answer(const Pattern *pattern) {
 }
 
 static inline void drop_front(Chain *chain, Entries *queue) {
-    kept_release(chain->base.cx, queue->items[queue->begin++].event);
+    stored_event_release(chain->base.cx, queue->items[queue->begin++].event);
     if (queue->begin == queue->end) {
         queue->begin = queue->end = 0;
     }
@@ -68,7 +68,7 @@ static void drop_used(Chain *chain, Entries *queue, uint32_t wanted) {
     uint32_t begin = end;
     while (end-- > queue->begin) {
         if (queue->items[end].event->is_used) {
-            kept_release(chain->base.cx, queue->items[end].event);
+            stored_event_release(chain->base.cx, queue->items[end].event);
         } else {
             queue->items[--begin] = queue->items[end];
         }
@@ -108,7 +108,8 @@ static uint32_t queued_in_candidate(const Chain *chain, uint32_t step) {
     return chain->spans[step].end - chain->spans[step].begin - (step == chain->last_step);
 }
 
-static void report(Chain *chain, const Entries *queues, const Arrival *arrival, Kept *event) {
+static void report(Chain *chain, const Entries *queues, const Arrival *arrival,
+                   StoredEvent *event) {
     chain->events.count = 0;
     for (uint32_t step = 0; event && step < chain->queue_count; step++) {
         for (uint32_t i = 0; i < queued_in_candidate(chain, step); i++) {
@@ -133,7 +134,8 @@ static void use_up(Chain *chain, Entries *queues) {
 }
 
 /* Reports the matches that the arrival ends. Returns whether it can be in no other. */
-static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival, Kept **event) {
+static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival,
+                           StoredEvent **event) {
     Policy policy = chain->base.pattern->policy;
     while (find_candidate(chain, queues)) {
         if (chain->keeps_events && !*event) {
@@ -159,7 +161,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     Entries *queues = state;
     Time now = arrival->head->time;
     Time floor = time_back(now, matcher->pattern->within);
-    Kept *event = NULL;
+    StoredEvent *event = NULL;
     StepMask steps = arrival->steps;
     drop_expired(chain, &queues[0], floor);
     if (steps & STEP_BIT(chain->last_step)) {
@@ -179,9 +181,9 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         }
         drop_expired(chain, &queues[step], floor);
         QUEUE_PUSH(matcher->cx, queues[step],
-                   (Entry){now, arrival->order, event ? kept_hold(event) : NULL});
+                   (Entry){now, arrival->order, event ? stored_event_hold(event) : NULL});
     }
-    kept_release(matcher->cx, event);
+    stored_event_release(matcher->cx, event);
     if (matcher->grace > 0) {
         return due_after_window(matcher, time_plus(now, matcher->grace));
     }
@@ -198,7 +200,7 @@ static void destroy(Matcher *matcher, void *state) {
     }
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     for (Entries *queue = memory; queue < (Entries *)memory + ((Chain *)matcher)->queue_count;
          queue++) {
         SNAPSHOT_QUEUE(s, *queue);
@@ -215,7 +217,7 @@ static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
 }
 
 Matcher *chain_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy, transfer, NULL};
+    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy, serialize, NULL};
     const Pattern *pattern = base->pattern;
     Chain *chain = NEW(base->cx, Chain);
     chain->base = *base;

@@ -4,19 +4,19 @@
 
 /* A candidate of the one event that is being pushed, while the policy chooses. */
 typedef struct Found {
-    Kept **events;
+    StoredEvent **events;
     uint8_t *steps;
     uint32_t count;
 } Found;
 
 typedef struct Conjunction {
     Matcher base;
-    Negation negations[MOST_STEPS];
+    Negation negations[MAX_STEPS];
     Trail trail;
     Arena arena;
     ARRAY(Found) found;
-    Lane *lanes; /* for each step; under PER START, then again for the events that may start */
-    Kept *end;   /* null under SLIDE */
+    Lane *lanes;      /* for each step; under PER START, then again for the events that may start */
+    StoredEvent *end; /* null under SLIDE */
     uint32_t end_step;
 } Conjunction;
 
@@ -24,7 +24,7 @@ static uint32_t lane_count(const Pattern *pattern) {
     return pattern->steps.count * (pattern->policy == POLICY_PER_START ? 2 : 1);
 }
 
-static bool is_on_trail(const Trail *trail, const Kept *event) {
+static bool is_on_trail(const Trail *trail, const StoredEvent *event) {
     EACH (bound, trail->events) {
         if (*bound == event) {
             return true;
@@ -49,7 +49,7 @@ static bool is_consistent(Conjunction *join, StepMask *untested) {
             negation_open(negation, trail, &join->lanes[step], (Stretch){0, AFTER_ALL}, false);
         uint32_t excuses =
             (uint32_t)__builtin_popcountll(trail->pattern->positive) - trail->events.count;
-        for (const Kept *hit; (hit = negation_next_hit(negation, trail, &cursor));) {
+        for (const StoredEvent *hit; (hit = negation_next_hit(negation, trail, &cursor));) {
             /* A candidate's own events do not hit it, and this may yet become one. */
             if (!is_on_trail(trail, hit)) {
                 if (!hit->may_be_bound || excuses-- == 0) {
@@ -66,7 +66,7 @@ static bool is_consistent(Conjunction *join, StepMask *untested) {
 static void keep_found(Conjunction *join) {
     const Trail *trail = &join->trail;
     uint32_t count = trail->events.count;
-    Found found = {ARENA_ARRAY(&join->arena, Kept *, count),
+    Found found = {ARENA_ARRAY(&join->arena, StoredEvent *, count),
                    ARENA_ARRAY(&join->arena, uint8_t, count), count};
     EACH_STEP (step, trail->pattern->positive) {
         uint32_t place = trail->spans[step].begin;
@@ -93,7 +93,7 @@ static bool accept(Conjunction *join, StepMask untested) {
 
 static bool extend(Conjunction *join, StepMask unbound, StepMask untested);
 
-static bool bind(Conjunction *join, Kept *event, uint32_t step, StepMask unbound,
+static bool bind(Conjunction *join, StoredEvent *event, uint32_t step, StepMask unbound,
                  StepMask untested) {
     Trail *trail = &join->trail;
     matcher_check_work(&join->base, ++trail->work, event);
@@ -123,7 +123,7 @@ static bool extend(Conjunction *join, StepMask unbound, StepMask untested) {
         return bind(join, join->end, join->end_step, unbound, untested);
     }
     bool tries_each_start = trail->pattern->policy == POLICY_PER_START && trail->events.count == 0;
-    Cursor cursors[MOST_STEPS];
+    Cursor cursors[MAX_STEPS];
     EACH_STEP (step, open) {
         cursors[step] = open_step(join, (uint32_t)step, &join->lanes[step]);
         if (!cursor_peek(&cursors[step], NULL)) {
@@ -135,7 +135,7 @@ static bool extend(Conjunction *join, StepMask unbound, StepMask untested) {
         }
     }
     for (;;) {
-        Kept *next = NULL;
+        StoredEvent *next = NULL;
         uint32_t chosen = 0;
         EACH_STEP (step, open) {
             const Vertex *vertex = cursor_peek(&cursors[step], NULL);
@@ -179,7 +179,7 @@ static void report_found(Conjunction *join) {
         if (found->events[0]->has_started || join->end->is_used) {
             continue;
         }
-        Span spans[MOST_STEPS];
+        Span spans[MAX_STEPS];
         for (uint32_t i = 0; i < found->count; i++) {
             spans[found->steps[i]] = (Span){i, i + 1};
             found->events[i]->is_used = pattern->policy != POLICY_PER_START;
@@ -189,7 +189,7 @@ static void report_found(Conjunction *join) {
     }
     EACH_STEP (step,
                pattern->policy == POLICY_DISJOINT && join->found.count ? pattern->positive : 0) {
-        lane_trim(join->base.cx, &join->lanes[step], TIME_DAWN, AFTER_ALL);
+        lane_trim(join->base.cx, &join->lanes[step], TIME_MIN, AFTER_ALL);
     }
     join->found.count = 0;
     arena_reset(&join->arena);
@@ -219,7 +219,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     for (uint32_t i = 0; i < lane_count(pattern); i++) {
         lane_trim(matcher->cx, &join->lanes[i], time_back(arrival->head->time, pattern->within), 0);
     }
-    Kept *event = join->end = matcher_keep(matcher, arrival);
+    StoredEvent *event = join->end = matcher_keep(matcher, arrival);
     event->may_be_bound = (arrival->steps & pattern->positive) != 0;
     if (!pattern->slide) {
         report_matches(join, arrival->steps & pattern->positive);
@@ -232,7 +232,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
                      DIES_IF_STARTED);
         }
     }
-    kept_release(matcher->cx, event);
+    stored_event_release(matcher->cx, event);
     return due_after_window(matcher, arrival->head->time);
 }
 
@@ -250,15 +250,15 @@ static void destroy(Matcher *matcher, void *state) {
     }
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     for (uint32_t i = 0; i < lane_count(matcher->pattern); i++) {
-        lane_transfer((Lane *)memory + i, s);
+        lane_serialize((Lane *)memory + i, s);
     }
 }
 
 Matcher *conjunction_create(const Matcher *base) {
     static const MatcherKind kind = {push,    matcher_expire, matcher_drop,
-                                     destroy, transfer,       report_all};
+                                     destroy, serialize,      report_all};
     const Pattern *pattern = base->pattern;
     Conjunction *join = NEW(base->cx, Conjunction);
     join->base = *base;

@@ -13,7 +13,7 @@
 enum { THREAD_PLACE, THREAD_LENGTH, THREAD_COUNTS };
 
 typedef struct ContiguousState {
-    QUEUE(Kept *) events;
+    QUEUE(StoredEvent *) events;
     QUEUE(StepMask) steps;
     Indexes threads; /* each ends at the last event that was fed */
     Indexes match;   /* a thread that accepted, or nothing */
@@ -35,7 +35,7 @@ typedef enum Outcome { GOES_ON, ACCEPTED, ACCEPTED_TOO_LATE } Outcome;
 
 static void drop_events(Contiguous *machine, ContiguousState *state, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        kept_release(machine->base.cx, QUEUE_AT(state->events, i));
+        stored_event_release(machine->base.cx, QUEUE_AT(state->events, i));
     }
     state->events.begin += count;
     state->steps.begin += count;
@@ -81,7 +81,7 @@ static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint
 static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
                       const Edge *edge) {
     const Place *place = &machine->automaton->places.items[edge->place];
-    Kept **event = &QUEUE_AT(state->events, state->fed);
+    StoredEvent **event = &QUEUE_AT(state->events, state->fed);
     if (!(QUEUE_AT(state->steps, state->fed) & STEP_BIT(place->step)) ||
         (machine->taken_in[edge->place] == machine->round && !machine->trail.has_tests) ||
         (thread &&
@@ -202,7 +202,7 @@ static Due settle(Contiguous *machine, ContiguousState *state, Time floor) {
     }
     bool is_one_start = machine->trail.has_tests;
     uint32_t first = state->match.count ? state->match_start : is_one_start ? 0 : state->fed - 1;
-    const Kept *event = QUEUE_AT(state->events, first);
+    const StoredEvent *event = QUEUE_AT(state->events, first);
     return (Due){due_after_window(&machine->base, event->head.time).time, event->order};
 }
 
@@ -217,7 +217,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     }
     QUEUE_PUSH(matcher->cx, state->events, matcher_keep(matcher, arrival));
     QUEUE_PUSH(matcher->cx, state->steps, arrival->steps);
-    return settle((Contiguous *)matcher, state, TIME_DAWN);
+    return settle((Contiguous *)matcher, state, TIME_MIN);
 }
 
 static Due advance(Matcher *matcher, void *state, Time due) {
@@ -233,7 +233,7 @@ static void destroy(Matcher *matcher, void *memory) {
     ARRAY_FREE(matcher->cx, state->match);
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     ContiguousState *state = memory;
     (void)matcher;
     SNAPSHOT_QUEUE(s, state->events);
@@ -251,7 +251,7 @@ static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
 }
 
 Matcher *contiguous_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, transfer, NULL};
+    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
     Contiguous *machine = NEW(base->cx, Contiguous);
     machine->base = *base;
     machine->base.kind = &kind;

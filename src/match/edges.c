@@ -22,7 +22,8 @@ void edges_classify_negations(Graph *graph) {
     }
 }
 
-static const Kept *nearest_hit(Graph *graph, uint64_t step, Stretch stretch, bool is_backward) {
+static const StoredEvent *nearest_hit(Graph *graph, uint64_t step, Stretch stretch,
+                                      bool is_backward) {
     const Negation *negation = &graph->negations[step];
     Cursor cursor = negation_open(negation, &graph->neighbours, negated_lane(graph, step), stretch,
                                   is_backward);
@@ -34,7 +35,7 @@ static StepMask set_by_origin(const Graph *graph, bool is_backward) {
 }
 
 /* The nearest hit that does not depend on the other end of the edge is as far as the edge goes. */
-Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place,
+Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
                      bool is_backward) {
     Stretch stretch = is_backward ? (Stretch){0, event->order} : (Stretch){event->order, AFTER_ALL};
     EACH (seal, graph->state->seals) {
@@ -46,7 +47,7 @@ Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place
     }
     EACH_STEP (step, edge->negated & set_by_origin(graph, is_backward)) {
         trail_push(&graph->neighbours, event, place_at(graph, place)->step);
-        const Kept *hit = nearest_hit(graph, step, stretch, is_backward);
+        const StoredEvent *hit = nearest_hit(graph, step, stretch, is_backward);
         trail_pop(&graph->neighbours, place_at(graph, place)->step);
         if (hit && is_backward) {
             stretch.after = hit->order - 1;
@@ -57,7 +58,7 @@ Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place
     return stretch;
 }
 
-Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const Kept *event,
+Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const StoredEvent *event,
                  bool is_backward) {
     Probe probe = NO_PROBE;
     if (lane_is_long(lane)) {
@@ -66,17 +67,18 @@ Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const Kept *e
     return probe;
 }
 
-bool edge_joins(Graph *graph, const Edge *edge, Kept *event, uint32_t place, Kept *other,
-                bool is_backward) {
-    Kept *earlier = is_backward ? other : event;
-    Kept *later = is_backward ? event : other;
+bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+                StoredEvent *other, bool is_backward) {
+    StoredEvent *earlier = is_backward ? other : event;
+    StoredEvent *later = is_backward ? event : other;
     if (!links_hold(edge->links, graph->base.ev, graph->base.pattern, earlier, later)) {
         return false;
     }
     EACH_STEP (step, edge->negated & graph->local & ~set_by_origin(graph, is_backward)) {
         trail_push(&graph->neighbours, event, place_at(graph, place)->step);
         trail_push(&graph->neighbours, other, place_at(graph, edge->place)->step);
-        const Kept *hit = nearest_hit(graph, step, (Stretch){earlier->order, later->order}, false);
+        const StoredEvent *hit =
+            nearest_hit(graph, step, (Stretch){earlier->order, later->order}, false);
         trail_pop(&graph->neighbours, place_at(graph, edge->place)->step);
         trail_pop(&graph->neighbours, place_at(graph, place)->step);
         if (hit) {
@@ -86,7 +88,7 @@ bool edge_joins(Graph *graph, const Edge *edge, Kept *event, uint32_t place, Kep
     return true;
 }
 
-Cursor edge_open_backward(Graph *graph, const Edge *edge, Kept *event, uint32_t place) {
+Cursor edge_open_backward(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place) {
     Lane *lane = &graph->state->lanes[edge->place];
     if (lane_is_empty(lane)) {
         return (Cursor){0};
@@ -96,7 +98,7 @@ Cursor edge_open_backward(Graph *graph, const Edge *edge, Kept *event, uint32_t 
                        &probe);
 }
 
-bool has_predecessor(Graph *graph, Kept *event, uint32_t place) {
+bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t place) {
     EACH (edge, place_at(graph, place)->earlier) {
         Cursor cursor = edge_open_backward(graph, edge, event, place);
         for (const Vertex *vertex; (vertex = cursor_peek(&cursor, NULL)); cursor_step(&cursor)) {

@@ -34,7 +34,7 @@ static void add_ancestor(Graph *graph, Vertex *vertex, uint32_t place) {
 }
 
 /* Finds the vertices from which `end` can be reached. False if that takes more than the budget. */
-static bool find_ancestors(Graph *graph, const Kept *end, uint64_t budget) {
+static bool find_ancestors(Graph *graph, const StoredEvent *end, uint64_t budget) {
     graph->ancestors.count = 0;
     for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
         Lane *lane = &graph->state->lanes[place];
@@ -70,7 +70,7 @@ static void walk_ancestors(Graph *graph, Walk *request) {
     Context *cx = graph->base.cx;
     ARRAY_SORT(graph->ancestors, oldest_first);
     EACH (ancestor, graph->ancestors) {
-        Kept *event = ancestor->vertex->event;
+        StoredEvent *event = ancestor->vertex->event;
         if (place_at(graph, ancestor->place)->may_open ||
             has_predecessor(graph, event, ancestor->place)) {
             lane_add(cx, &graph->ancestor_lanes[ancestor->place], event,
@@ -83,14 +83,14 @@ static void walk_ancestors(Graph *graph, Walk *request) {
     request->budget = UINT64_MAX;
     walk(graph, request);
     EACH (ancestor, graph->ancestors) {
-        lane_trim(cx, &graph->ancestor_lanes[ancestor->place], TIME_DAWN, AFTER_ALL);
+        lane_trim(cx, &graph->ancestor_lanes[ancestor->place], TIME_MIN, AFTER_ALL);
     }
 }
 
 static void report_best(Graph *graph) {
     matcher_report(&graph->base, graph->best.items, graph->best.count, graph->best_spans);
     if (graph->base.pattern->policy == POLICY_DISJOINT) {
-        trim_places(graph, TIME_DAWN, ARRAY_LAST(graph->best)->order);
+        trim_places(graph, TIME_MIN, ARRAY_LAST(graph->best)->order);
     } else if (graph->base.pattern->policy == POLICY_PER_START) {
         graph->best.items[0]->has_started = true;
     } else {
@@ -102,7 +102,7 @@ static void report_best(Graph *graph) {
 
 /* Going forward is quick if the old starts reach the end, and going backward if few vertices do.
  * Nobody knows which is the case, so they take turns, with growing budgets. */
-static void report_matches(Graph *graph, Kept *end) {
+static void report_matches(Graph *graph, StoredEvent *end) {
     Policy policy = graph->base.pattern->policy;
     Lane *lanes = graph->state->lanes;
     if (policy == POLICY_PER_END) {
@@ -124,12 +124,12 @@ static void report_matches(Graph *graph, Kept *end) {
     }
 }
 
-static const Kept *oldest_start(Graph *graph) {
-    const Kept *oldest = NULL;
+static const StoredEvent *oldest_start(Graph *graph) {
+    const StoredEvent *oldest = NULL;
     EACH (entry, graph->automaton->entries) {
         Lane *lane = &graph->state->lanes[entry->place];
-        lane_trim(graph->base.cx, lane, TIME_DAWN, 0);
-        const Kept *start = lane_is_empty(lane) ? NULL : lane->items[lane->begin].event;
+        lane_trim(graph->base.cx, lane, TIME_MIN, 0);
+        const StoredEvent *start = lane_is_empty(lane) ? NULL : lane->items[lane->begin].event;
         oldest = start && (!oldest || start->order < oldest->order) ? start : oldest;
     }
     return oldest;
@@ -141,7 +141,7 @@ static Due due_of(Graph *graph) {
     if (!pattern_is_absence(pattern)) {
         return due;
     }
-    const Kept *start = oldest_start(graph);
+    const StoredEvent *start = oldest_start(graph);
     if (start) {
         return (Due){due_after_window(&graph->base, start->head.time).time, start->order};
     }
@@ -156,7 +156,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     graph->state->newest_order = arrival->order;
     expire(graph, arrival->head->time);
 
-    Kept *event = matcher_keep(matcher, arrival);
+    StoredEvent *event = matcher_keep(matcher, arrival);
     bool may_end = false;
     EACH_STEP (step, arrival->steps & pattern->positive) {
         EACH (place, graph->automaton->of_step[step]) {
@@ -171,19 +171,19 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         report_matches(graph, event);
         for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
             if (place_at(graph, place)->later.count == 0) {
-                lane_trim(matcher->cx, &graph->state->lanes[place], TIME_DAWN, AFTER_ALL);
+                lane_trim(matcher->cx, &graph->state->lanes[place], TIME_MIN, AFTER_ALL);
             }
         }
     }
     EACH_STEP (step, arrival->steps & pattern->negated) {
         lane_add(matcher->cx, negated_lane(graph, step), event, 0);
     }
-    kept_release(matcher->cx, event);
+    stored_event_release(matcher->cx, event);
     return due_of(graph);
 }
 
 /* The starts that have the same time as the oldest. */
-static Stretch starts_due(const Graph *graph, const Kept *oldest) {
+static Stretch starts_due(const Graph *graph, const StoredEvent *oldest) {
     uint64_t last = oldest->order;
     EACH (entry, graph->automaton->entries) {
         const Lane *lane = &graph->state->lanes[entry->place];
@@ -204,7 +204,7 @@ static Stretch starts_due(const Graph *graph, const Kept *oldest) {
 static Due advance(Matcher *matcher, void *state, Time due) {
     Graph *graph = (Graph *)matcher;
     graph->state = state;
-    const Kept *oldest = pattern_is_absence(matcher->pattern) ? oldest_start(graph) : NULL;
+    const StoredEvent *oldest = pattern_is_absence(matcher->pattern) ? oldest_start(graph) : NULL;
     if (!oldest) {
         return matcher_expire(matcher, state, due);
     }
@@ -224,14 +224,14 @@ static Due advance(Matcher *matcher, void *state, Time due) {
         report_best(graph);
         walk(graph, &request);
     }
-    trim_places(graph, TIME_DAWN, request.origins.before - 1);
+    trim_places(graph, TIME_MIN, request.origins.before - 1);
     return due_of(graph);
 }
 
 static Due finish(Matcher *matcher, void *state) {
     Graph *graph = (Graph *)matcher;
     graph->state = state;
-    const Kept *oldest = pattern_is_absence(matcher->pattern) ? oldest_start(graph) : NULL;
+    const StoredEvent *oldest = pattern_is_absence(matcher->pattern) ? oldest_start(graph) : NULL;
     if (!oldest) {
         return matcher_drop(matcher, state);
     }
@@ -259,19 +259,19 @@ static void destroy(Matcher *matcher, void *state) {
     ARRAY_FREE(matcher->cx, own->seals);
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     GraphState *state = memory;
     SNAPSHOT(s, state->newest);
     SNAPSHOT(s, state->newest_order);
     SNAPSHOT_ARRAY(s, state->seals);
     snapshot_words(s, state->seals.items, state->seals.count);
     for (uint32_t i = 0; i < ((Graph *)matcher)->lane_count; i++) {
-        lane_transfer(&state->lanes[i], s);
+        lane_serialize(&state->lanes[i], s);
     }
 }
 
 Matcher *graph_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, transfer, report_all};
+    static const MatcherKind kind = {push, advance, finish, destroy, serialize, report_all};
     const Pattern *pattern = base->pattern;
     bool is_backward = pattern->policy == POLICY_PER_END;
     Graph *graph = NEW(base->cx, Graph);

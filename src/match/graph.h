@@ -34,8 +34,8 @@ typedef struct Graph {
     Matcher base;
     const Automaton *automaton;
     uint32_t lane_count;
-    uint32_t negated_lane[MOST_STEPS];
-    Negation negations[MOST_STEPS];
+    uint32_t negated_lane[MAX_STEPS];
+    Negation negations[MAX_STEPS];
     /* Negated steps that name only their neighbours; of those, the ones that do not name the
      * later neighbour, and the ones that do not name the earlier. */
     StepMask local, set_by_earlier, set_by_later;
@@ -48,19 +48,20 @@ typedef struct Graph {
     ARRAY(Cursor) cursors;
     ARRAY(Ancestor) ancestors;
     Lane *ancestor_lanes;
-    ARRAY(Kept *) best;
-    Span best_spans[MOST_STEPS];
+    ARRAY(StoredEvent *) best;
+    Span best_spans[MAX_STEPS];
 } Graph;
 
 /* edges.c. The vertex is `event` at `place`, and the edge is one of that place's. */
 void edges_classify_negations(Graph *graph);
-Stretch edge_stretch(Graph *graph, const Edge *edge, Kept *event, uint32_t place, bool is_backward);
-Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const Kept *event,
+Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+                     bool is_backward);
+Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const StoredEvent *event,
                  bool is_backward);
-bool edge_joins(Graph *graph, const Edge *edge, Kept *event, uint32_t place, Kept *other,
-                bool is_backward);
-Cursor edge_open_backward(Graph *graph, const Edge *edge, Kept *event, uint32_t place);
-bool has_predecessor(Graph *graph, Kept *event, uint32_t place);
+bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+                StoredEvent *other, bool is_backward);
+Cursor edge_open_backward(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place);
+bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t place);
 
 /* walk.c */
 typedef enum Goal {
@@ -76,8 +77,8 @@ typedef struct Walk {
     Lane *lanes;
     Stretch
         origins; /* where the walk may begin; it moves `after` past those that it has reported */
-    Kept *end;   /* that a forward walk must reach, if any */
-    uint64_t budget; /* of vertices to try */
+    StoredEvent *end; /* that a forward walk must reach, if any */
+    uint64_t budget;  /* of vertices to try */
 } Walk;
 
 /* Returns false if it gave up at the budget. */

@@ -53,7 +53,7 @@ static void make_room(Context *cx, Lane *lane) {
     uint32_t count = 0;
     for (uint32_t i = lane->begin; i < lane->end; i++) {
         if (is_dead(lane, &lane->items[i])) {
-            kept_release(cx, lane->items[i].event);
+            stored_event_release(cx, lane->items[i].event);
         } else {
             lane->items[count++] = lane->items[i];
         }
@@ -67,12 +67,12 @@ static void make_room(Context *cx, Lane *lane) {
     }
 }
 
-void lane_add(Context *cx, Lane *lane, Kept *event, unsigned mortality) {
+void lane_add(Context *cx, Lane *lane, StoredEvent *event, unsigned mortality) {
     if (lane->end == lane->capacity) {
         make_room(cx, lane);
     }
     lane->mortality = mortality;
-    lane->items[lane->end++] = (Vertex){kept_hold(event), VISIBLE};
+    lane->items[lane->end++] = (Vertex){stored_event_hold(event), VISIBLE};
 }
 
 void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through) {
@@ -82,19 +82,19 @@ void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through) {
             !is_dead(lane, vertex)) {
             return;
         }
-        kept_release(cx, vertex->event);
+        stored_event_release(cx, vertex->event);
     }
     lane->begin = lane->end = 0;
     drop_indexes(cx, lane);
 }
 
 void lane_destroy(Context *cx, Lane *lane) {
-    lane_trim(cx, lane, TIME_DAWN, AFTER_ALL);
+    lane_trim(cx, lane, TIME_MIN, AFTER_ALL);
     FREE_ARRAY(cx, lane->items, lane->capacity);
     *lane = (Lane){0};
 }
 
-void lane_transfer(Lane *lane, Snapshot *s) {
+void lane_serialize(Lane *lane, Snapshot *s) {
     SNAPSHOT(s, lane->mortality);
     SNAPSHOT_QUEUE(s, *lane);
     for (uint32_t i = lane->begin; i < lane->end; i++) {
@@ -104,7 +104,7 @@ void lane_transfer(Lane *lane, Snapshot *s) {
 }
 
 bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                  uint32_t side, const Kept *other) {
+                  uint32_t side, const StoredEvent *other) {
     Comparison comparison = side ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
     uint32_t column = conjunct->sides[side].column;
     Value value = other->values[conjunct->sides[!side].column];

@@ -11,7 +11,7 @@
 #define MATCH_LANE_H
 
 #include "expr/evaluator.h"
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 
 #define VISIBLE 0
 #define DEAD UINT32_MAX
@@ -21,7 +21,7 @@
 enum { LONGEST_SCANNED = 16 };
 
 typedef struct Vertex {
-    Kept *event;
+    StoredEvent *event;
     uint32_t hidden_at; /* VISIBLE, DEAD, or the depth of a search that has no use for it */
 } Vertex;
 
@@ -69,17 +69,17 @@ typedef struct Hiding {
     ARRAY(HiddenList) depths;
 } Hiding;
 
-void lane_add(Context *cx, Lane *lane, Kept *event, unsigned mortality);
+void lane_add(Context *cx, Lane *lane, StoredEvent *event, unsigned mortality);
 
 /* Drops from the front what is dead, older than `floor`, or not after the order `through`. */
 void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through);
 void lane_destroy(Context *cx, Lane *lane);
-void lane_transfer(Lane *lane, Snapshot *s); /* its indexes are built again when they are needed */
+void lane_serialize(Lane *lane, Snapshot *s); /* its indexes are built again when they are needed */
 
 /* Narrows the probe by a comparison between the lane's event, on `side`, and `other`. Returns
  * whether it did. */
 bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                  uint32_t side, const Kept *other);
+                  uint32_t side, const StoredEvent *other);
 
 Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
                    const Probe *probe);

@@ -24,7 +24,7 @@ Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern) {
 }
 
 void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern *pattern,
-                  const Kept *known, bool is_backward) {
+                  const StoredEvent *known, bool is_backward) {
     EACH (link, *links) {
         const Conjunct *conjunct = link->conjunct;
         if (conjunct->comparison) {
@@ -35,7 +35,7 @@ void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern
 }
 
 bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                            Kept *const *bound) {
+                            StoredEvent *const *bound) {
     ev->bound = bound;
     ev->bound_count = conjunct->reference_count;
     ev->bound_width = pattern->columns.count;

@@ -22,14 +22,14 @@ Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern);
 
 /* For the neighbours of `known`: the earlier ones if `is_backward`. */
 void links_narrow(const Links *links, Probe *probe, Evaluator *ev, const Pattern *pattern,
-                  const Kept *known, bool is_backward);
+                  const StoredEvent *known, bool is_backward);
 
 bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                            Kept *const *bound);
+                            StoredEvent *const *bound);
 
 /* `bound` has an event for each of the conjunct's references. */
 ALWAYS_INLINE bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
-                                  Kept *const *bound) {
+                                  StoredEvent *const *bound) {
     if (conjunct->comparison) {
         const Operand *sides = conjunct->sides;
         const Value *left = &bound[sides[0].reference]->values[sides[0].column];
@@ -43,11 +43,12 @@ ALWAYS_INLINE bool conjunct_holds(Evaluator *ev, const Pattern *pattern, const C
 }
 
 static inline bool links_hold(const Links *links, Evaluator *ev, const Pattern *pattern,
-                              Kept *earlier, Kept *later) {
+                              StoredEvent *earlier, StoredEvent *later) {
     bool hold = true;
     for (uint32_t i = 0; i < links->count && hold; i++) {
         const Link *link = &links->items[i];
-        Kept *bound[] = {link->later & 1 ? later : earlier, link->later & 2 ? later : earlier};
+        StoredEvent *bound[] = {link->later & 1 ? later : earlier,
+                                link->later & 2 ? later : earlier};
         hold = link->conjunct->is_implied || conjunct_holds(ev, pattern, link->conjunct, bound);
     }
     return hold;

@@ -3,8 +3,8 @@
 #include "match/matcher.h"
 
 typedef struct LoopState {
-    Kept *unpaired;
-    Kept *passed[2]; /* null unless a run is open */
+    StoredEvent *unpaired;
+    StoredEvent *passed[2]; /* null unless a run is open */
     Time start;
     Value variables[]; /* each in a block of its own, while a run is open */
 } LoopState;
@@ -13,8 +13,8 @@ static void release_run(Matcher *matcher, LoopState *state) {
     for (uint32_t i = 0; state->passed[0] && i < matcher->pattern->loop->variable_count; i++) {
         value_disown(matcher->cx, state->variables[i]);
     }
-    kept_release(matcher->cx, state->passed[0]);
-    kept_release(matcher->cx, state->passed[1]);
+    stored_event_release(matcher->cx, state->passed[0]);
+    stored_event_release(matcher->cx, state->passed[1]);
     state->passed[0] = state->passed[1] = NULL;
 }
 
@@ -27,7 +27,7 @@ static void end_run(Matcher *matcher, LoopState *state) {
     }
 }
 
-static void take_pair(Matcher *matcher, LoopState *state, Kept *const pair[2]) {
+static void take_pair(Matcher *matcher, LoopState *state, StoredEvent *const pair[2]) {
     const Loop *loop = matcher->pattern->loop;
     Evaluator *ev = matcher->ev;
     ev->bound = pair;
@@ -52,8 +52,8 @@ static void take_pair(Matcher *matcher, LoopState *state, Kept *const pair[2]) {
     ev->bound = NULL;
     state->start = state->passed[0] ? state->start : pair[1]->head.time;
     for (int i = 0; i < 2; i++) {
-        kept_release(matcher->cx, state->passed[i]);
-        state->passed[i] = kept_hold(pair[i]);
+        stored_event_release(matcher->cx, state->passed[i]);
+        state->passed[i] = stored_event_hold(pair[i]);
     }
 }
 
@@ -65,13 +65,13 @@ static Due due_of(const Matcher *matcher, const LoopState *state) {
 
 static Due push(Matcher *matcher, void *own, const Arrival *arrival) {
     LoopState *state = own;
-    Kept *event = matcher_keep(matcher, arrival);
+    StoredEvent *event = matcher_keep(matcher, arrival);
     if (arrival->steps & STEP_BIT(1) && state->unpaired) {
-        take_pair(matcher, state, (Kept *[]){state->unpaired, event});
+        take_pair(matcher, state, (StoredEvent *[]){state->unpaired, event});
     }
-    kept_release(matcher->cx, state->unpaired);
-    state->unpaired = arrival->steps & STEP_BIT(0) ? kept_hold(event) : NULL;
-    kept_release(matcher->cx, event);
+    stored_event_release(matcher->cx, state->unpaired);
+    state->unpaired = arrival->steps & STEP_BIT(0) ? stored_event_hold(event) : NULL;
+    stored_event_release(matcher->cx, event);
     return due_of(matcher, state);
 }
 
@@ -87,10 +87,10 @@ static Due advance(Matcher *matcher, void *state, Time due) {
 
 static void destroy(Matcher *matcher, void *state) {
     release_run(matcher, state);
-    kept_release(matcher->cx, ((LoopState *)state)->unpaired);
+    stored_event_release(matcher->cx, ((LoopState *)state)->unpaired);
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     LoopState *state = memory;
     snapshot_event(s, &state->unpaired);
     snapshot_event(s, &state->passed[0]);
@@ -102,7 +102,7 @@ static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
 }
 
 Matcher *loop_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, transfer, NULL};
+    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
     Matcher *matcher = NEW(base->cx, Matcher);
     *matcher = *base;
     matcher->kind = &kind;

@@ -1,6 +1,6 @@
 #include "match/matcher.h"
 
-enum { MOST_SEARCH_STEPS = 100000000 };
+enum { MAX_SEARCH_STEPS = 100000000 };
 
 StepMask first_steps(const Pattern *pattern) {
     StepMask steps = 0;
@@ -47,13 +47,13 @@ Due matcher_expire(Matcher *matcher, void *state, Time due) {
     return matcher_drop(matcher, state);
 }
 
-void matcher_check_work(const Matcher *matcher, uint64_t work, const Kept *event) {
-    if (work > MOST_SEARCH_STEPS) {
+void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent *event) {
+    if (work > MAX_SEARCH_STEPS) {
         fail(matcher->cx, FAILURE_RUNNING,
              "%srule %s passed the work limit of %d steps in one search, because of conditions "
              "between events that are not neighbours; add a BY key, shorten WITHIN, or bound the "
              "counts",
              evaluator_place(matcher->ev, &event->head).string, SHOWN(matcher->rule_name),
-             MOST_SEARCH_STEPS);
+             MAX_SEARCH_STEPS);
     }
 }

@@ -6,7 +6,7 @@
 #define MATCH_MATCHER_H
 
 #include "expr/evaluator.h"
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 
 /* An event that has passed the filters of `steps`, with the pattern's columns. */
 typedef struct Arrival {
@@ -22,8 +22,8 @@ typedef struct Span {
 } Span;
 
 typedef struct Candidate {
-    Kept *const *events; /* in order; to be read only if the pattern has columns */
-    const Span *spans;   /* of each step, among the events */
+    StoredEvent *const *events; /* in order; to be read only if the pattern has columns */
+    const Span *spans;          /* of each step, among the events */
     Time start;
     const EventHead *last;
     const Value *variables; /* of a loop */
@@ -36,7 +36,7 @@ typedef struct Due {
 } Due;
 
 /* For a state that holds nothing. */
-#define NOTHING_DUE ((Due){TIME_DAWN, 0})
+#define NOTHING_DUE ((Due){TIME_MIN, 0})
 
 typedef struct Matcher Matcher;
 
@@ -46,7 +46,7 @@ typedef struct MatcherKind {
     /* No later event may join the earlier ones: the input has ended, or the key is forgotten. */
     Due (*finish)(Matcher *matcher, void *state);
     void (*destroy)(Matcher *matcher, void *state);
-    void (*transfer)(Matcher *matcher, void *state, Snapshot *s);
+    void (*serialize)(Matcher *matcher, void *state, Snapshot *s);
     /* Under SLIDE, `push` reports nothing, and this reports every candidate, from the front. */
     void (*report_all)(Matcher *matcher, void *state);
 } MatcherKind;
@@ -86,15 +86,15 @@ Due matcher_expire(Matcher *matcher, void *state, Time due);
 Due matcher_drop(Matcher *matcher, void *state);
 
 /* Fails if a search has tried too many events since it last found something. */
-void matcher_check_work(const Matcher *matcher, uint64_t work, const Kept *event);
+void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent *event);
 
-static inline Kept *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
-    return kept_make(matcher->cx, arrival->head, arrival->order, arrival->values,
-                     matcher->pattern->columns.count);
+static inline StoredEvent *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
+    return stored_event_make(matcher->cx, arrival->head, arrival->order, arrival->values,
+                             matcher->pattern->columns.count);
 }
 
-static inline void matcher_report(const Matcher *matcher, Kept *const *events, uint32_t count,
-                                  const Span *spans) {
+static inline void matcher_report(const Matcher *matcher, StoredEvent *const *events,
+                                  uint32_t count, const Span *spans) {
     Candidate candidate = {events, spans, events[0]->head.time, &events[count - 1]->head, NULL};
     matcher->report(matcher->listener, &candidate);
 }

@@ -38,9 +38,9 @@ Cursor negation_open(const Negation *negation, Trail *trail, Lane *lane, Stretch
     return cursor_open(trail->ev, lane, stretch, is_backward, &probe);
 }
 
-static bool hits(const Negation *negation, Trail *trail, Kept *event) {
+static bool hits(const Negation *negation, Trail *trail, StoredEvent *event) {
     EACH (conjunct, negation->conjuncts) {
-        Kept *bound[MOST_REFERENCES];
+        StoredEvent *bound[MAX_REFERENCES];
         for (uint32_t i = 0; i < (*conjunct)->reference_count; i++) {
             Reference reference = (*conjunct)->references[i];
             bound[i] = reference.step == negation->step ? event : trail_known(trail, reference);
@@ -52,7 +52,7 @@ static bool hits(const Negation *negation, Trail *trail, Kept *event) {
     return true;
 }
 
-const Kept *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor) {
+const StoredEvent *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor) {
     for (const Vertex *vertex; (vertex = cursor_peek(cursor, NULL));) {
         cursor_step(cursor);
         trail->work++;

@@ -17,7 +17,7 @@ bool negation_is_ready(const Negation *negation, const Trail *trail);
 
 Cursor negation_open(const Negation *negation, Trail *trail, Lane *lane, Stretch stretch,
                      bool is_backward);
-const Kept *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor);
+const StoredEvent *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor);
 void negation_blame(const Negation *negation, Trail *trail);
 
 #endif

@@ -4,8 +4,8 @@
 #include "match/matcher.h"
 
 typedef struct RunState {
-    Kept *last;
-    ARRAY(Kept *) events; /* if rows need them */
+    StoredEvent *last;
+    ARRAY(StoredEvent *) events; /* if rows need them */
     uint32_t length;
     Time start;
     uint64_t first_order;
@@ -16,7 +16,7 @@ typedef struct Run {
     Links links;
     uint32_t least, most;
     bool keeps_events;
-    Kept *spare; /* an event that nobody holds, whose block the next may have */
+    StoredEvent *spare; /* an event that nobody holds, whose block the next may have */
 } Run;
 
 bool run_can_answer(const Pattern *pattern) {
@@ -31,7 +31,7 @@ bool run_can_answer(const Pattern *pattern) {
 
 static void release_events(Run *run, RunState *state) {
     EACH (event, state->events) {
-        kept_release(run->base.cx, *event);
+        stored_event_release(run->base.cx, *event);
     }
     state->events.count = 0;
 }
@@ -45,7 +45,7 @@ static void report(Run *run, const RunState *state) {
 static void destroy(Matcher *matcher, void *memory) {
     RunState *state = memory;
     release_events((Run *)matcher, state);
-    kept_release(matcher->cx, state->last);
+    stored_event_release(matcher->cx, state->last);
     ARRAY_FREE(matcher->cx, state->events);
 }
 
@@ -56,8 +56,8 @@ static Due finish(Matcher *matcher, void *state) {
     return matcher_drop(matcher, state);
 }
 
-static Kept *keep(Run *run, const Arrival *arrival) {
-    Kept *event = run->spare;
+static StoredEvent *keep(Run *run, const Arrival *arrival) {
+    StoredEvent *event = run->spare;
     uint32_t count = run->base.pattern->columns.count;
     if (!event) {
         return matcher_keep(&run->base, arrival);
@@ -74,11 +74,11 @@ static Kept *keep(Run *run, const Arrival *arrival) {
     return event;
 }
 
-static void let_go(Run *run, Kept *event) {
+static void let_go(Run *run, StoredEvent *event) {
     if (!run->spare && !run->keeps_events) {
         run->spare = event;
     } else {
-        kept_release(run->base.cx, event);
+        stored_event_release(run->base.cx, event);
     }
 }
 
@@ -89,7 +89,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     if (!arrival->steps) {
         return finish(matcher, state);
     }
-    Kept *event = keep(run, arrival);
+    StoredEvent *event = keep(run, arrival);
     uint64_t goes_on = -(uint64_t)(state->last && links_hold(&run->links, matcher->ev,
                                                              matcher->pattern, state->last, event));
     if ((state->length & ~goes_on) >= run->least) {
@@ -99,7 +99,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
         if (!goes_on) {
             release_events(run, state);
         }
-        ARRAY_PUSH(matcher->cx, state->events, kept_hold(event));
+        ARRAY_PUSH(matcher->cx, state->events, stored_event_hold(event));
     }
     let_go(run, state->last);
     state->last = event;
@@ -111,7 +111,7 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
                                       : (Due){TIME_NEVER, state->first_order};
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     RunState *state = memory;
     Run *run = (Run *)matcher;
     snapshot_event(s, &state->last);
@@ -127,15 +127,15 @@ static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
         release_events(run, state);
     }
     while (run->keeps_events && state->events.count < state->length) {
-        Kept *event = state->events.count + 1 < state->length
-                          ? snapshot_blank_event(s, state->start, state->first_order)
-                          : kept_hold(state->last);
+        StoredEvent *event = state->events.count + 1 < state->length
+                                 ? snapshot_blank_event(s, state->start, state->first_order)
+                                 : stored_event_hold(state->last);
         ARRAY_PUSH(matcher->cx, state->events, event);
     }
 }
 
 Matcher *run_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, finish, destroy, transfer, NULL};
+    static const MatcherKind kind = {push, matcher_expire, finish, destroy, serialize, NULL};
     const Pattern *pattern = base->pattern;
     Run *run = NEW(base->cx, Run);
     run->base = *base;

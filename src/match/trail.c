@@ -77,13 +77,13 @@ static uint32_t choice_count(const Trail *trail, uint32_t step, unsigned picks, 
 typedef struct Choices {
     const Conjunct *conjunct;
     uint32_t step_count;
-    uint32_t steps[MOST_REFERENCES], from[MOST_REFERENCES], to[MOST_REFERENCES];
-    uint32_t each[MOST_STEPS];
+    uint32_t steps[MAX_REFERENCES], from[MAX_REFERENCES], to[MAX_REFERENCES];
+    uint32_t each[MAX_STEPS];
 } Choices;
 
 static bool choice_holds(Trail *trail, const Choices *choices) {
     const Conjunct *conjunct = choices->conjunct;
-    Kept *bound[MOST_REFERENCES];
+    StoredEvent *bound[MAX_REFERENCES];
     for (uint32_t i = 0; i < conjunct->reference_count; i++) {
         Reference reference = conjunct->references[i];
         if (is_pinned(trail, reference)) {
@@ -124,7 +124,7 @@ static bool choices_hold(Trail *trail, Choices *choices, uint32_t chosen) {
 /* The choices with something new in them, by the first step whose choice is new. */
 static bool new_choices_hold(Trail *trail, const Conjunct *conjunct) {
     Choices choices;
-    uint32_t old[MOST_REFERENCES];
+    uint32_t old[MAX_REFERENCES];
     uint32_t count = 0;
     EACH_STEP (step, conjunct->steps) {
         unsigned picks = conjunct_picks(conjunct, (uint32_t)step);
@@ -158,7 +158,7 @@ bool trail_holds(Trail *trail) {
     return true;
 }
 
-Kept *trail_known(const Trail *trail, Reference reference) {
+StoredEvent *trail_known(const Trail *trail, Reference reference) {
     if (is_pinned(trail, reference)) {
         return trail->pinned;
     }
@@ -186,7 +186,7 @@ void trail_narrow(Trail *trail, Probe *probe, const Conjuncts *conjuncts, uint32
                 (own.pick != PICK_EACH && !(is_entering && own.pick == near_pick))) {
                 continue;
             }
-            const Kept *known = trail_known(trail, other);
+            const StoredEvent *known = trail_known(trail, other);
             if (known && probe_narrow(probe, trail->ev, trail->pattern, conjunct, side, known)) {
                 trail_blame_known(trail, other);
             }
@@ -197,7 +197,7 @@ void trail_narrow(Trail *trail, Probe *probe, const Conjuncts *conjuncts, uint32
 static void turn_around(Trail *trail) {
     uint32_t count = trail->events.count;
     for (uint32_t i = 0; i < count / 2; i++) {
-        Kept *event = trail->events.items[i];
+        StoredEvent *event = trail->events.items[i];
         trail->events.items[i] = trail->events.items[count - 1 - i];
         trail->events.items[count - 1 - i] = event;
     }

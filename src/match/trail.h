@@ -21,11 +21,11 @@ typedef struct Trail {
     bool has_tests; /* some distant conjunct is not merely implied */
     bool is_backward;
     bool is_closed; /* no event will be added */
-    ARRAY(Kept *) events;
+    ARRAY(StoredEvent *) events;
     ARRAY(uint8_t) blames;
-    Span spans[MOST_STEPS];
+    Span spans[MAX_STEPS];
     /* The last event, if a forward search knows it beforehand, and its step if that is certain. */
-    Kept *pinned;
+    StoredEvent *pinned;
     uint32_t pinned_step;
     uint64_t work;
 } Trail;
@@ -36,7 +36,7 @@ Trail trail_make(Evaluator *ev, const Pattern *pattern, bool is_backward);
 bool trail_holds(Trail *trail);
 
 /* The one event that a reference stands for, or null if that is not yet settled. */
-Kept *trail_known(const Trail *trail, Reference reference);
+StoredEvent *trail_known(const Trail *trail, Reference reference);
 void trail_blame_known(Trail *trail, Reference reference);
 
 /* Narrows the probe for the next event, of `step`, by comparisons with known events. */
@@ -51,7 +51,7 @@ static inline void trail_blame(Trail *trail, uint32_t place, unsigned blame) {
     }
 }
 
-static inline void trail_push(Trail *trail, Kept *event, uint32_t step) {
+static inline void trail_push(Trail *trail, StoredEvent *event, uint32_t step) {
     Span *span = &trail->spans[step];
     span->begin = span->begin == span->end ? trail->events.count : span->begin;
     span->end = trail->events.count + 1;

@@ -18,10 +18,10 @@ typedef struct Walker {
 } Walker;
 
 /* The last hit in the stretch, if it is at or after the time `floor`; else null. */
-static const Kept *last_hit(Walker *w, uint64_t step, Stretch stretch, Time floor) {
+static const StoredEvent *last_hit(Walker *w, uint64_t step, Stretch stretch, Time floor) {
     const Negation *negation = &w->graph->negations[step];
     Cursor cursor = negation_open(negation, w->trail, negated_lane(w->graph, step), stretch, true);
-    const Kept *hit = negation_next_hit(negation, w->trail, &cursor);
+    const StoredEvent *hit = negation_next_hit(negation, w->trail, &cursor);
     if (!hit || hit->head.time < floor) {
         return NULL;
     }
@@ -56,22 +56,24 @@ static bool names_only_end(const Walker *w, uint32_t step) {
 static Truth passes_negation(Walker *w, uint32_t step) {
     Trail *trail = w->trail;
     const Pattern *pattern = trail->pattern;
-    Kept **events = trail->events.items;
-    Kept *newest = ARRAY_LAST(trail->events);
+    StoredEvent **events = trail->events.items;
+    StoredEvent *newest = ARRAY_LAST(trail->events);
     if (!negation_is_ready(&w->graph->negations[step], trail)) {
         return TRUTH_UNKNOWN;
     }
     if (!(pattern->positive & steps_after(step))) {
         return !trail->is_closed
                    ? TRUTH_UNKNOWN
-                   : !last_hit(w, step, (Stretch){newest->order, AFTER_ALL}, TIME_DAWN);
+                   : !last_hit(w, step, (Stretch){newest->order, AFTER_ALL}, TIME_MIN);
     }
     if (!(pattern->positive & steps_before(step))) {
         if (!trail->is_closed && !trail->pinned) {
             return TRUTH_UNKNOWN;
         }
-        const Kept *first = w->is_backward ? newest : events[0];
-        const Kept *last = w->is_backward ? events[0] : trail->pinned ? trail->pinned : newest;
+        const StoredEvent *first = w->is_backward ? newest : events[0];
+        const StoredEvent *last = w->is_backward  ? events[0]
+                                  : trail->pinned ? trail->pinned
+                                                  : newest;
         if (!last_hit(w, step, (Stretch){0, first->order},
                       time_back(last->head.time, pattern->within))) {
             return TRUTH_TRUE;
@@ -89,7 +91,7 @@ static Truth passes_negation(Walker *w, uint32_t step) {
     }
     uint64_t near = events[crossing - 1]->order;
     uint64_t far = events[crossing]->order;
-    if (!last_hit(w, step, (Stretch){MIN(near, far), MAX(near, far)}, TIME_DAWN)) {
+    if (!last_hit(w, step, (Stretch){MIN(near, far), MAX(near, far)}, TIME_MIN)) {
         return TRUTH_TRUE;
     }
     trail_blame(trail, crossing - 1, BLAME_EVENT);
@@ -140,7 +142,7 @@ static uint64_t last_certain_hit(Walker *w) {
     uint64_t order = 1;
     EACH_STEP (step, pattern->negated & steps_after(last_step_of(pattern->positive))) {
         if (negation_is_ready(&w->graph->negations[step], w->trail)) {
-            const Kept *hit = last_hit(w, step, (Stretch){order, AFTER_ALL}, TIME_DAWN);
+            const StoredEvent *hit = last_hit(w, step, (Stretch){order, AFTER_ALL}, TIME_MIN);
             order = hit ? hit->order : order;
         }
     }
@@ -284,7 +286,7 @@ static bool accept(Walker *w) {
         keep_as_best(w);
         return goal == GOAL_FIRST;
     }
-    Kept *start = w->trail->events.items[0];
+    StoredEvent *start = w->trail->events.items[0];
     trail_report(w->trail, &w->graph->base);
     w->tried = 0;
     if (goal == GOAL_EACH_START) {

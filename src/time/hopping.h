@@ -17,10 +17,10 @@ static inline Hopping hopping_make(Time within, Time slide, const Zone *zone) {
 static inline Time hopping_instant(const Hopping *hopping, int64_t window, Time into) {
     Time local;
     if (__builtin_mul_overflow(window, hopping->slide, &local)) {
-        return window < 0 ? TIME_DAWN + 1 : TIME_NEVER - 1;
+        return window < 0 ? TIME_MIN + 1 : TIME_NEVER - 1;
     }
     local = MIN(time_plus(local, into), TIME_NEVER - 1);
-    return hopping->zone ? zone_instant_of(hopping->zone, local, TIME_DAWN, 0) : local;
+    return hopping->zone ? zone_instant_of(hopping->zone, local, TIME_MIN, 0) : local;
 }
 
 /* One that would start past the end of time holds nothing. */

@@ -13,7 +13,7 @@ typedef int64_t Time;
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 #define TIME_NEVER INT64_MAX
-#define TIME_DAWN INT64_MIN
+#define TIME_MIN INT64_MIN
 
 enum { FIRST_YEAR = 1678, LAST_YEAR = 2261 }; /* the whole years that a Time can be in */
 
@@ -51,14 +51,14 @@ static inline int weekday_of(int64_t days) {
 static inline Time time_plus(Time time, Time duration) {
     Time sum;
     if (UNLIKELY(__builtin_add_overflow(time, duration, &sum))) {
-        return duration > 0 ? TIME_NEVER : TIME_DAWN;
+        return duration > 0 ? TIME_NEVER : TIME_MIN;
     }
     return sum;
 }
 
 /* The earliest time that is within `duration` of `time`. TIME_NEVER sets no bound. */
 static inline Time time_back(Time time, Time duration) {
-    return duration == TIME_NEVER ? TIME_DAWN : time_plus(time, -duration);
+    return duration == TIME_NEVER ? TIME_MIN : time_plus(time, -duration);
 }
 
 static inline double time_in_seconds(Time time) {

@@ -5,9 +5,6 @@
 #include "time/running_year.h"
 #include "time/zone.h"
 
-/* engine/look_ahead.c fills a LookAhead by position, without its last member. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 enum { TIME_TEXT_SIZE = 48 };
 
 typedef enum TimeReading {

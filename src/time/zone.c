@@ -132,7 +132,7 @@ static void add_yearly_changes(Context *cx, Zone *zone, const char *at) {
 static Change change_of_type(const char *type, Text names) {
     names = text_after(names, MIN((unsigned char)type[TYPE_SIZE - 1], names.length));
     Text name = {names.bytes, strnlen(names.bytes, names.length)};
-    return change_to(TIME_DAWN, big_endian(type, 4) * SECOND, name);
+    return change_to(TIME_MIN, big_endian(type, 4) * SECOND, name);
 }
 
 /* `file` has a zero byte after it. */
@@ -168,7 +168,7 @@ static bool read_fixed_offset(Context *cx, Zone *zone, const char *name) {
         return false;
     }
     Time offset = read_clock(&name);
-    add_change(cx, zone, (Change){TIME_DAWN, offset, ""});
+    add_change(cx, zone, (Change){TIME_MIN, offset, ""});
     return *name == '\0' && llabs(offset) < DAY;
 }
 

@@ -1,10 +1,10 @@
 #include "value/batch.h"
 
-enum { MOST_BATCH_CELLS = 64 * 1024 };
+enum { MAX_BATCH_CELLS = 64 * 1024 };
 
 Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows) {
     /* Columns a power of two apart would all fall in the same cache sets. */
-    uint32_t capacity = MAX(8, MIN(most_rows, MOST_BATCH_CELLS / width)) - 4;
+    uint32_t capacity = MAX(8, MIN(most_rows, MAX_BATCH_CELLS / width)) - 4;
     return (Batch){
         .cells = NEW_ARRAY(cx, Value, (size_t)width * capacity),
         .heads = NEW_ARRAY(cx, EventHead, capacity),

@@ -3,14 +3,14 @@
  *   cells:  | field 0: row 0, row 1, ... | field 1: row 0, row 1, ... | ...
  *   heads:  | row 0 | row 1 | ...
  *
- * Only the plan's fields have columns. A row that a rule derives is a batch of one. */
+ * Only the program's fields have columns. A row that a rule derives is a batch of one. */
 #ifndef VALUE_BATCH_H
 #define VALUE_BATCH_H
 
 #include "value/value.h"
 
 enum {
-    MOST_BATCH_ROWS = 1024,
+    MAX_BATCH_ROWS = 1024,
     FIELD_RECORD = 0, /* `*`: the whole record, which may be unparsed */
 };
 
@@ -45,7 +45,7 @@ typedef struct Event {
 Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows);
 
 static inline Batch batch_make(Context *cx, uint32_t width) {
-    return batch_make_for(cx, width, MOST_BATCH_ROWS);
+    return batch_make_for(cx, width, MAX_BATCH_ROWS);
 }
 
 /* Copies the row's values, but not what they point to. */

@@ -1,7 +1,7 @@
 #include "value/number.h"
 
 /* A longer run of digits after a plus sign is a telephone number. */
-enum { MOST_DIGITS_AFTER_PLUS = 7 };
+enum { MAX_DIGITS_AFTER_PLUS = 7 };
 
 const double powers_of_ten[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
@@ -77,7 +77,7 @@ static Value number_of(const Parts *parts, Text text, Arena *arena) {
         return value_integer(digits);
     }
     if (!plain || parts->fraction.length == 0 ||
-        parts->whole.length + parts->fraction.length > MOST_EXACT_DIGITS) {
+        parts->whole.length + parts->fraction.length > MAX_EXACT_DIGITS) {
         return number_with_digits(text, arena);
     }
     digits = 0;
@@ -92,7 +92,7 @@ static Value number_of(const Parts *parts, Text text, Arena *arena) {
 Value number_from_cell(Text text, Arena *arena) {
     Parts parts;
     if (!split_number(text, &parts) || (parts.whole.length > 1 && parts.whole.bytes[0] == '0') ||
-        (parts.sign == '+' && !parts.has_dot && parts.whole.length > MOST_DIGITS_AFTER_PLUS)) {
+        (parts.sign == '+' && !parts.has_dot && parts.whole.length > MAX_DIGITS_AFTER_PLUS)) {
         return value_null();
     }
     Value number = number_of(&parts, text, arena);
@@ -195,7 +195,7 @@ Text number_spelling(Value number, char room[NUMBER_TEXT_SIZE]) {
 bool number_to_time(Value number, Time unit, Time *time) {
     if (number.kind == VALUE_INTEGER) {
         return !__builtin_mul_overflow(number.integer, unit, time) && *time != TIME_NEVER &&
-               *time != TIME_DAWN;
+               *time != TIME_MIN;
     }
     /* A double cannot hold a present-day time to the nanosecond, but its digits can. */
     char room[NUMBER_TEXT_SIZE];
@@ -205,7 +205,7 @@ bool number_to_time(Value number, Time unit, Time *time) {
     }
     int64_t whole = 0;
     int64_t fraction = 0;
-    parts.fraction.length = MIN(parts.fraction.length, MOST_EXACT_DIGITS);
+    parts.fraction.length = MIN(parts.fraction.length, MAX_EXACT_DIGITS);
     append_digits(parts.fraction, 1, &fraction);
     Time rest = llround((double)fraction / powers_of_ten[parts.fraction.length] * (double)unit);
     if (!append_digits(parts.whole, 1, &whole) || __builtin_mul_overflow(whole, unit, time) ||

@@ -5,9 +5,9 @@
 #include "base/digits.h"
 #include "value/value.h"
 
-enum { MOST_EXACT_DIGITS = 15 };
+enum { MAX_EXACT_DIGITS = 15 };
 
-extern const double powers_of_ten[MOST_EXACT_DIGITS + 1];
+extern const double powers_of_ten[MAX_EXACT_DIGITS + 1];
 
 /* The number that a cell spells, keeping its spelling; or null. Identifiers that only look like
  * numbers, such as 007 and +14155550123, give null. */

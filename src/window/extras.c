@@ -29,7 +29,7 @@ size_t extra_size(const Statistic *statistic) {
 
 static Fold *fold_in(const Evaluator *ev, const Statistic *statistic, Fold *fold) {
     if (!fold->definition) {
-        fold->definition = definition_named(ev->plan, text_in(statistic->parameters[0]));
+        fold->definition = definition_named(ev->program, text_in(statistic->parameters[0]));
     }
     return fold;
 }
@@ -115,16 +115,16 @@ void extra_destroy(Context *cx, const Statistic *statistic, void *state) {
     }
 }
 
-void extra_transfer(const Statistic *statistic, void *state, Snapshot *s) {
+void extra_serialize(const Statistic *statistic, void *state, Snapshot *s) {
     Aggregate aggregate = statistic->aggregate;
     if (aggregate == AGGREGATE_DEFINED) {
-        fold_transfer(state, s);
+        fold_serialize(state, s);
     } else if (aggregate == AGGREGATE_COUNT_DISTINCT) {
-        bag_transfer(state, s);
+        bag_serialize(state, s);
     } else if (aggregate == AGGREGATE_MEDIAN || aggregate == AGGREGATE_QUANTILE) {
-        ranks_transfer(state, s);
+        ranks_serialize(state, s);
     } else if (aggregate < AGGREGATE_SUM) {
-        tally_transfer(state, aggregate, s);
+        tally_serialize(state, aggregate, s);
     } else {
         snapshot_words(s, state, extra_size(statistic) / sizeof(uint64_t));
     }

@@ -13,6 +13,6 @@ void extra_change(const SeriesShape *shape, const Statistic *statistic, void *st
 Value extra_result(Evaluator *ev, const Statistic *statistic, void *state, uint64_t count);
 void extra_destroy(Context *cx, const Statistic *statistic, void *state);
 
-void extra_transfer(const Statistic *statistic, void *state, Snapshot *s);
+void extra_serialize(const Statistic *statistic, void *state, Snapshot *s);
 
 #endif

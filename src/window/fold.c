@@ -63,7 +63,7 @@ void fold_destroy(Context *cx, Fold *fold) {
     ARRAY_FREE(cx, fold->back);
 }
 
-void fold_transfer(Fold *fold, Snapshot *s) {
+void fold_serialize(Fold *fold, Snapshot *s) {
     SNAPSHOT_ARRAY(s, fold->front);
     EACH (partial, fold->front) {
         snapshot_owned_value(s, partial);

@@ -5,7 +5,7 @@
 #define WINDOW_FOLD_H
 
 #include "expr/definition.h"
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 
 /* A zeroed one is empty. It owns its values. */
 typedef struct Fold {
@@ -20,6 +20,6 @@ void fold_add(Evaluator *ev, Fold *fold, Value value, bool will_leave);
 void fold_drop_oldest(Evaluator *ev, Fold *fold);
 Value fold_result(Evaluator *ev, const Fold *fold); /* of one that is not empty */
 void fold_destroy(Context *cx, Fold *fold);
-void fold_transfer(Fold *fold, Snapshot *s);
+void fold_serialize(Fold *fold, Snapshot *s);
 
 #endif

@@ -28,7 +28,7 @@ void group_destroy(const GroupShape *shape, Group *group) {
     *group = (Group){0};
 }
 
-void group_transfer(const GroupShape *shape, Group *group, Snapshot *s) {
+void group_serialize(const GroupShape *shape, Group *group, Snapshot *s) {
     SNAPSHOT_QUEUE(s, group->openers);
     for (uint32_t i = group->openers.begin; i < group->openers.end; i++) {
         SNAPSHOT(s, group->openers.items[i].time);
@@ -41,7 +41,7 @@ void group_transfer(const GroupShape *shape, Group *group, Snapshot *s) {
     SNAPSHOT(s, group->is_open);
     SNAPSHOT(s, group->is_filling);
     EACH_SERIES (own, series, shape, group) {
-        series_transfer(own, series, s);
+        series_serialize(own, series, s);
     }
 }
 

@@ -38,7 +38,7 @@ typedef struct Group {
 GroupShape group_shape(Evaluator *ev, const GroupPlan *plan);
 void group_destroy(const GroupShape *shape, Group *group); /* and leaves it empty */
 
-void group_transfer(const GroupShape *shape, Group *group, Snapshot *s);
+void group_serialize(const GroupShape *shape, Group *group, Snapshot *s);
 
 /* Adds the evaluator's row. The caller has closed the windows that end by `time`. */
 void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time);

@@ -5,7 +5,7 @@
 #ifndef WINDOW_PARTIAL_H
 #define WINDOW_PARTIAL_H
 
-#include "expr/aggregate.h"
+#include "expr/aggregates/aggregate.h"
 
 typedef enum Part {
     PART_SPREAD,
@@ -31,7 +31,7 @@ typedef struct PartialShape {
 
 /* The spread of times, the mean of the values, and the sum of the products of both's deviations. */
 typedef struct Trendline {
-    Spread times;
+    RunningVariance times;
     double mean, products;
 } Trendline;
 
@@ -39,7 +39,7 @@ static inline Trendline trendline_merged(Trendline a, Trendline b) {
     if (a.times.count == 0 || b.times.count == 0) {
         return a.times.count == 0 ? b : a;
     }
-    Spread times = spread_merged(a.times, b.times);
+    RunningVariance times = variance_merged(a.times, b.times);
     double shift = (b.mean - a.mean) * (b.times.count / times.count);
     return (Trendline){times, a.mean + shift,
                        a.products + b.products +
@@ -64,7 +64,7 @@ static inline bool newer_is_chosen(Evaluator *ev, Part part, Value older, Value 
 ALWAYS_INLINE void partial_add_number(const PartialShape *shape, unsigned parts, double *partial,
                                       double number, double seconds) {
     if (parts & PART_BIT(PART_SPREAD)) {
-        /* Welford's step, on a Spread's three members. */
+        /* Welford's step, on a RunningVariance's three members. */
         double gap = number - partial[1];
         double shift = gap * (1 / (partial[0] + 1));
         partial[2] += gap * (shift * partial[0]);

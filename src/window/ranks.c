@@ -1,6 +1,6 @@
 #include "window/ranks.h"
 
-#include "expr/aggregate.h"
+#include "expr/aggregates/aggregate.h"
 #include "value/identity.h"
 
 struct Ranks {
@@ -110,7 +110,7 @@ static void save_in_order(Ranks *node, Snapshot *s) {
 }
 
 /* Each number follows how many copies of it there are, and no copies mark the end. */
-void ranks_transfer(Ranks **root, Snapshot *s) {
+void ranks_serialize(Ranks **root, Snapshot *s) {
     save_in_order(*root, s);
     for (uint64_t copies; (copies = (uint64_t)snapshot_number(s, 0)) > 0;) {
         Value number;

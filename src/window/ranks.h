@@ -3,7 +3,7 @@
 #ifndef WINDOW_RANKS_H
 #define WINDOW_RANKS_H
 
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 
 typedef struct Ranks Ranks;
 
@@ -12,6 +12,6 @@ void ranks_add(Context *cx, Ranks **root, Value number);
 void ranks_remove(Context *cx, Ranks **root, Value number);
 Value ranks_quantile(const Ranks *root, double share);
 void ranks_destroy(Context *cx, Ranks *root);
-void ranks_transfer(Ranks **root, Snapshot *s);
+void ranks_serialize(Ranks **root, Snapshot *s);
 
 #endif

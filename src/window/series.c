@@ -37,7 +37,7 @@ static PartialShape partial_shape(const SeriesPlan *plan) {
             shape.moment_count = MAX(shape.moment_count, (uint32_t)statistic->parameters->integer);
         }
     }
-    size_t sizes[] = {sizeof(Spread), sizeof(double), shape.moment_count * sizeof(double),
+    size_t sizes[] = {sizeof(RunningVariance), sizeof(double), shape.moment_count * sizeof(double),
                       sizeof(Trendline)};
     for (Part part = 0; part < PART_COUNT; part++) {
         shape.offsets[part] = shape.width;
@@ -181,7 +181,7 @@ ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts
     series->origin = series_row(shape, series, series->split - 1)->time;
     if (parts == ONLY_SPREAD) {
         /* The same as below, with the running partial in registers. */
-        double spread[sizeof(Spread) / sizeof(double)] = {0};
+        double spread[sizeof(RunningVariance) / sizeof(double)] = {0};
         int64_t count = 0;
         for (uint64_t i = series->split; i-- > series->left;) {
             SeriesRow *row = series_row(shape, series, i);
@@ -189,7 +189,7 @@ ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts
                 spread[0] = (double)count++; /* so that the division waits for no earlier row */
                 add_number(shape, parts, series, spread, row);
             }
-            *(Spread *)row->partial = (Spread){spread[0], spread[1], spread[2]};
+            *(RunningVariance *)row->partial = (RunningVariance){spread[0], spread[1], spread[2]};
         }
         return;
     }
@@ -210,7 +210,7 @@ ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts
     }
 }
 
-static void transfer_rows(const SeriesShape *shape, Series *series, Snapshot *s) {
+static void serialize_rows(const SeriesShape *shape, Series *series, Snapshot *s) {
     uint64_t oldest = shape->evicts ? series->left : series->entered;
     uint32_t count = snapshot_count(s, series->appended - oldest);
     for (uint64_t i = oldest; i < oldest + count; i++) {
@@ -226,11 +226,11 @@ static void transfer_rows(const SeriesShape *shape, Series *series, Snapshot *s)
 }
 
 /* The front stack is built again from its rows. The split is the same, so every bit is. */
-void series_transfer(const SeriesShape *shape, Series *series, Snapshot *s) {
+void series_serialize(const SeriesShape *shape, Series *series, Snapshot *s) {
     SNAPSHOT(s, series->left);
     SNAPSHOT(s, series->split);
     SNAPSHOT(s, series->entered);
-    transfer_rows(shape, series, s);
+    serialize_rows(shape, series, s);
     uint64_t entered = series->entered;
     if (series->left > series->split || series->split > entered || entered > series->appended) {
         snapshot_fail(s);
@@ -252,8 +252,8 @@ void series_transfer(const SeriesShape *shape, Series *series, Snapshot *s) {
     }
     for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
         if (shape->extra_offsets[i]) {
-            extra_transfer(&shape->plan->statistics.items[i],
-                           (char *)series + shape->extra_offsets[i], s);
+            extra_serialize(&shape->plan->statistics.items[i],
+                            (char *)series + shape->extra_offsets[i], s);
         }
     }
 }
@@ -282,7 +282,7 @@ static Value sum_result(const Series *series, double real_sum) {
 /* `front` may be null. */
 static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, double *front,
                                       uint32_t index) {
-    static const double nothing[MOST_MOMENTS] = {0};
+    static const double nothing[MAX_MOMENTS] = {0};
     const Statistic *statistic = &shape->plan->statistics.items[index];
     Aggregate aggregate = statistic->aggregate;
     if (aggregate == AGGREGATE_COUNT) {
@@ -325,10 +325,11 @@ static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, 
 ALWAYS_INLINE void results(const SeriesShape *shape, unsigned parts, Series *series, Value *slots) {
     double *front =
         series->left < series->split ? series_row(shape, series, series->left)->partial : NULL;
-    Spread spread = {0};
+    RunningVariance spread = {0};
     if (parts & PART_BIT(PART_SPREAD)) {
-        spread = front ? spread_merged(*(Spread *)front, *(Spread *)series->back)
-                       : *(Spread *)series->back;
+        spread = front
+                     ? variance_merged(*(RunningVariance *)front, *(RunningVariance *)series->back)
+                     : *(RunningVariance *)series->back;
         /* So that the mean of whole numbers is the nearest double to it. */
         spread.mean =
             series->real_count == 0 ? (double)series->integer_sum / spread.count : spread.mean;
@@ -337,7 +338,7 @@ ALWAYS_INLINE void results(const SeriesShape *shape, unsigned parts, Series *ser
         const Statistic *statistic = &shape->plan->statistics.items[i];
         slots[statistic->slot] =
             statistic->aggregate >= AGGREGATE_AVG && statistic->aggregate <= AGGREGATE_STDDEV
-                ? spread_result(spread, statistic->aggregate)
+                ? variance_result(spread, statistic->aggregate)
                 : merged_result(shape, series, front, i);
     }
 }
@@ -413,15 +414,16 @@ void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *p
         return;
     }
     SeriesRow *row = series_row(shape, series, series->appended);
-    const Spread *front = (const Spread *)series_row(shape, series, ++series->left)->partial;
+    const RunningVariance *front =
+        (const RunningVariance *)series_row(shape, series, ++series->left)->partial;
     __builtin_prefetch(series_row(shape, series, series->left + 2));
     series->entered = ++series->appended;
     row->value = value;
     row->time = ev->event->head->time;
     partial_add_number(&shape->partial, ONLY_SPREAD, series->back, value.real, 0);
-    Spread spread =
-        spread_merged(*front, (Spread){series->back[0], series->back[1], series->back[2]});
+    RunningVariance spread = variance_merged(
+        *front, (RunningVariance){series->back[0], series->back[1], series->back[2]});
     EACH (statistic, plan->series.statistics) {
-        ev->slots[statistic->slot] = spread_result(spread, statistic->aggregate);
+        ev->slots[statistic->slot] = variance_result(spread, statistic->aggregate);
     }
 }

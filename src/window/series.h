@@ -9,8 +9,8 @@
 #ifndef WINDOW_SERIES_H
 #define WINDOW_SERIES_H
 
-#include "plan/window.h"
-#include "state/snapshot.h"
+#include "ir/window.h"
+#include "value/snapshot.h"
 #include "window/partial.h"
 
 __extension__ typedef __int128 WideInteger __attribute__((aligned(8)));
@@ -46,7 +46,7 @@ typedef struct Series {
 SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts);
 void series_destroy(const SeriesShape *shape, Series *series); /* and leaves it empty */
 
-void series_transfer(const SeriesShape *shape, Series *series, Snapshot *s);
+void series_serialize(const SeriesShape *shape, Series *series, Snapshot *s);
 
 /* A value is appended, then admitted to the window, then evicted. */
 void series_append(const SeriesShape *shape, Series *series, Value value, Time time);

@@ -82,7 +82,7 @@ void tally_destroy(Context *cx, Tally *tally, Aggregate aggregate) {
     ARRAY_FREE(cx, tally->counts);
 }
 
-void tally_transfer(Tally *tally, Aggregate aggregate, Snapshot *s) {
+void tally_serialize(Tally *tally, Aggregate aggregate, Snapshot *s) {
     uint32_t stride = stride_of(aggregate);
     SNAPSHOT(s, tally->whole);
     SNAPSHOT_ARRAY(s, tally->counts);
@@ -127,7 +127,7 @@ void bag_destroy(Context *cx, Table *bag) {
     table_destroy(cx, bag);
 }
 
-void bag_transfer(Table *bag, Snapshot *s) {
+void bag_serialize(Table *bag, Snapshot *s) {
     const TableSlot *slot = bag->slots;
     for (uint32_t left = snapshot_count(s, bag->count); left > 0; left--) {
         while (!s->is_loading && !slot->item) {

@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/table.h"
-#include "expr/aggregate.h"
-#include "state/snapshot.h"
+#include "expr/aggregates/aggregate.h"
+#include "value/snapshot.h"
 
 /* For distinct, counts and distribution. It is kept as the sorted list or map that they give, so
  * a result is a view and costs nothing; a value that comes or goes moves those after it. */
@@ -19,11 +19,11 @@ typedef struct Tally {
 void tally_change(Context *cx, Tally *tally, Aggregate aggregate, Value value, int change);
 Value tally_result(Tally *tally, Aggregate aggregate, uint64_t whole);
 void tally_destroy(Context *cx, Tally *tally, Aggregate aggregate);
-void tally_transfer(Tally *tally, Aggregate aggregate, Snapshot *s);
+void tally_serialize(Tally *tally, Aggregate aggregate, Snapshot *s);
 
 /* For count_distinct, which needs no order: O(1) for each change. */
 void bag_change(Context *cx, Table *bag, Value value, int change);
 void bag_destroy(Context *cx, Table *bag);
-void bag_transfer(Table *bag, Snapshot *s);
+void bag_serialize(Table *bag, Snapshot *s);
 
 #endif

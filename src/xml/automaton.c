@@ -4,7 +4,7 @@
 #include "xml/markup.h"
 
 /* Paths with many // and * can have exponentially many states. */
-enum { MOST_STATE_BYTES = 16 << 20 };
+enum { MAX_STATE_BYTES = 16 << 20 };
 
 XmlAutomaton *xml_automaton_create(Context *cx, unsigned omissions, const XmlSchema *schema) {
     XmlAutomaton *automaton = NEW(cx, XmlAutomaton);
@@ -41,7 +41,7 @@ void xml_automaton_watch_children(XmlAutomaton *automaton) {
 
 uint32_t xml_name_number_slowly(XmlAutomaton *automaton, Text name) {
     Text local = xml_local_name(name);
-    if (automaton->names.count < MOST_XML_NAMES) {
+    if (automaton->names.count < MAX_XML_NAMES) {
         return names_add(automaton->cx, &automaton->names, local);
     }
     uint32_t number = names_find(automaton->cx, &automaton->names, local);
@@ -105,7 +105,7 @@ static void gather_next(XmlAutomaton *automaton, uint32_t position) {
 }
 
 XmlState *xml_automaton_start(XmlAutomaton *automaton) {
-    if (UNLIKELY(!automaton->start || automaton->state_bytes > MOST_STATE_BYTES)) {
+    if (UNLIKELY(!automaton->start || automaton->state_bytes > MAX_STATE_BYTES)) {
         table_destroy(automaton->cx, &automaton->states);
         arena_reset(&automaton->arena);
         automaton->state_bytes = automaton->gathered.count = 0;

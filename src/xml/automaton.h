@@ -8,12 +8,12 @@
 
 #include "base/names.h"
 #include "base/vector.h"
-#include "plan/xpath.h"
 #include "xml/schema.h"
+#include "xml/xpath.h"
 
 enum {
     ANY_NAME = 0, /* in a step, *; of an element, a name that there was no room to number */
-    MOST_XML_NAMES = 10000,
+    MAX_XML_NAMES = 10000,
     NAME_CACHE_SIZE = 256,
     ENDING_COUNT = 256,
 };

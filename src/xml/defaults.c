@@ -89,7 +89,7 @@ void xml_defaults_clear(XmlDefaults *defaults) {
     }
 }
 
-void xml_defaults_transfer(XmlDefaults *defaults, Snapshot *s) {
+void xml_defaults_serialize(XmlDefaults *defaults, Snapshot *s) {
     uint32_t count = snapshot_count(s, defaults->declared.count);
     for (uint32_t i = 0; i < count; i++) {
         XmlDefault each = s->is_loading ? (XmlDefault){0} : *defaults->declared.items[i];
@@ -104,7 +104,7 @@ void xml_defaults_transfer(XmlDefaults *defaults, Snapshot *s) {
 static void add_lacking(const XmlDefaults *defaults, const XmlDefaults *nearer, Text element,
                         Text attributes, Buffer *out) {
     const XmlDefault *each = find(defaults, element, text_of(""));
-    for (int count = 0; each && (each = each->next) && count <= MOST_ATTRIBUTES; count++) {
+    for (int count = 0; each && (each = each->next) && count <= MAX_ATTRIBUTES; count++) {
         if (!xml_has_attribute(attributes, each->attribute) &&
             !(nearer && find(nearer, element, each->attribute))) {
             buffer_put(out, ' ');

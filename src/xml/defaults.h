@@ -2,7 +2,7 @@
 #ifndef XML_DEFAULTS_H
 #define XML_DEFAULTS_H
 
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 #include "xml/syntax.h"
 
 enum { MAX_DEFAULTS_GROWTH = 16 << 20 };
@@ -22,7 +22,7 @@ void xml_defaults_add(XmlDefaults *defaults, Text element, Text attribute, Text 
 /* From just after `<!ATTLIST`, in padded text. */
 void xml_defaults_declare(XmlDefaults *defaults, Text rest);
 void xml_defaults_clear(XmlDefaults *defaults);
-void xml_defaults_transfer(XmlDefaults *defaults, Snapshot *s);
+void xml_defaults_serialize(XmlDefaults *defaults, Snapshot *s);
 
 /* Writes a well-formed document with the attributes that it lacks. False if they pass the limit. */
 bool xml_defaults_apply(const XmlDefaults *defaults, Text document, Buffer *out);

@@ -33,7 +33,7 @@ void xml_entities_clear(XmlEntities *entities) {
     }
 }
 
-void xml_entities_transfer(XmlEntities *entities, Snapshot *s) {
+void xml_entities_serialize(XmlEntities *entities, Snapshot *s) {
     const TableSlot *slot = entities->by_name.slots;
     for (uint32_t left = snapshot_count(s, entities->by_name.count); left > 0; left--) {
         while (!s->is_loading && !slot->item) {
@@ -154,9 +154,9 @@ static XmlOutcome check_is_text(XmlSyntax *syntax, const XmlEntities *entities, 
     }
     Text value = entity->value;
     *growth += value.length;
-    if (depth == MOST_ENTITY_DEPTH || *growth > MOST_ENTITY_GROWTH) {
+    if (depth == MAX_ENTITY_DEPTH || *growth > MAX_ENTITY_GROWTH) {
         return xml_fault(syntax, at, "this entity passes the limit of %d levels, or of 1 MB",
-                         MOST_ENTITY_DEPTH);
+                         MAX_ENTITY_DEPTH);
     }
     for (size_t i = 0; i + 1 < value.length; i++) {
         if (value.bytes[i] == '<' && xml_starts_name(value.bytes[i + 1])) {

@@ -4,7 +4,7 @@
 
 #include "xml/defaults.h"
 
-enum { MOST_ENTITY_DEPTH = 16, MOST_ENTITY_GROWTH = 1 << 20 };
+enum { MAX_ENTITY_DEPTH = 16, MAX_ENTITY_GROWTH = 1 << 20 };
 
 typedef struct XmlEntities {
     Arena arena;
@@ -15,7 +15,7 @@ typedef struct XmlEntities {
 /* The first declaration of a name holds. An external entity has a value without bytes. */
 void xml_entities_add(XmlEntities *entities, Text name, Text value);
 void xml_entities_clear(XmlEntities *entities);
-void xml_entities_transfer(XmlEntities *entities, Snapshot *s);
+void xml_entities_serialize(XmlEntities *entities, Snapshot *s);
 
 /* As the functions of xml/syntax.h. Unless they are null, both get what the internal subset
  * declares. */

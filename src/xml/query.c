@@ -3,7 +3,7 @@
 
 #include "xml/xpath_value.h"
 
-enum { MOST_BYTES_SIFTED = 4 };
+enum { MAX_BYTES_SIFTED = 4 };
 
 static XPathType type_given_by(OperationKind kind) {
     return kind < DO_EXISTS   ? TYPE_NODES
@@ -120,7 +120,7 @@ static uint32_t sifted(XmlQuery *query, uint32_t test) {
     bool is_exact = key.kind == DO_CONTAINS ? key.variant : key.variant == EQUAL;
     if (is_exact && constant->is.kind == DO_STRING &&
         operation(query, key.left)->is.kind != DO_STRING) {
-        size_t length = MIN(query->strings.items[constant->is.name].length, MOST_BYTES_SIFTED);
+        size_t length = MIN(query->strings.items[constant->is.name].length, MAX_BYTES_SIFTED);
         uint32_t starts = applied(query, DO_START, (int)length, key.left, 0);
         query->operations.items[test].starts = starts;
     }

@@ -226,10 +226,10 @@ XmlOutcome xml_scan(XmlScanner *scanner, Text text) {
             } else {
                 break;
             }
-            if (UNLIKELY(frame == &scanner->frames[MOST_XML_DEPTH])) {
+            if (UNLIKELY(frame == &scanner->frames[MAX_XML_DEPTH])) {
                 outcome =
                     xml_fault(&scanner->syntax, token,
-                              "elements are nested deeper than the limit of %d", MOST_XML_DEPTH);
+                              "elements are nested deeper than the limit of %d", MAX_XML_DEPTH);
                 break;
             }
             frame++;

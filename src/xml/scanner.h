@@ -35,7 +35,7 @@ typedef struct XmlScanner {
     XmlState *trusted_state;
     uint32_t trusted_depth, trusted_content;
     bool trusts_schema;
-    XmlFrame frames[MOST_XML_DEPTH + 1];
+    XmlFrame frames[MAX_XML_DEPTH + 1];
 
     StopLister *list_stops;
     uint32_t

@@ -4,7 +4,7 @@
 #include <libxml/parser.h>
 #include <libxml/parserInternals.h>
 
-enum { MOST_SCHEMA_BYTES = 16 << 20 };
+enum { MAX_SCHEMA_BYTES = 16 << 20 };
 
 static Text text_of_name(const xmlChar *name) {
     return xml_local_name(text_of((const char *)name));
@@ -209,7 +209,7 @@ const XmlSchema *xml_schema_load(Context *cx, const char *path) {
     Buffer file = buffer_make(cx);
     buffer_reserve(&file, 1);
     int error = buffer_read_file(&file, path);
-    if (error || file.length > MOST_SCHEMA_BYTES) {
+    if (error || file.length > MAX_SCHEMA_BYTES) {
         fail(cx, FAILURE_USAGE, "--schema: cannot read %s: %s", SHOWN(text_of(path)),
              error ? strerror(error) : "it is larger than the limit of 16 MB");
     }

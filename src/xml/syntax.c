@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_COUNTED_IN_A_BYTE = 255 };
+enum { MAX_COUNTED_IN_A_BYTE = 255 };
 
 static uint64_t sum_of(Bytes counts) {
     const uint64_t evens = 0x00FF00FF00FF00FF;
@@ -24,7 +24,7 @@ XmlSurvey xml_survey(Text text) {
     Flags returns = {0};
     for (size_t at = 0; at < text.length;) {
         Bytes counts = {0};
-        size_t stop = MIN(text.length, at + (size_t)MOST_COUNTED_IN_A_BYTE * VECTOR_SIZE);
+        size_t stop = MIN(text.length, at + (size_t)MAX_COUNTED_IN_A_BYTE * VECTOR_SIZE);
         for (; at < stop; at += VECTOR_SIZE) {
             Bytes c = bytes_at(text.bytes + at);
             if (UNLIKELY(stop - at < VECTOR_SIZE)) {
@@ -179,7 +179,7 @@ static XmlOutcome pass_value(XmlSyntax *syntax, const char **at) {
 }
 
 XmlOutcome xml_pass_attributes(XmlSyntax *syntax, const char **at) {
-    Text names[MOST_ATTRIBUTES];
+    Text names[MAX_ATTRIBUTES];
     const char *next = *at;
     for (size_t count = 0;; count++) {
         const char *name = past_blanks(next);
@@ -191,9 +191,9 @@ XmlOutcome xml_pass_attributes(XmlSyntax *syntax, const char **at) {
         if (name == next || *name == '/') {
             return cut_or_fault(syntax, name + (*name == '/'), cause);
         }
-        if (count == MOST_ATTRIBUTES) {
+        if (count == MAX_ATTRIBUTES) {
             return xml_fault(syntax, name, "a tag has more than the limit of %d attributes",
-                             MOST_ATTRIBUTES);
+                             MAX_ATTRIBUTES);
         }
         next = name;
         XmlOutcome outcome = pass_name(syntax, &next, cause);

@@ -11,7 +11,7 @@
 #include "base/vector.h"
 #include "xml/markup.h"
 
-enum { XML_PADDING = 64, MOST_XML_DEPTH = 256, MOST_ATTRIBUTES = 1024, LONGEST_XML_NAME = 1024 };
+enum { XML_PADDING = 64, MAX_XML_DEPTH = 256, MAX_ATTRIBUTES = 1024, LONGEST_XML_NAME = 1024 };
 
 typedef enum XmlOutcome { XML_WHOLE, XML_CUT, XML_BROKEN } XmlOutcome;
 

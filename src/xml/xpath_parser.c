@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_NESTING = 64, MOST_PARTS = 1000 };
+enum { MAX_NESTING = 64, MAX_PARTS = 1000 };
 
 static const struct {
     const char *name;
@@ -144,9 +144,9 @@ XPath *xpath_make(Arena *arena, XPathKind kind, XPath *left, XPath *right) {
 }
 
 static void count_part(XPathParser *parser) {
-    if (++parser->size > MOST_PARTS) {
+    if (++parser->size > MAX_PARTS) {
         xpath_fail(parser, parser->at, "an expression can have at most %d steps and operands",
-                   MOST_PARTS);
+                   MAX_PARTS);
     }
 }
 
@@ -169,8 +169,8 @@ __attribute__((noreturn)) static void refuse_feature(const XPathParser *parser, 
 static XPath *parse_level(XPathParser *parser, int level);
 
 static XPath *parse_nested(XPathParser *parser) {
-    if (++parser->depth > MOST_NESTING) {
-        xpath_fail(parser, parser->at, "an expression can be nested at most %d deep", MOST_NESTING);
+    if (++parser->depth > MAX_NESTING) {
+        xpath_fail(parser, parser->at, "an expression can be nested at most %d deep", MAX_NESTING);
     }
     XPath *path = parse_level(parser, 0);
     parser->depth--;

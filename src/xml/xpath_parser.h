@@ -2,7 +2,7 @@
 #ifndef XML_XPATH_PARSER_H
 #define XML_XPATH_PARSER_H
 
-#include "plan/xpath.h"
+#include "xml/xpath.h"
 
 typedef struct XPathParser {
     Arena *arena;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_DECIMAL = 360, MOST_PAIRS_TRIED = 1024 };
+enum { LONGEST_DECIMAL = 360, MAX_PAIRS_TRIED = 1024 };
 
 double xpath_number_of(Text text) {
     text = text_trimmed(text);
@@ -25,7 +25,7 @@ double xpath_number_of(Text text) {
     if (text.length == has_dot) {
         return NAN;
     }
-    double size = text.length > MOST_EXACT_DIGITS ? digits_to_real(text.bytes, text.length)
+    double size = text.length > MAX_EXACT_DIGITS ? digits_to_real(text.bytes, text.length)
                   : has_dot ? (double)digits / powers_of_ten[text.length - dot - 1]
                             : (double)digits;
     return is_negative ? -size : size;
@@ -110,7 +110,7 @@ bool xpath_sets_compare(Comparison comparison, const Text *a, size_t a_count, co
         return xpath_numbers_compare(comparison, extreme_of(a, a_count, is_less ? fmin : fmax),
                                      extreme_of(b, b_count, is_less ? fmax : fmin));
     }
-    if (comparison == EQUAL && a_count * b_count > MOST_PAIRS_TRIED) {
+    if (comparison == EQUAL && a_count * b_count > MAX_PAIRS_TRIED) {
         return large_sets_meet(a, a_count, b, b_count, arena);
     }
     for (size_t i = 0; i < a_count; i++) {

@@ -2,7 +2,7 @@
 #ifndef XML_XPATH_VALUE_H
 #define XML_XPATH_VALUE_H
 
-#include "plan/xpath.h"
+#include "xml/xpath.h"
 
 double xpath_number_of(Text text); /* NaN unless it is a plain decimal */
 Text xpath_text_of(double number, Arena *arena);

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_DEPTH = 64, VIEW_SIZE = 16, LONGEST_INLINE_VIEW = 12, MOST_DECIMAL_PLACES = 1000 };
+enum { MAX_DEPTH = 64, VIEW_SIZE = 16, LONGEST_INLINE_VIEW = 12, MAX_DECIMAL_PLACES = 1000 };
 
 /* Buffers need not be aligned. */
 #define ITEM(Type, buffer, at) \
@@ -143,7 +143,7 @@ READER(read_time_of_day) {
 READER(read_timestamp) {
     int64_t count = integer_at(column, at);
     Time time;
-    if (UNLIKELY(__builtin_mul_overflow(count, column->scale, &time) || time < TIME_DAWN + DAY ||
+    if (UNLIKELY(__builtin_mul_overflow(count, column->scale, &time) || time < TIME_MIN + DAY ||
                  time > TIME_NEVER - DAY)) {
         int64_t in_a_day = DAY / column->scale;
         return value_text(text_of(
@@ -152,7 +152,7 @@ READER(read_timestamp) {
                          column->zone ? "" : "Z")));
     }
     if (column->zone) {
-        time = zone_instant_of(column->zone, time, column->previous ? *column->previous : TIME_DAWN,
+        time = zone_instant_of(column->zone, time, column->previous ? *column->previous : TIME_MIN,
                                column->slack);
     }
     if (column->previous) {
@@ -323,7 +323,7 @@ static bool take_parameters(ArrowColumn *column, const char *parameters,
         long bits = rest && *rest == ',' ? strtol(rest + 1, NULL, 10) : 128;
         column->width = (int)(bits / 8);
         return rest && (bits == 32 || bits == 64 || bits == 128 || bits == 256) &&
-               column->scale >= -MOST_DECIMAL_PLACES && column->scale <= MOST_DECIMAL_PLACES;
+               column->scale >= -MAX_DECIMAL_PLACES && column->scale <= MAX_DECIMAL_PLACES;
     }
     return true;
 }
@@ -370,7 +370,7 @@ static const char *open_column(ArrowColumn *column, const struct ArrowSchema *sc
         schema->n_children != array->n_children || schema->n_children < 0) {
         return "an array does not fit its schema";
     }
-    if (opening.depth == MOST_DEPTH) {
+    if (opening.depth == MAX_DEPTH) {
         return "its columns are nested more than 64 deep";
     }
     const char *format = schema->format;

@@ -21,7 +21,7 @@ typedef struct TypedReader {
 static TypedReader *create(Reader *reader) {
     TypedReader *own = reader->format = NEW(reader->cx, TypedReader);
     own->origins = NEW_ARRAY(reader->cx, Origin, reader->wanted.count + EXTRA_COLUMNS);
-    own->previous = TIME_DAWN;
+    own->previous = TIME_MIN;
     own->shown = buffer_make(reader->cx);
     reader->kind = &typed_reader;
     reader->decoder.knows_encoding = true;
@@ -57,7 +57,7 @@ Value typed_event(const TypedEvents *events, size_t index, Arena *arena) {
 }
 
 static void note_name(Reader *reader, Text name) {
-    if (reader->seen.count < MOST_NAMES_SEEN) {
+    if (reader->seen.count < MAX_NAMES_SEEN) {
         names_add(reader->cx, &reader->seen, name);
     }
 }
@@ -129,7 +129,7 @@ static bool start(Reader *reader) {
     for (uint32_t i = 0; events->table && i < events->table->child_count; i++) {
         note_name(reader, events->table->children[i].name);
     }
-    for (size_t i = 0; !events->table && i < MIN(events->count, MOST_BATCH_ROWS); i++) {
+    for (size_t i = 0; !events->table && i < MIN(events->count, MAX_BATCH_ROWS); i++) {
         note_names(reader, events->records[i]);
     }
     reader_choose_time(reader);
@@ -240,13 +240,13 @@ static Text written(const Reader *reader, uint32_t row) {
 }
 
 /* The events that it has not read yet are saved by whoever supplied them. */
-static void transfer(Reader *reader, Snapshot *s) {
+static void serialize(Reader *reader, Snapshot *s) {
     TypedReader *own = s->is_loading ? create(reader) : reader->format;
     SNAPSHOT(s, own->previous);
     if (!reader->is_started) {
         return;
     }
-    reader_transfer_time(reader, s);
+    reader_serialize_time(reader, s);
     SNAPSHOT(s, reader->has_fixed_fields);
     reader->has_header = reader->has_fixed_fields;
     if (reader->has_fixed_fields) {
@@ -263,4 +263,4 @@ static void transfer(Reader *reader, Snapshot *s) {
     }
 }
 
-const ReaderKind typed_reader = {start, fill, record, written, .transfer = transfer};
+const ReaderKind typed_reader = {start, fill, record, written, .serialize = serialize};

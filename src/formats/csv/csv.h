@@ -63,7 +63,7 @@ typedef struct Csv {
 } Csv;
 
 bool csv_start(Reader *reader);
-void csv_transfer(Reader *reader, Snapshot *s);
+void csv_serialize(Reader *reader, Snapshot *s);
 bool csv_pass_seam(Reader *reader);
 bool csv_find_rows(Reader *reader);
 
@@ -73,7 +73,7 @@ bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest);
 
 void csv_survey_start(Reader *reader);
 void csv_survey_end(Reader *reader);
-void csv_survey_transfer(Reader *reader, Snapshot *s);
+void csv_survey_serialize(Reader *reader, Snapshot *s);
 
 /* Ends the batch before a row that it cannot yet vouch for. False if it needs more bytes. */
 bool csv_survey(Reader *reader);

@@ -214,5 +214,5 @@ static void take_over(Reader *reader, const Reader *copy) {
     csv->stride = other->stride;
 }
 
-const ReaderKind csv_reader = {csv_start,    fill,          record,    written,
-                               csv_transfer, csv_pass_seam, knowledge, take_over};
+const ReaderKind csv_reader = {csv_start,     fill,          record,    written,
+                               csv_serialize, csv_pass_seam, knowledge, take_over};

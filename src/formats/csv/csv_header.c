@@ -6,7 +6,7 @@
 #include "time/time_text.h"
 #include "value/number.h"
 
-enum { MOST_TITLE_LINES = 20 };
+enum { MAX_TITLE_LINES = 20 };
 
 typedef struct Line {
     Text text;
@@ -20,7 +20,7 @@ typedef struct Line {
 typedef struct Sample {
     Reader *reader;
     char delimiter; /* if it is given */
-    Line lines[MOST_TITLE_LINES + 3];
+    Line lines[MAX_TITLE_LINES + 3];
     uint32_t count;
     size_t at;
     uint64_t line;
@@ -61,9 +61,9 @@ static void split(Reader *reader, Line *line, char delimiter) {
     line->delimiter = delimiter;
     line->cells.count = line->filled = line->known = 0;
     for (const char *at = line->text.bytes, *stop;; at = stop + 1) {
-        if (line->cells.count > MOST_COLUMNS) {
+        if (line->cells.count > MAX_COLUMNS) {
             fail(reader->cx, FAILURE_RUNNING, "%s has more than the limit of %d columns",
-                 SHOWN(text_of(reader->name)), MOST_COLUMNS);
+                 SHOWN(text_of(reader->name)), MAX_COLUMNS);
         }
         /* Any newline in it lies in quotes, if only by another delimiter. */
         stop = cell_end(at, end, (char[]){delimiter, '\0'}, '\0');
@@ -99,7 +99,7 @@ static void split_best(Reader *reader, Line *line, const char *delimiters) {
 static bool read_line(Sample *sample, Line *line) {
     Reader *reader = sample->reader;
     /* What lies below a first line is kept while it is looked at. */
-    if (sample->at - reader->at > MOST_RECORD_BYTES) {
+    if (sample->at - reader->at > MAX_RECORD_BYTES) {
         return false;
     }
     const char given[] = {sample->delimiter, '\0'};
@@ -111,7 +111,7 @@ static bool read_line(Sample *sample, Line *line) {
         at = cell_end(at + 1, end, delimiters, reader->newline);
     }
     /* A quote that is never closed costs only its own line. */
-    if (at == end && (reader->has_ended || rest.length > MOST_RECORD_BYTES ||
+    if (at == end && (reader->has_ended || rest.length > MAX_RECORD_BYTES ||
                       csv_gives_up_quote(reader, sample->line, rest))) {
         at = memchr(rest.bytes, reader->newline, rest.length);
     }
@@ -158,7 +158,7 @@ static uint32_t find_header(Sample *sample) {
     uint32_t widest = 0;
     uint32_t fallback = NOT_FOUND;
     const Line *line;
-    for (uint32_t i = 0; i <= MOST_TITLE_LINES && (line = line_at(sample, i)); i++) {
+    for (uint32_t i = 0; i <= MAX_TITLE_LINES && (line = line_at(sample, i)); i++) {
         if (line->known > 0 && line->filled > widest) {
             const Line *next = line->filled == 1 ? line_at(sample, i + 1) : NULL;
             if (!next || next->filled == 1 || next->known == 0) {
@@ -173,7 +173,7 @@ static uint32_t find_header(Sample *sample) {
         widest = MAX(widest, line->filled);
     }
     /* Single cells may be a title, but a live input is not kept waiting to see. */
-    if (sample->reader->is_dry && sample->reader->wanted.count == 0 && sample->count > 1) {
+    if (sample->reader->is_idle && sample->reader->wanted.count == 0 && sample->count > 1) {
         sample->needs_bytes = false;
     }
     return fallback == NOT_FOUND ? 0 : fallback;
@@ -235,7 +235,7 @@ static CellKind cell_kind(Reader *reader, Text cell) {
         return CELL_NUMBER;
     }
     Time time;
-    TimeSpelling spelling = {.previous = TIME_DAWN, .year = &(RunningYear){.year = 2000}};
+    TimeSpelling spelling = {.previous = TIME_MIN, .year = &(RunningYear){.year = 2000}};
     return time_read(cell, &spelling, &time) == TIME_UNREADABLE ? CELL_WORD : CELL_TIME;
 }
 
@@ -340,7 +340,7 @@ static char tsv_delimiter(Reader *reader, bool *needs_bytes) {
                        (other->number != header->number && other->known == 0);
         }
     }
-    *needs_bytes = header && (tabs.needs_bytes || any.needs_bytes) && !reader->is_dry;
+    *needs_bytes = header && (tabs.needs_bytes || any.needs_bytes) && !reader->is_idle;
     sample_destroy(&tabs);
     sample_destroy(&any);
     return has_tabs ? '\t' : '\0';
@@ -362,9 +362,9 @@ bool csv_start(Reader *reader) {
         }
     } else if (first) {
         take_header(&sample, find_header(&sample));
-    } else if (!is_in_doubt && reader->buffer.length - sample.at > MOST_RECORD_BYTES) {
+    } else if (!is_in_doubt && reader->buffer.length - sample.at > MAX_RECORD_BYTES) {
         fail(reader->cx, FAILURE_RUNNING, "the first line of %s is longer than the limit of %d MB",
-             SHOWN(text_of(reader->name)), MOST_RECORD_BYTES >> 20);
+             SHOWN(text_of(reader->name)), MAX_RECORD_BYTES >> 20);
     }
     sample_destroy(&sample);
     if (csv->columns.count == 0) {
@@ -377,7 +377,7 @@ bool csv_start(Reader *reader) {
     return true;
 }
 
-void csv_transfer(Reader *reader, Snapshot *s) {
+void csv_serialize(Reader *reader, Snapshot *s) {
     Csv *csv = reader->format ? reader->format : create(reader);
     /* A line of sep= may have given it before the header. */
     SNAPSHOT(s, csv->delimiter);
@@ -399,7 +399,7 @@ void csv_transfer(Reader *reader, Snapshot *s) {
         find_wanted(reader);
         csv_survey_start(reader);
     }
-    csv_survey_transfer(reader, s);
+    csv_survey_serialize(reader, s);
     if (s->version > 1) {
         SNAPSHOT(s, csv->quoting);
     }

@@ -7,7 +7,7 @@
  * of TSV whose quotes make no row, or would swallow rows, is read again with its quotes as text. */
 #include "formats/csv/csv.h"
 
-enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, FRUGAL_SCAN_STEP = 128, MOST_LINES_HELD = 1000 };
+enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, FRUGAL_SCAN_STEP = 128, MAX_LINES_HELD = 1000 };
 
 typedef enum RowKind { ROW_READ, ROW_EMPTY, ROW_FAULTY, ROW_UNFINISHED } RowKind;
 
@@ -255,18 +255,18 @@ static void walk_rows(Reader *reader) {
 
 bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest) {
     Csv *csv = reader->format;
-    if (!reader->is_dry) {
+    if (!reader->is_idle) {
         return false;
     }
     uint64_t count = reader_count_lines(reader, rest);
-    if (count > 1 && count <= MOST_LINES_HELD && !csv->has_noted_open_quote) {
+    if (count > 1 && count <= MAX_LINES_HELD && !csv->has_noted_open_quote) {
         csv->has_noted_open_quote = true;
         notify(reader->cx,
                "%s:%llu: note: a quote is still open, so what follows waits for its end, or for %d "
                "lines",
-               SHOWN(text_of(reader->name)), (unsigned long long)line, MOST_LINES_HELD);
+               SHOWN(text_of(reader->name)), (unsigned long long)line, MAX_LINES_HELD);
     }
-    return count > MOST_LINES_HELD;
+    return count > MAX_LINES_HELD;
 }
 
 static bool gives_up_row(Reader *reader) {
@@ -275,8 +275,8 @@ static bool gives_up_row(Reader *reader) {
     bool has_waited = csv_gives_up_quote(reader, reader->line, unread);
     csv->is_quote_unclosed =
         csv->delimiter == '\t' &&
-        (has_waited || reader->has_ended || unread.length > MOST_RECORD_BYTES) &&
-        memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES));
+        (has_waited || reader->has_ended || unread.length > MAX_RECORD_BYTES) &&
+        memchr(unread.bytes, reader->newline, MIN(unread.length, MAX_RECORD_BYTES));
     if (csv->is_quote_unclosed) {
         return true;
     }
@@ -293,7 +293,7 @@ static bool gives_up_row(Reader *reader) {
 bool csv_find_rows(Reader *reader) {
     Csv *csv = reader->format;
     size_t start = reader->at;
-    for (size_t size = CHUNK_SIZE;; size = MIN(size * 2, MOST_RECORD_BYTES + 1)) {
+    for (size_t size = CHUNK_SIZE;; size = MIN(size * 2, MAX_RECORD_BYTES + 1)) {
         bool is_fresh = !csv->has_chunk;
         if (is_fresh) {
             scan_chunk(reader, size);
@@ -306,7 +306,7 @@ bool csv_find_rows(Reader *reader) {
         if (reader->at > start) {
             return true;
         }
-        if (is_fresh && (csv->chunk_length < size || size > MOST_RECORD_BYTES)) {
+        if (is_fresh && (csv->chunk_length < size || size > MAX_RECORD_BYTES)) {
             return gives_up_row(reader);
         }
     }

@@ -7,7 +7,7 @@
 #include "formats/csv/typed_number.h"
 #include "value/number.h"
 
-enum { SURVEY_LINES = 1000, MOST_BYTES_AHEAD = 1 << 20, WORDS_OF_A_TEXT_COLUMN = 8 };
+enum { SURVEY_LINES = 1000, MAX_BYTES_AHEAD = 1 << 20, WORDS_OF_A_TEXT_COLUMN = 8 };
 
 /* What one cell says of its column. */
 typedef struct Evidence {
@@ -270,7 +270,7 @@ static void overlook(void *owner, uint64_t line, const char *cause, Text written
 static bool look_ahead(Reader *reader, const Doubt *doubt) {
     Csv *csv = reader->format;
     Batch *batch = &reader->batch;
-    size_t end = reader->at + MOST_BYTES_AHEAD;
+    size_t end = reader->at + MAX_BYTES_AHEAD;
     for (; !reader->is_skipping_line && csv_find_rows(reader); batch->count = 0) {
         for (uint32_t row = 0; row < batch->count; row++) {
             Text cells = csv_cells_between(reader, row, 0, csv->columns.count);
@@ -284,7 +284,7 @@ static bool look_ahead(Reader *reader, const Doubt *doubt) {
             }
         }
     }
-    return reader->has_ended || reader->is_dry || reader->buffer.length >= end;
+    return reader->has_ended || reader->is_idle || reader->buffer.length >= end;
 }
 
 static bool settle(Reader *reader, const Doubt *doubt) {
@@ -374,7 +374,7 @@ void csv_survey_end(Reader *reader) {
     }
 }
 
-void csv_survey_transfer(Reader *reader, Snapshot *s) {
+void csv_survey_serialize(Reader *reader, Snapshot *s) {
     Csv *csv = reader->format;
     EACH (column, csv->columns) {
         SNAPSHOT(s, column->holds);

@@ -4,7 +4,7 @@
 #include "value/collection.h"
 
 /* Where keys are data, the nested ones leave room for those at the top. */
-enum { MAX_NESTED_KEYS = MOST_NAMES_SEEN / 2 };
+enum { MAX_NESTED_KEYS = MAX_NAMES_SEEN / 2 };
 
 /* A wanted field whose path leads through a key. */
 typedef struct Target {
@@ -116,8 +116,8 @@ static KnownKey *look_up(JsonFields *fields, KnownKey *parent, Text key) {
     if (key.length > sizeof(Shown)) {
         return NULL;
     }
-    if (fields->key_count >= (is_top ? MOST_NAMES_SEEN : MAX_NESTED_KEYS)) {
-        if (is_top && reader->seen.count < 2 * MOST_NAMES_SEEN && reader_knows_name(reader, key)) {
+    if (fields->key_count >= (is_top ? MAX_NAMES_SEEN : MAX_NESTED_KEYS)) {
+        if (is_top && reader->seen.count < 2 * MAX_NAMES_SEEN && reader_knows_name(reader, key)) {
             names_add(reader->cx, &reader->seen, key);
         }
         return NULL;
@@ -130,7 +130,7 @@ static KnownKey *look_up(JsonFields *fields, KnownKey *parent, Text key) {
         is_top ? key
                : text_of(arena_format(&fields->arena, "%s.%s", parent->path.bytes, key.bytes));
     table_insert(reader->cx, &fields->keys, hash, known);
-    if (reader->seen.count < 2 * MOST_NAMES_SEEN) {
+    if (reader->seen.count < 2 * MAX_NAMES_SEEN) {
         names_add(reader->cx, &reader->seen, known->path);
     }
     return known;

@@ -115,7 +115,7 @@ void json_mend(JsonMending *mending, Text text) {
     for (ptrdiff_t depth = 0; text.length > 0;) {
         char byte = text.bytes[0];
         bool opens = byte == '{' || byte == '[';
-        if (opens && depth == MOST_JSON_DEPTH) {
+        if (opens && depth == MAX_JSON_DEPTH) {
             text = quote_value(mending, text);
             continue;
         }

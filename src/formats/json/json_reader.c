@@ -5,7 +5,7 @@
 #include "formats/json/json_split.h"
 #include "formats/logs/pairs.h"
 
-enum { MOST_RECORDS_WITHOUT_TIME = 100 };
+enum { MAX_RECORDS_WITHOUT_TIME = 100 };
 
 typedef struct JsonReader {
     JsonParser json;
@@ -59,13 +59,13 @@ static bool start(Reader *reader) {
     for (uint32_t count = 1; has_piece; count++) {
         const JsonToken *object = own->json.tokens.items;
         for (uint32_t i = 1;
-             !piece.fault && i < object->size && reader->seen.count < MOST_NAMES_SEEN;
+             !piece.fault && i < object->size && reader->seen.count < MAX_NAMES_SEEN;
              i += object[i].size) {
             names_add(reader->cx, &reader->seen, json_key(&object[i]));
         }
         json_split_pass(&own->split, &piece);
         is_settled = reader_choose_time(reader) || (!piece.fault && !reader->needs_time) ||
-                     count == MOST_RECORDS_WITHOUT_TIME;
+                     count == MAX_RECORDS_WITHOUT_TIME;
         has_piece = !is_settled && !reader->is_skipping_line && parse_next(own, &piece);
     }
     own->split = split;
@@ -177,13 +177,13 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
     return json_value(json, object, arena);
 }
 
-static void transfer(Reader *reader, Snapshot *s) {
+static void serialize(Reader *reader, Snapshot *s) {
     if (!reader->is_started && s->version == 1) {
         return;
     }
-    json_split_transfer(&own_of(reader)->split, s);
+    json_split_serialize(&own_of(reader)->split, s);
     if (reader->is_started) {
-        reader_transfer_time(reader, s);
+        reader_serialize_time(reader, s);
     }
     if (s->version == 1) {
         Names exact_keys = {0};
@@ -207,4 +207,5 @@ static void take_over(Reader *reader, const Reader *copy) {
     }
 }
 
-const ReaderKind json_reader = {start, fill, record, written, transfer, NULL, knowledge, take_over};
+const ReaderKind json_reader = {start,     fill, record,    written,
+                                serialize, NULL, knowledge, take_over};

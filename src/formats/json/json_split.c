@@ -37,7 +37,7 @@ static Text past_separators(Text text) {
 
 bool json_split_waits(const JsonSplit *split) {
     Reader *reader = split->reader;
-    return !reader->has_ended && reader_unread(reader).length <= MOST_RECORD_BYTES &&
+    return !reader->has_ended && reader_unread(reader).length <= MAX_RECORD_BYTES &&
            !reader_gives_up_record(reader, "");
 }
 
@@ -135,7 +135,7 @@ ALWAYS_INLINE JsonOutcome peek_line(JsonSplit *split, JsonPiece *piece) {
     if (UNLIKELY(*at != '{') && !split->only_lines && consider_line_start(split) != SPLIT_FOUND) {
         return SPLIT_GOES_ON;
     }
-    const char *stop = memchr(at, reader->newline, MIN((size_t)(end - at), MOST_RECORD_BYTES + 1));
+    const char *stop = memchr(at, reader->newline, MIN((size_t)(end - at), MAX_RECORD_BYTES + 1));
     if (UNLIKELY(!stop)) {
         return peek_endless_line(split, piece);
     }
@@ -172,7 +172,7 @@ void json_split_restart(JsonSplit *split) {
     split->depth = 0;
 }
 
-static void transfer_scan(JsonScan *scan, Snapshot *s) {
+static void serialize_scan(JsonScan *scan, Snapshot *s) {
     SNAPSHOT(s, scan->opener);
     SNAPSHOT(s, scan->newline);
     SNAPSHOT(s, scan->is_one_line);
@@ -184,7 +184,7 @@ static void transfer_scan(JsonScan *scan, Snapshot *s) {
     SNAPSHOT(s, scan->lines);
 }
 
-static void transfer_levels(JsonSplit *split, Snapshot *s) {
+static void serialize_levels(JsonSplit *split, Snapshot *s) {
     Text path = split->path.bytes ? split->path : text_of("");
     snapshot_text(s, &path);
     SNAPSHOT(s, split->depth);
@@ -217,7 +217,7 @@ static void load_version_1(JsonSplit *split, Snapshot *s) {
     split->has_begun = true;
 }
 
-void json_split_transfer(JsonSplit *split, Snapshot *s) {
+void json_split_serialize(JsonSplit *split, Snapshot *s) {
     if (s->version == 1) {
         load_version_1(split, s);
         return;
@@ -229,8 +229,8 @@ void json_split_transfer(JsonSplit *split, Snapshot *s) {
     SNAPSHOT(s, split->is_at_line_start);
     SNAPSHOT(s, split->has_key);
     SNAPSHOT(s, split->has_found_path);
-    transfer_scan(&split->skipped, s);
-    transfer_levels(split, s);
+    serialize_scan(&split->skipped, s);
+    serialize_levels(split, s);
     Text keys = text_of(split->keys.string);
     snapshot_text(s, &keys);
     if (s->is_loading) {

@@ -74,7 +74,7 @@ JsonOutcome json_split_reconsider(JsonSplit *split, const JsonPiece *piece);
 
 /* The reader's `at` has jumped to the start of a line, outside any record. */
 void json_split_restart(JsonSplit *split);
-void json_split_transfer(JsonSplit *split, Snapshot *s);
+void json_split_serialize(JsonSplit *split, Snapshot *s);
 
 /* Between the two files. */
 JsonOutcome json_walk(JsonSplit *split, JsonPiece *piece);
@@ -86,7 +86,7 @@ JsonPiece json_split_too_long(const JsonSplit *split, JsonSequel sequel);
 /* The unread bytes, or just too many of them for a record. */
 static inline Text json_split_view(const JsonSplit *split) {
     Text unread = reader_unread(split->reader);
-    return (Text){unread.bytes, MIN(unread.length, MOST_RECORD_BYTES + 1)};
+    return (Text){unread.bytes, MIN(unread.length, MAX_RECORD_BYTES + 1)};
 }
 
 #endif

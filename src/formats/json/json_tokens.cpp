@@ -65,7 +65,7 @@ simdjson_inline error_code add_value(JsonTokens &tokens, ondemand::value value,
     if (text[0] != '{' && text[0] != '[') {
         return read_scalar(tokens, value, text, token);
     }
-    if (depth == MOST_JSON_DEPTH) {
+    if (depth == MAX_JSON_DEPTH) {
         return simdjson::DEPTH_ERROR;
     }
     if (text[0] == '{') {

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { MOST_JSON_DEPTH = 200 };
+enum { MAX_JSON_DEPTH = 200 };
 
 typedef enum JsonKind {
     JSON_OBJECT,

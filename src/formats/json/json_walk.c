@@ -57,7 +57,7 @@ static NOT_INLINE JsonOutcome found_fragment(JsonSplit *split, JsonPiece *piece,
     Reader *reader = split->reader;
     size_t length =
         result == SCAN_CLOSED ? text.length : json_fragment_length(text, reader->newline);
-    if (text.length > MOST_RECORD_BYTES &&
+    if (text.length > MAX_RECORD_BYTES &&
         (length == text.length || json_path_to_records(text, &reader->arena))) {
         *piece = json_split_too_long(split, THEN_SKIP_VALUE);
         return SPLIT_FOUND;
@@ -74,7 +74,7 @@ static JsonOutcome take_whole(JsonSplit *split, JsonPiece *piece) {
     JsonScan scan = scan_for(split, view.bytes[0]);
     JsonScanResult result = json_scan(&scan, &rest);
     Text text = text_between(view.bytes, rest.bytes);
-    if (LIKELY(result == SCAN_CLOSED && text.length <= MOST_RECORD_BYTES)) {
+    if (LIKELY(result == SCAN_CLOSED && text.length <= MAX_RECORD_BYTES)) {
         *piece = (JsonPiece){text, NULL, text.length, split->reader->line, scan.lines, THEN_GO_ON};
         return SPLIT_FOUND;
     }

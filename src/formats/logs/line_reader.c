@@ -243,7 +243,7 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
 }
 
 /* In version 1, the time that a record began with did not count. */
-static void transfer(Reader *reader, Snapshot *s) {
+static void serialize(Reader *reader, Snapshot *s) {
     if (!reader->is_started) {
         return;
     }
@@ -251,7 +251,7 @@ static void transfer(Reader *reader, Snapshot *s) {
     bool implies_time = reader->has_implied_time;
     if (s->version > 1) {
         SNAPSHOT(s, implies_time);
-        record_finder_transfer(own->finder, s);
+        record_finder_serialize(own->finder, s);
     }
     if (s->is_loading) {
         find_sources(reader, implies_time);
@@ -283,7 +283,7 @@ const ReaderKind line_reader = {.start = start,
                                 .fill = fill,
                                 .record = record,
                                 .written = written,
-                                .transfer = transfer,
+                                .serialize = serialize,
                                 .pass_seam = pass_seam,
                                 .knowledge = knowledge,
                                 .take_over = take_over};

@@ -6,7 +6,7 @@
 
 /* A stream that has fallen quiet must not hold the other back, or fill the memory with it. */
 #define MAX_PAUSE_IN_RECORD (5 * SECOND)
-enum { MAX_SEARCH_BYTES = 2 * MOST_RECORD_BYTES, NEITHER_STREAM = CRI_STREAM_COUNT };
+enum { MAX_SEARCH_BYTES = 2 * MAX_RECORD_BYTES, NEITHER_STREAM = CRI_STREAM_COUNT };
 enum { MAX_SHOWN_OF_LONG_RECORD = 1000 };
 
 static const char too_long[] = "the record is longer than the limit of 16 MB";
@@ -109,7 +109,7 @@ static bool begin_search(RecordFinder *finder) {
 }
 
 static bool has_paused(const RecordFinder *finder, const Part *other) {
-    const TimeSpelling spelling = {.previous = TIME_DAWN};
+    const TimeSpelling spelling = {.previous = TIME_MIN};
     Text last = text_after(reader_unread(finder->reader), finder->search.last);
     Time then;
     Time now;
@@ -137,7 +137,7 @@ static void look_at(RecordFinder *finder, Text line, size_t size) {
     search->last = search->next;
     search->later_count++;
     search->is_partial = part.is_partial;
-    search->fault = search->size > MOST_RECORD_BYTES + 1 ? too_long : NULL;
+    search->fault = search->size > MAX_RECORD_BYTES + 1 ? too_long : NULL;
     search->is_complete = search->fault || (!finder->start && !part.is_partial);
 }
 
@@ -160,7 +160,7 @@ static bool complete_search(RecordFinder *finder) {
             continue;
         }
         search->searched = unread - search->next;
-        if (!reader->has_ended && !reader->is_silent && search->searched <= MOST_RECORD_BYTES) {
+        if (!reader->has_ended && !reader->is_silent && search->searched <= MAX_RECORD_BYTES) {
             return false;
         }
         search->is_complete = true;
@@ -238,7 +238,7 @@ void record_finder_reset(RecordFinder *finder) {
 }
 
 /* A search is not saved, since its lines are still unread. */
-void record_finder_transfer(RecordFinder *finder, Snapshot *s) {
+void record_finder_serialize(RecordFinder *finder, Snapshot *s) {
     StreamState unused[CRI_STREAM_COUNT] = {{0}};
     StreamState *streams = finder ? finder->streams : unused;
     for (int i = 0; i < CRI_STREAM_COUNT; i++) {

@@ -32,13 +32,13 @@ bool record_finder_is_searching(const RecordFinder *finder);
 /* Whether what comes next means the same to a new finder, as it must at the start of a slice. */
 bool record_finder_is_at_rest(const RecordFinder *finder);
 void record_finder_reset(RecordFinder *finder);
-void record_finder_transfer(RecordFinder *finder, Snapshot *s); /* the finder may be null */
+void record_finder_serialize(RecordFinder *finder, Snapshot *s); /* the finder may be null */
 
 /* The line that starts at `offset` of the unread bytes, where the first `searched` bytes of it hold
  * no line end. Returns its size with its end, or 0 if it is not whole or is too long. */
 static inline size_t unread_line(const Reader *reader, size_t offset, size_t searched, Text *line) {
     Text rest = text_after(reader_unread(reader), offset);
-    size_t length = MIN(rest.length, MOST_RECORD_BYTES + 1);
+    size_t length = MIN(rest.length, MAX_RECORD_BYTES + 1);
     const char *end = searched < length
                           ? memchr(rest.bytes + searched, reader->newline, length - searched)
                           : NULL;

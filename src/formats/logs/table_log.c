@@ -15,13 +15,13 @@ void table_log_set(TableLog *log, uint32_t directive, Text value) {
 
 void table_log_add_column(TableLog *log, LogColumn column) {
     Reader *reader = log->reader;
-    if (log->columns.count > MOST_COLUMNS) {
+    if (log->columns.count > MAX_COLUMNS) {
         fail(reader->cx, FAILURE_RUNNING, "%s has more than the limit of %d columns",
-             SHOWN(text_of(reader->name)), MOST_COLUMNS);
+             SHOWN(text_of(reader->name)), MAX_COLUMNS);
     }
     column.is_text = reader_is_text_field(reader, column.name);
     ARRAY_PUSH(reader->cx, log->columns, column);
-    if (reader->seen.count < MOST_NAMES_SEEN) {
+    if (reader->seen.count < MAX_NAMES_SEEN) {
         names_add(reader->cx, &reader->seen, column.name);
     }
 }
@@ -83,7 +83,7 @@ static TableLog *own_log(Reader *reader) {
     TableLog *log = reader->format = NEW_ARRAY(reader->cx, char, dialect->size);
     log->reader = reader;
     log->dialect = dialect;
-    log->previous = TIME_DAWN;
+    log->previous = TIME_MIN;
     log->written = NEW_ARRAY(reader->cx, Text, reader->batch.capacity);
     log->scanner = scanner_available(0);
     log->marks = NEW_ARRAY(reader->cx, uint32_t, SCAN_STEP + SCAN_BLOCK);
@@ -97,7 +97,7 @@ static TableLog *own_log(Reader *reader) {
 ALWAYS_INLINE bool peek_line(const Reader *reader, Text *line, size_t *next) {
     Text unread = reader_unread(reader);
     const char *end =
-        memchr(unread.bytes, reader->newline, MIN(unread.length, MOST_RECORD_BYTES + 1));
+        memchr(unread.bytes, reader->newline, MIN(unread.length, MAX_RECORD_BYTES + 1));
     if (!end) {
         return false;
     }
@@ -132,7 +132,7 @@ static bool reach_row(TableLog *log) {
 static bool start(Reader *reader) {
     TableLog *log = own_log(reader);
     bool has_row = reach_row(log);
-    if (!has_row && !reader->has_ended && reader_unread(reader).length <= MOST_RECORD_BYTES) {
+    if (!has_row && !reader->has_ended && reader_unread(reader).length <= MAX_RECORD_BYTES) {
         return reader_gives_up_record(reader, "");
     }
     lay_out(log);
@@ -221,7 +221,7 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
     return value_of_items(VALUE_RECORD, pairs, count);
 }
 
-static void transfer(Reader *reader, Snapshot *s) {
+static void serialize(Reader *reader, Snapshot *s) {
     TableLog *log = own_log(reader);
     for (uint32_t i = 0; i < MAX_DIRECTIVES; i++) {
         Text value = table_log_get(log, i);
@@ -232,7 +232,7 @@ static void transfer(Reader *reader, Snapshot *s) {
     SNAPSHOT(s, log->previous);
     SNAPSHOT(s, log->is_laid_out);
     if (reader->is_started) {
-        reader_transfer_time(reader, s);
+        reader_serialize_time(reader, s);
     }
     if (s->is_loading && log->is_laid_out) {
         lay_out(log);
@@ -251,5 +251,6 @@ static void take_over(Reader *reader, const Reader *copy) {
     }
 }
 
-const ReaderKind zeek_reader = {start, fill, record, written, transfer, NULL, knowledge, take_over};
-const ReaderKind w3c_reader = {start, fill, record, written, transfer, NULL, knowledge, take_over};
+const ReaderKind zeek_reader = {start,     fill, record,    written,
+                                serialize, NULL, knowledge, take_over};
+const ReaderKind w3c_reader = {start, fill, record, written, serialize, NULL, knowledge, take_over};

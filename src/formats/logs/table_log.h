@@ -36,7 +36,7 @@ struct TableLog {
     uint64_t change_count;
     bool is_laid_out;
     bool is_sequential; /* a row's time depends on the row before */
-    Time previous;      /* that time, or TIME_DAWN */
+    Time previous;      /* that time, or TIME_MIN */
 
     ARRAY(LogColumn) columns;
     uint32_t width;    /* of a line */

@@ -12,7 +12,7 @@ typedef struct W3c {
     TableLog log;
     bool has_commas;
     uint32_t date, clock; /* the cells that make _time, the last column; or NOT_FOUND */
-    Time opened;          /* by #Date, as the clock read; or TIME_DAWN */
+    Time opened;          /* by #Date, as the clock read; or TIME_MIN */
     const Zone *zone;
 } W3c;
 
@@ -29,13 +29,13 @@ static void take_directive(TableLog *log, Text line) {
     for (uint32_t i = 0; i < DIRECTIVE_COUNT; i++) {
         if (has_directive(line, i)) {
             table_log_set(log, i, text_trimmed(text_after(line, strlen(directive_names[i]))));
-            log->previous = i == DATE ? TIME_DAWN : log->previous;
+            log->previous = i == DATE ? TIME_MIN : log->previous;
         }
     }
 }
 
 static bool read_time(Text text, const char *format, const Zone *zone, Time *time) {
-    TimeSpelling spelling = {.zone = zone, .format = format, .previous = TIME_DAWN};
+    TimeSpelling spelling = {.zone = zone, .format = format, .previous = TIME_MIN};
     return time_read(text, &spelling, time) == TIME_READ;
 }
 
@@ -88,7 +88,7 @@ static void lay_out(TableLog *log) {
     Text opened = table_log_get(log, DATE);
     if (!read_time(opened, NULL, NULL, &w3c->opened) &&
         !read_time(opened, "%d-%b-%Y %H:%M:%S", NULL, &w3c->opened)) {
-        w3c->opened = TIME_DAWN;
+        w3c->opened = TIME_MIN;
     }
     bool is_local = text_is_word(table_log_get(log, TIME_FORMAT), "local");
     w3c->zone = is_local ? log->reader->options->zone : NULL;
@@ -135,16 +135,16 @@ static Text joined(Text date, Text clock, Arena *arena) {
 static Value time_since_opening(W3c *w3c, Text clock, Arena *arena) {
     TableLog *log = &w3c->log;
     Time of_day;
-    if (w3c->opened == TIME_DAWN ||
+    if (w3c->opened == TIME_MIN ||
         !read_time(joined(text_of("1970-01-01"), clock, arena), NULL, NULL, &of_day)) {
         return value_text(clock);
     }
-    Time previous = log->previous == TIME_DAWN ? w3c->opened : log->previous;
+    Time previous = log->previous == TIME_MIN ? w3c->opened : log->previous;
     Time step = of_day - floor_modulo(previous, DAY);
     bool has_passed_midnight = floor_divide(previous, DAY) > floor_divide(w3c->opened, DAY);
     step += step < -DAY / 2 ? DAY : step > DAY - HOUR && has_passed_midnight ? -DAY : 0;
     log->previous = time_plus(previous, step);
-    return value_time(zone_instant_of(w3c->zone, log->previous, TIME_DAWN, 0));
+    return value_time(zone_instant_of(w3c->zone, log->previous, TIME_MIN, 0));
 }
 
 /* What cannot be read stays text, for --time-format and for the message. */

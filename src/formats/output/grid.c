@@ -3,7 +3,7 @@
 
 #include "base/utf8.h"
 
-enum { MOST_HELD_ROWS = 1000, WIDEST_PADDED = 60, COLUMN_GAP = 2 };
+enum { MAX_HELD_ROWS = 1000, WIDEST_PADDED = 60, COLUMN_GAP = 2 };
 
 typedef struct Cell {
     Text text;
@@ -214,7 +214,7 @@ void grid_add(Writer *writer, Text rule, Time time, Value record) {
     row.count = grid->columns.count;
     ARRAY_PUSH(writer->cx, grid->rows, row);
     bool is_settled = writer->format != OUTPUT_TABLE && (!grid->is_open || grid->header_width > 0);
-    if (is_settled || grid->rows.count == MOST_HELD_ROWS) {
+    if (is_settled || grid->rows.count == MAX_HELD_ROWS) {
         grid_flush(writer, false);
     }
 }
@@ -241,7 +241,7 @@ static void load_columns(Writer *writer, Snapshot *s) {
     }
 }
 
-void grid_transfer(Writer *writer, Snapshot *s) {
+void grid_serialize(Writer *writer, Snapshot *s) {
     Grid *grid = writer->grid;
     SNAPSHOT(s, grid->header_width);
     if (s->is_loading) {

@@ -77,12 +77,12 @@ void writer_flush(Writer *writer, bool is_last) {
     writer_write_finished(writer);
 }
 
-void writer_transfer(Writer *writer, Snapshot *s) {
+void writer_serialize(Writer *writer, Snapshot *s) {
     writer_write_finished(writer);
     if (snapshot_number(s, writer->format) != writer->format) {
         fail(s->cx, FAILURE_USAGE, "the output had another format when the state was saved");
     }
     if (writer->grid) {
-        grid_transfer(writer, s);
+        grid_serialize(writer, s);
     }
 }

@@ -3,8 +3,8 @@
 #define FORMATS_OUTPUT_WRITER_H
 
 #include "base/names.h"
-#include "state/snapshot.h"
 #include "value/print.h"
+#include "value/snapshot.h"
 
 typedef enum OutputFormat {
     OUTPUT_JSONL,
@@ -47,24 +47,24 @@ void writer_write_finished(Writer *writer);
 void writer_flush(Writer *writer, bool is_last);
 
 /* Saving first writes the rows that are finished. Those that wait for their columns are saved. */
-void writer_transfer(Writer *writer, Snapshot *s);
+void writer_serialize(Writer *writer, Snapshot *s);
 
 /* For grid.c, which has the formats with columns. */
 void grid_create(Writer *writer, const Names *columns, bool is_open);
 void grid_add(Writer *writer, Text rule, Time time, Value record);
 void grid_flush(Writer *writer, bool is_last);
-void grid_transfer(Writer *writer, Snapshot *s);
+void grid_serialize(Writer *writer, Snapshot *s);
 
 /* xml_writer.c */
 void xml_add_row(Writer *writer, Text rule, Time time, Value record);
 
 /* With no event at all, the clock has no time. */
 static inline Value writer_time(Time time) {
-    return time == TIME_DAWN ? value_null() : value_time(time);
+    return time == TIME_MIN ? value_null() : value_time(time);
 }
 
 static inline bool writer_shows_time(const Writer *writer, Time time) {
-    return writer->has_times || (writer->shows_any_time && time != TIME_DAWN);
+    return writer->has_times || (writer->shows_any_time && time != TIME_MIN);
 }
 
 /* Whether a row's field is left out: the row has its own, or there are no times. */

@@ -2,7 +2,7 @@
 
 #include <iconv.h>
 
-enum { MOST_REWRITTEN_IN_BATCH = 1 << 20 };
+enum { MAX_REWRITTEN_IN_BATCH = 1 << 20 };
 
 static void close_converter(void *converter) {
     iconv_close(converter);
@@ -69,7 +69,7 @@ void xml_end_top_level(XmlDocuments *documents) {
 static void note_root(XmlDocuments *documents, Text name) {
     Names *roots = &documents->roots;
     if (roots->count == 0 ||
-        (roots->count < MOST_KNOWN_ROOTS && !text_equal(roots->items[0], name))) {
+        (roots->count < MAX_KNOWN_ROOTS && !text_equal(roots->items[0], name))) {
         names_add(documents->reader->cx, roots, name);
     }
 }
@@ -121,13 +121,13 @@ static void give_up_document(XmlDocuments *documents, XmlOutcome outcome) {
     documents->count++;
     if (outcome == XML_BROKEN) {
         Text rest = text_after(syntax->text, syntax->fault_offset);
-        Breakage breakage = scanner->depth == MOST_XML_DEPTH ? BROKEN_TOO_DEEP
-                            : xml_is_declaration(rest)       ? BROKEN_UNCLOSED
-                                                             : BROKEN_INSIDE;
+        Breakage breakage = scanner->depth == MAX_XML_DEPTH ? BROKEN_TOO_DEEP
+                            : xml_is_declaration(rest)      ? BROKEN_UNCLOSED
+                                                            : BROKEN_INSIDE;
         xml_break(documents, breakage, syntax->fault_offset, syntax->fault);
-    } else if (syntax->text.length > MOST_RECORD_BYTES) {
+    } else if (syntax->text.length > MAX_RECORD_BYTES) {
         xml_break(
-            documents, BROKEN_UNCLOSED, MIN(scanner->at, MOST_RECORD_BYTES),
+            documents, BROKEN_UNCLOSED, MIN(scanner->at, MAX_RECORD_BYTES),
             "the document passes the limit of 16 MB; to read its parts, name them with --records");
     } else {
         xml_fault(syntax, syntax->text.bytes, "the input ends inside <%s>",
@@ -145,7 +145,7 @@ bool xml_documents_next(XmlDocuments *documents) {
      * that is cut short, and a scan goes on where it stopped only for the first of a batch. */
     bool is_first = scanner->tree.documents.count == 0;
     if (!is_first && (reader_unread(reader).length < documents->written.length ||
-                      documents->arena_bytes > MOST_REWRITTEN_IN_BATCH)) {
+                      documents->arena_bytes > MAX_REWRITTEN_IN_BATCH)) {
         return false;
     }
     for (;;) {
@@ -171,7 +171,7 @@ bool xml_documents_next(XmlDocuments *documents) {
         scanner->syntax.gaps = &documents->gaps;
         outcome = xml_scan(scanner, unread);
         scanner->syntax.gaps = NULL;
-        bool is_too_long = (outcome == XML_CUT ? unread.length : scanner->at) > MOST_RECORD_BYTES;
+        bool is_too_long = (outcome == XML_CUT ? unread.length : scanner->at) > MAX_RECORD_BYTES;
         documents->is_inside = is_first && outcome == XML_CUT && !is_too_long && !reader->has_ended;
         if (documents->is_inside) {
             return false;

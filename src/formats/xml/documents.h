@@ -12,7 +12,7 @@
 #include "formats/reader.h"
 #include "xml/scanner.h"
 
-enum { MOST_KNOWN_ROOTS = 32, LONGEST_ENCODING = 40 };
+enum { MAX_KNOWN_ROOTS = 32, LONGEST_ENCODING = 40 };
 
 /* An open element that is no record and lies in none. */
 typedef struct OuterElement {
@@ -81,7 +81,7 @@ void xml_documents_clear(XmlDocuments *documents); /* starts another batch */
 /* Adds a document to the scanner's batch. False if the batch should end, or bytes are needed. */
 bool xml_documents_next(XmlDocuments *documents);
 
-void xml_documents_transfer(XmlDocuments *documents, Snapshot *s);
+void xml_documents_serialize(XmlDocuments *documents, Snapshot *s);
 
 /* For the other files. */
 void xml_consume(XmlDocuments *documents, size_t length);

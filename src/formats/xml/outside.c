@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "xml/xpath_parser.h"
 
-enum { MOST_NAMESPACE_BYTES = 1 << 20 };
+enum { MAX_NAMESPACE_BYTES = 1 << 20 };
 
 static void refuse_path(const void *owner, size_t offset, const char *message) {
     fail(((const Reader *)owner)->cx, FAILURE_USAGE, "--records: at column %zu, %s", offset + 1,
@@ -244,20 +244,20 @@ static XmlOutcome pass_start_tag(XmlDocuments *documents, const char **at) {
     if (documents->outer.count == 0) {
         warn_of_stray(documents, name);
     }
-    if (documents->count == 0 && documents->passed.count < MOST_NAMES_SEEN) {
+    if (documents->count == 0 && documents->passed.count < MAX_NAMES_SEEN) {
         names_add(cx, &documents->passed, records->names.items[number]);
     }
     XmlOutcome outcome = xml_pass_start_tag(syntax, at);
     if (outcome != XML_WHOLE) {
         return outcome;
     }
-    if (documents->outer.count == MOST_XML_DEPTH ||
-        documents->namespaces.length > MOST_NAMESPACE_BYTES) {
+    if (documents->outer.count == MAX_XML_DEPTH ||
+        documents->namespaces.length > MAX_NAMESPACE_BYTES) {
         fail(cx, FAILURE_RUNNING,
              "%s:%llu: the elements around the records pass the limit of %d levels, or of 1 MB of "
              "namespaces",
              SHOWN(text_of(documents->reader->name)), (unsigned long long)documents->reader->line,
-             MOST_XML_DEPTH);
+             MAX_XML_DEPTH);
     }
     take_namespaces(documents, text_between(name.bytes + name.length, *at));
     buffer_append(&documents->outer_names, name);
@@ -341,7 +341,7 @@ XmlOutcome xml_pass_outside(XmlDocuments *documents) {
         const char *at = syntax->text.bytes;
         syntax->references.count = 0;
         XmlOutcome outcome = pass_piece(documents, &at);
-        if (outcome == XML_CUT && !reader->has_ended && syntax->text.length <= MOST_RECORD_BYTES) {
+        if (outcome == XML_CUT && !reader->has_ended && syntax->text.length <= MAX_RECORD_BYTES) {
             return XML_CUT;
         }
         if (outcome != XML_WHOLE) {

@@ -99,7 +99,7 @@ static size_t find_next_document(XmlDocuments *documents, Text unread) {
             return offset;
         }
         const char *tag_end = xml_find(tag + 1, end, '<', '>', '>');
-        if (tag_end >= end && end - tag <= MOST_RECORD_BYTES / 2) {
+        if (tag_end >= end && end - tag <= MAX_RECORD_BYTES / 2) {
             return NOT_YET;
         }
         bool is_after = offset >= recovery->fault;
@@ -125,14 +125,14 @@ bool xml_recover(XmlDocuments *documents) {
     Text unread = reader_unread(reader);
     size_t next = find_next_document(documents, unread);
     next = next == NOT_YET && reader->has_ended ? unread.length : next;
-    if (next == NOT_YET && !recovery->is_reported && unread.length <= MOST_RECORD_BYTES) {
+    if (next == NOT_YET && !recovery->is_reported && unread.length <= MAX_RECORD_BYTES) {
         return false;
     }
     if (!recovery->is_reported) {
         recovery->is_reported = true;
         Text written = text_trimmed((Text){unread.bytes, MIN(next, unread.length)});
         written.length =
-            next > MOST_RECORD_BYTES ? text_offset_of_character(written, 1000) : written.length;
+            next > MAX_RECORD_BYTES ? text_offset_of_character(written, 1000) : written.length;
         bool is_unclosed = next < recovery->fault && recovery->breakage != BROKEN_BETWEEN;
         const char *cause = is_unclosed
                                 ? arena_format(&recovery->arena,

@@ -127,13 +127,13 @@ static XmlOutcome decode(XmlDocuments *documents, XmlSurvey survey) {
 static XmlOutcome expand(XmlDocuments *documents) {
     XmlScanner *scanner = documents->scanner;
     XmlSyntax *syntax = &scanner->syntax;
-    size_t most = scanner->at + MOST_ENTITY_GROWTH;
+    size_t most = scanner->at + MAX_ENTITY_GROWTH;
     XmlOutcome outcome = XML_WHOLE;
     for (int depth = 0; outcome == XML_WHOLE && syntax->references.count > 0; depth++) {
-        if (depth == MOST_ENTITY_DEPTH) {
+        if (depth == MAX_ENTITY_DEPTH) {
             return xml_fault(syntax, syntax->text.bytes,
                              "its entities are nested deeper than the limit of %d",
-                             MOST_ENTITY_DEPTH);
+                             MAX_ENTITY_DEPTH);
         }
         Buffer *out = next_buffer(documents);
         const char *replaced = NULL;

@@ -1,7 +1,7 @@
 /* The place in a stream of XML, in a checkpoint. A document that is half read is read again. */
 #include "formats/xml/documents.h"
 
-static void transfer_buffer(Buffer *buffer, Snapshot *s) {
+static void serialize_buffer(Buffer *buffer, Snapshot *s) {
     Text text = buffer_text(buffer);
     snapshot_text(s, &text);
     if (s->is_loading) {
@@ -9,9 +9,9 @@ static void transfer_buffer(Buffer *buffer, Snapshot *s) {
     }
 }
 
-static void transfer_outer(XmlDocuments *documents, Snapshot *s) {
-    transfer_buffer(&documents->outer_names, s);
-    transfer_buffer(&documents->namespaces, s);
+static void serialize_outer(XmlDocuments *documents, Snapshot *s) {
+    serialize_buffer(&documents->outer_names, s);
+    serialize_buffer(&documents->namespaces, s);
     SNAPSHOT_ARRAY(s, documents->outer);
     if (documents->outer.count > 0 && !documents->records) {
         fail(s->cx, FAILURE_USAGE, "%s was being read with --records when its state was saved",
@@ -47,7 +47,7 @@ static void transfer_outer(XmlDocuments *documents, Snapshot *s) {
     }
 }
 
-static void transfer_recovery(Recovery *recovery, Snapshot *s) {
+static void serialize_recovery(Recovery *recovery, Snapshot *s) {
     SNAPSHOT(s, recovery->breakage);
     if (!recovery->breakage) {
         return;
@@ -67,18 +67,18 @@ static void transfer_recovery(Recovery *recovery, Snapshot *s) {
     SNAPSHOT(s, recovery->has_nested_root);
 }
 
-void xml_documents_transfer(XmlDocuments *documents, Snapshot *s) {
+void xml_documents_serialize(XmlDocuments *documents, Snapshot *s) {
     SNAPSHOT(s, documents->column);
     SNAPSHOT(s, documents->count);
     snapshot_names(s, &documents->roots);
     snapshot_words(s, documents->encoding, LONGEST_ENCODING / sizeof(uint64_t));
     documents->encoding[LONGEST_ENCODING - 1] = '\0';
-    xml_entities_transfer(&documents->entities, s);
+    xml_entities_serialize(&documents->entities, s);
     if (s->version > 1) {
-        xml_defaults_transfer(&documents->defaults, s);
+        xml_defaults_serialize(&documents->defaults, s);
     }
-    transfer_outer(documents, s);
-    transfer_recovery(&documents->recovery, s);
+    serialize_outer(documents, s);
+    serialize_recovery(&documents->recovery, s);
     if (documents->recovery.breakage &&
         documents->recovery.searched > reader_unread(documents->reader).length) {
         snapshot_fail(s);

@@ -130,7 +130,7 @@ static Value value_of(const Reader *reader, const Attribute *attribute, bool is_
         return number_of(text, arena);
     }
     if (!is_text && text_is(attribute->type, "date") &&
-        time_read(text, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_DAWN},
+        time_read(text, &(TimeSpelling){.zone = reader->options->zone, .previous = TIME_MIN},
                   &time) == TIME_READ) {
         return value_time(time);
     }
@@ -243,7 +243,7 @@ static void add_rows(Reader *reader) {
 
 static void note_names(Reader *reader) {
     const XesReader *own = reader->format;
-    for (uint32_t i = 0; i < own->attributes.count && reader->seen.count < MOST_NAMES_SEEN; i++) {
+    for (uint32_t i = 0; i < own->attributes.count && reader->seen.count < MAX_NAMES_SEEN; i++) {
         names_add(reader->cx, &reader->seen, own->attributes.items[i].key);
     }
     for (size_t i = 0; i < COUNT_OF(short_names); i++) {

@@ -26,7 +26,7 @@ typedef struct XmlReader {
 } XmlReader;
 
 static void note_name(Reader *reader, Names *names, Text name) {
-    if (names->count < MOST_NAMES_SEEN) {
+    if (names->count < MAX_NAMES_SEEN) {
         names_add(reader->cx, names, name);
     }
 }
@@ -105,14 +105,14 @@ static void choose_suppliers(Reader *reader) {
     XmlReader *own = reader->format;
     const XmlDocument *first = own->documents.scanner->tree.documents.items;
     own->extractor =
-        xml_extractor_create(reader->cx, reader->plan->xml_omissions, own->documents.schema);
+        xml_extractor_create(reader->cx, reader->projection->xml_omissions, own->documents.schema);
     own->documents.scanner = own->extractor->scanner;
     own->documents.is_inside = false;
     own->supplier_count = reader->wanted.count;
     own->suppliers = NEW_ARRAY(reader->cx, Supplier, reader->wanted.count);
     for (uint32_t i = 0; i < reader->wanted.count; i++) {
         Wanted *wanted = &reader->wanted.items[i];
-        const XmlField *expression = xml_field_of(reader->plan, wanted->column);
+        const XmlField *expression = xml_field_of(reader->projection, wanted->column);
         if (expression) {
             own->suppliers[i].column = xml_extractor_add(own->extractor, expression);
             wanted->is_found = true;
@@ -188,7 +188,7 @@ static bool fill(Reader *reader) {
         own->written[batch->count] = documents->written;
         batch->heads[batch->count++].line = documents->line;
         has_new_time = own->watches_for_time && notes_time_name(reader, documents->scanner);
-        if (documents->count <= DOCUMENTS_LOOKED_OVER && !reader->plan->is_qlmxs) {
+        if (documents->count <= DOCUMENTS_LOOKED_OVER && !reader->projection->takes_only_xml) {
             note_names(reader, ARRAY_LAST(documents->scanner->tree.documents).text, NULL);
         }
     }
@@ -217,12 +217,12 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
                            arena);
 }
 
-static void transfer(Reader *reader, Snapshot *s) {
+static void serialize(Reader *reader, Snapshot *s) {
     XmlReader *own = reader->format ? reader->format : create(reader);
-    xml_documents_transfer(&own->documents, s);
+    xml_documents_serialize(&own->documents, s);
     if (reader->is_started) {
-        reader_transfer_time(reader, s);
+        reader_serialize_time(reader, s);
     }
 }
 
-const ReaderKind xml_reader = {start, fill, record, written, .transfer = transfer};
+const ReaderKind xml_reader = {start, fill, record, written, .serialize = serialize};

@@ -1,5 +1,5 @@
 /* AGGREGATE over a window's trends, as channels and extremes of its sums. */
-#include "expr/aggregate.h"
+#include "expr/aggregates/aggregate.h"
 #include "match/trends/sums.h"
 #include "match/trends/trends.h"
 
@@ -55,7 +55,7 @@ static void plan_column(TrendWindow *window, Sums *sums, const Export *export, A
     Value *numbers = ARENA_ARRAY(&window->arena, Value, window->event_count);
     Value *ones = ARENA_ARRAY(&window->arena, Value, window->event_count);
     for (uint32_t i = 0; i < window->event_count; i++) {
-        Kept *event = window->events[i].event;
+        StoredEvent *event = window->events[i].event;
         Event place = {.head = &event->head};
         ev->event = &place;
         numbers[i] = fits(window, i, export->step) ? event->values[export->column] : value_null();

@@ -9,7 +9,7 @@
 #include "match/trends/pieces.h"
 #include "match/trends/sums.h"
 
-enum { MOST_PIECES_TAKEN_IN = 16, LONGEST_PIECE = 32, SUCCESSORS_AT_A_TIME = 64 };
+enum { MAX_PIECES_TAKEN_IN = 16, LONGEST_PIECE = 32, SUCCESSORS_AT_A_TIME = 64 };
 
 typedef ARRAY(Piece) PieceList;
 
@@ -24,7 +24,7 @@ typedef struct Maker {
 
 static void add_piece(Maker *maker, uint32_t node, Piece rest) {
     const TrendWindow *window = maker->listing->window;
-    Piece piece = {ARENA_ARRAY(maker->arena, Kept *, rest.length + 1),
+    Piece piece = {ARENA_ARRAY(maker->arena, StoredEvent *, rest.length + 1),
                    ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1), rest.length + 1,
                    rest.anchor, rest.trend_count};
     piece.events[0] = window->events[node / window->place_count].event;
@@ -34,7 +34,7 @@ static void add_piece(Maker *maker, uint32_t node, Piece rest) {
         piece.steps[i + 1] = rest.steps[i];
     }
     ARRAY_PUSH(maker->arena->cx, maker->pieces, piece);
-    maker->bytes += sizeof piece + (piece.length + 1) * (sizeof(Kept *) + 1);
+    maker->bytes += sizeof piece + (piece.length + 1) * (sizeof(StoredEvent *) + 1);
 }
 
 static void add_pieces_through(Maker *maker, uint32_t node) {
@@ -83,7 +83,7 @@ static Pieces make_pieces(Maker *maker, uint32_t node, uint32_t least, uint32_t 
     }
     Pieces pieces = {ARENA_ARRAY(maker->arena, Piece, maker->pieces.count), maker->pieces.count,
                      maker->successors.count >= most ? next : 0,
-                     maker->pieces.count > MOST_PIECES_TAKEN_IN};
+                     maker->pieces.count > MAX_PIECES_TAKEN_IN};
     for (uint32_t i = 0; i < pieces.count; i++) {
         pieces.items[i] = maker->pieces.items[i];
         pieces.is_anchor |= pieces.items[i].length >= LONGEST_PIECE;
@@ -101,7 +101,7 @@ static void build_pieces(Listing *listing, size_t budget) {
     size_t count = node_count(window);
     Maker maker = {listing, &window->arena, .bytes = 0};
     uint32_t most =
-        (uint32_t)MIN(budget / (sizeof(Piece) * MOST_PIECES_TAKEN_IN * 4) + 1, UINT32_MAX);
+        (uint32_t)MIN(budget / (sizeof(Piece) * MAX_PIECES_TAKEN_IN * 4) + 1, UINT32_MAX);
     listing->built = ARENA_ZEROED(&window->arena, Pieces *, count + 1);
     listing->is_whole = true;
     for (size_t left = count + 1; left-- > 0 && listing->is_whole;) {
@@ -170,11 +170,11 @@ void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t c
     Arena arena = arena_make(cx);
     Maker maker = {listing, &arena, .bytes = 0};
     ARRAY(Joint) joints = {0};
-    ARRAY(Kept *) events = {0};
+    ARRAY(StoredEvent *) events = {0};
     ARRAY(uint8_t) steps = {0};
     ARRAY_RESERVE(cx, events, LONGEST_PIECE);
     ARRAY_RESERVE(cx, steps, LONGEST_PIECE);
-    Span spans[MOST_STEPS];
+    Span spans[MAX_STEPS];
     Joint top = {.node = ROOT, .mark = arena_mark(&arena)};
     load_joint(&maker, &top);
     while (count > 0) {

@@ -3,7 +3,7 @@
  * pay, only the events are sent, and the loader builds its own index over them. */
 #include "match/trends/pieces.h"
 
-static void transfer_values(Value *values, uint32_t count, Snapshot *s) {
+static void serialize_values(Value *values, uint32_t count, Snapshot *s) {
     for (uint32_t i = 0; i < count; i++) {
         snapshot_value(s, &values[i]);
     }
@@ -16,7 +16,7 @@ static void save_events(const TrendWindow *window, Snapshot *s) {
         snapshot_number(s, (int64_t)at->event->order);
         snapshot_number(s, at->event->ends_window);
         snapshot_number(s, (int64_t)at->steps);
-        transfer_values(at->event->values, window->pattern->columns.count, s);
+        serialize_values(at->event->values, window->pattern->columns.count, s);
     }
 }
 
@@ -24,19 +24,19 @@ static void save_events(const TrendWindow *window, Snapshot *s) {
 static Fitting *load_events(const Pattern *pattern, uint32_t count, Snapshot *s) {
     Fitting *events = ARENA_ARRAY(&s->arena, Fitting, count);
     for (Fitting *at = events; at < events + count; at++) {
-        Kept *event = at->event =
-            arena_allocate(&s->arena, sizeof(Kept) + pattern->columns.count * sizeof(Value));
-        *event = (Kept){.head = {.stream = NO_STREAM, .source = NO_SOURCE}, .holders = 1};
+        StoredEvent *event = at->event =
+            arena_allocate(&s->arena, sizeof(StoredEvent) + pattern->columns.count * sizeof(Value));
+        *event = (StoredEvent){.head = {.stream = NO_STREAM, .source = NO_SOURCE}, .holders = 1};
         SNAPSHOT(s, event->head.time);
         SNAPSHOT(s, event->order);
         event->ends_window = snapshot_number(s, 0);
         at->steps = (StepMask)snapshot_number(s, 0);
-        transfer_values(event->values, pattern->columns.count, s);
+        serialize_values(event->values, pattern->columns.count, s);
     }
     return events;
 }
 
-static uint32_t place_of(const TrendWindow *window, const Kept *event) {
+static uint32_t place_of(const TrendWindow *window, const StoredEvent *event) {
     uint32_t low = 0;
     for (uint32_t high = window->event_count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
@@ -85,7 +85,7 @@ static Pieces *load_pieces(const TrendWindow *window, bool *is_anchor, Snapshot 
         piece->anchor = (uint32_t)snapshot_number(s, 0);
         piece->trend_count = (uint64_t)snapshot_number(s, 0);
         piece->length = snapshot_count(s, 0);
-        piece->events = ARENA_ARRAY(&s->arena, Kept *, piece->length);
+        piece->events = ARENA_ARRAY(&s->arena, StoredEvent *, piece->length);
         piece->steps = ARENA_ARRAY(&s->arena, uint8_t, piece->length);
         for (uint32_t i = 0; i < piece->length; i++) {
             piece->events[i] = window->events[load_below(s, window->event_count)].event;

@@ -4,12 +4,7 @@
 #include "match/trends/window.h"
 #include "value/identity.h"
 
-enum {
-    MOST_EQUALITIES = 8,
-    LOOKAHEAD = 16,
-    FEWEST_SHARED_EVENTS = 20000,
-    LONGEST_SCANNED_REACH = 32
-};
+enum { MAX_EQUALITIES = 8, LOOKAHEAD = 16, MIN_SHARED_EVENTS = 20000, LONGEST_SCANNED_REACH = 32 };
 enum { SOURCE, TARGET };
 
 typedef struct Slot {
@@ -25,7 +20,7 @@ typedef struct Sorted {
 typedef struct Builder {
     TrendWindow *window;
     Passage *passage;
-    uint32_t equal_columns[MOST_EQUALITIES][2];
+    uint32_t equal_columns[MAX_EQUALITIES][2];
     uint32_t equality_count;
     uint32_t range_columns[2];
     Comparison range; /* of the target with the source */
@@ -34,7 +29,7 @@ typedef struct Builder {
     Slot *slots;
     uint64_t mask;
     Sorted *sorted;
-    bool is_inexact[MOST_THREADS];
+    bool is_inexact[MAX_THREADS];
     uint32_t part_count;
 } Builder;
 
@@ -57,7 +52,7 @@ static void classify_link(Builder *b, const Link *link) {
     bool is_rising = comparison == GREATER || comparison == GREATER_OR_EQUAL;
     if (is_rising && is_only(b->window->pattern, columns, EXPR_TIME)) {
         passage->is_strict |= comparison == GREATER;
-    } else if (comparison == EQUAL && b->equality_count < MOST_EQUALITIES) {
+    } else if (comparison == EQUAL && b->equality_count < MAX_EQUALITIES) {
         memcpy(b->equal_columns[b->equality_count++], columns, sizeof columns);
     } else if (comparison && comparison != EQUAL && comparison != UNEQUAL && !passage->has_range) {
         memcpy(b->range_columns, columns, sizeof columns);
@@ -82,7 +77,7 @@ static void find_members(Builder *b) {
 static bool has_one_order(Builder *b) {
     Evaluator *ev = b->window->ev;
     unsigned kinds = 0;
-    const Kept *with_text = NULL;
+    const StoredEvent *with_text = NULL;
     const Value *text = NULL;
     bool spells_number = false;
     for (uint32_t event = 0; event < b->window->event_count; event++) {
@@ -301,7 +296,7 @@ static void build(Builder *b) {
         passage->positions = ARENA_ARRAY(&window->arena, uint32_t, count);
         sort_classes(b);
     }
-    b->part_count = MAX(1, MIN(window->ev->cx->thread_count, count / FEWEST_SHARED_EVENTS));
+    b->part_count = MAX(1, MIN(window->ev->cx->thread_count, count / MIN_SHARED_EVENTS));
     threads_run(window->ev->cx, b->part_count, attach_sources, b);
     for (uint32_t part = 0; part < b->part_count; part++) {
         passage->is_exact &= !b->is_inexact[part];

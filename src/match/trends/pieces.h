@@ -9,7 +9,7 @@
 #define NO_ANCHOR UINT32_MAX
 
 typedef struct Piece {
-    Kept **events;
+    StoredEvent **events;
     uint8_t *steps;
     uint32_t length;
     uint32_t anchor; /* the node at which it stops, unless it ends a trend */

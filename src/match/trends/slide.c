@@ -20,7 +20,7 @@ typedef struct Slide {
     void *search_state;
 } Slide;
 
-static Time moment_of(const Kept *event) {
+static Time moment_of(const StoredEvent *event) {
     return event->head.time - event->ends_window;
 }
 
@@ -29,7 +29,7 @@ static void search(Slide *slide, const SlideState *state) {
     searcher->report = slide->base.report;
     searcher->listener = slide->base.listener;
     for (uint32_t i = state->events.begin; i < state->events.end; i++) {
-        const Kept *event = state->events.items[i].event;
+        const StoredEvent *event = state->events.items[i].event;
         Arrival arrival = {&event->head, event->order, state->events.items[i].steps, event->values,
                            false};
         searcher->kind->push(searcher, slide->search_state, &arrival);
@@ -59,7 +59,7 @@ static void answer(Slide *slide, const SlideState *state, Time start, Time end) 
 static Due advance(Matcher *matcher, void *memory, Time due) {
     Slide *slide = (Slide *)matcher;
     SlideState *state = memory;
-    const Share *share = &matcher->ev->plan->share;
+    const Share *share = &matcher->ev->program->share;
     Time start = hopping_start(&slide->hopping, state->window);
     if (!share->has_bounds || (start >= share->from && start < share->to)) {
         answer(slide, state, start, due);
@@ -68,7 +68,7 @@ static Due advance(Matcher *matcher, void *memory, Time due) {
     start = hopping_start(&slide->hopping, ++state->window);
     state->end = hopping_end(&slide->hopping, state->window);
     while (QUEUE_COUNT(state->events) > 0 && moment_of(QUEUE_FRONT(state->events).event) < start) {
-        kept_release(matcher->cx, state->events.items[state->events.begin++].event);
+        stored_event_release(matcher->cx, state->events.items[state->events.begin++].event);
     }
     return due_of(state);
 }
@@ -83,11 +83,11 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     if (QUEUE_COUNT(state->events) == 0) {
         state->window = hopping_first_open(&slide->hopping, moment);
         state->end = hopping_end(&slide->hopping, state->window);
-        if (moment == TIME_DAWN || moment < hopping_start(&slide->hopping, state->window)) {
+        if (moment == TIME_MIN || moment < hopping_start(&slide->hopping, state->window)) {
             return NOTHING_DUE;
         }
     }
-    Kept *event = matcher_keep(matcher, arrival);
+    StoredEvent *event = matcher_keep(matcher, arrival);
     event->ends_window = arrival->ends_window;
     QUEUE_PUSH(matcher->cx, state->events, (Fitting){event, arrival->steps});
     return due_of(state);
@@ -102,7 +102,7 @@ static Due finish(Matcher *matcher, void *state) {
 static void destroy(Matcher *matcher, void *memory) {
     SlideState *state = memory;
     for (uint32_t i = state->events.begin; i < state->events.end; i++) {
-        kept_release(matcher->cx, state->events.items[i].event);
+        stored_event_release(matcher->cx, state->events.items[i].event);
     }
     QUEUE_FREE(matcher->cx, state->events);
 }
@@ -120,7 +120,7 @@ bool trends_are_paths(const Pattern *pattern) {
     return pattern->is_ordered;
 }
 
-static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SlideState *state = memory;
     (void)matcher;
     SNAPSHOT(s, state->window);
@@ -133,7 +133,7 @@ static void transfer(Matcher *matcher, void *memory, Snapshot *s) {
 }
 
 Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
-    static const MatcherKind kind = {push, advance, finish, destroy, transfer, NULL};
+    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
     const Pattern *pattern = rule->pattern;
     Slide *slide = NEW(ev->cx, Slide);
     slide->base = (Matcher){&kind,

@@ -1,6 +1,6 @@
 #include "match/trends/sums.h"
 
-#include "expr/aggregate.h"
+#include "expr/aggregates/aggregate.h"
 
 /* An extreme is a word, of which the larger wins and 0 is none: a length counts up or down from
  * here. For a column it is an event + 1, and the values decide. */

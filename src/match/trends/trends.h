@@ -3,9 +3,9 @@
 #ifndef MATCH_TRENDS_TRENDS_H
 #define MATCH_TRENDS_TRENDS_H
 
+#include "ir/window.h"
 #include "match/matcher.h"
-#include "plan/window.h"
-#include "state/snapshot.h"
+#include "value/snapshot.h"
 #include "value/wide.h"
 
 typedef struct TrendWindow TrendWindow;

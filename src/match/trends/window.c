@@ -140,7 +140,7 @@ void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t
     }
     uint32_t event = node / window->place_count;
     const Place *place = trend_place(window, node % window->place_count);
-    uint32_t next[MOST_STEPS];
+    uint32_t next[MAX_STEPS];
     for (uint32_t i = 0; i < place->later.count; i++) {
         const Edge *edge = &place->later.items[i];
         Passage *passage = passage_of(window, place, edge);

@@ -23,7 +23,7 @@
 
 /* An event, and the steps whose filters it has passed. */
 typedef struct Fitting {
-    Kept *event;
+    StoredEvent *event;
     StepMask steps;
 } Fitting;
 
@@ -52,7 +52,7 @@ typedef struct TrendWindow {
 
     const Fitting *events;
     uint32_t event_count, place_count;
-    Passage *passages[MOST_STEPS][MOST_STEPS];
+    Passage *passages[MAX_STEPS][MAX_STEPS];
     StepMask *may_enter, *may_leave; /* for each event, if conditions name [first] or [last] */
 
     bool *has_earlier, *has_later; /* a trend that starts or ends here could be extended */

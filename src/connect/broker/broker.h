@@ -1,0 +1,76 @@
+/* Brokers, as sources of bytes and as sinks of rows. Each connects in the background, and again
+ * with back-off whenever it has to. No call waits unless it says so, and all come from one thread.
+ */
+#ifndef CONNECT_BROKER_BROKER_H
+#define CONNECT_BROKER_BROKER_H
+
+#include "base/text.h"
+
+typedef struct BrokerSource BrokerSource;
+typedef struct BrokerSink BrokerSink;
+
+typedef struct BrokerSetup {
+    const char *address;       /* such as nats://host:port/subject */
+    const char *settings_path; /* of a file with credentials and TLS settings; or null */
+    /* Stays the same from run to run with one --state folder, and is null without one. */
+    const char *identity;
+    /* The user gave a --format other than JSON, so messages are passed on as they are. */
+    bool is_raw;
+    /* It may be called from any thread, and never with a secret. */
+    void (*notice)(const char *message);
+    /* A call that waits gives up once this is true; a sink that is connected, some seconds later.
+     */
+    bool (*is_stopping)(void);
+} BrokerSetup;
+
+typedef struct BrokerFault {
+    bool is_usage; /* the address or the settings are wrong */
+    char message[512];
+} BrokerFault;
+
+typedef enum Supply {
+    SUPPLY_BYTES,
+    SUPPLY_SILENT, /* there is nothing now, and nothing is known to be on its way */
+    SUPPLY_BEHIND, /* there is nothing now, but the connection is down or a backlog is coming */
+    SUPPLY_ENDED,
+    SUPPLY_FAILED,
+} Supply;
+
+bool is_broker_address(const char *word);
+
+/* The address without any user name or password in it, for messages and checkpoints. */
+Shown broker_address_shown(const char *address);
+
+/* Gives a source for each partition, in an array that the caller frees. It may wait a little to
+ * learn how many there are. Returns how many, or 0 after a fault. */
+size_t broker_sources_open(const BrokerSetup *setup, BrokerSource ***sources, BrokerFault *fault);
+void broker_source_close(BrokerSource *source);
+
+/* The shown address, with the partition if the broker has those. */
+const char *broker_source_name(const BrokerSource *source);
+
+/* Once, before the first read: goes on after a saved position, or with null from the start.
+ * Nothing comes until all the sources of the address have been started. */
+bool broker_source_start(BrokerSource *source, const char *position, BrokerFault *fault);
+
+/* Messages, each with a line end after it. One that is larger than the room comes in parts. */
+Supply broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
+                          BrokerFault *fault);
+
+/* Becomes readable, for poll, when a read may give something else than the last one did. */
+int broker_source_descriptor(const BrokerSource *source);
+
+/* One line of text that stands for all that has been read. False while a message is half read. */
+bool broker_source_position(const BrokerSource *source, Shown *position);
+
+/* Waits for the first try to connect, so that a refusal comes before any row does. */
+BrokerSink *broker_sink_open(const BrokerSetup *setup, BrokerFault *fault);
+void broker_sink_close(BrokerSink *sink);
+
+/* Sends each line as a message. It waits while too many are not yet acknowledged. */
+bool broker_sink_write(BrokerSink *sink, Text rows, BrokerFault *fault);
+
+/* Waits until the broker has acknowledged all that was written. */
+bool broker_sink_sync(BrokerSink *sink, BrokerFault *fault);
+
+#endif

@@ -1,0 +1,51 @@
+/* What each kind of broker implements, and the queues that it fills or empties. */
+#ifndef CONNECT_BROKER_BROKER_ADAPTER_H
+#define CONNECT_BROKER_BROKER_ADAPTER_H
+
+#include "connect/broker/broker_link.h"
+
+typedef struct Adapter {
+    int port, tls_port; /* by default */
+    /* Says what is wrong with the subject or topic, or gives null. */
+    const char *(*check_subject)(const char *subject, bool is_sink);
+    /* On the main thread. It gives 0 after a fault, and is null if the broker has no partitions. */
+    size_t (*count_partitions)(Link *link);
+    /* These are the link's thread. They return when the link no longer goes on. */
+    void (*receive)(Link *link);
+    void (*send)(Link *link, BrokerSink *sink);
+} Adapter;
+
+extern const Adapter nats_adapter, mqtt_adapter, kafka_adapter;
+
+/* A place between messages. */
+typedef struct Mark {
+    int64_t next; /* the number of the message after it, or FROM_EARLIEST */
+    int64_t time; /* the broker's for the message before it, where that is of use */
+} Mark;
+
+enum { FROM_EARLIEST = -1 };
+
+BrokerSource *source_of(const Link *link, size_t partition);
+Mark source_first_mark(const BrokerSource *source);
+
+/* Never waits: ask for room before taking more from the broker. An empty message only moves the
+ * position, and `is_last` says that the broker has no other now. */
+void source_put(BrokerSource *source, Text message, Mark after, bool is_last);
+void source_set_caught_up(BrokerSource *source, bool is_caught_up);
+
+/* A read rouses the link when it makes either of these true. */
+bool source_has_room(BrokerSource *source);
+bool source_is_drained(BrokerSource *source);
+
+/* The oldest rows that are not acknowledged, without line ends. They last until the next call. */
+typedef struct Rows {
+    const Text *items;
+    size_t count;
+    uint64_t first_number; /* counted over the run */
+} Rows;
+
+/* Waits for at most a tick if there are none. */
+Rows sink_rows(BrokerSink *sink);
+void sink_acknowledge(BrokerSink *sink, size_t count);
+
+#endif

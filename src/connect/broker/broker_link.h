@@ -1,0 +1,84 @@
+/* One address in use, with the thread that talks to its broker.
+ *
+ *     main thread ── broker.h ──▶ sources or sink ◀── broker_adapter.h ── the link's thread
+ *
+ * The thread reports how the connection fares. The link turns that into one notice for each loss
+ * and one for each return, and keeps the first fault for the main thread to find. */
+#ifndef CONNECT_BROKER_BROKER_LINK_H
+#define CONNECT_BROKER_BROKER_LINK_H
+
+#include "connect/background.h"
+#include "connect/broker/broker_address.h"
+#include "connect/broker/broker_settings.h"
+
+enum {
+    LINK_TICK_MS = 100,      /* the longest that a thread waits without looking at the link */
+    LINK_PATIENCE_MS = 10000 /* for an answer from the broker */
+};
+
+typedef enum LinkState { LINK_NEW, LINK_UP, LINK_DOWN, LINK_FAILED } LinkState;
+
+typedef struct Link {
+    /* These do not change once the thread runs. */
+    const struct Adapter *adapter;
+    BrokerAddress address;
+    BrokerSettings settings;
+    Shown shown;
+    char *identity; /* or null */
+    unsigned twins; /* how many links with this address were open before it */
+    bool is_raw;
+    void (*notice)(const char *message);
+    bool (*is_stopping)(void);
+    void (*on_change)(struct Link *link); /* of the state, with the lock held; or null */
+    BrokerSource *sources;
+    size_t source_count;
+
+    /* The main thread's. */
+    struct Link *next_open;
+    pthread_t thread;
+    bool has_thread;
+    size_t started_count, closed_count;
+
+    /* The thread's. */
+    bool was_ever_up;
+    unsigned failed_tries;
+    size_t host_turn;
+
+    /* The lock also guards the queues of the sources or the sink. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    LinkState state;
+    BrokerFault fault;
+    bool is_closing, is_roused;
+} Link;
+
+/* For the main thread. */
+Link *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault);
+bool link_start(Link *link, void *(*work)(void *argument), void *argument, BrokerFault *fault);
+void link_free(Link *link);
+
+/* Ends the thread. False if that is stuck in a call, and all that it uses must be left to it. */
+bool link_stop(Link *link);
+
+/* For the link's thread. */
+bool link_goes_on(Link *link); /* it has not failed, and is not being closed */
+bool link_has_failed(Link *link);
+void link_up(Link *link);
+void link_down(Link *link, const char *why);
+void link_fail(Link *link, const char *format, ...) PRINTF_LIKE(2, 3);
+void link_refuse(Link *link, const char *format, ...) PRINTF_LIKE(2, 3); /* a fault of usage */
+void link_notice(const Link *link, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The host to try, and its port. */
+Host link_host(const Link *link);
+
+/* Waits, longer after each try that failed, and turns to the next host. */
+void link_back_off(Link *link);
+
+/* Waits for at most a tick, or until any thread has roused the link. */
+void link_rest(Link *link);
+void link_rouse(Link *link);
+
+uint64_t random_number(void);
+
+#endif

@@ -1,0 +1,42 @@
+/* Credentials and TLS settings for one kind of broker, from the environment and then from a file.
+ * No message shows what either holds, for even a mistyped line may be a secret. */
+#ifndef CONNECT_BROKER_BROKER_SETTINGS_H
+#define CONNECT_BROKER_BROKER_SETTINGS_H
+
+#include "connect/broker/broker.h"
+
+typedef enum Setting {
+    SETTING_USER,
+    SETTING_PASSWORD,
+    SETTING_TLS,
+    SETTING_CA_FILE,
+    SETTING_CERT_FILE,
+    SETTING_KEY_FILE,
+    SETTING_TOKEN,
+    SETTING_CREDENTIALS_FILE,
+    SETTING_VERSION,
+    SETTING_MECHANISM,
+    SETTING_COUNT,
+} Setting;
+
+enum { MAX_PROPERTIES = 64 };
+
+/* One of librdkafka's own. */
+typedef struct Property {
+    char *name, *value;
+    unsigned line;
+} Property;
+
+typedef struct BrokerSettings {
+    char *values[SETTING_COUNT]; /* null where not set */
+    Property properties[MAX_PROPERTIES];
+    size_t property_count;
+    bool uses_tls;
+} BrokerSettings;
+
+/* `settings` starts zeroed, and is to be freed even after a fault. The path may be null. */
+bool broker_settings_read(BrokerSettings *settings, const char *scheme, const char *path,
+                          BrokerFault *fault);
+void broker_settings_free(BrokerSettings *settings);
+
+#endif

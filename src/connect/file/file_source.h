@@ -1,0 +1,74 @@
+/* Bytes from a file or a pipe, unpacked if they are compressed. A regular file is open only while
+ * it is being read, and only so many are at once, so there may be any number of them. */
+#ifndef CONNECT_FILE_FILE_SOURCE_H
+#define CONNECT_FILE_FILE_SOURCE_H
+
+#include "ensue.h"
+
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+typedef enum Arrival {
+    ARRIVAL_BYTES,
+    ARRIVAL_SILENCE,
+    ARRIVAL_DELAY, /* nothing now, but that is no silence */
+    ARRIVAL_NEXT_FILE,
+    ARRIVAL_NEXT_AFTER_CUT, /* the same, and the last may have stopped inside a record */
+    ARRIVAL_LEFTOVER,       /* the unpacker has bytes to set aside, and the end comes next */
+    ARRIVAL_END,
+    ARRIVAL_FAULT,
+} Arrival;
+
+/* The regular files of one engine. */
+typedef struct FilePool {
+    TAILQ_HEAD(, FileSource) open; /* the least recently used first */
+    size_t count, capacity;
+    uint64_t done, all; /* bytes as they lie on disk, packed or not */
+} FilePool;
+
+/* It must not move once it is open. */
+typedef struct FileSource {
+    const char *path;
+    FilePool *pool;
+    TAILQ_ENTRY(FileSource) link;
+    int descriptor;    /* or -1 */
+    bool is_kept_open; /* and so is not in the pool's list */
+    bool is_packed;    /* known only of a regular file */
+    struct stat identity;
+    uint64_t start_print; /* by which a file is known when its inode is used again */
+
+    EnsueUnpacker *unpacker; /* or null */
+    uint64_t start;          /* where standard input stood */
+    uint64_t position;       /* on disk, from there */
+    uint64_t unpacked;       /* how many bytes the unpacker has given */
+    uint64_t offset;         /* how many the caller has had, which may be more */
+    Arrival ending;          /* the last step of the end that was told; else ARRIVAL_BYTES */
+} FileSource;
+
+void file_pool_init(FilePool *pool);
+
+/* Finds out whether it can be read, and returns why not, or null. The path "-" is standard input.
+ * With `keeps_plain_open`, a file that is not compressed keeps its descriptor. */
+const char *file_source_open(FileSource *source, FilePool *pool, const char *path,
+                             bool keeps_plain_open);
+
+/* Never waits: a pipe with nothing in it is silent. Sets `*cause` with ARRIVAL_FAULT. */
+Arrival file_source_read(FileSource *source, char *room, size_t size, size_t *length,
+                         const char **cause);
+
+/* For a regular file: the next bytes are those from this offset, counted after unpacking. */
+void file_source_seek(FileSource *source, uint64_t offset);
+
+/* The fingerprint of a regular file's first bytes on disk, or 0. */
+uint64_t file_source_print(FileSource *source, uint64_t length);
+void file_source_close(FileSource *source);
+
+static inline bool file_source_is_regular(const FileSource *source) {
+    return S_ISREG(source->identity.st_mode);
+}
+
+/* Hands the whole file to `append`. Returns 0 or an errno value. */
+int file_read_whole(void *user, const char *path, void *sink,
+                    int (*append)(void *sink, const char *bytes, size_t length));
+
+#endif

@@ -1,0 +1,73 @@
+/* Publishes rows through an idempotent producer, which retries in order and without doubles. */
+#include "connect/kafka/kafka_client.h"
+
+typedef struct Sending {
+    size_t produced, delivered; /* of the rows in hand */
+} Sending;
+
+static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *user) {
+    (void)handle;
+    KafkaClient *client = user;
+    Sending *sending = client->user;
+    if (message->err) {
+        link_fail(client->link, "the broker refused a row: %s", rd_kafka_err2str(message->err));
+    } else {
+        sending->delivered++;
+    }
+}
+
+static void produce(KafkaClient *client, Rows rows) {
+    Sending *sending = client->user;
+    for (; sending->produced < rows.count; sending->produced++) {
+        Text row = rows.items[sending->produced];
+        if (rd_kafka_produce(client->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
+                             (void *)row.bytes, row.length, NULL, 0, NULL) != 0) {
+            rd_kafka_resp_err_t error = rd_kafka_last_error();
+            if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+                link_fail(client->link, "cannot send a row: %s", rd_kafka_err2str(error));
+            }
+            return;
+        }
+    }
+}
+
+/* Partitions answer in any order, so rows are acknowledged only all together. */
+static void send_rows(KafkaClient *client, BrokerSink *sink) {
+    Sending *sending = client->user;
+    Link *link = client->link;
+    bool is_up = false;
+    while (link_goes_on(link)) {
+        if (client->is_in_doubt) {
+            link_down(link, client->doubt.string);
+            is_up = client->is_in_doubt = false;
+        }
+        if (!is_up) {
+            is_up = kafka_ask_partitions(client) > 0;
+            if (is_up) {
+                client->is_in_doubt = false;
+                link_up(link);
+            } else {
+                link_rest(link);
+            }
+            continue;
+        }
+        Rows rows = sink_rows(sink);
+        produce(client, rows);
+        rd_kafka_poll(client->handle, rows.count > 0 ? LINK_TICK_MS : 0);
+        if (rows.count > 0 && sending->delivered == rows.count) {
+            sink_acknowledge(sink, rows.count);
+            *sending = (Sending){0};
+        }
+    }
+}
+
+void kafka_send(Link *link, BrokerSink *sink) {
+    Sending sending = {0};
+    KafkaClient client = {.link = link, .user = &sending, .on_delivery = on_delivery};
+    if (kafka_open(&client)) {
+        send_rows(&client, sink);
+        rd_kafka_purge(client.handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+        rd_kafka_poll(client.handle, 0);
+    }
+    kafka_close(&client);
+}

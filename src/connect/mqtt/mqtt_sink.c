@@ -1,0 +1,76 @@
+/* Publishes rows with QoS 1. The broker acknowledges them in order, and each new connection starts
+ * with the first that it did not. */
+#include "connect/mqtt/mqtt_client.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct Sending {
+    BrokerSink *sink;
+    size_t unacknowledged;
+    bool is_over_quota;
+} Sending;
+
+static void on_publish(struct mosquitto *handle, void *user, int id, int code,
+                       const mosquitto_property *properties) {
+    (void)handle, (void)id, (void)properties;
+    MqttClient *client = user;
+    Sending *sending = client->user;
+    if (code == MQTT_RC_QUOTA_EXCEEDED) {
+        sending->is_over_quota = true;
+        mqtt_lose(client, mosquitto_reason_string(code));
+    } else if (code >= MQTT_FIRST_FAILURE) {
+        link_fail(client->link, "the broker refused a row: %s", mosquitto_reason_string(code));
+    } else if (sending->unacknowledged > 0 && mqtt_goes_on(client)) {
+        sending->is_over_quota = false;
+        sending->unacknowledged--;
+        link_up(client->link);
+        sink_acknowledge(sending->sink, 1);
+    }
+}
+
+static void prepare(struct mosquitto *handle) {
+    mosquitto_publish_v5_callback_set(handle, on_publish);
+}
+
+/* The library looks through all that it holds at each acknowledgement, so it gets few at a time. */
+static void publish_some(MqttClient *client, Rows rows) {
+    enum { MAX_UNACKNOWLEDGED = 100 };
+    Sending *sending = client->user;
+    while (sending->unacknowledged < MIN(rows.count, MAX_UNACKNOWLEDGED)) {
+        Text row = rows.items[sending->unacknowledged++];
+        if (!mqtt_check(client,
+                        mosquitto_publish(client->handle, NULL, client->link->address.subject,
+                                          (int)row.length, row.bytes, MQTT_QOS, false))) {
+            return;
+        }
+    }
+}
+
+static void send_rows(MqttClient *client) {
+    Sending *sending = client->user;
+    sending->unacknowledged = 0;
+    while (mqtt_goes_on(client) && !client->is_accepted) {
+        mqtt_write(client);
+        mqtt_read(client, LINK_TICK_MS);
+    }
+    if (mqtt_goes_on(client) && !sending->is_over_quota) {
+        link_up(client->link);
+    }
+    while (mqtt_goes_on(client)) {
+        publish_some(client, sink_rows(sending->sink));
+        mqtt_write(client);
+        mqtt_read(client, sending->unacknowledged > 0 ? LINK_TICK_MS : 0);
+    }
+    if (client->is_accepted && !client->is_lost) {
+        mosquitto_disconnect(client->handle);
+        mosquitto_loop_write(client->handle, 1);
+    }
+}
+
+void mqtt_send(Link *link, BrokerSink *sink) {
+    Sending sending = {.sink = sink};
+    MqttClient client = {.link = link, .user = &sending, .prepare = prepare};
+    snprintf(client.id, sizeof client.id, "ensue%016" PRIx64, random_number());
+    mqtt_keep_connected(&client, send_rows);
+}

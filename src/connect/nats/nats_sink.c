@@ -1,0 +1,119 @@
+/* Publishes rows to a JetStream stream, many at a time.
+ *
+ * After any trouble the oldest row goes alone, and the rest follow only once it is stored. Each row
+ * has an id, by which the server drops one that it had stored but could not acknowledge. */
+#include "connect/nats/nats_client.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ID_SIZE = 48 };
+
+typedef struct Sending {
+    BrokerSink *sink;
+    uint64_t run;
+    bool is_troubled; /* the last row that went alone was not stored */
+} Sending;
+
+static void write_id(const Sending *sending, uint64_t number, char id[ID_SIZE]) {
+    snprintf(id, ID_SIZE, "%016" PRIx64 "-%" PRIu64, sending->run, number);
+}
+
+static bool send_first(NatsClient *client, Sending *sending, Rows rows) {
+    char id[ID_SIZE];
+    write_id(sending, rows.first_number, id);
+    jsPubOptions options;
+    jsPubOptions_Init(&options);
+    options.MsgId = id;
+    jsErrCode code = 0;
+    natsStatus status = js_Publish(NULL, client->jetstream, client->link->address.subject,
+                                   rows.items[0].bytes, (int)rows.items[0].length, &options, &code);
+    sending->is_troubled = !nats_check(client, status, code);
+    if (!sending->is_troubled) {
+        link_up(client->link);
+        sink_acknowledge(sending->sink, 1);
+    }
+    return !sending->is_troubled;
+}
+
+static bool publish(NatsClient *client, const Sending *sending, const NatsInbox *inbox, Text row,
+                    uint64_t number) {
+    char id[ID_SIZE];
+    char reply[sizeof inbox->subject + 24];
+    write_id(sending, number, id);
+    snprintf(reply, sizeof reply, "%s.%" PRIu64, inbox->subject, number);
+    natsMsg *message = NULL;
+    natsStatus status =
+        natsMsg_Create(&message, client->link->address.subject, reply, row.bytes, (int)row.length);
+    if (status == NATS_OK) {
+        status = natsMsgHeader_Set(message, "Nats-Msg-Id", id);
+    }
+    if (status == NATS_OK) {
+        status = natsConnection_PublishMsg(client->connection, message);
+    }
+    natsMsg_Destroy(message);
+    return nats_check(client, status, 0);
+}
+
+/* Gives false if the connection is of no more use. `*stored` counts the leading rows that were. */
+static bool send_all(NatsClient *client, const Sending *sending, NatsInbox *inbox, Rows rows,
+                     size_t *stored) {
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!publish(client, sending, inbox, rows.items[i], rows.first_number + i)) {
+            return false;
+        }
+    }
+    bool is_overtaken = false;
+    for (size_t i = 0; i < rows.count; i++) {
+        natsMsg *answer = nats_inbox_next(client, inbox);
+        if (!answer) {
+            return false;
+        }
+        const char *number = strrchr(natsMsg_GetSubject(answer), '.') + 1;
+        Text text = nats_payload(answer);
+        bool is_stored =
+            text_find(text, text_of("\"seq\"")) && !text_find(text, text_of("\"error\":"));
+        if (is_stored && strtoull(number, NULL, 10) == rows.first_number + *stored) {
+            ++*stored;
+        } else if (is_stored && !is_overtaken) {
+            is_overtaken = true;
+            link_notice(
+                client->link, client->link->shown.string,
+                "the stream did not take a row but took later ones, so they are not in order");
+        }
+        natsMsg_Destroy(answer);
+    }
+    return true;
+}
+
+static void send_rows(NatsClient *client, void *user) {
+    Sending *sending = user;
+    NatsInbox inbox;
+    bool is_well = nats_inbox_open(client, &inbox, ".*");
+    bool goes_alone = true;
+    if (is_well && !sending->is_troubled) {
+        link_up(client->link);
+    }
+    while (is_well && link_goes_on(client->link)) {
+        Rows rows = sink_rows(sending->sink);
+        if (rows.count == 0) {
+            is_well = !natsConnection_IsClosed(client->connection) ||
+                      nats_check(client, NATS_CONNECTION_CLOSED, 0);
+        } else if (goes_alone) {
+            is_well = send_first(client, sending, rows);
+            goes_alone = false;
+        } else {
+            size_t stored = 0;
+            is_well = send_all(client, sending, &inbox, rows, &stored);
+            sink_acknowledge(sending->sink, stored);
+            goes_alone = stored < rows.count;
+        }
+    }
+    nats_inbox_close(client, &inbox);
+}
+
+void nats_send(Link *link, BrokerSink *sink) {
+    Sending sending = {.sink = sink, .run = random_number()};
+    nats_keep_connected(link, send_rows, &sending);
+}

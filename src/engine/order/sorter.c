@@ -1,0 +1,173 @@
+#include "engine/order/sorter.h"
+
+#include "value/packed.h"
+
+enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS };
+enum { MIN_READ_SIZE = 8 << 10, MAX_BATCH_BYTES = 128 << 10 };
+
+Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill,
+                      size_t budget) {
+    Sorter *sorter = NEW(cx, Sorter);
+    *sorter = (Sorter){cx,
+                       fields,
+                       spill,
+                       spill->write && spill->read ? budget : SIZE_MAX,
+                       .records = buffer_make(cx),
+                       .pending = buffer_make(cx),
+                       .batch = batch,
+                       .arena = arena_make(cx)};
+    return sorter;
+}
+
+static size_t digit_of(SortKey key, Time least, unsigned shift) {
+    return ((uint64_t)key.time - (uint64_t)least) >> shift & (DIGIT_COUNT - 1);
+}
+
+static void sort_by_digit(Sorter *sorter, Time least, unsigned shift) {
+    uint32_t places[DIGIT_COUNT] = {0};
+    EACH (key, sorter->keys) {
+        places[digit_of(*key, least, shift)]++;
+    }
+    for (uint32_t digit = 0, place = 0; digit < DIGIT_COUNT; digit++) {
+        place += places[digit];
+        places[digit] = place - places[digit];
+    }
+    EACH (key, sorter->keys) {
+        sorter->spare_keys.items[places[digit_of(*key, least, shift)]++] = *key;
+    }
+    sorter->spare_keys.count = sorter->keys.count;
+    __typeof__(sorter->keys) sorted = sorter->spare_keys;
+    sorter->spare_keys = sorter->keys;
+    sorter->keys = sorted;
+}
+
+/* A radix sort, over those bits in which the times differ. */
+static void sort_keys(Sorter *sorter) {
+    Time least = TIME_NEVER;
+    bool is_sorted = true;
+    EACH (key, sorter->keys) {
+        least = MIN(least, key->time);
+        is_sorted &= key == sorter->keys.items || key[-1].time <= key->time;
+    }
+    if (is_sorted) {
+        return;
+    }
+    uint64_t bits = 0;
+    EACH (key, sorter->keys) {
+        bits |= (uint64_t)key->time - (uint64_t)least;
+    }
+    ARRAY_RESERVE(sorter->cx, sorter->spare_keys, sorter->keys.count);
+    for (unsigned shift = (unsigned)__builtin_ctzll(bits); shift < 64 && bits >> shift;
+         shift += DIGIT_BITS) {
+        sort_by_digit(sorter, least, shift);
+    }
+}
+
+static SpilledRun end_run(Sorter *sorter, uint64_t begin) {
+    spill_flush(sorter->spill, &sorter->pending);
+    return (SpilledRun){begin, sorter->spill->size};
+}
+
+static void spill_run(Sorter *sorter) {
+    uint64_t begin = sorter->spill->size;
+    sort_keys(sorter);
+    EACH (key, sorter->keys) {
+        spill_add(sorter->spill, &sorter->pending, record_at(sorter->records.bytes + key->offset));
+    }
+    ARRAY_PUSH(sorter->cx, sorter->runs, end_run(sorter, begin));
+    sorter->records.length = sorter->keys.count = 0;
+}
+
+void sorter_add(Sorter *sorter, const Batch *batch, uint32_t row) {
+    const EventHead *head = &batch->heads[row];
+    Buffer *records = &sorter->records;
+    size_t offset = records->length;
+    char *at = buffer_reserve(records, RECORD_HEAD_SIZE + 2 * LONGEST_PACKED_NUMBER);
+    at = mempcpy(at + sizeof(uint32_t), &head->time, sizeof head->time);
+    at = number_pack(number_pack(at, head->line), (uint32_t)(head->stream + 1));
+    records->length = (size_t)(at - records->bytes);
+    ArenaMark mark = arena_mark(&sorter->arena);
+    EACH (field, *sorter->fields) {
+        value_pack(records, value_parsed(batch_column(batch, *field)[row], &sorter->arena));
+    }
+    arena_rewind(&sorter->arena, mark);
+    if (records->length - offset > UINT32_MAX) {
+        fail(sorter->cx, FAILURE_RUNNING, "an event of more than 4 GB cannot be sorted");
+    }
+    uint32_t size = (uint32_t)(records->length - offset);
+    memcpy(records->bytes + offset, &size, sizeof size);
+    sorter->source = head->source;
+    ARRAY_PUSH(sorter->cx, sorter->keys, (SortKey){head->time, offset});
+    if (records->length + 2 * sizeof(SortKey) * sorter->keys.count >= sorter->budget) {
+        spill_run(sorter);
+    }
+}
+
+/* Makes one run of every `group` neighbours. */
+static void merge_round(Sorter *sorter, uint32_t group) {
+    uint32_t kept = 0;
+    for (uint32_t first = 0; first < sorter->runs.count; first += group) {
+        uint64_t begin = sorter->spill->size;
+        SpillMerge *merge =
+            spill_merge_create(sorter->cx, sorter->spill, sorter->runs.items + first,
+                               MIN(group, sorter->runs.count - first), sorter->budget);
+        for (Text record; (record = spill_merge_next(merge)).length > 0;) {
+            spill_add(sorter->spill, &sorter->pending, record);
+        }
+        spill_merge_destroy(merge);
+        sorter->runs.items[kept++] = end_run(sorter, begin);
+    }
+    sorter->runs.count = kept;
+}
+
+void sorter_finish(Sorter *sorter) {
+    sorter->is_finished = true;
+    if (sorter->runs.count == 0) {
+        sort_keys(sorter);
+        ARRAY_FREE(sorter->cx, sorter->spare_keys);
+        return;
+    }
+    spill_run(sorter);
+    ARRAY_FREE(sorter->cx, sorter->keys);
+    ARRAY_FREE(sorter->cx, sorter->spare_keys);
+    buffer_destroy(&sorter->records);
+    sorter->records = (Buffer){0};
+    uint32_t group = (uint32_t)MAX(2, sorter->budget / MIN_READ_SIZE);
+    while (sorter->runs.count > group) {
+        merge_round(sorter, group);
+    }
+    sorter->merge = spill_merge_create(sorter->cx, sorter->spill, sorter->runs.items,
+                                       sorter->runs.count, sorter->budget);
+}
+
+/* It lasts as long as the batch. */
+static Text next_record(Sorter *sorter) {
+    if (sorter->merge) {
+        return arena_copy(&sorter->arena, spill_merge_next(sorter->merge));
+    }
+    if (sorter->next_key == sorter->keys.count) {
+        return (Text){0};
+    }
+    return record_at(sorter->records.bytes + sorter->keys.items[sorter->next_key++].offset);
+}
+
+bool sorter_next(Sorter *sorter) {
+    Batch *batch = &sorter->batch;
+    arena_reset(&sorter->arena);
+    batch->count = 0;
+    Text record;
+    for (size_t size = 0; batch->count < batch->capacity && size < MAX_BATCH_BYTES &&
+                          (record = next_record(sorter)).length > 0;
+         size += record.length, batch->count++) {
+        const char *at = record.bytes + RECORD_HEAD_SIZE;
+        EventHead *head = &batch->heads[batch->count];
+        head->time = record_time(record.bytes);
+        head->line = number_unpack(&at);
+        head->stream = (uint32_t)number_unpack(&at) - 1;
+        head->source = sorter->source;
+        EACH (field, *sorter->fields) {
+            batch_column(batch, *field)[batch->count] = value_unpack(&at, &sorter->arena);
+        }
+    }
+    return batch->count > 0;
+}

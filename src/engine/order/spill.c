@@ -1,0 +1,118 @@
+#include "engine/order/spill.h"
+
+#include "base/heap.h"
+
+enum { WRITE_SIZE = 60 << 10 };
+
+typedef struct Cursor {
+    SpilledRun unread;
+    Buffer buffer;
+    size_t at; /* the run's next record, in the buffer */
+} Cursor;
+
+typedef struct Contender {
+    Time time;
+    uint32_t run;
+} Contender;
+
+typedef ARRAY(Contender) Contenders;
+
+struct SpillMerge {
+    Context *cx;
+    const Spill *spill;
+    Cursor *cursors;
+    uint32_t count;
+    Contenders contenders;
+    Cursor *last; /* whose record was handed out */
+};
+
+static bool contender_precedes(const Contender *a, const Contender *b) {
+    return a->time != b->time ? a->time < b->time : a->run < b->run;
+}
+
+DEFINE_HEAP(contenders, Contenders, Contender, contender_precedes)
+
+static void check(Context *cx, int error, const char *verb) {
+    if (error) {
+        fail(cx, FAILURE_RUNNING,
+             "cannot %s the temporary file of --sort: %s; TMPDIR says where it goes", verb,
+             strerror(error));
+    }
+}
+
+void spill_flush(Spill *spill, Buffer *pending) {
+    check(pending->cx, spill->write(spill->user, spill->size, pending->bytes, pending->length),
+          "write");
+    spill->size += pending->length;
+    pending->length = 0;
+}
+
+void spill_add(Spill *spill, Buffer *pending, Text record) {
+    buffer_append(pending, record);
+    if (pending->length >= WRITE_SIZE) {
+        spill_flush(spill, pending);
+    }
+}
+
+/* Sees that the buffer has the next `size` bytes of the run. */
+static void need(const SpillMerge *merge, Cursor *cursor, size_t size) {
+    Buffer *buffer = &cursor->buffer;
+    if (LIKELY(buffer->length - cursor->at >= size)) {
+        return;
+    }
+    buffer->length -= cursor->at;
+    memmove(buffer->bytes, buffer->bytes + cursor->at, buffer->length);
+    cursor->at = 0;
+    char *room = buffer_reserve(buffer, size - buffer->length);
+    size_t length =
+        MIN(buffer->capacity - buffer->length, cursor->unread.end - cursor->unread.begin);
+    check(merge->cx, merge->spill->read(merge->spill->user, cursor->unread.begin, room, length),
+          "read");
+    cursor->unread.begin += length;
+    buffer->length += length;
+}
+
+static void enter(SpillMerge *merge, Cursor *cursor) {
+    if (cursor->at < cursor->buffer.length || cursor->unread.begin < cursor->unread.end) {
+        need(merge, cursor, RECORD_HEAD_SIZE);
+        contenders_push(merge->cx, &merge->contenders,
+                        (Contender){record_time(cursor->buffer.bytes + cursor->at),
+                                    (uint32_t)(cursor - merge->cursors)});
+    }
+}
+
+SpillMerge *spill_merge_create(Context *cx, const Spill *spill, const SpilledRun *runs,
+                               uint32_t count, size_t budget) {
+    SpillMerge *merge = NEW(cx, SpillMerge);
+    *merge = (SpillMerge){cx, spill, NEW_ARRAY(cx, Cursor, count), .count = count};
+    for (uint32_t i = 0; i < count; i++) {
+        merge->cursors[i] = (Cursor){runs[i], buffer_make(cx), 0};
+        buffer_reserve(&merge->cursors[i].buffer, MIN(budget / count, WRITE_SIZE));
+        enter(merge, &merge->cursors[i]);
+    }
+    return merge;
+}
+
+void spill_merge_destroy(SpillMerge *merge) {
+    for (uint32_t i = 0; i < merge->count; i++) {
+        buffer_destroy(&merge->cursors[i].buffer);
+    }
+    FREE_ARRAY(merge->cx, merge->cursors, merge->count);
+    ARRAY_FREE(merge->cx, merge->contenders);
+    FREE_ARRAY(merge->cx, merge, 1);
+}
+
+Text spill_merge_next(SpillMerge *merge) {
+    if (merge->last) {
+        enter(merge, merge->last);
+        merge->last = NULL;
+    }
+    if (merge->contenders.count == 0) {
+        return (Text){0};
+    }
+    Cursor *cursor = merge->last = &merge->cursors[contenders_pop(&merge->contenders).run];
+    need(merge, cursor, record_at(cursor->buffer.bytes + cursor->at).length);
+    Text record = record_at(cursor->buffer.bytes + cursor->at);
+    cursor->at += record.length;
+    return record;
+}

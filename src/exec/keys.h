@@ -1,0 +1,98 @@
+/* The live keys of one BY. A key is looked up once for an event, and leads to the state of each
+ * rule that has one for it. It goes at the first sweep after its last state has. */
+#ifndef EXEC_KEYS_H
+#define EXEC_KEYS_H
+
+#include "base/array.h"
+#include "base/table.h"
+#include "value/identity.h"
+
+typedef struct Holder {
+    uint32_t rule;
+    void *state;
+} Holder;
+
+typedef struct Key {
+    uint64_t hash;
+    Holder *holders; /* in the order of their rules; at first, `only` */
+    uint32_t count, capacity;
+    bool awaits_sweep;
+    Holder only;
+    Value values[];
+} Key;
+
+typedef struct Keys {
+    Table table;
+    uint32_t width;
+    ARRAY(Key *) emptied;
+} Keys;
+
+Keys keys_make(uint32_t width);
+
+Key *keys_add(Context *cx, Keys *keys, const Value *values, uint64_t hash);
+void key_attach(Context *cx, Key *key, uint32_t rule, void *state);
+
+void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule);
+
+/* Frees the keys that no rule holds. Until then, pointers to them stay good. */
+void keys_sweep(Context *cx, Keys *keys);
+
+ALWAYS_INLINE uint64_t keys_hash(const Context *cx, const Keys *keys, const Value *values) {
+    uint64_t hash = cx->hash_seed;
+    for (uint32_t i = 0; i < keys->width; i++) {
+        hash = identity_hash(values[i], hash);
+    }
+    return hash;
+}
+
+ALWAYS_INLINE bool keys_equal(const Keys *keys, const Value *a, const Value *b) {
+    for (uint32_t i = 0; i < keys->width; i++) {
+        if (!identical(a[i], b[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+ALWAYS_INLINE Key *keys_find(const Keys *keys, const Value *values, uint64_t hash) {
+    TABLE_MATCHES (slot, &keys->table, hash) {
+        Key *key = slot->item;
+        if (LIKELY(keys_equal(keys, key->values, values))) {
+            return key;
+        }
+    }
+    return NULL;
+}
+
+/* A shortcut for keys of one value, which may miss one that is there. */
+ALWAYS_INLINE Key *keys_find_one(const Table *keys, const Value *value, uint64_t seed) {
+    uint64_t hash = identity_hash(*value, seed);
+    const TableSlot *slot = table_probe(keys, hash, hash);
+    Key *key = slot ? slot->item : NULL;
+    return key && key->values->kind == value->kind && identical(*key->values, *value) ? key : NULL;
+}
+
+/* Where the rule's holder is, or would be. */
+static inline uint32_t key_place_of(const Key *key, uint32_t rule) {
+    uint32_t low = 0;
+    for (uint32_t high = key->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (key->holders[middle].rule < rule) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static inline void *key_state(const Key *key, uint32_t rule) {
+    if (LIKELY(key->holders->rule == rule)) {
+        return key->holders->state;
+    }
+    uint32_t place = key_place_of(key, rule);
+    return place < key->count && key->holders[place].rule == rule ? key->holders[place].state
+                                                                  : NULL;
+}
+
+#endif

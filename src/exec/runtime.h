@@ -1,0 +1,80 @@
+/* Runs a plan: takes events in time order, moves the clock, and hands out rows.
+ *
+ * The order of calls is create; push and advance, any number of times; finish. */
+#ifndef EXEC_RUNTIME_H
+#define EXEC_RUNTIME_H
+
+#include "exec/timers.h"
+#include "expr/evaluator.h"
+#include "value/snapshot.h"
+#include "value/wide.h"
+
+typedef struct Runtime Runtime;
+
+/* Where a row stands among all rows, whichever way the work is divided. */
+typedef struct Stamp {
+    Time time;
+    Phase phase;
+    uint64_t cause; /* the number of the input event; else the oldest event involved */
+    uint32_t rule;
+    uint64_t ordinal; /* among the rule's rows */
+} Stamp;
+
+/* When keys are divided among the context's threads. */
+typedef enum Sharding { SHARD_NEVER, SHARD_IF_SLOW, SHARD_ALWAYS } Sharding;
+
+typedef struct RowSink {
+    void (*take)(void *user, const Stamp *stamp, Value record);
+    /* If not null, these do the same in two steps, the first on any thread. */
+    void (*format)(void *user, Buffer *out, RowHeading *heading, const Stamp *stamp, Value record);
+    void (*write)(void *user, Text rows);
+    void *user;
+    size_t piece_budget; /* bytes, for listing one window's trends */
+    uint64_t limit;      /* after this many printed rows, the context fails with FAILURE_ENOUGH */
+    Sharding sharding;
+} RowSink;
+
+typedef struct RuleTotals {
+    uint64_t rows;
+    WideCount counted_trends; /* further rows, which were never listed */
+    uint64_t null_keys;       /* events that a pattern ignored */
+    uint64_t pending;         /* absences that were not yet due at the end */
+    uint64_t keys;            /* that it holds a state for */
+    size_t bytes;             /* of those states, as runtime_weigh last found */
+} RuleTotals;
+
+typedef enum RuleFate { FATE_KEPT, FATE_RESET, FATE_ADDED } RuleFate;
+
+/* What became of the rules whose state was loaded. */
+typedef struct Inheritance {
+    RuleFate *fates; /* for each rule that there is now */
+    Names removed;
+} Inheritance;
+
+Runtime *runtime_create(Evaluator *ev, RowSink sink);
+void runtime_push(Runtime *rt, const Batch *batch);
+
+/* Moves the clock past `time`; with TIME_NEVER, past every deadline. */
+void runtime_advance(Runtime *rt, Time time);
+void runtime_finish(Runtime *rt);
+
+/* The clock, and when a timer next goes off, which may be TIME_NEVER. */
+Time runtime_clock(const Runtime *rt);
+Time runtime_next_timer(const Runtime *rt);
+
+/* Between batches. A runtime that is loaded is new, and `inheritance` is only for that. */
+void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance);
+
+/* Gives the rows of some trends of a graph that the plan's share took from another runtime. */
+void runtime_list_graph(Runtime *rt, Text graph, uint64_t first, uint64_t count);
+
+void runtime_weigh(Runtime *rt);
+RuleTotals runtime_totals(const Runtime *rt, uint32_t rule);
+/* The rows of one rule; with NO_RULE, of all that are printed. It lies in the evaluator's arena. */
+Value runtime_row_count(const Runtime *rt, uint32_t rule);
+uint64_t runtime_event_count(const Runtime *rt, uint32_t stream);
+
+/* Names the rule that holds the most memory, and its largest key. Returns the rule's bytes. */
+size_t runtime_describe_memory(Runtime *rt, Buffer *out);
+
+#endif

@@ -1,0 +1,323 @@
+/* The runtime in a checkpoint: the clock, each rule's states by the values of their keys, and the
+ * timers. Loading gives a saved rule's states to the rule that has its
+ * signature, and skips the others. */
+#include "exec/operators.h"
+#include "exec/signature.h"
+
+typedef ARRAY(State *) States;
+
+typedef struct SavedRule {
+    Text name;
+    uint64_t signature;
+    uint32_t successor; /* the rule that takes its states, or NO_RULE */
+    States states;
+} SavedRule;
+
+typedef ARRAY(SavedRule) SavedRules;
+
+static void serialize_state(Operator *op, State *state, Snapshot *s) {
+    SNAPSHOT(s, state->due.time);
+    SNAPSHOT(s, state->due.oldest);
+    SNAPSHOT(s, state->held_until);
+    SNAPSHOT(s, state->forget_at);
+    SNAPSHOT(s, state->timer);
+    stages_serialize(op, state, s);
+    if (op->matcher) {
+        op->matcher->kind->serialize(op->matcher, matcher_state(op, state), s);
+        snapshot_forget_events(s);
+    }
+}
+
+/* Gives them the numbers from `first` on. The caller frees the list. */
+static States list_states(const Operator *op, Context *cx, uint32_t first) {
+    States states = {0};
+    for (const TableSlot *slot = op->partitioner->keys.table.slots; states.count < op->totals.keys;
+         slot++) {
+        State *state = slot->item ? key_state(slot->item, op->number) : NULL;
+        if (state) {
+            state->number = first + states.count;
+            ARRAY_PUSH(cx, states, state);
+        }
+    }
+    return states;
+}
+
+static void save_state(Operator *op, State *state, Snapshot *s) {
+    for (uint32_t k = 0; k < op->partitioner->keys.width; k++) {
+        snapshot_value(s, &state_key(op, state)[k]);
+    }
+    serialize_state(op, state, s);
+}
+
+static void save_states(const Runtime *rt, uint32_t rule, Snapshot *s) {
+    uint32_t count = 0;
+    EACH (part, rt->parts) {
+        Operator *op = &(*part)->operators[rule];
+        States states = list_states(op, s->cx, count);
+        EACH (state, states) {
+            save_state(op, *state, s);
+        }
+        count += states.count;
+        ARRAY_FREE(s->cx, states);
+    }
+}
+
+static State *load_state(Operator *op, Snapshot *s) {
+    Partitioner *partitioner = op->partitioner;
+    for (uint32_t k = 0; k < partitioner->keys.width; k++) {
+        snapshot_value(s, &partitioner->values[k]);
+    }
+    partitioner->hash = keys_hash(s->cx, &partitioner->keys, partitioner->values);
+    partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
+    if (op->state_size == 0 || (partitioner->key && key_state(partitioner->key, op->number))) {
+        snapshot_fail(s);
+    }
+    State *state = state_create(op);
+    arena_reset(&s->arena);
+    size_t used_before = s->cx->used;
+    serialize_state(op, state, s);
+    state->bytes += s->cx->used - used_before;
+    return state;
+}
+
+/* A rule keeps the columns that later rules read, so they can differ though it is the same.
+ * Returns whether there is one that the saved events lack. */
+static bool serialize_columns(Operator *op, Snapshot *s) {
+    const Pattern *pattern = op->rule->pattern;
+    s->width = pattern ? pattern->columns.count : 0;
+    uint64_t *own = NEW_ARRAY(s->cx, uint64_t, s->width);
+    for (uint32_t i = 0; i < s->width; i++) {
+        own[i] = signature_of_column(s->cx, op->rt->program, pattern, i);
+    }
+    uint32_t found = 0;
+    s->columns.count = 0;
+    for (uint32_t i = 0, count = snapshot_count(s, s->width); i < count; i++) {
+        uint64_t signature = s->is_loading ? 0 : own[i];
+        snapshot_words(s, &signature, 1);
+        uint32_t column = 0;
+        while (column < s->width &&
+               (own[column] != signature || indexes_contain(&s->columns, column))) {
+            column++;
+        }
+        found += column < s->width;
+        ARRAY_PUSH(s->cx, s->columns, column < s->width ? column : NOT_FOUND);
+    }
+    FREE_ARRAY(s->cx, own, s->width);
+    return found < s->width;
+}
+
+static void serialize_operator(Operator *op, SavedRule *saved, Snapshot *s) {
+    uint64_t key_count = runtime_totals(op->rt, op->number).keys;
+    RuleTotals *totals = &op->totals;
+    SNAPSHOT(s, op->latest);
+    SNAPSHOT(s, totals->rows);
+    SNAPSHOT(s, totals->null_keys);
+    SNAPSHOT_ARRAY(s, totals->counted_trends);
+    snapshot_words(s, totals->counted_trends.items, totals->counted_trends.count);
+    bool lacks_column = serialize_columns(op, s);
+    uint32_t count = snapshot_count(s, key_count);
+    if (!s->is_loading) {
+        save_states(op->rt, op->number, s);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        State *state = load_state(op, s);
+        ARRAY_PUSH(s->cx, saved->states, state);
+    }
+    if (lacks_column && count > 0) {
+        notify(s->cx,
+               "warning: a field of the matches of %s is read that was not before; it is null for "
+               "the events that the rule already holds",
+               SHOWN(op->rule->name));
+    }
+}
+
+/* By name and signature; and then by signature alone, as a rule may be renamed or renumbered. */
+static void find_successors(const Runtime *rt, SavedRules *saved, RuleFate *fates) {
+    const Program *program = rt->program;
+    uint64_t *signatures = NEW_ARRAY(rt->cx, uint64_t, program->rules.count);
+    for (uint32_t i = 0; i < program->rules.count; i++) {
+        signatures[i] = signature_of_rule(rt->cx, program, &program->rules.items[i]);
+        fates[i] = FATE_ADDED;
+    }
+    for (int needs_name = 1; needs_name >= 0; needs_name--) {
+        EACH (rule, *saved) {
+            for (uint32_t i = 0; i < program->rules.count && rule->successor == NO_RULE; i++) {
+                if (signatures[i] == rule->signature && fates[i] != FATE_KEPT &&
+                    (!needs_name || text_equal(rule->name, program->rules.items[i].name))) {
+                    rule->successor = i;
+                    fates[i] = FATE_KEPT;
+                }
+            }
+        }
+    }
+    FREE_ARRAY(rt->cx, signatures, program->rules.count);
+}
+
+static void note_the_rest(const Runtime *rt, const SavedRules *saved, Inheritance *inheritance) {
+    const Program *program = rt->program;
+    EACH (rule, *saved) {
+        uint32_t stream = names_find(rt->cx, &program->stream_names, rule->name);
+        uint32_t namesake = stream == NOT_FOUND ? NO_RULE : program->streams.items[stream].rule;
+        if (rule->successor == NO_RULE && namesake != NO_RULE &&
+            inheritance->fates[namesake] == FATE_ADDED) {
+            inheritance->fates[namesake] = FATE_RESET;
+        } else if (rule->successor == NO_RULE) {
+            names_add(rt->cx, &inheritance->removed, rule->name);
+        }
+    }
+}
+
+static void serialize_timer(Timer *timer, uint32_t *number_of_state, Snapshot *s) {
+    SNAPSHOT(s, timer->time);
+    SNAPSHOT(s, timer->phase);
+    SNAPSHOT(s, timer->stage);
+    SNAPSHOT(s, timer->rule);
+    SNAPSHOT(s, timer->oldest);
+    SNAPSHOT(s, *number_of_state);
+}
+
+static void save_timers(const Runtime *rt, Snapshot *s) {
+    size_t count = 0;
+    EACH (part, rt->parts) {
+        count += (*part)->timers.count;
+    }
+    snapshot_count(s, count);
+    EACH (part, rt->parts) {
+        EACH (timer, (*part)->timers) {
+            serialize_timer(timer, &((State *)timer->state)->number, s);
+        }
+    }
+}
+
+static void load_timers(Runtime *rt, const SavedRules *saved, Snapshot *s) {
+    for (uint32_t i = 0, count = snapshot_count(s, 0); i < count; i++) {
+        Timer timer = {0};
+        uint32_t number = 0;
+        serialize_timer(&timer, &number, s);
+        const SavedRule *rule = timer.rule < saved->count ? &saved->items[timer.rule] : NULL;
+        if (rule && rule->successor == NO_RULE) {
+            continue;
+        }
+        if (!rule || number >= rule->states.count) {
+            snapshot_fail(s);
+        }
+        timer.rule = rule->successor;
+        timer.state = rule->states.items[number];
+        state_add_timer(&rt->operators[timer.rule], timer.state, timer);
+    }
+}
+
+static void serialize_event_counts(Runtime *rt, Snapshot *s) {
+    const Names *names = &rt->program->stream_names;
+    for (uint32_t i = 0, count = snapshot_count(s, names->count); i < count; i++) {
+        Text name = s->is_loading ? text_of("") : names->items[i];
+        snapshot_text(s, &name);
+        uint32_t stream = names_find(s->cx, names, name);
+        uint64_t unread = 0;
+        uint64_t *events = stream == NOT_FOUND ? &unread : router_event_count(rt->router, stream);
+        SNAPSHOT(s, *events);
+    }
+}
+
+void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
+    const Program *program = rt->program;
+    SNAPSHOT(s, rt->now.time);
+    SNAPSHOT(s, rt->events_seen);
+    SNAPSHOT(s, rt->last_order);
+    serialize_event_counts(rt, s);
+    SavedRules saved = {0};
+    for (uint32_t i = 0, count = snapshot_count(s, program->rules.count); i < count; i++) {
+        SavedRule rule = {.successor = NO_RULE};
+        if (!s->is_loading) {
+            rule = (SavedRule){program->rules.items[i].name,
+                               signature_of_rule(s->cx, program, &program->rules.items[i]),
+                               .successor = i};
+        }
+        snapshot_text(s, &rule.name);
+        snapshot_words(s, &rule.signature, 1);
+        ARRAY_PUSH(s->cx, saved, rule);
+    }
+    if (s->is_loading) {
+        inheritance->fates = NEW_ARRAY(s->cx, RuleFate, program->rules.count);
+        find_successors(rt, &saved, inheritance->fates);
+        note_the_rest(rt, &saved, inheritance);
+    }
+    EACH (rule, saved) {
+        size_t mark = snapshot_begin_part(s);
+        if (rule->successor != NO_RULE) {
+            serialize_operator(&rt->operators[rule->successor], rule, s);
+        }
+        snapshot_end_part(s, mark);
+    }
+    if (s->is_loading) {
+        load_timers(rt, &saved, s);
+    } else {
+        save_timers(rt, s);
+    }
+    EACH (rule, saved) {
+        ARRAY_FREE(s->cx, rule->states);
+    }
+    ARRAY_FREE(s->cx, saved);
+    for (uint32_t i = 0; s->is_loading && rt->has_limit && i < program->rules.count; i++) {
+        if (program->rules.items[i].is_printed &&
+            (rt->sink.limit -= MIN(rt->sink.limit, rt->operators[i].totals.rows)) == 0) {
+            fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
+        }
+    }
+}
+
+/* A state that has been saved, and loaded into another runtime. */
+typedef struct Move {
+    Operator *from, *to;
+    State *old, *moved;
+} Move;
+
+static Move move_state(Operator *from, State *state, Runtime *home, Snapshot *saving) {
+    Operator *to = &home->operators[from->number];
+    saving->out.length = 0;
+    save_state(from, state, saving);
+    Snapshot loading = snapshot_for_loading(home->cx, buffer_text(&saving->out));
+    loading.width = saving->width;
+    for (uint32_t i = 0; i < loading.width; i++) {
+        ARRAY_PUSH(home->cx, loading.columns, i);
+    }
+    for (uint32_t i = 0; i < home->ev->source_names.count; i++) {
+        ARRAY_PUSH(home->cx, loading.sources, i);
+    }
+    State *moved = load_state(to, &loading);
+    snapshot_destroy(&loading);
+    return (Move){from, to, state, moved};
+}
+
+void states_move_out(Runtime *rt, Runtime *(*home_of)(const Operator *op, const Key *key)) {
+    ARRAY(Move) moves = {0};
+    Snapshot saving = snapshot_for_saving(rt->cx);
+    for (Operator *op = rt->operators; op < rt->operators + rt->program->rules.count; op++) {
+        States states = op->is_elsewhere ? list_states(op, rt->cx, moves.count) : (States){0};
+        saving.width = op->rule->pattern ? op->rule->pattern->columns.count : 0;
+        EACH (state, states) {
+            Move move = move_state(op, *state, home_of(op, (*state)->key), &saving);
+            ARRAY_PUSH(rt->cx, moves, move);
+        }
+        ARRAY_FREE(rt->cx, states);
+    }
+    snapshot_destroy(&saving);
+    Timers timers = rt->timers;
+    rt->timers = (Timers){0};
+    rt->next_timer = TIME_NEVER;
+    EACH (timer, timers) {
+        if (moves.items && rt->operators[timer->rule].is_elsewhere) {
+            const Move *move = &moves.items[((const State *)timer->state)->number];
+            timer->state = move->moved;
+            state_add_timer(move->to, move->moved, *timer);
+        } else {
+            clock_add_timer(rt, *timer);
+        }
+    }
+    EACH (move, moves) {
+        state_free(move->from, move->old);
+    }
+    ARRAY_FREE(rt->cx, timers);
+    ARRAY_FREE(rt->cx, moves);
+}

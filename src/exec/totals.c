@@ -1,0 +1,110 @@
+/* What the rules have done and what they hold, over all shards. */
+#include "exec/operators.h"
+
+static Wide wide_of(const WideCount *count) {
+    return (Wide){count->items, count->count};
+}
+
+RuleTotals runtime_totals(const Runtime *rt, uint32_t rule) {
+    RuleTotals *own = &rt->operators[rule].totals;
+    uint64_t keys = own->keys;
+    for (uint32_t i = 1; i < rt->parts.count; i++) {
+        RuleTotals *part = &rt->parts.items[i]->operators[rule].totals;
+        own->rows += part->rows;
+        own->null_keys += part->null_keys;
+        own->pending += part->pending;
+        if (part->counted_trends.count > 0) {
+            wide_accumulate(rt->cx, &own->counted_trends, wide_of(&part->counted_trends));
+        }
+        part->rows = part->null_keys = part->pending = part->counted_trends.count = 0;
+        keys += part->keys;
+    }
+    RuleTotals all = *own;
+    all.keys = keys;
+    return all;
+}
+
+Value runtime_row_count(const Runtime *rt, uint32_t rule) {
+    WideCount total = {0};
+    uint32_t end = rule == NO_RULE ? rt->program->rules.count : rule + 1;
+    for (uint32_t i = rule == NO_RULE ? 0 : rule; i < end; i++) {
+        if (rule != NO_RULE || rt->program->rules.items[i].is_printed) {
+            RuleTotals totals = runtime_totals(rt, i);
+            wide_accumulate(rt->cx, &total, (Wide){&totals.rows, 1});
+            wide_accumulate(rt->cx, &total, wide_of(&totals.counted_trends));
+        }
+    }
+    Value count = wide_value(wide_of(&total), &rt->ev->arena);
+    ARRAY_FREE(rt->cx, total);
+    return count;
+}
+
+uint64_t runtime_event_count(const Runtime *rt, uint32_t stream) {
+    return *router_event_count(rt->router, stream);
+}
+
+/* A state may have freed what was counted for another, such as a shared buffer. */
+static size_t bytes_of(const State *state) {
+    return state->bytes > SIZE_MAX / 2 ? 0 : state->bytes;
+}
+
+static void weigh_keys(Runtime *rt, const Table *table) {
+    for (size_t slot = 0; slot < table->capacity; slot++) {
+        const Key *key = table->slots[slot].item;
+        for (uint32_t holder = 0; key && holder < key->count; holder++) {
+            rt->operators[key->holders[holder].rule].totals.bytes +=
+                bytes_of(key->holders[holder].state);
+        }
+    }
+}
+
+void runtime_weigh(Runtime *rt) {
+    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
+        rt->operators[i].totals.bytes = 0;
+    }
+    EACH (part, rt->parts) {
+        for (uint32_t i = 0; i < rt->partitioners.count; i++) {
+            weigh_keys(rt, &(*part)->partitioners.items[i].keys.table);
+        }
+    }
+}
+
+static const Operator *largest_operator(Runtime *rt) {
+    const Operator *largest = rt->operators;
+    runtime_weigh(rt);
+    for (const Operator *op = largest; op < rt->operators + rt->program->rules.count; op++) {
+        largest = op->totals.bytes > largest->totals.bytes ? op : largest;
+    }
+    return largest;
+}
+
+static const State *largest_state(const Operator *op) {
+    const State *largest = NULL;
+    EACH (part, op->rt->parts) {
+        const Table *table = &(*part)->operators[op->number].partitioner->keys.table;
+        for (size_t slot = 0; slot < table->capacity; slot++) {
+            const Key *key = table->slots[slot].item;
+            const State *state = key && key->count > 0 ? key_state(key, op->number) : NULL;
+            largest = state && (!largest || bytes_of(state) > bytes_of(largest)) ? state : largest;
+        }
+    }
+    return largest;
+}
+
+size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
+    const Operator *op = largest_operator(rt);
+    const State *largest = largest_state(op);
+    uint32_t width = op->partitioner->keys.width;
+    buffer_format(out, "rule %s holds %.1f MB", SHOWN(op->rule->name),
+                  (double)op->totals.bytes / (1 << 20));
+    if (largest && width > 0) {
+        size_t key_count = runtime_totals(rt, op->number).keys;
+        Buffer key = buffer_make(rt->cx);
+        print_json(&key,
+                   width == 1 ? largest->key->values[0] : value_list(largest->key->values, width),
+                   &rt->ev->time_style);
+        buffer_format(out, " for %zu key%s, and its largest key is %s with %zu bytes", key_count,
+                      plural(key_count), SHOWN(buffer_text(&key)), bytes_of(largest));
+    }
+    return op->totals.bytes;
+}

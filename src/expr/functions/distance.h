@@ -1,0 +1,18 @@
+/* The shapes of trends: a number, a list of numbers, a map to numbers, or a set. */
+#ifndef EXPR_FUNCTIONS_DISTANCE_H
+#define EXPR_FUNCTIONS_DISTANCE_H
+
+#include "value/value.h"
+
+bool trend_is_numeric(Value trend);
+
+/* Whether they have the same components. A single value counts as a list of one. */
+bool trends_fit(Value a, Value b);
+
+/* For messages. */
+const char *trend_shape(Value trend, Arena *arena);
+
+/* The sorted list of the different items of a list, or of the keys of a map. */
+Value trend_as_set(const Value *trend, Arena *arena);
+
+#endif

@@ -1,0 +1,61 @@
+/* How the front ends build expressions. */
+#include "frontend/compiler.h"
+
+#include <assert.h>
+
+static Expr *push(Compiler *c, Expr model) {
+    assert(model.count <= c->stack.count);
+    c->stack.count -= model.count;
+    model.arguments = model.count > 0 ? c->stack.items + c->stack.count : NULL;
+    Expr *expr = expr_intern(&c->program->exprs, &c->arena, model);
+    ARRAY_PUSH(c->cx, c->stack, expr);
+    return expr;
+}
+
+void emit_expr(Compiler *c, Expr model) {
+    push(c, model);
+}
+
+void emit_leaf(Compiler *c, ExprKind kind, uint32_t index) {
+    push(c, (Expr){kind, .index = index});
+}
+
+void emit_operation(Compiler *c, ExprKind kind, uint32_t variant, uint32_t argument_count) {
+    push(c, (Expr){kind, .variant = variant, .count = argument_count});
+}
+
+void emit_constant(Compiler *c, Value value) {
+    push(c, (Expr){EXPR_CONSTANT, .constant = value});
+}
+
+const char *emit_function_call(Compiler *c, const Function *function, uint32_t argument_count) {
+    Expr *call = push(c, (Expr){EXPR_CALL, .count = argument_count, .function = function,
+                                .type = function->type});
+    if (!function->prepare || call->prepared) {
+        return NULL;
+    }
+    const Expr *last = call->arguments[argument_count - 1];
+    const char *fault = NULL;
+    if (last->kind == EXPR_CONSTANT) {
+        call->prepared = function->prepare(c->ev, last->constant, function->variant, &fault);
+    } else if (function->traits & NEEDS_CONSTANT) {
+        fault = "a regular expression must be constant text, in single quotes";
+    }
+    return fault;
+}
+
+void emit_call(Compiler *c, const char *function, uint32_t argument_count) {
+    emit_function_call(c, function_numbered(function_named(text_of(function))), argument_count);
+}
+
+void emit_member(Compiler *c, Text path) {
+    if (path.length > 0) {
+        emit_constant(c, value_text(path));
+        emit_call(c, "(member)", 2);
+    }
+}
+
+const Expr *take_expr(Compiler *c) {
+    assert(c->stack.count > 0);
+    return c->stack.items[--c->stack.count];
+}

@@ -1,0 +1,196 @@
+/* What the parts of the compiler share.
+ *
+ * Rules are compiled in file order, and each notes the fields that it reads of each stream. A
+ * second pass, from the last rule to the first, then compiles just those fields of derived streams.
+ */
+#ifndef FRONTEND_COMPILER_H
+#define FRONTEND_COMPILER_H
+
+#include "expr/function.h"
+#include "frontend/compile.h"
+#include "frontend/ensue/syntax.h"
+
+#define NO_OFFSET UINT32_MAX
+
+typedef enum BindingKind {
+    BINDING_SLOT,
+    /* The parts of a match get a slot only if something reads them. */
+    BINDING_STEP,
+    BINDING_KEY,
+    BINDING_START,
+    BINDING_END,
+    BINDING_WINDOW,
+} BindingKind;
+
+typedef struct Binding {
+    Text name;
+    BindingKind kind;
+    uint32_t index; /* the slot, the step, or the item of the key */
+} Binding;
+
+/* The fields of a row at one point in a rule. */
+typedef struct Scope {
+    ARRAY(Binding) bindings;
+    bool is_open;           /* it has all the fields of the event as well */
+    bool is_grouped;        /* it is that of AGGREGATE's items, outside their aggregates */
+    uint32_t before_fields; /* how many bindings are printed before those */
+} Scope;
+
+typedef struct Constant {
+    Value value;
+    uint32_t origin; /* as that of an expression */
+    bool is_used;
+} Constant;
+
+/* The term whose parts are being compiled, if any is. */
+typedef struct Noting {
+    const struct Site *site;
+    Term *term;
+    uint32_t depth;
+} Noting;
+
+typedef struct Compiler {
+    Context *cx;
+    const SourceText *source;
+    Program *program;
+    Evaluator *ev;
+    const CompileOptions *options;
+    Arena arena;               /* for all that the plan points to */
+    ARRAY(Constant) constants; /* in the order of the plan's names for them */
+    Scope *scopes;             /* for each rule, after the stages compiled so far */
+    Exprs stack;               /* expressions that wait to be the arguments of another */
+    Noting noting;
+} Compiler;
+
+/* Where an expression stands, which decides what its names mean. */
+typedef enum Place {
+    PLACE_CONSTANT,
+    PLACE_EVENT,    /* names are the fields of one event */
+    PLACE_ROW,      /* names are in the rule's scope */
+    PLACE_CONJUNCT, /* names start with a step */
+    PLACE_COLUMN,   /* the same, in a part of a conjunct that is about one event */
+} Place;
+
+typedef struct Site {
+    Place place;
+    Rule *rule;
+    const Indexes *streams; /* from which the event may come */
+    Conjunct *conjunct;
+    GroupPlan *group; /* in an item of AGGREGATE */
+    Scope *gathered;  /* and then, the fields of the rows that it gathers */
+} Site;
+
+/* `a.b.c`, or `base.b.c`: the names at the end of a path, and what stands before them. */
+typedef struct Path {
+    const Node *base;
+    Text rest;
+} Path;
+
+/* builder.c. An expression is built on a stack: each of these takes its arguments off the top, and
+ * puts the new one there. */
+void emit_expr(Compiler *c, Expr model);
+void emit_leaf(Compiler *c, ExprKind kind, uint32_t index);
+void emit_operation(Compiler *c, ExprKind kind, uint32_t variant, uint32_t argument_count);
+void emit_constant(Compiler *c, Value value);
+void emit_call(Compiler *c, const char *function, uint32_t argument_count);
+void emit_member(Compiler *c, Text path);
+/* Returns why a constant last argument is unfit for the function, or null. */
+const char *emit_function_call(Compiler *c, const Function *function, uint32_t argument_count);
+const Expr *take_expr(Compiler *c);
+
+/* expression.c */
+const Expr *compile_expression(Compiler *c, const Site *site, const Node *node);
+void emit_expression(Compiler *c, const Site *site, const Node *node);
+Path path_of(Compiler *c, const Node *node);
+uint32_t function_called(Compiler *c, const Node *node);
+
+/* Adds the node, or its parts if it is an AND. */
+void split_conjunction(Compiler *c, Node *node, Nodes *parts);
+
+/* terms.c */
+const Term *compile_term(Compiler *c, const Site *site, const Node *node);
+Noting term_open(Compiler *c, const Site *site);
+void term_close(Compiler *c, Noting outer, const Node *node);
+const Term *term_called(Compiler *c, const char *text, const Expr *expr);
+void filters_add(Compiler *c, Exprs *filters, Terms *terms, const Term *term);
+
+/* test.c */
+void compile_test_statement(Compiler *c, const TestSyntax *syntax);
+
+/* constants.c */
+void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options);
+void check_settings_used(const Compiler *c, const CompileOptions *options);
+Constant *constant_named(const Compiler *c, const Node *node);
+void refuse_constant_name(const Compiler *c, Name name);
+Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset);
+void emit_loaded(Compiler *c, const Site *site, const Node *call);
+Value constant_value(Compiler *c, const Node *node);
+Time constant_duration(Compiler *c, const Node *node);
+uint32_t constant_count(Compiler *c, const Node *node, uint32_t most);
+
+/* scope.c. An offset of NO_OFFSET asks for null where the name is unknown. */
+void emit_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset);
+void emit_record(Compiler *c, const Indexes *streams);
+void emit_row_field(Compiler *c, Rule *rule, Text path, uint32_t offset);
+void emit_row(Compiler *c, Rule *rule);
+Scope *scope_of(const Compiler *c, const Rule *rule);
+const Binding *scope_find(const Scope *scope, Text name);
+void scope_bind(Compiler *c, Scope *scope, Binding binding);
+Name item_name(Compiler *c, const Item *item);
+
+/* match_row.c: the fields of a match, for the stages after a pattern. */
+void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path, uint32_t offset);
+void emit_export(Compiler *c, Rule *rule, Export wanted);
+bool emit_step_shortcut(Compiler *c, const Site *site, const Node *node);
+uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node);
+uint32_t column_number(Compiler *c, Pattern *pattern, const Expr *expr, StepMask steps);
+Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps);
+
+/* conjunct.c */
+void compile_conjunct(Compiler *c, Rule *rule, Node *node);
+bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct);
+bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node);
+bool is_event_of_step(Compiler *c, const Pattern *pattern, const Node *node);
+uint32_t step_named(const Pattern *pattern, const Node *node);
+
+/* xpath_call.c: xpath('path'), or xpath(step, 'path'). */
+void emit_xpath_call(Compiler *c, const Site *site, const Node *call);
+
+/* qlmxs/query.c: returns false if the source is in ensue's own language. */
+bool compile_if_qlmxs(Compiler *c);
+
+/* compile.c */
+void choose_printed(Compiler *c);
+
+/* views.c: returns whether it did. */
+bool warn_of_rival_views(Compiler *c, const Indexes *streams, uint32_t offset);
+
+/* implied.c */
+void imply_comparisons(Compiler *c, Pattern *pattern);
+
+/* pattern.c and pattern_check.c */
+void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax);
+void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *syntax);
+void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct, uint32_t offset);
+
+/* window.c */
+bool needs_window(const Node *node);
+bool is_aggregate_call(const Compiler *c, const Node *node);
+Statistic compile_statistic(Compiler *c, const Node *call);
+void emit_sliding(Compiler *c, const Site *site, const Node *node);
+void emit_group_statistic(Compiler *c, const Site *site, const Node *call);
+void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step);
+void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax);
+
+/* having.c: returns the parts of the condition that must still be tested. */
+Nodes fold_lengths(Compiler *c, Rule *rule, Node *condition);
+
+/* rule.c */
+void add_field(Compiler *c, Rule *rule, Scope *scope, Name name, Stage stage);
+void refuse_second(Compiler *c, const Scope *scope, Name name);
+void compile_rule(Compiler *c, RuleSyntax *syntax);
+Indexes compile_streams(Compiler *c, const NameList *names);
+void declare_stream(Compiler *c, Rule *rule, uint32_t offset);
+void compile_key(Compiler *c, Rule *rule, const Items *items);
+
+#endif

@@ -1,0 +1,148 @@
+/* CONST, --set, and the places where the grammar needs a constant. */
+#include "base/hash.h"
+#include "expr/convert.h"
+#include "frontend/compiler.h"
+#include "value/collection.h"
+#include "value/number.h"
+
+Constant *constant_named(const Compiler *c, const Node *node) {
+    uint32_t number =
+        node->kind == NODE_NAME ? names_find(c->cx, &c->program->constants, node->name) : NOT_FOUND;
+    return number == NOT_FOUND ? NULL : &c->constants.items[number];
+}
+
+void refuse_constant_name(const Compiler *c, Name name) {
+    if (names_find(c->cx, &c->program->constants, name.text) != NOT_FOUND) {
+        source_fail(c->source, name.offset,
+                    "'%s' is also a constant, which would hide it; rename one of them",
+                    SHOWN(name.text));
+    }
+}
+
+Value constant_value(Compiler *c, const Node *node) {
+    return compile_expression(c, &(Site){.place = PLACE_CONSTANT}, node)->constant;
+}
+
+Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset) {
+    Value member = path.length > 0 ? value_at_path(constant, path, &c->arena) : constant;
+    bool is_written_null = value_has_pairs(constant) && pairs_find(constant, value_text(path));
+    if (path.length > 0 && member.kind == VALUE_NULL && !is_written_null) {
+        Suggestion suggestion = {.wrong = path};
+        for (uint32_t i = 0; value_has_pairs(constant) && i < constant.length; i++) {
+            suggestion_offer(&suggestion, as_text(c->ev, constant.items[2 * i]));
+        }
+        source_fail(c->source, offset, "this constant has no '%s'%s", SHOWN(path),
+                    SUGGESTED(&suggestion));
+    }
+    return member;
+}
+
+void emit_loaded(Compiler *c, const Site *site, const Node *call) {
+    if (site->place != PLACE_CONSTANT || call->children.count - 1 > 1) {
+        source_fail(c->source, call->offset,
+                    "load stands in a CONST, as load('file') or load('file', 'column')");
+    }
+    Text path = as_text(c->ev, constant_value(c, child_of(call, 0)));
+    const Node *key = call->children.count == 2 ? child_of(call, 1) : NULL;
+    Text column = !key ? text_of("")
+                  : key->kind == NODE_NAME && !constant_named(c, key)
+                      ? key->name
+                      : as_text(c->ev, constant_value(c, key));
+    Value value;
+    const char *fault = c->options->load(c->options->loader, path, column, &value);
+    if (fault) {
+        source_fail(c->source, call->offset, "cannot load %s: %s", SHOWN(path), fault);
+    }
+    ARRAY_PUSH(c->cx, c->program->loaded, value);
+    emit_expr(c, (Expr){EXPR_CONSTANT, .origin = (uint32_t)hash_long_text(path, 0) | 1,
+                        .constant = value});
+}
+
+Time constant_duration(Compiler *c, const Node *node) {
+    if (node->has_unit) {
+        return node->duration;
+    }
+    if (node->kind == NODE_VALUE && !node->is_enclosed) {
+        source_fail(c->source, node->offset, "a duration needs a unit: ms, s, min, h, d or w");
+    }
+    Value seconds = constant_value(c, node);
+    Time duration;
+    if (!value_is_number(seconds) || !number_to_time(seconds, SECOND, &duration) || duration < 0) {
+        source_fail(c->source, node->offset, "this must be a duration, such as 5 min");
+    }
+    return duration;
+}
+
+uint32_t constant_count(Compiler *c, const Node *node, uint32_t most) {
+    Value count = constant_value(c, node);
+    double real = value_is_number(count) && !node->has_unit ? real_in(count) : -1;
+    if (real < 0 || real > most || real != trunc(real)) {
+        source_fail(c->source, node->offset, "this must be a whole number from 0 to %u", most);
+    }
+    return (uint32_t)real;
+}
+
+/* A literal if it is one, and else text, so that a shell needs no second pair of quotes. */
+static Value setting_value(Compiler *c, const Setting *setting) {
+    Text text = setting->value;
+    Text digits = text;
+    while (digits.length > 0 && is_letter(digits.bytes[digits.length - 1])) {
+        digits.length--;
+    }
+    Value number = number_from_cell(text, &c->arena);
+    if (number.kind != VALUE_NULL) {
+        return number;
+    }
+    bool is_duration = time_unit_named(text_after(text, digits.length)) &&
+                       number_from_text(digits, &c->arena).kind != VALUE_NULL;
+    if (is_duration || (text.length > 0 && strchr("[{'", text.bytes[0])) ||
+        text_is_word(text, "true") || text_is_word(text, "false") || text_is_word(text, "null")) {
+        const SourceText *rules = c->source;
+        SourceText source = {c->cx, arena_format(&c->arena, "--set %s", SHOWN(setting->name)),
+                             text};
+        c->source = &source;
+        Value value = constant_value(c, parse_lone_expression(&source, &c->arena));
+        c->source = rules;
+        return value;
+    }
+    return value_text(text);
+}
+
+static void define(Compiler *c, Text name, Constant constant) {
+    uint32_t number = names_add(c->cx, &c->program->constants, name);
+    ARRAY_RESERVE(c->cx, c->constants, (size_t)number + 1);
+    c->constants.count = c->program->constants.count;
+    c->constants.items[number] = constant;
+}
+
+void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options) {
+    EACH (setting, options->settings) {
+        define(c, setting->name, (Constant){.value = setting_value(c, setting)});
+    }
+    Names defined = {0};
+    EACH (item, *definitions) {
+        uint32_t count = defined.count;
+        if (names_add(c->cx, &defined, item->name.text) < count) {
+            source_fail(c->source, item->name.offset, "the constant '%s' is defined twice",
+                        SHOWN(item->name.text));
+        }
+        if (names_find(c->cx, &c->program->constants, item->name.text) == NOT_FOUND) {
+            const Expr *folded =
+                compile_expression(c, &(Site){.place = PLACE_CONSTANT}, item->node);
+            define(c, item->name.text,
+                   (Constant){.value = folded->constant, .origin = folded->origin});
+        }
+    }
+}
+
+void check_settings_used(const Compiler *c, const CompileOptions *options) {
+    EACH (setting, options->settings) {
+        if (!c->constants.items[names_find(c->cx, &c->program->constants, setting->name)].is_used) {
+            Suggestion suggestion = {.wrong = setting->name};
+            suggestion_offer_all(&suggestion, &c->program->constants);
+            suggestion_offer_all(&suggestion, &c->program->projection.fields);
+            fail(c->cx, FAILURE_USAGE, "--set %s: no rule uses that name%s", SHOWN(setting->name),
+                 SUGGESTED(&suggestion));
+        }
+    }
+}

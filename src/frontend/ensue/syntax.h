@@ -1,0 +1,151 @@
+/* A rule file as it was written. Offsets are into its text. */
+#ifndef FRONTEND_ENSUE_SYNTAX_H
+#define FRONTEND_ENSUE_SYNTAX_H
+
+#include "frontend/source.h"
+#include "ir/program.h"
+
+typedef enum NodeKind {
+    NODE_VALUE,
+    NODE_NAME,
+    NODE_MEMBER,  /* child.name */
+    NODE_ELEMENT, /* child[child] */
+    NODE_CALL,    /* of a function, or of an operator that is one */
+    NODE_COMPARE,
+    NODE_ARITHMETIC,
+    NODE_AND, /* AND and OR have any number of children */
+    NODE_OR,
+    NODE_NOT,
+    NODE_IS_NULL,
+    NODE_BEFORE,
+    NODE_STAR,
+    NODE_OVER, /* the aggregate, the size, and perhaps the offset */
+} NodeKind;
+
+typedef struct Node Node;
+typedef ARRAY(Node *) Nodes;
+
+struct Node {
+    NodeKind kind;
+    int variant; /* a Comparison or an Arithmetic */
+    uint32_t offset, end;
+    uint32_t depth, size; /* of the tree */
+    Text name;
+    Value value;
+    Time duration; /* exactly, if it has a unit */
+    Measure measure;
+    bool has_unit;
+    bool is_quoted;
+    bool is_enclosed; /* in parentheses, or the AND that BETWEEN stands for */
+    bool is_half_of_between;
+    Nodes children;
+};
+
+typedef struct Name {
+    Text text;
+    uint32_t offset;
+} Name;
+
+typedef ARRAY(Name) NameList;
+
+typedef struct Item {
+    Node *node;
+    Name name; /* empty unless one is given */
+} Item;
+
+typedef ARRAY(Item) Items;
+
+typedef struct StepSyntax {
+    uint32_t offset;
+    bool is_negated;
+    NameList streams;
+    Node *filter;
+    Node *least, *most; /* null without a count; `most` also without a bound */
+    Name variable;
+} StepSyntax;
+
+typedef enum StageWord {
+    WORD_WHERE,
+    WORD_HAVING,
+    WORD_WHEN,
+    WORD_THROTTLE,
+    WORD_LET,
+    WORD_SELECT,
+    WORD_EXPLODE,
+    WORD_AGGREGATE,
+} StageWord;
+
+typedef struct StageSyntax {
+    StageWord word;
+    uint32_t offset;
+    Items items;
+    Node *within, *slide;
+    bool fills;
+} StageSyntax;
+
+typedef struct PatternSyntax {
+    ARRAY(StepSyntax) steps;
+    bool is_ordered;
+    Node *where;
+    Node *within, *slide;
+    bool has_policy;
+    Policy policy;
+    uint32_t offset, policy_offset;
+} PatternSyntax;
+
+typedef struct RuleSyntax {
+    Name name;
+    bool is_hidden;
+    NameList sources;
+    PatternSyntax *pattern;
+    Items by;
+    Node *forget_after;
+    ARRAY(StageSyntax) stages;
+} RuleSyntax;
+
+typedef struct InputSyntax {
+    Name name;
+    Items options;
+} InputSyntax;
+
+typedef struct RowsSyntax {
+    Name name;
+    Node *node;
+    Node *repeats; /* or null */
+} RowsSyntax;
+
+typedef ARRAY(RowsSyntax) RowsSyntaxes;
+
+typedef struct TestSyntax {
+    Name title;
+    RowsSyntaxes given, expected;
+    Node *until;
+} TestSyntax;
+
+typedef struct FileSyntax {
+    ARRAY(RuleSyntax) rules;
+    ARRAY(InputSyntax) inputs;
+    ARRAY(TestSyntax) tests;
+    Items constants;
+} FileSyntax;
+
+extern const char *const policy_names[POLICY_COMPLETE + 1];
+
+FileSyntax parse_file(const SourceText *source, Arena *arena);
+
+/* A source that is one expression. */
+Node *parse_lone_expression(const SourceText *source, Arena *arena);
+
+static inline Node *child_of(const Node *node, uint32_t index) {
+    return node->children.items[index];
+}
+
+static inline bool node_is_word(const Node *node, const char *word) {
+    return node->kind == NODE_NAME && !node->is_quoted && text_is_word(node->name, word);
+}
+
+static inline bool node_calls(const Node *node, const char *function) {
+    return node->kind == NODE_CALL && text_is_word(node->name, function);
+}
+
+#endif

@@ -1,0 +1,251 @@
+/* OVER, lag and AGGREGATE. Each statistic is worked out by a stage of its own into a slot, which
+ * the expression then reads. */
+#include "expr/aggregates/aggregate.h"
+#include "expr/function.h"
+#include "frontend/compiler.h"
+
+enum { MAX_WINDOW_EVENTS = 1000000000, MAX_OVERLAPPING_WINDOWS = 1000000 };
+
+bool needs_window(const Node *node) {
+    bool needs = node->kind == NODE_OVER || node_calls(node, "lag");
+    for (uint32_t i = 0; !needs && i < node->children.count; i++) {
+        needs = needs_window(child_of(node, i));
+    }
+    return needs;
+}
+
+bool is_aggregate_call(const Compiler *c, const Node *node) {
+    uint32_t function =
+        node->kind == NODE_CALL ? function_in_program(c->program, node->name) : NOT_FOUND;
+    return function != NOT_FOUND &&
+           function_of_program(c->program, function)->traits & IS_AGGREGATE;
+}
+
+Statistic compile_statistic(Compiler *c, const Node *call) {
+    const Function *function = function_of_program(c->program, function_called(c, call));
+    Statistic statistic = {.aggregate = function->variant};
+    if (statistic.aggregate == AGGREGATE_DEFINED) {
+        statistic.parameters[0] = value_text(text_of(function->name));
+    }
+    for (uint32_t i = 1; i < call->children.count; i++) {
+        statistic.parameters[i - 1] = constant_value(c, child_of(call, i));
+    }
+    const char *fault = aggregate_fault(statistic.aggregate, statistic.parameters);
+    if (fault) {
+        source_fail(c->source, child_of(call, 1)->offset, "%s", fault);
+    }
+    return statistic;
+}
+
+static SeriesPlan compile_series(Compiler *c, Rule *rule, const Node *call, Aggregate aggregate) {
+    const Node *argument = child_of(call, 0);
+    if (argument->kind == NODE_STAR && aggregate == AGGREGATE_COUNT) {
+        emit_constant(c, value_boolean(true));
+    } else {
+        emit_expression(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, argument);
+    }
+    c->program->uses_time |= aggregate == AGGREGATE_SLOPE;
+    return (SeriesPlan){.input = take_expr(c), .is_numeric = aggregate >= AGGREGATE_SUM};
+}
+
+static bool series_equal(const SeriesPlan *a, const SeriesPlan *b) {
+    return a->is_numeric == b->is_numeric && a->is_flattened == b->is_flattened &&
+           a->input == b->input;
+}
+
+static void emit_statistic(Compiler *c, Rule *rule, SeriesPlan *series, Statistic statistic) {
+    EACH (known, series->statistics) {
+        if (known->aggregate == statistic.aggregate && statistic.parameters->kind == VALUE_NULL) {
+            emit_leaf(c, EXPR_SLOT, known->slot);
+            return;
+        }
+    }
+    statistic.slot = rule->slot_count++;
+    ARRAY_PUSH(c->cx, series->statistics, statistic);
+    emit_leaf(c, EXPR_SLOT, statistic.slot);
+}
+
+static bool sizes_equal(WindowSize a, WindowSize b) {
+    return a.measure == b.measure && a.amount == b.amount;
+}
+
+/* Statistics of the same values over the same rows share one window. */
+static SlidingPlan *sliding_like(Compiler *c, Rule *rule, SlidingPlan wanted) {
+    for (uint32_t i = rule->stages.count; i-- > 0;) {
+        const Stage *stage = &rule->stages.items[i];
+        if (stage->kind != STAGE_SET && stage->kind != STAGE_SLIDING) {
+            break;
+        }
+        if (stage->kind == STAGE_SLIDING && series_equal(&stage->sliding->series, &wanted.series) &&
+            sizes_equal(stage->sliding->size, wanted.size) &&
+            sizes_equal(stage->sliding->offset, wanted.offset)) {
+            return stage->sliding;
+        }
+    }
+    SlidingPlan *sliding = NEW(c->cx, SlidingPlan);
+    *sliding = wanted;
+    ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_SLIDING, .sliding = sliding});
+    return sliding;
+}
+
+static WindowSize compile_size(Compiler *c, const Node *node) {
+    if (node->measure == MEASURE_TIME && node->kind == NODE_VALUE && !node->has_unit &&
+        !node->is_enclosed) {
+        source_fail(c->source, node->offset,
+                    "say what this counts: EVENTS, or a unit such as s or min");
+    }
+    c->program->uses_time |= node->measure == MEASURE_TIME;
+    return (WindowSize){node->measure, node->measure == MEASURE_TIME ? constant_duration(c, node)
+                                       : node->measure == MEASURE_EVENTS
+                                           ? constant_count(c, node, MAX_WINDOW_EVENTS)
+                                           : 0};
+}
+
+static void emit_lag(Compiler *c, Rule *rule, const Node *node) {
+    if (node->children.count - 1 > 1) {
+        source_fail(c->source, node->offset, "lag takes a value, and perhaps how many rows back");
+    }
+    int64_t rows =
+        node->children.count == 2 ? constant_count(c, child_of(node, 1), MAX_WINDOW_EVENTS) : 1;
+    SlidingPlan wanted = {
+        compile_series(c, rule, node, AGGREGATE_LAST), {MEASURE_EVENTS, 1}, {MEASURE_EVENTS, rows}};
+    emit_statistic(c, rule, &sliding_like(c, rule, wanted)->series,
+                   (Statistic){.aggregate = AGGREGATE_LAST});
+}
+
+void emit_sliding(Compiler *c, const Site *site, const Node *node) {
+    if (site->place != PLACE_ROW || site->group) {
+        source_fail(c->source, node->offset, "OVER and lag look at the rows that reach a stage; %s",
+                    site->group
+                        ? "use them in a LET after AGGREGATE, or inside an aggregate"
+                        : "work this out with LET in a STREAM rule above, and read its field here");
+    }
+    if (node->kind == NODE_CALL) {
+        emit_lag(c, site->rule, node);
+        return;
+    }
+    const Node *call = child_of(node, 0);
+    if (!is_aggregate_call(c, call)) {
+        source_fail(c->source, call->offset, "OVER follows an aggregate, as in avg(x) OVER 5 min");
+    }
+    Statistic statistic = compile_statistic(c, call);
+    SlidingPlan wanted = {compile_series(c, site->rule, call, statistic.aggregate),
+                          compile_size(c, child_of(node, 1)),
+                          node->children.count == 3 ? compile_size(c, child_of(node, 2))
+                                                    : (WindowSize){MEASURE_EVENTS, 0}};
+    if (wanted.offset.measure == MEASURE_ALL ||
+        (wanted.size.measure != MEASURE_ALL && wanted.size.amount == 0)) {
+        source_fail(c->source, ARRAY_LAST(node->children)->offset, "this window could hold no row");
+    }
+    if (statistic.aggregate >= AGGREGATE_EWMA && wanted.size.measure != MEASURE_ALL) {
+        source_fail(c->source, child_of(node, 1)->offset,
+                    "%s forgets by itself, and takes only OVER ALL", SHOWN(call->name));
+    }
+    emit_statistic(c, site->rule, &sliding_like(c, site->rule, wanted)->series, statistic);
+}
+
+static void swap_scopes(Scope *a, Scope *b) {
+    Scope kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
+    Rule *rule = site->rule;
+    GroupPlan *group = site->group;
+    Statistic statistic = compile_statistic(c, call);
+    if (statistic.aggregate >= AGGREGATE_EWMA && group->slide < group->within) {
+        source_fail(c->source, call->offset,
+                    "%s cannot be used in windows that overlap; use OVER ALL", SHOWN(call->name));
+    }
+    swap_scopes(scope_of(c, rule), site->gathered);
+    SeriesPlan wanted = compile_series(c, rule, call, statistic.aggregate);
+    wanted.is_flattened = expr_reads_step_list(rule->pattern, wanted.input);
+    swap_scopes(scope_of(c, rule), site->gathered);
+    uint32_t number = 0;
+    while (number < group->series.count && !series_equal(&group->series.items[number], &wanted)) {
+        number++;
+    }
+    if (number == group->series.count) {
+        ARRAY_PUSH(c->cx, group->series, wanted);
+    }
+    emit_statistic(c, rule, &group->series.items[number], statistic);
+}
+
+void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step) {
+    if (node_is_word(within, "ALL")) {
+        source_fail(c->source, within->offset,
+                    "these windows need a duration; for the whole input, %s",
+                    slide ? "give one that covers it" : "leave WITHIN out");
+    }
+    *length = constant_duration(c, within);
+    *step = slide ? constant_duration(c, slide) : *length;
+    c->program->uses_time = true;
+    if (*length == 0 || *step == 0) {
+        source_fail(c->source, (*length && slide ? slide : within)->offset,
+                    "this must be longer than 0");
+    }
+    if (slide && *length / *step > MAX_OVERLAPPING_WINDOWS) {
+        source_fail(c->source, slide->offset,
+                    "an event would be in more than %d windows; use a longer SLIDE",
+                    MAX_OVERLAPPING_WINDOWS);
+    }
+}
+
+static bool has_group(const Rule *rule) {
+    EACH (stage, rule->stages) {
+        if (stage->kind == STAGE_GROUP) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax) {
+    GroupPlan *group = NEW(c->cx, GroupPlan);
+    if (syntax->within) {
+        compile_hopping(c, syntax->within, syntax->slide, &group->within, &group->slide);
+    }
+    group->fills = syntax->fills;
+    group->follows_trends =
+        !syntax->within && rule->pattern && rule->pattern->slide && !has_group(rule);
+    group->window_slot = rule->slot_count++;
+    group->first_key_slot = rule->slot_count;
+
+    Scope *scope = scope_of(c, rule);
+    Scope gathered = *scope;
+    *scope = (Scope){.is_grouped = true};
+    EACH (item, *key) {
+        refuse_second(c, scope, item_name(c, item));
+        scope_bind(c, scope, (Binding){item_name(c, item).text, BINDING_SLOT, rule->slot_count++});
+    }
+    Binding window = {text_of("_window"), BINDING_SLOT, group->window_slot};
+    bool has_window = syntax->within || group->follows_trends;
+    Scope result = {0};
+    EACH (binding, scope->bindings) {
+        scope_bind(c, &result, *binding);
+    }
+    if (has_window) {
+        scope_bind(c, scope, window);
+    }
+    Site site = {PLACE_ROW, rule, &rule->sources, .group = group, .gathered = &gathered};
+    const Expr **exprs = ARENA_ARRAY(&c->arena, const Expr *, syntax->items.count);
+    for (uint32_t i = 0; i < syntax->items.count; i++) {
+        exprs[i] = compile_expression(c, &site, syntax->items.items[i].node);
+    }
+    ARRAY_PUSH(c->cx, rule->stages, (Stage){.kind = STAGE_GROUP, .group = group});
+    for (uint32_t i = 0; i < syntax->items.count; i++) {
+        Name name = item_name(c, &syntax->items.items[i]);
+        /* A key field may be listed, as SQL asks. */
+        if (syntax->items.items[i].name.text.bytes ||
+            syntax->items.items[i].node->kind != NODE_NAME || !scope_find(scope, name.text)) {
+            refuse_second(c, &result, name);
+            add_field(c, rule, &result, name, (Stage){.kind = STAGE_SET, .expr = exprs[i]});
+        }
+    }
+    if (has_window) {
+        scope_bind(c, &result, window);
+    }
+    *scope = result;
+    rule->makes_views = false;
+}

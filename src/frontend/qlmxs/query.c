@@ -1,0 +1,334 @@
+/* Queries to rules. A nested query, a decomposition and an extraction are each a hidden rule. */
+#include "frontend/qlmxs/compiler.h"
+
+#define NO_SLOT UINT32_MAX
+#define PARTITION_FIELD "partition"
+
+/* The slots in which a rule's row is. */
+typedef struct Output {
+    uint32_t document, partition;
+    uint32_t fields; /* that its stream's automaton finds in the document */
+} Output;
+
+typedef struct FileCompiler {
+    Compiler *c;
+    Names read;            /* the streams that some query reads */
+    ARRAY(Output) outputs; /* for each rule */
+} FileCompiler;
+
+static XPath *path_of_step(Compiler *c, uint32_t document, XPathStep step) {
+    XPath *path = xpath_make(&c->arena, XPATH_PATH, NULL, NULL);
+    path->document = document;
+    ARRAY_PUSH(c->cx, path->steps, step);
+    return path;
+}
+
+static XPath *root_of(Compiler *c, uint32_t document) {
+    return path_of_step(c, document, (XPathStep){.test = TEST_SELF});
+}
+
+/* The same path, in those documents only for which `where` is true. */
+static XPath *guarded(Compiler *c, const XPath *path, XPath *where) {
+    XPathStep guard = {.test = TEST_SELF};
+    /* A number in a predicate would be a position. */
+    ARRAY_PUSH(
+        c->cx, guard.predicates,
+        xpath_make(&c->arena, XPATH_NOT, xpath_make(&c->arena, XPATH_NOT, where, NULL), NULL));
+    XPath *result = path_of_step(c, 1, guard);
+    EACH (step, path->steps) {
+        ARRAY_PUSH(c->cx, result->steps, *step);
+    }
+    return result;
+}
+
+/* If `where` is a path whose steps begin the selected one, its predicates go to those steps. */
+static bool merge_predicates(XPath *selected, const XPath *where) {
+    bool is_start = selected && where && where->kind == XPATH_PATH &&
+                    where->document == selected->document &&
+                    where->steps.count <= selected->steps.count;
+    for (uint32_t i = 0; is_start && i < where->steps.count; i++) {
+        is_start = steps_are_alike(&where->steps.items[i], &selected->steps.items[i]);
+    }
+    for (uint32_t i = 0; is_start && i < where->steps.count; i++) {
+        XPathStep *step = &selected->steps.items[i];
+        *(step->predicates.count > 0 ? &step->also : &step->predicates) =
+            where->steps.items[i].predicates;
+    }
+    return is_start;
+}
+
+static uint32_t add_stage(Compiler *c, Rule *rule, StageKind kind) {
+    ARRAY_PUSH(c->cx, rule->stages,
+               (Stage){.kind = kind, .expr = take_expr(c), .slot = rule->slot_count});
+    rule->makes_views &= kind == STAGE_SET;
+    return rule->slot_count++;
+}
+
+static void add_filter(Compiler *c, Rule *rule, const char *meaning) {
+    filters_add(c, &rule->filters, &rule->filter_terms, term_called(c, meaning, take_expr(c)));
+}
+
+static void emit_template(QueryCompiler *q) {
+    Compiler *c = q->c;
+    const Query *query = q->query;
+    EACH (part, query->template) {
+        XPath *expression = part->expression;
+        if (!expression) {
+            emit_constant(c, value_text(part->markup));
+        } else if (expression->kind == XPATH_PATH && !part->is_in_attribute) {
+            emit_document_part(q,
+                               query->where && !query->is_chained
+                                   ? guarded(c, expression, query->where)
+                                   : expression,
+                               FORM_MARKUP);
+        } else {
+            emit_xpath(q, expression);
+            emit_constant(c, value_boolean(part->is_in_attribute));
+            emit_call(c, "(xml escape)", 2);
+        }
+    }
+    emit_call(c, "(xml concatenate)", query->template.count);
+}
+
+/* These two give the slot of the document that is output. */
+static uint32_t select_from(QueryCompiler *q, bool is_only_counted) {
+    Compiler *c = q->c;
+    const Query *query = q->query;
+    if (query->template.count > 0) {
+        if (query->where) {
+            emit_xpath_condition(q, query->where);
+            add_filter(c, q->rule, "the where clause");
+        }
+        emit_template(q);
+        return add_stage(c, q->rule, STAGE_SET);
+    }
+    const XPath *path = query->selected ? query->selected : root_of(c, 1);
+    if (query->where && !merge_predicates(query->selected, query->where)) {
+        path = guarded(c, path, query->where);
+    }
+    const char *finding = !query->where     ? "the select path"
+                          : query->selected ? "the select path with its where clause"
+                                            : "the where clause";
+    if (is_only_counted) {
+        XPath *count = xpath_make(&c->arena, XPATH_COUNT, (XPath *)path, NULL);
+        emit_document_part(q, count, FORM_CELLS);
+        emit_constant(c, value_integer(0));
+        emit_operation(c, EXPR_COMPARE, GREATER, 2);
+        add_filter(c, q->rule, finding);
+        emit_document_part(q, count, FORM_CELLS);
+        return add_stage(c, q->rule, STAGE_TALLY);
+    }
+    emit_document_part(q, path, FORM_MARKUP);
+    emit_operation(c, EXPR_IS_NULL, 0, 1);
+    emit_operation(c, EXPR_NOT, 0, 1);
+    add_filter(c, q->rule, finding);
+    emit_document_part(q, path, FORM_MARKUP);
+    if (!query->selected) {
+        emit_call(c, "(xml concatenate)", 1);
+    }
+    return add_stage(c, q->rule, query->selected ? STAGE_EXPLODE : STAGE_SET);
+}
+
+static uint32_t select_chained(QueryCompiler *q) {
+    Compiler *c = q->c;
+    const Query *query = q->query;
+    compile_chaining(q);
+    if (query->template.count > 0) {
+        emit_template(q);
+    } else if (query->selected) {
+        merge_predicates(query->selected, query->where);
+        emit_document_part(q, query->selected, FORM_MARKUP);
+    } else {
+        for (uint32_t document = 1; document <= 2; document++) {
+            emit_document_part(q, root_of(c, document), FORM_MARKUP);
+            emit_call(c, "(xml concatenate)", 1);
+        }
+        emit_call(c, "(list)", 2);
+    }
+    return add_stage(c, q->rule, STAGE_EXPLODE);
+}
+
+/* Pushes one of the fields of the rule's own document. */
+static void emit_own_field(Compiler *c, Rule *rule, Output *output, uint32_t field) {
+    if (output->fields == NO_SLOT) {
+        emit_leaf(c, EXPR_SLOT, output->document);
+        emit_constant(c, value_integer(rule->stream));
+        emit_call(c, "(xml fields)", 2);
+        output->fields = add_stage(c, rule, STAGE_SET);
+    }
+    int64_t place = 0;
+    EACH (each, c->program->streams.items[rule->stream].fields) {
+        place += xml_field_of(&c->program->projection, *each) != NULL;
+        if (*each == field) {
+            break;
+        }
+    }
+    emit_leaf(c, EXPR_SLOT, output->fields);
+    emit_constant(c, value_integer(place));
+    emit_call(c, "(element)", 2);
+}
+
+/* The path is looked for in the document that is output, and failing that in the input. */
+static void compile_partition(QueryCompiler *q, Output *output) {
+    Compiler *c = q->c;
+    const Query *query = q->query;
+    bool is_in_output = what_it_reads(query->partition) == READS_UNSAID &&
+                        (query->selected || query->template.count > 0 || query->is_chained);
+    bool is_in_input = !is_in_output || !query->is_chained;
+    resolve_names(q, query->partition);
+    if (is_in_output) {
+        Indexes own = {&q->rule->stream, 1, 0};
+        emit_own_field(c, q->rule, output, add_xml_field(c, &own, query->partition, FORM_OPERAND));
+    }
+    if (is_in_input) {
+        emit_xpath(q, query->partition);
+    }
+    emit_call(c, "(xml partitions)", is_in_output + is_in_input);
+    output->partition = add_stage(c, q->rule, STAGE_EXPLODE);
+}
+
+static uint32_t compile_query(FileCompiler *file, Query *query, Name name);
+
+static void read_stream(Compiler *c, Indexes *streams, uint32_t stream) {
+    c->program->streams.items[stream].is_read = true;
+    indexes_add_once(c->cx, streams, stream);
+}
+
+static void keep_one_partition(FileCompiler *file, const QueryInput *input) {
+    Compiler *c = file->c;
+    Rule *rule = &ARRAY_LAST(c->program->rules);
+    uint32_t maker = c->program->streams.items[*rule->sources.items].rule;
+    if (maker == NO_RULE || file->outputs.items[maker].partition == NO_SLOT) {
+        source_fail(c->source, input->stream.offset,
+                    "'%s' is not partitioned, so it has no stream '%s'; a query above would need "
+                    "to start with return %s[path]",
+                    SHOWN(input->stream.text), SHOWN(input->extracted), SHOWN(input->stream.text));
+    }
+    emit_field(c, &rule->sources, text_of(PARTITION_FIELD), NO_OFFSET);
+    emit_constant(c, value_text(input->extracted));
+    emit_operation(c, EXPR_COMPARE, EQUAL, 2);
+    add_filter(c, rule, arena_format(&c->arena, "partition = '%s'", SHOWN(input->extracted)));
+}
+
+static uint32_t compile_input(FileCompiler *file, const QueryInput *input) {
+    Compiler *c = file->c;
+    if (input->tag.length == 0 && !input->extracted.bytes) {
+        return input->nested ? compile_query(file, input->nested, input->stream)
+                             : *compile_streams(c, &(NameList){(Name *)&input->stream, 1, 0}).items;
+    }
+    QueryInput whole = {input->stream, .nested = input->nested};
+    Query part = {.inputs = {&whole, 1, 0}, .duration = TIME_NEVER};
+    if (input->tag.length > 0) {
+        part.selected =
+            path_of_step(c, 1, (XPathStep){TEST_ELEMENT, true, true, .name = input->tag});
+    }
+    uint32_t stream = compile_query(file, &part, (Name){text_of(""), input->stream.offset});
+    if (input->extracted.bytes) {
+        keep_one_partition(file, input);
+    }
+    return stream;
+}
+
+static uint32_t compile_query(FileCompiler *file, Query *query, Name name) {
+    Compiler *c = file->c;
+    QueryCompiler q = {.c = c, .query = query};
+    Indexes sources = {0};
+    for (uint32_t i = 0; i < query->inputs.count; i++) {
+        uint32_t stream = compile_input(file, &query->inputs.items[i]);
+        read_stream(c, &q.streams[query->is_chained ? i : 0], stream);
+        read_stream(c, &sources, stream);
+    }
+    if (name.text.length == 0) {
+        name.text =
+            text_of(arena_format(&c->arena, "(inner query %u)", c->program->rules.count + 1));
+    }
+    ARRAY_PUSH(c->cx, c->program->rules,
+               (Rule){name.text, .sources = sources, .forget_after = TIME_NEVER,
+                      .makes_views = !query->is_chained});
+    q.rule = &ARRAY_LAST(c->program->rules);
+    declare_stream(c, q.rule, name.offset);
+    define_variables(&q);
+    resolve_names(&q, query->where);
+    resolve_names(&q, query->selected);
+    EACH (part, query->template) {
+        resolve_names(&q, part->expression);
+    }
+    bool is_only_counted = c->options->only_counts && query->name.text.length > 0 &&
+                           !query->partition &&
+                           names_find(c->cx, &file->read, query->name.text) == NOT_FOUND;
+    Output output = {query->is_chained ? select_chained(&q) : select_from(&q, is_only_counted),
+                     NO_SLOT, NO_SLOT};
+    if (query->partition) {
+        compile_partition(&q, &output);
+    }
+    ARRAY_PUSH(c->cx, file->outputs, output);
+    return q.rule->stream;
+}
+
+static void compile_results(Compiler *c, Rule *rule, Output *output) {
+    for (int i = 0;
+         i < 1 + (output->partition != NO_SLOT) && rule->is_printed && !c->options->only_counts;
+         i++) {
+        Text name = text_of(i ? PARTITION_FIELD : "xml");
+        names_add(c->cx, &rule->columns, name);
+        emit_constant(c, value_text(name));
+        emit_leaf(c, EXPR_SLOT, i ? output->partition : output->document);
+    }
+    if (rule->columns.count > 0) {
+        emit_call(c, "(record)", 2 * rule->columns.count);
+        rule->row = take_expr(c);
+    }
+    const Stream *stream = &c->program->streams.items[rule->stream];
+    for (uint32_t i = 0; stream->is_read && i < stream->fields.count; i++) {
+        uint32_t field = stream->fields.items[i];
+        if (text_is(c->program->projection.fields.items[field], PARTITION_FIELD)) {
+            emit_leaf(c, EXPR_SLOT, output->partition);
+        } else {
+            emit_own_field(c, rule, output, field);
+        }
+        ARRAY_PUSH(c->cx, rule->derived, (DerivedField){field, take_expr(c)});
+    }
+}
+
+static void note_inputs(FileCompiler *file, const Query *query) {
+    EACH (input, query->inputs) {
+        if (input->nested) {
+            note_inputs(file, input->nested);
+        } else {
+            names_add(file->c->cx, &file->read, input->stream.text);
+        }
+    }
+}
+
+bool compile_if_qlmxs(Compiler *c) {
+    Program *program = c->program;
+    program->rows_are_documents = program->projection.takes_only_xml = is_qlmxs(c->source);
+    if (!program->rows_are_documents) {
+        return false;
+    }
+    Queries queries = parse_queries(c->source, &c->arena);
+    FileCompiler file = {.c = c};
+    for (uint32_t i = 0; i < c->options->settings.count; i++) {
+        ARRAY_PUSH(c->cx, c->constants, (Constant){0});
+    }
+    EACH (query, queries) {
+        note_inputs(&file, query);
+    }
+    EACH (query, queries) {
+        compile_query(&file, query, query->name);
+    }
+    for (uint32_t i = 0; i < c->constants.count; i++) {
+        if (!c->constants.items[i].is_used) {
+            fail(c->cx, FAILURE_USAGE, "--set: no query has a variable '%s'",
+                 SHOWN(c->options->settings.items[i].name));
+        }
+    }
+    EACH (rule, program->rules) {
+        rule->is_printed = !program->streams.items[rule->stream].is_read;
+    }
+    choose_printed(c);
+    for (uint32_t i = 0; i < file.outputs.count; i++) {
+        compile_results(c, &program->rules.items[i], &file.outputs.items[i]);
+    }
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Rule text, and messages that point into it. */
+#ifndef FRONTEND_SOURCE_H
+#define FRONTEND_SOURCE_H
+
+#include "base/text.h"
+
+typedef struct SourceText {
+    Context *cx;
+    const char *name;
+    Text text;
+} SourceText;
+
+/* Both give file:line:column, the message, and the line with a caret under `offset`. */
+__attribute__((noreturn)) void source_fail(const SourceText *source, uint32_t offset,
+                                           const char *format, ...) PRINTF_LIKE(3, 4);
+void source_warn(const SourceText *source, uint32_t offset, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+#endif

@@ -1,0 +1,174 @@
+#include "planner/division.h"
+
+#include "match/trends/slide.h"
+
+static bool stage_keeps_state(const Stage *stage) {
+    return stage->kind == STAGE_WHEN || stage->kind == STAGE_THROTTLE ||
+           stage->kind == STAGE_SLIDING || stage->kind == STAGE_GROUP;
+}
+
+static bool keeps_state(const Rule *rule) {
+    bool keeps = rule->pattern;
+    EACH (stage, rule->stages) {
+        keeps |= stage_keeps_state(stage);
+    }
+    return keeps;
+}
+
+/* Finds the values that are one field of the input events, unchanged. */
+typedef struct Tracer {
+    const Program *program;
+    uint32_t field;
+    Indexes *copies; /* for each stream, its fields that are */
+} Tracer;
+
+static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr);
+
+static bool slot_is_copy(const Tracer *tracer, const Rule *rule, uint32_t slot) {
+    const Export *export = rule->pattern ? export_in_slot(rule->pattern, slot) : NULL;
+    if (export) {
+        const Step *step = &rule->pattern->steps.items[export->step];
+        bool is_one_value = export->kind == EXPORT_KEY ||
+                            (export->kind == EXPORT_COLUMN && step->least == 1 && step->most == 1);
+        return is_one_value &&
+               is_copy(tracer, rule, rule->pattern->columns.items[export->column].expr);
+    }
+    const Exprs *key = &rule->key;
+    EACH (stage, rule->stages) {
+        if (stage->kind == STAGE_SET && stage->slot == slot) {
+            return is_copy(tracer, rule, stage->expr);
+        }
+        if (stage->group && slot - stage->group->first_key_slot < key->count) {
+            return is_copy(tracer, rule, key->items[slot - stage->group->first_key_slot]);
+        }
+    }
+    return false;
+}
+
+static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr) {
+    if (expr_is(expr, EXPR_SLOT)) {
+        return slot_is_copy(tracer, rule, expr->index);
+    }
+    bool is_field = expr_is(expr, EXPR_FIELD);
+    EACH (stream, rule->sources) {
+        is_field = is_field && (tracer->program->streams.items[*stream].rule == NO_RULE
+                                    ? expr->index == tracer->field
+                                    : indexes_contain(&tracer->copies[*stream], expr->index));
+    }
+    return is_field;
+}
+
+/* The first rule that keeps a state and whose key lacks the field, or null. */
+static const Rule *rule_against(const Program *program, Context *cx, uint32_t field) {
+    Tracer tracer = {program, field, NEW_ARRAY(cx, Indexes, program->streams.count)};
+    const Rule *against = NULL;
+    EACH (rule, program->rules) {
+        bool is_keyed = !keeps_state(rule);
+        EACH (item, rule->key) {
+            is_keyed |= is_copy(&tracer, rule, *item);
+        }
+        against = against || is_keyed ? against : rule;
+        EACH (derived, rule->derived) {
+            if (is_copy(&tracer, rule, derived->expr)) {
+                ARRAY_PUSH(cx, tracer.copies[rule->stream], derived->field);
+            }
+        }
+    }
+    for (uint32_t i = 0; i < program->streams.count; i++) {
+        ARRAY_FREE(cx, tracer.copies[i]);
+    }
+    FREE_ARRAY(cx, tracer.copies, program->streams.count);
+    return against;
+}
+
+static const char *fault_of_any_division(const Program *program) {
+    bool reads = false;
+    EACH (expr, program->exprs.all) {
+        reads |= (*expr)->kind == EXPR_LINE;
+    }
+    return program->rows_are_documents ? "QLMXS reads one stream of documents"
+           : reads                     ? "_line counts the records of the whole input"
+                                       : NULL;
+}
+
+const char *division_by_key(const Program *program, Arena *arena, Indexes *fields) {
+    const char *fault = fault_of_any_division(program);
+    const Rule *first = rule_against(program, arena->cx, FIELD_RECORD);
+    if (fault || !first) {
+        return fault;
+    }
+    const Rule *last = first;
+    for (uint32_t field = FIELD_RECORD + 1; field < program->projection.fields.count; field++) {
+        const Rule *against = rule_against(program, arena->cx, field);
+        if (!against) {
+            ARRAY_PUSH(arena->cx, *fields, field);
+        }
+        last = against && against > last ? against : last;
+    }
+    return fields->count > 0 ? NULL
+           : last->key.count == 0
+               ? arena_format(arena, "rule %s keeps a state and has no BY", SHOWN(last->name))
+           : last == first
+               ? arena_format(arena,
+                              "the BY of rule %s has no field of the input as it is; make its "
+                              "value a field beforehand",
+                              SHOWN(last->name))
+               : arena_format(arena,
+                              "the BY of rule %s shares no field of the input with those above it",
+                              SHOWN(last->name));
+}
+
+static bool has_slide(const Rule *rule) {
+    return rule->pattern && rule->pattern->slide;
+}
+
+static bool outlasts_window(const Rule *rule) {
+    bool outlasts = rule->pattern && !has_slide(rule);
+    EACH (stage, rule->stages) {
+        outlasts |= stage_keeps_state(stage) && !(stage->group && stage->group->follows_trends);
+    }
+    return outlasts;
+}
+
+const char *division_by_window(const Program *program, Arena *arena, Time *within) {
+    /* For each stream, whether each of its rows belongs to one window. */
+    bool *is_windowed = ARENA_ZEROED(arena, bool, program->streams.count);
+    *within = 0;
+    EACH (rule, program->rules) {
+        uint32_t windowed = 0;
+        EACH (stream, rule->sources) {
+            windowed += is_windowed[*stream];
+        }
+        if (has_slide(rule) && (outlasts_window(rule) || windowed > 0)) {
+            return arena_format(arena, "rule %s keeps a state from one window to the next",
+                                SHOWN(rule->name));
+        }
+        is_windowed[rule->stream] = has_slide(rule) || windowed == rule->sources.count;
+        if (outlasts_window(rule) ||
+            (!is_windowed[rule->stream] && (rule->is_printed || windowed > 0))) {
+            return arena_format(arena, "rule %s is no pattern with SLIDE", SHOWN(rule->name));
+        }
+        *within = has_slide(rule) ? MAX(*within, rule->pattern->within) : *within;
+    }
+    return fault_of_any_division(program);
+}
+
+const char *division_by_trend(const Program *program, Arena *arena) {
+    Time within;
+    const char *fault = division_by_window(program, arena, &within);
+    EACH (rule, program->rules) {
+        if (fault || !has_slide(rule)) {
+            continue;
+        }
+        const char *why = !trends_are_paths(rule->pattern)
+                              ? "has AND or a condition between events that are not neighbours"
+                          : program->streams.items[rule->stream].is_read ? "is read by another rule"
+                          : !rule->row                                   ? "lists no trend"
+                                                                         : NULL;
+        EACH (stage, rule->stages) {
+            why = stage->group ? "has an AGGREGATE of all its trends" : why;
+        }
+        fault = why ? arena_format(arena, "rule %s %s", SHOWN(rule->name), why) : NULL;
+    }
+    return fault;
+}

@@ -1,0 +1,68 @@
+#include "tools/explain/account.h"
+
+Account account_of(RuleStudy *rule) {
+    Account account = {0};
+    account_add_funnel(&account, rule);
+    account_add_story(&account, rule);
+    account_add_cause(&account, rule);
+    return account;
+}
+
+bool has_rows(RuleStudy *rule) {
+    const Station *end = &rule->stations[rule->rule->stages.count];
+    if (is_narrowed(rule) && end->is_tapped) {
+        return end->arrived > 0;
+    }
+    Value count = study_row_count(rule->study, rule);
+    return real_in(count) > 0 && !(is_narrowed(rule) && rule->intakes->seen == 0);
+}
+
+const char *study_shortfall(Study *study) {
+    if (!study->interruption[0]) {
+        return NULL;
+    }
+    Buffer out = buffer_make(&study->cx);
+    buffer_format(&out, "The figures stop within the first %s event%s: %s.",
+                  COUNT(study->event_count), plural(study->event_count), study->interruption);
+    return said(&out);
+}
+
+void write_lines(Buffer *out, const char *title, const Lines *lines) {
+    size_t width = 0;
+    EACH (line, *lines) {
+        width = MAX(width, text_characters(text_of(line->label)));
+    }
+    buffer_format(out, "  %s\n", title);
+    EACH (line, *lines) {
+        buffer_format(out, "    %s", line->label);
+        buffer_repeat(out, ' ', width > 0 ? width + 2 - text_characters(text_of(line->label)) : 0);
+        buffer_format(out, "%s\n", line->words);
+    }
+}
+
+void write_funnel(Buffer *out, const Account *account) {
+    size_t width = 0;
+    EACH (line, account->funnel) {
+        width = MAX(width, strlen(line->count));
+    }
+    buffer_format(out, "  %s\n", account->funnel_title);
+    EACH (line, account->funnel) {
+        buffer_format(out, "    %*s  %s%s\n", (int)width, line->count, line->is_part ? "  " : "",
+                      line->words);
+    }
+}
+
+void write_findings(Buffer *out, const Account *account) {
+    if (account->story.count > 0) {
+        write_lines(out, account->story_title, &account->story);
+    }
+    if (account->nearest_row) {
+        buffer_format(out, "  Nearest row\n    %s\n", account->nearest_row);
+    }
+    if (account->caution) {
+        buffer_format(out, "  Take care\n    %s\n", account->caution);
+    }
+    if (account->cause) {
+        buffer_format(out, "  Likeliest cause\n    %s\n", account->cause);
+    }
+}

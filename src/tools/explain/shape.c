@@ -1,0 +1,113 @@
+/* What a tracker needs to know of its pattern. */
+#include "time/hopping.h"
+#include "tools/explain/tracker.h"
+
+/* A conjunct is tested when the last of its steps takes an event, and in AND that may be any. */
+static bool is_checked_at(const Pattern *pattern, const Conjunct *conjunct, uint32_t step) {
+    if (conjunct->is_implied || !(conjunct->steps & STEP_BIT(step))) {
+        return false;
+    }
+    if (conjunct->steps & pattern->negated) {
+        return pattern->steps.items[step].is_negated;
+    }
+    return !pattern->is_ordered || step == last_step_of(conjunct->steps);
+}
+
+static void gather_checks(Tracker *t, uint32_t step) {
+    StepChecks *checks = &t->checks[step];
+    for (int is_closing = 0; is_closing < 2; is_closing++) {
+        checks->first_closing = checks->conjuncts.count;
+        EACH (conjunct, t->pattern->conjuncts) {
+            if (is_checked_at(t->pattern, conjunct, step) &&
+                !!(conjunct_picks(conjunct, step) & PICK_BIT(PICK_LAST)) == is_closing) {
+                ARRAY_PUSH(t->cx, checks->conjuncts, conjunct);
+            }
+        }
+    }
+}
+
+static void lay_out_rungs(Tracker *t) {
+    const Pattern *pattern = t->pattern;
+    uint32_t events = 0;
+    EACH_STEP (step, pattern->positive) {
+        StepChecks *checks = &t->checks[step];
+        checks->first_rung = t->rungs.count;
+        checks->events_before = events;
+        events += pattern->steps.items[step].shortest;
+        if (pattern->steps.items[step].shortest > 0) {
+            ARRAY_PUSH(t->cx, t->rungs, (Rung){.step = (uint32_t)step});
+            for (uint32_t i = 0; pattern->is_ordered && i < checks->conjuncts.count; i++) {
+                ARRAY_PUSH(t->cx, t->rungs, (Rung){(uint32_t)step, checks->conjuncts.items[i], 0});
+            }
+        }
+    }
+}
+
+static void link_steps(Tracker *t) {
+    const Pattern *pattern = t->pattern;
+    StepMask following = 0;
+    bool may_end = true;
+    for (uint32_t step = pattern->steps.count; step-- > 0;) {
+        if (!pattern->steps.items[step].is_negated) {
+            bool is_required = pattern->steps.items[step].shortest > 0;
+            t->checks[step].following = following;
+            t->checks[step].may_end = may_end;
+            t->closing |= may_end ? STEP_BIT(step) : 0;
+            following = (is_required ? 0 : following) | STEP_BIT(step);
+            may_end &= !is_required;
+            t->required |= is_required ? STEP_BIT(step) : 0;
+        }
+    }
+    t->opening = pattern->is_ordered ? following : pattern->positive;
+    t->closing = pattern->is_ordered ? t->closing : pattern->positive;
+}
+
+static void note_reach(Tracker *t, const Conjunct *conjunct) {
+    const Pattern *pattern = t->pattern;
+    LinkPlace place;
+    bool looks_back = !conjunct_is_link(pattern, conjunct, &place) && !conjunct_is_gate(conjunct);
+    for (uint32_t i = 0; i < conjunct->reference_count; i++) {
+        Pick pick = conjunct->references[i].pick;
+        StepMask steps =
+            pick == PICK_PREDECESSOR ? pattern->positive : STEP_BIT(conjunct->references[i].step);
+        StepMask *recalled = pick == PICK_FIRST  ? &t->recall.first
+                             : pick == PICK_LAST ? &t->recall.last
+                                                 : &t->recall.each;
+        *recalled |= looks_back ? steps : 0;
+        t->unconditional &= ~steps;
+        t->stretchable |= pick == PICK_LAST || pick == PICK_PREDECESSOR ? steps : 0;
+    }
+}
+
+void tracker_study_shape(Tracker *t) {
+    const Pattern *pattern = t->pattern;
+    t->checks = NEW_ARRAY(t->cx, StepChecks, pattern->steps.count);
+    for (uint32_t step = 0; step < pattern->steps.count; step++) {
+        gather_checks(t, step);
+        EACH (term, pattern->steps.items[step].filter_terms) {
+            expr_collect(t->cx, (*term)->expr, EXPR_BIT(EXPR_FIELD) | EXPR_BIT(EXPR_RECORD),
+                         &t->fields);
+        }
+    }
+    lay_out_rungs(t);
+    link_steps(t);
+    t->unconditional = pattern->positive;
+    t->stretchable = pattern->policy == POLICY_CONTIGUOUS ? pattern->positive : 0;
+    EACH (conjunct, pattern->conjuncts) {
+        expr_collect(t->cx, conjunct->expr, EXPR_BIT(EXPR_BOUND), &t->columns);
+        if (!conjunct->is_implied && !(conjunct->steps & pattern->negated)) {
+            note_reach(t, conjunct);
+        }
+    }
+}
+
+/* Under SLIDE, the window that holds an event and ends last is the one that began last. */
+Time attempt_deadline(const Tracker *t, const Entry *start) {
+    const Pattern *pattern = t->pattern;
+    Time time = entry_time(start);
+    if (!pattern->slide) {
+        return pattern->within == TIME_NEVER ? TIME_NEVER : time_plus(time, pattern->within);
+    }
+    Hopping hopping = hopping_make(pattern->within, pattern->slide, t->ev->time_style.zone);
+    return hopping_end(&hopping, floor_divide(zone_local(hopping.zone, time), pattern->slide)) - 1;
+}

@@ -1,0 +1,201 @@
+/* Counts what passes each part of a rule. */
+#include "expr/convert.h"
+#include "tools/explain/tracker.h"
+
+enum { MAX_KEYS_COMPARED = 100000 };
+
+void watch_prepare(RuleStudy *rule) {
+    Context *cx = &rule->study->cx;
+    const Rule *program = rule->rule;
+    const Pattern *pattern = program->pattern;
+    rule->key = NEW_ARRAY(cx, Value, program->key_terms.count);
+    rule->likeliest_key = buffer_make(cx);
+    rule->intakes = NEW_ARRAY(cx, Intake, intake_count(program));
+    for (uint32_t i = 0; i < intake_count(program); i++) {
+        const Terms *terms =
+            pattern ? &pattern->steps.items[i].filter_terms : &program->filter_terms;
+        EACH (term, *terms) {
+            ARRAY_PUSH(cx, rule->intakes[i].gates, (Gate){.term = *term});
+        }
+    }
+    rule->stations = NEW_ARRAY(cx, Station, program->stages.count + 1);
+    for (uint32_t i = 0; i < program->stages.count; i++) {
+        const Stage *stage = &program->stages.items[i];
+        if (stage->kind == STAGE_WHERE || stage->kind == STAGE_WHEN) {
+            gates_add(cx, &rule->stations[i].gates, stage->term);
+        }
+    }
+    rule->tracker = pattern && !pattern->loop ? tracker_create(rule) : NULL;
+}
+
+static bool is_spelt(Evaluator *ev, Value value, Text wanted) {
+    if (value.kind == VALUE_NULL) {
+        return text_is_word(wanted, "null");
+    }
+    Value number = value_is_number(value) ? number_meant(ev, value_text(wanted)) : value_null();
+    return number.kind != VALUE_NULL ? identical(value, number)
+                                     : text_equal(as_text(ev, value), wanted);
+}
+
+/* A key of several parts is given with commas between them, or by any one part. */
+static bool is_wanted(const RuleStudy *rule) {
+    Evaluator *ev = &rule->study->ev;
+    Text wanted = text_of(rule->study->wanted_key);
+    Text rest = wanted;
+    bool are_all = true;
+    for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
+        Text part;
+        if (is_spelt(ev, rule->key[i], wanted)) {
+            return true;
+        }
+        are_all = are_all && text_split(&rest, ',', &part) && is_spelt(ev, rule->key[i], part);
+    }
+    return are_all && rest.length == 0;
+}
+
+static void note_other_key(RuleStudy *rule) {
+    Suggestion suggestion = {.wrong = text_of(rule->study->wanted_key)};
+    if (++rule->unfocused <= MAX_KEYS_COMPARED) {
+        suggestion_offer(&suggestion, as_text(&rule->study->ev, rule->key[0]));
+    }
+    if (suggestion.best.bytes &&
+        (rule->likeliest_key.length == 0 || suggestion.distance < rule->key_distance)) {
+        rule->key_distance = suggestion.distance;
+        rule->likeliest_key.length = 0;
+        buffer_append(&rule->likeliest_key, suggestion.best);
+    }
+}
+
+static void evaluate_key(RuleStudy *rule) {
+    for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
+        rule->key[i] = evaluate(&rule->study->ev, rule->rule->key_terms.items[i]->expr);
+    }
+}
+
+static Subject subject_of(RuleStudy *rule) {
+    return (Subject){&rule->study->ev, &rule->study->focus, &rule->rule->key_terms, rule->key};
+}
+
+void watch_event(RuleStudy *rule) {
+    Study *study = rule->study;
+    const Event *event = study->ev.event;
+    *event_field(event, study->entry_field) = value_null();
+    evaluate_key(rule);
+    bool has_null = false;
+    for (uint32_t i = 0; rule->rule->pattern && i < rule->rule->key_terms.count; i++) {
+        has_null |= rule->key[i].kind == VALUE_NULL;
+    }
+    /* An event whose key is null may have been meant for the key in focus. */
+    bool is_focused = !is_narrowed(rule) || is_wanted(rule);
+    if (!is_focused && !has_null) {
+        note_other_key(rule);
+        return;
+    }
+    rule->has_focused_event |= is_focused;
+    Subject subject = subject_of(rule);
+    StepMask steps = 0;
+    for (uint32_t i = 0; i < intake_count(rule->rule); i++) {
+        Intake *intake = &rule->intakes[i];
+        bool is_read = indexes_contain(intake_streams(rule->rule, i), event->head->stream);
+        intake->seen += is_read;
+        if (is_read && gates_pass(&intake->gates, &subject)) {
+            Witness *witness = has_null ? &intake->null_key : &intake->first_passed;
+            steps |= STEP_BIT(i);
+            intake->null_keys += has_null;
+            if (!witness->exists) {
+                witness_offer(witness, &subject, 0);
+            }
+        }
+    }
+    if (!rule->rule->pattern && study->listener.stage) {
+        study->listener.stage(study->listener.user, rule, FILTERS);
+    }
+    if (rule->tracker && !has_null) {
+        *event_field(event, study->entry_field) = tracker_add(rule->tracker, steps);
+    }
+}
+
+static void take_match(RuleStudy *rule) {
+    Study *study = rule->study;
+    const Value *slot = study->ev.slots + rule->first_entry_slot;
+    study->match.count = 0;
+    EACH_STEP (step, rule->rule->pattern->positive) {
+        Value numbers = value_as_list(slot++);
+        for (uint32_t i = 0; i < numbers.length; i++) {
+            const EventHead *head =
+                tracker_mark(rule->tracker, numbers.items[i], study->ev.event->head);
+            if (head) {
+                ARRAY_PUSH(&study->cx, study->match, (MatchedEvent){(uint32_t)step, *head});
+            }
+        }
+    }
+}
+
+/* A row's key is its event's, or its match's, or that of the group which it sums up. */
+static void find_key(RuleStudy *rule, uint32_t stage) {
+    const GroupPlan *group = NULL;
+    for (uint32_t i = 0; i < stage; i++) {
+        group = rule->rule->stages.items[i].group ? rule->rule->stages.items[i].group : group;
+    }
+    if (!group && !rule->rule->pattern) {
+        evaluate_key(rule);
+        return;
+    }
+    for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
+        rule->key[i] =
+            rule->study->ev.slots[(group ? group->first_key_slot : rule->first_key_slot) + i];
+    }
+}
+
+void watch_settle(RuleStudy *rule) {
+    if (rule->awaited_from) {
+        Witness replaced = rule->awaited_from->held;
+        rule->awaited_from->held = rule->awaited;
+        rule->awaited = replaced;
+        rule->awaited_from = NULL;
+    }
+}
+
+static void await_row(RuleStudy *rule, Station *station, const Subject *subject) {
+    uint64_t distance = focus_distance(subject->focus, subject->ev->event->head->time);
+    if (!station->held.exists || distance < station->held.distance) {
+        rule->awaited.exists = false;
+        witness_offer(&rule->awaited, subject, 0);
+        rule->awaited_from = station;
+    }
+}
+
+void watch_stage(RuleStudy *rule, uint32_t stage) {
+    Study *study = rule->study;
+    const Rule *program = rule->rule;
+    Station *station = &rule->stations[stage];
+    /* Rows go through the stages one at a time, so a row at an earlier one is another row. */
+    bool is_new_row = stage == 0 || program->stages.items[stage - 1].kind == STAGE_GROUP;
+    if (rule->awaited_from && station > rule->awaited_from && !is_new_row) {
+        rule->awaited_from = NULL;
+    }
+    watch_settle(rule);
+    find_key(rule, stage);
+    if (is_narrowed(rule) && !is_wanted(rule)) {
+        return;
+    }
+    if (is_new_row) {
+        study->match.count = 0;
+    }
+    if (stage == 0 && rule->tracker) {
+        take_match(rule);
+    }
+    station->arrived++;
+    if (study->listener.stage) {
+        study->listener.stage(study->listener.user, rule, stage);
+    }
+    Subject subject = subject_of(rule);
+    if (stage == program->stages.count) {
+        witness_offer(&station->held, &subject, 0);
+        return;
+    }
+    StageKind kind = program->stages.items[stage].kind;
+    if (gates_pass(&station->gates, &subject) && (kind == STAGE_WHEN || kind == STAGE_THROTTLE)) {
+        await_row(rule, station, &subject);
+    }
+}

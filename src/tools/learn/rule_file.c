@@ -1,0 +1,108 @@
+/* The file that `ensue learn` writes: figures in comments, the INPUT line, and the rules. */
+#include "tools/learn/lesson.h"
+#include "tools/learn/wording.h"
+
+/* As a shell takes it, so that the line can be pasted after `ensue score`. */
+static void write_option(Buffer *out, const char *name, const char *value) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:+-";
+    const char *quote = value[0] && !value[strspn(value, plain)]           ? ""
+                        : strchr(value, '\'') && !strpbrk(value, "\"$`\\") ? "\""
+                                                                           : "'";
+    buffer_format(out, " --%s %s", name, quote);
+    for (const char *rest = value; *rest;) {
+        size_t length = strcspn(rest, quote);
+        spell_in_comment(out, (Text){rest, length});
+        buffer_append(out, text_of(rest[length] ? "'\\''" : ""));
+        rest += length + (rest[length] != '\0');
+    }
+    buffer_append(out, text_of(quote));
+}
+
+static void write_marks(Buffer *out, const Course *course) {
+    const Timeline *timeline = &course->lesson.timeline;
+    buffer_append(out, text_of("-- Marks:"));
+    for (LearnOption option = 0; option <= LEARN_TOLERANCE; option++) {
+        const char *value = course->settings->given[option];
+        if (option == LEARN_BY && !value && timeline->marks_have_key) {
+            value = timeline->key_fields->items->bytes;
+        }
+        if (value) {
+            write_option(out, learn_option_names[option], value);
+        }
+    }
+    buffer_append(out, text_of("\n-- Held out: --from "));
+    print_plain(out, value_time(course->held_out_from), &course->time_style);
+    buffer_put(out, '\n');
+}
+
+static void write_score(Buffer *out, LearnScore score, const char *what) {
+    buffer_format(out, "--     %.3f   %.3f  %.3f  %10llu  ", score.precision, score.recall,
+                  score.f1, (unsigned long long)score.detections);
+    spell_in_comment(out, text_of(what));
+    buffer_put(out, '\n');
+}
+
+static void write_figures(Buffer *out, const Course *course, const LearnResult *result) {
+    Arena *arena = &course->engine->arena;
+    buffer_append(out, text_of("--\n-- precision  recall     F1  detections\n"));
+    write_score(out, result->whole,
+                arena_format(arena, "the whole history, with %llu mark%s",
+                             (unsigned long long)result->whole.marks, plural(result->whole.marks)));
+    write_score(out, result->held_out,
+                arena_format(arena, "held out, with %llu mark%s",
+                             (unsigned long long)result->held_out.marks,
+                             plural(result->held_out.marks)));
+    for (const LearnPart *part = result->parts; part && part < result->parts + result->part_count;
+         part++) {
+        write_score(out, part->without, arena_format(arena, "  without %s", part->text));
+    }
+}
+
+/* The engine has kept the flags that are about inputs. Of two with one name, the last holds. */
+static void write_input(Buffer *out, const Ensue *engine) {
+    const char *separator = "INPUT (";
+    EACH (flag, engine->input_flags) {
+        bool is_overridden = false;
+        EACH (other, engine->input_flags) {
+            is_overridden |= other > flag && text_equal(other->name, flag->name);
+        }
+        if (is_overridden) {
+            continue;
+        }
+        buffer_append(out, text_of(separator));
+        for (size_t i = 0; i < flag->name.length; i++) {
+            buffer_put(out, flag->name.bytes[i] == '-' ? '_' : flag->name.bytes[i]);
+        }
+        buffer_append(out, text_of(" = "));
+        if (ensue_option_takes_value(flag->name.bytes)) {
+            spell_text(out, flag->value);
+        } else {
+            buffer_append(out, flag->value);
+        }
+        separator = ", ";
+    }
+    buffer_append(out, text_of(engine->input_flags.count > 0 ? ");\n\n" : ""));
+}
+
+void write_rule_file(const Course *course, LearnResult *result) {
+    const Lesson *lesson = &course->lesson;
+    Buffer rules = buffer_make(course->history->cx);
+    word_rules(&rules, course->history, &lesson->causes, lesson->timeline.key_fields);
+    result->rules = buffer_string(&rules);
+
+    Buffer file = buffer_make(course->history->cx);
+    buffer_format(&file, "-- Written by ensue learn, format %d.\n", LEARNED_FILE_VERSION);
+    write_marks(&file, course);
+    write_figures(&file, course, result);
+    buffer_put(&file, '\n');
+    write_input(&file, course->engine);
+    buffer_append(&file, buffer_text(&rules));
+    result->file = buffer_string(&file);
+
+    result->summary = arena_format(
+        &course->engine->arena,
+        "%u events, %u marks, %u rule%s; held out, precision %.3f and recall %.3f",
+        course->history->moments.count, course->history->marks.count, lesson->causes.count,
+        plural(lesson->causes.count), result->held_out.precision, result->held_out.recall);
+}

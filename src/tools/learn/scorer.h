@@ -1,0 +1,36 @@
+/* Runs an engine's rules over a feed, and keeps their detections and the marks. */
+#ifndef TOOLS_LEARN_SCORER_H
+#define TOOLS_LEARN_SCORER_H
+
+#include "tools/learn/feed.h"
+#include "tools/learn/marks.h"
+
+/* Makes rows detections. */
+typedef struct Detector {
+    Evaluator *ev;   /* that runs the rules */
+    const Names *by; /* the fields of the key */
+    Symbols *symbols;
+    Names *keys;
+    Occurrences detections; /* in the symbols' context */
+} Detector;
+
+Runtime *detector_start(Detector *detector);
+
+typedef struct Scorer {
+    Feed *feed;
+    Symbols symbols;
+    Names keys;
+    Marks marks;
+    Detector detector;
+    uint64_t keyless_count; /* of marks */
+} Scorer;
+
+void scorer_init(Scorer *scorer, Feed *feed);
+void scorer_add(Scorer *scorer, const FedEvent *event);
+LearnScore scorer_finish(Scorer *scorer);
+
+/* Warns of marks that have no key, and fails if none has one. */
+void check_keyless_marks(Context *cx, const LearnSettings *settings, uint64_t keyless,
+                         uint64_t all);
+
+#endif

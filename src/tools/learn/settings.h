@@ -1,0 +1,50 @@
+/* The options of learn and score. */
+#ifndef TOOLS_LEARN_SETTINGS_H
+#define TOOLS_LEARN_SETTINGS_H
+
+#include "base/arena.h"
+#include "base/names.h"
+#include "time/time.h"
+
+enum { MAX_KEY_FIELDS = 4 };
+
+typedef enum LearnOption {
+    LEARN_TARGET,
+    LEARN_LABEL,
+    LEARN_BY,
+    LEARN_LEAD,
+    LEARN_TOLERANCE,
+    LEARN_FROM, /* only of score */
+    /* The hints. */
+    LEARN_WITHIN,
+    LEARN_MAX_WITHIN,
+    LEARN_STREAMS,
+    LEARN_FIELDS,
+    LEARN_WITHOUT,
+    NO_LEARN_OPTION,
+} LearnOption;
+
+typedef enum Feature {
+    FEATURE_NEGATION,
+    FEATURE_SEQUENCE,
+    FEATURE_PREDICATES,
+    FEATURE_AGGREGATES,
+    FEATURE_JOINS,
+    FEATURE_COUNT,
+} Feature;
+
+typedef struct LearnSettings {
+    const char *given[NO_LEARN_OPTION];
+    Time lead, tolerance, within, max_within;
+    Names by, streams, fields;
+    bool is_without[FEATURE_COUNT];
+} LearnSettings;
+
+extern const char *const learn_option_names[NO_LEARN_OPTION];
+
+LearnOption learn_option_named(const char *name);
+
+/* Reads what was given, and refuses what does not fit together. */
+void learn_settings_complete(LearnSettings *settings, bool only_scores, Arena *arena);
+
+#endif

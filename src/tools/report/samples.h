@@ -1,0 +1,32 @@
+/* A few of a rule's matches and rows, spread evenly over however many there are. */
+#ifndef TOOLS_REPORT_SAMPLES_H
+#define TOOLS_REPORT_SAMPLES_H
+
+#include "tools/explain/study.h"
+#include "tools/report/page.h"
+
+enum { MAX_SAMPLES = 8 };
+
+typedef struct Sample {
+    Time time;
+    Buffer key;
+    ARRAY(MatchedEvent) events; /* of a long match, some */
+    uint32_t event_count;
+    Buffer cells; /* the row's names and values, each with a zero byte after it */
+} Sample;
+
+/* A zeroed one is empty. */
+typedef struct Samples {
+    Sample items[MAX_SAMPLES];
+    uint32_t count, halvings;
+    uint64_t offered;
+} Samples;
+
+/* Each takes what is passing through the rule's stages. */
+void samples_offer_match(Samples *samples, const RuleStudy *rule);
+void samples_offer_row(Samples *samples, const RuleStudy *rule);
+
+void samples_write_matches(const Samples *samples, const RuleStudy *rule, Page *page);
+void samples_write_rows(const Samples *samples, const RuleStudy *rule, Page *page);
+
+#endif
