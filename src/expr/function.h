@@ -22,8 +22,9 @@ typedef enum FunctionTrait {
     NEEDS_ZONE = 2,     /* so it cannot run before the inputs' options are known */
     NEEDS_CONSTANT = 4, /* for its second argument */
     IS_AGGREGATE = 8,
-    IS_HOSTS = 32,  /* so it may be called on no other thread, and in no other order */
     IS_METRIC = 16, /* a distance between two values */
+    IS_HOSTS = 32,  /* so it is called only where its value is needed, and on the host's thread */
+    MAY_FAIL = 64,  /* the run, so it must not be called ahead of its row's turn */
 } FunctionTrait;
 
 typedef struct Function {
