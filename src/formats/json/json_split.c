@@ -144,7 +144,7 @@ ALWAYS_INLINE JsonOutcome peek_line(JsonSplit *split, JsonPiece *piece) {
     return SPLIT_FOUND;
 }
 
-bool json_split_peek(JsonSplit *split, JsonPiece *piece) {
+bool json_split_peek_any(JsonSplit *split, JsonPiece *piece) {
     JsonOutcome outcome;
     do {
         outcome = split->is_walking ? json_walk(split, piece) : peek_line(split, piece);
@@ -152,13 +152,11 @@ bool json_split_peek(JsonSplit *split, JsonPiece *piece) {
     return outcome == SPLIT_FOUND;
 }
 
-void json_split_pass(JsonSplit *split, const JsonPiece *piece) {
+void json_split_follow_up(JsonSplit *split, const JsonPiece *piece) {
     Reader *reader = split->reader;
-    split->has_begun = true;
-    reader->at += piece->length;
     if (split->is_walking) {
         json_walk_pass(split, piece);
-    } else if (UNLIKELY(piece->sequel == THEN_SKIP_LINE)) {
+    } else if (piece->sequel == THEN_SKIP_LINE) {
         Text unread = reader_unread(reader);
         const char *end = memchr(unread.bytes, reader->newline, unread.length);
         reader->at += end ? (size_t)(end - unread.bytes) : unread.length;
@@ -185,10 +183,11 @@ static void serialize_scan(JsonScan *scan, Snapshot *s) {
 }
 
 static void serialize_levels(JsonSplit *split, Snapshot *s) {
-    Text path = split->path.bytes ? split->path : text_of("");
+    Text given = split->path.bytes ? split->path : text_of("");
+    Text path = given;
     snapshot_text(s, &path);
     SNAPSHOT(s, split->depth);
-    if (split->depth > 0 && !text_equal(path, split->path)) {
+    if (split->depth > 0 && !text_equal(path, given)) {
         fail(s->cx, FAILURE_USAGE,
              "%s was being read with other --records when its state was saved",
              SHOWN(text_of(split->reader->name)));

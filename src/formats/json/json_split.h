@@ -65,10 +65,6 @@ typedef struct JsonSplit {
 
 JsonSplit json_split_make(Reader *reader, JsonParser *json, bool is_json);
 
-/* Moves up to the next piece, and gives it. False if that takes more bytes, or none is left. */
-bool json_split_peek(JsonSplit *split, JsonPiece *piece);
-void json_split_pass(JsonSplit *split, const JsonPiece *piece);
-
 /* For a piece that does not parse, which may be a line with several records or a part of one. */
 JsonOutcome json_split_reconsider(JsonSplit *split, const JsonPiece *piece);
 
@@ -76,7 +72,9 @@ JsonOutcome json_split_reconsider(JsonSplit *split, const JsonPiece *piece);
 void json_split_restart(JsonSplit *split);
 void json_split_serialize(JsonSplit *split, Snapshot *s);
 
-/* Between the two files. */
+/* For the two files, and the functions below. */
+bool json_split_peek_any(JsonSplit *split, JsonPiece *piece);
+void json_split_follow_up(JsonSplit *split, const JsonPiece *piece);
 JsonOutcome json_walk(JsonSplit *split, JsonPiece *piece);
 void json_walk_pass(JsonSplit *split, const JsonPiece *piece);
 size_t json_separator_length(Text text);
@@ -87,6 +85,32 @@ JsonPiece json_split_too_long(const JsonSplit *split, JsonSequel sequel);
 static inline Text json_split_view(const JsonSplit *split) {
     Text unread = reader_unread(split->reader);
     return (Text){unread.bytes, MIN(unread.length, MAX_RECORD_BYTES + 1)};
+}
+
+/* Moves up to the next piece, and gives it. False if that takes more bytes, or none is left. */
+ALWAYS_INLINE bool json_split_peek(JsonSplit *split, JsonPiece *piece) {
+    Reader *reader = split->reader;
+    Text unread = reader_unread(reader);
+    /* In JSON Lines, one line has just ended and the next is whole. */
+    if (LIKELY(!split->is_walking && unread.length - 2 < MAX_RECORD_BYTES &&
+               unread.bytes[0] == '\n' && unread.bytes[1] == '{' && reader->newline == '\n')) {
+        const char *end = memchr(unread.bytes + 1, '\n', unread.length - 1);
+        if (LIKELY(end)) {
+            Text line = text_between(unread.bytes + 1, end);
+            reader->at++;
+            *piece = (JsonPiece){line, .length = line.length, .line = ++reader->line};
+            return true;
+        }
+    }
+    return json_split_peek_any(split, piece);
+}
+
+ALWAYS_INLINE void json_split_pass(JsonSplit *split, const JsonPiece *piece) {
+    split->has_begun = true;
+    split->reader->at += piece->length;
+    if (UNLIKELY(split->is_walking || piece->fault)) {
+        json_split_follow_up(split, piece);
+    }
 }
 
 #endif

@@ -19,6 +19,12 @@ simdjson_inline std::string_view without_trailing_blanks(std::string_view text) 
     return text;
 }
 
+/* NaN and Infinity count. */
+simdjson_inline bool may_start_number(char byte) {
+    return (byte >= '0' && byte <= '9') || byte == '-' || byte == '+' || (byte | 0x20) == 'n' ||
+           (byte | 0x20) == 'i';
+}
+
 error_code add_object(JsonTokens &tokens, ondemand::object object, uint32_t depth);
 error_code add_array(JsonTokens &tokens, ondemand::array array, uint32_t depth);
 
@@ -34,12 +40,10 @@ simdjson_inline error_code read_scalar(const JsonTokens &tokens, ondemand::value
         } else {
             SIMDJSON_TRY(value.get_raw_json_string().error());
         }
-    } else if ((text[0] >= '0' && text[0] <= '9') || text[0] == '-') {
-        token.kind = JSON_NUMBER;
     } else if (text == "true" || text == "false" || text == "null") {
         token.kind = text[0] == 't' ? JSON_TRUE : text[0] == 'f' ? JSON_FALSE : JSON_NULL;
-    } else if (text[0] == '+' || (text[0] | 0x20) == 'n' || (text[0] | 0x20) == 'i') {
-        token.kind = JSON_NUMBER; /* if it is NaN or Infinity */
+    } else if (may_start_number(text[0])) {
+        token.kind = JSON_NUMBER;
     } else {
         return simdjson::TAPE_ERROR;
     }
