@@ -33,11 +33,23 @@ def draw_lines(rng):
     return lines
 
 
-def parsed(line):
+def mended(string):
+    """Python is lenient about control characters, but not about invalid escapes."""
     try:
-        return json.loads(line)
+        json.loads(string[0], strict=False)
+        return string[0]
+    except ValueError:
+        return re.sub(r'\\"|(\\)', lambda escape: r"\\" if escape[1] else escape[0], string[0])
+
+
+def parsed(line):
+    """The object that starts the line, unless something follows that starts no other."""
+    line = re.sub(r'"(?:\\.|[^"\\])*"', mended, line)
+    try:
+        record, end = json.JSONDecoder(strict=False).raw_decode(line)
     except ValueError:
         return None
+    return record if line[end:].lstrip(" \t,")[:1] in ("", "{") else None
 
 
 class Layouts(unittest.TestCase):

@@ -157,6 +157,9 @@ class Layouts(Reading):
         self.check('{\n "n": 1\n}\n' + cut, ROWS[:1], [(4, "cut short")])
         self.check(cut + '\n{\n "n": 1\n}', ROWS[:1], [(1, "cut short")])
 
+    def test_the_parts_of_a_damaged_line_are_no_records(self):
+        self.check('{"a":[{"n":8}},{"n":9}]}\n{"n":1}', ROWS[:1], [(1, "not valid")], form="jsonl")
+
     def test_what_is_no_object(self):
         self.check('[[1,2],\n"{}",{"n":1},\nnull]', ROWS[:1],
                    [(1, "an array"), (2, "not a JSON object"), (3, "not a JSON object")])

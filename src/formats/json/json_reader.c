@@ -5,8 +5,6 @@
 #include "formats/json/json_split.h"
 #include "formats/logs/pairs.h"
 
-enum { MAX_RECORDS_WITHOUT_TIME = 100 };
-
 typedef struct JsonReader {
     JsonParser json;
     LineParser *parse;
@@ -47,37 +45,31 @@ ALWAYS_INLINE bool parse_next(JsonReader *own, JsonPiece *piece) {
     return false;
 }
 
-/* Looks ahead for the field that holds the time, and then goes back to the first piece. */
+/* Returns false if the rest of a line is to be skipped before the next piece. */
+static bool set_aside(Reader *reader, const JsonPiece *piece) {
+    JsonReader *own = reader->format;
+    reader->set_aside(reader->owner, piece->line, piece->fault, piece->text);
+    json_split_pass(&own->split, piece);
+    return !reader->is_skipping_line;
+}
+
+/* Chooses the time among the names of the first valid record. */
 static bool start(Reader *reader) {
     JsonReader *own = own_of(reader);
     JsonPiece piece;
-    bool has_piece = parse_next(own, &piece);
-    JsonSplit split = own->split;
-    size_t at = reader->at;
-    uint64_t line = reader->line;
-    bool is_settled = false;
-    for (uint32_t count = 1; has_piece; count++) {
-        const JsonToken *object = own->json.tokens.items;
-        for (uint32_t i = 1;
-             !piece.fault && i < object->size && reader->seen.count < MAX_NAMES_SEEN;
-             i += object[i].size) {
-            names_add(reader->cx, &reader->seen, json_key(&object[i]));
-        }
-        json_split_pass(&own->split, &piece);
-        is_settled = reader_choose_time(reader) || (!piece.fault && !reader->needs_time) ||
-                     count == MAX_RECORDS_WITHOUT_TIME;
-        has_piece = !is_settled && !reader->is_skipping_line && parse_next(own, &piece);
+    bool has_record = parse_next(own, &piece);
+    while (has_record && piece.fault) {
+        has_record = set_aside(reader, &piece) && parse_next(own, &piece);
     }
-    own->split = split;
-    reader->at = at;
-    reader->line = line;
-    reader->is_skipping_line = false;
-    if (!is_settled && json_split_waits(&own->split)) {
+    if (!has_record && !reader->has_ended && !reader->is_skipping_line) {
         return false;
     }
-    if (!is_settled) {
-        reader_choose_time(reader);
+    const JsonToken *object = own->json.tokens.items;
+    for (uint32_t i = 1; has_record && i < object->size && reader->seen.count < MAX_NAMES_SEEN;
+         i += object[i].size) {
+        names_add(reader->cx, &reader->seen, json_key(&object[i]));
     }
+    reader_choose_time(reader);
     return true;
 }
 
@@ -138,9 +130,7 @@ static bool fill(Reader *reader) {
         }
         own->unwrapping.string[0] = '\0';
         if (UNLIKELY(piece.fault)) {
-            reader->set_aside(reader->owner, piece.line, piece.fault, piece.text);
-            json_split_pass(&own->split, &piece);
-            if (reader->is_skipping_line) {
+            if (!set_aside(reader, &piece)) {
                 break;
             }
             continue;

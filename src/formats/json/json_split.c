@@ -95,6 +95,9 @@ JsonOutcome json_split_reconsider(JsonSplit *split, const JsonPiece *piece) {
     }
     Text next = past_separators(rest);
     bool has_company = next.length > 0 ? next.bytes[0] == '{' : json_past_blanks(rest).length > 0;
+    /* In a damaged record, a brace may close early and leave members that look like records. */
+    has_company =
+        has_company && !json_parse(split->json, text_between(piece->text.bytes, rest.bytes));
     return has_company ? start_walking(split, false) : SPLIT_FOUND;
 }
 

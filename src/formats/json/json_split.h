@@ -41,7 +41,6 @@ typedef struct JsonLevel {
     uint64_t line;
 } JsonLevel;
 
-/* Plain data, so a copy and the reader's `at` and `line` are a position to come back to. */
 typedef struct JsonSplit {
     Reader *reader;
     JsonParser *json;
