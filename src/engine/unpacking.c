@@ -1,5 +1,5 @@
 /* The calls of ensue.h for compressed inputs. */
-#include "base/unpacker.h"
+#include "base/unpack/unpacker.h"
 #include "engine/call.h"
 
 #include <inttypes.h>

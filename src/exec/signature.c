@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "expr/function.h"
 #include "value/snapshot.h"
-#include "xml/xpath.h"
+#include "xml/path/xpath.h"
 
 typedef struct Signer {
     Snapshot s;

@@ -9,18 +9,18 @@ enum { MAX_SAMPLE_LINES = 23, MAX_SAMPLE_BYTES = 1 << 20 };
 
 static const char delimiters[] = ",;\t|";
 
-typedef struct Sample {
+typedef struct LogSample {
     Text lines[MAX_SAMPLE_LINES]; /* that are not empty */
     uint32_t count;
     bool is_whole; /* more bytes would add none */
-} Sample;
+} LogSample;
 
 /* A line that is cut at one delimiter. */
-typedef struct Cut {
+typedef struct LineCut {
     uint32_t cells, filled;
     bool has_known_name;
     bool is_loose; /* a blank follows each delimiter, as in a sentence */
-} Cut;
+} LineCut;
 
 static const char *const levels[] = {"TRACE",   "DEBUG", "INFO",  "NOTICE",   "WARN",
                                      "WARNING", "ERROR", "FATAL", "CRITICAL", "SEVERE"};
@@ -132,8 +132,8 @@ static bool is_sentence(Text line) {
     return line.bytes[0] != '"' && word_count(line) + signs > 3;
 }
 
-static Cut cut_at(const Reader *reader, Text line, char delimiter) {
-    Cut cut = {.is_loose = true};
+static LineCut cut_at(const Reader *reader, Text line, char delimiter) {
+    LineCut cut = {.is_loose = true};
     bool is_quoted = false;
     for (size_t start = 0, at = 0; at <= line.length; at++) {
         if (at < line.length && (is_quoted || line.bytes[at] != delimiter)) {
@@ -153,7 +153,7 @@ static Cut cut_at(const Reader *reader, Text line, char delimiter) {
 }
 
 /* How many lines in a row, from `first` on, have that many cells. */
-static uint32_t agreeing_lines(const Reader *reader, const Sample *sample, uint32_t first,
+static uint32_t agreeing_lines(const Reader *reader, const LogSample *sample, uint32_t first,
                                char delimiter, uint32_t cells) {
     uint32_t at = first;
     while (at < sample->count && cut_at(reader, sample->lines[at], delimiter).cells == cells) {
@@ -163,13 +163,13 @@ static uint32_t agreeing_lines(const Reader *reader, const Sample *sample, uint3
 }
 
 /* Names that no rule reads need rows below them, unless they stand as no sentence does. */
-static bool is_header(const Reader *reader, const Sample *sample, uint32_t index) {
+static bool is_header(const Reader *reader, const LogSample *sample, uint32_t index) {
     Text line = sample->lines[index];
     /* As in "worker 7 has sent 1,250 items". */
     Text start = first_cell(line);
     bool has_count = word_count(start) > 3 && is_digit(start.bytes[start.length - 1]);
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-        Cut cut = cut_at(reader, line, *delimiter);
+        LineCut cut = cut_at(reader, line, *delimiter);
         uint32_t rows = agreeing_lines(reader, sample, index + 1, *delimiter, cut.cells);
         bool is_to_the_end = sample->is_whole && rows > 0 && index + 1 + rows == sample->count;
         if ((cut.has_known_name && (index == 0 || cut.cells > 1 || !is_entry(sample->lines[0]))) ||
@@ -183,10 +183,10 @@ static bool is_header(const Reader *reader, const Sample *sample, uint32_t index
 }
 
 /* Rows without their header, such as times and readings, of which the CSV reader warns. */
-static bool are_bare_rows(const Reader *reader, const Sample *sample) {
+static bool are_bare_rows(const Reader *reader, const LogSample *sample) {
     bool are = false;
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-        Cut cut = cut_at(reader, sample->lines[0], *delimiter);
+        LineCut cut = cut_at(reader, sample->lines[0], *delimiter);
         are |= cut.cells > 1 && !cut.is_loose &&
                agreeing_lines(reader, sample, 0, *delimiter, cut.cells) == sample->count;
     }
@@ -198,7 +198,7 @@ static bool are_bare_rows(const Reader *reader, const Sample *sample) {
 }
 
 /* No line is a header of several names, so it is a log or a table of one column. */
-static bool is_log(const Reader *reader, const Sample *sample) {
+static bool is_log(const Reader *reader, const LogSample *sample) {
     uint32_t messages = 0;
     uint32_t sentences = 0;
     for (uint32_t i = 1; i < sample->count; i++) {
@@ -212,7 +212,7 @@ static bool is_log(const Reader *reader, const Sample *sample) {
            (is_sentence(sample->lines[0]) && 2 * sentences + 1 >= sample->count);
 }
 
-static const char *format_for(const Sample *sample) {
+static const char *format_for(const LogSample *sample) {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         uint32_t count = 0;
         uint32_t typical = 0;
@@ -226,8 +226,8 @@ static const char *format_for(const Sample *sample) {
     return "text, with --regex for its fields";
 }
 
-static Sample take_sample(const Reader *reader, Text text, char newline) {
-    Sample sample = {.count = 0};
+static LogSample take_sample(const Reader *reader, Text text, char newline) {
+    LogSample sample = {.count = 0};
     uint32_t limit = reader->options->has_messages ? 1 : MAX_SAMPLE_LINES;
     const char *start = text.bytes;
     const char *end = text.bytes + text.length;
@@ -258,7 +258,7 @@ static bool is_one_name(Text line) {
 }
 
 bool refuse_log(const Reader *reader, Text text, char newline) {
-    Sample sample = take_sample(reader, text, newline);
+    LogSample sample = take_sample(reader, text, newline);
     if (sample.count == 0 || is_one_name(sample.lines[0]) ||
         (reader->options->has_messages && !fits_a_format(sample.lines[0]))) {
         return true;

@@ -37,7 +37,7 @@ DateOrder time_order_shown(Text text) {
 }
 
 /* The numbers of such a time, in the order in which they stand. */
-typedef enum Place { FIRST, SECOND_NUMBER, YEAR, HOURS, MINUTES, SECONDS, FRACTION } Place;
+typedef enum DatePlace { FIRST, SECOND_NUMBER, YEAR, HOURS, MINUTES, SECONDS, FRACTION } DatePlace;
 
 static bool has_half_of_day(TimeScan scan) {
     for (; scan.at < scan.end; scan.at++) {
@@ -48,7 +48,7 @@ static bool has_half_of_day(TimeScan scan) {
     return false;
 }
 
-static const char *take_number_as_directive(TimeScan *rest, Place place, DateOrder order) {
+static const char *take_number_as_directive(TimeScan *rest, DatePlace place, DateOrder order) {
     int digits = digits_ahead(rest);
     int number;
     if (place >= FRACTION) {
@@ -70,7 +70,7 @@ static const char *take_number_as_directive(TimeScan *rest, Place place, DateOrd
     }
 }
 
-static Text take_as_format(TimeScan *rest, Place *place, DateOrder order) {
+static Text take_as_format(TimeScan *rest, DatePlace *place, DateOrder order) {
     if (is_digit(peek(rest))) {
         return text_of(take_number_as_directive(rest, (*place)++, order));
     }
@@ -89,7 +89,7 @@ size_t time_format_fitting(Text text, DateOrder order, char *out, size_t size) {
                      .end = scan.zone_from ? scan.zone_from : scan.end};
     const char *zone = !scan.zone_from ? "" : scan.has_offset ? "%z" : "%Z";
     size_t length = 0;
-    for (Place place = FIRST;;) {
+    for (DatePlace place = FIRST;;) {
         bool is_last = rest.at == rest.end;
         Text piece = is_last ? text_of(zone) : take_as_format(&rest, &place, order);
         if (length + piece.length >= size) {

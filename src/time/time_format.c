@@ -90,15 +90,15 @@ static const Directive directives[128] = {
 };
 
 /* A place in a format. Expansions do not nest, so one place to go back to is enough. */
-typedef struct Cursor {
+typedef struct FormatCursor {
     const char *at, *after_expansion;
-} Cursor;
+} FormatCursor;
 
 /* A directive, or with the field LITERAL a character, which is zero at the format's end. */
-typedef struct Item {
+typedef struct FormatItem {
     const Directive *directive;
     char letter;
-} Item;
+} FormatItem;
 
 typedef struct Fields {
     unsigned seen;
@@ -118,7 +118,7 @@ static const char *after_modifiers(const char *at) {
     return at[colons] == 'z' ? at + colons : at;
 }
 
-ALWAYS_INLINE Item next_item(Cursor *cursor) {
+ALWAYS_INLINE FormatItem next_item(FormatCursor *cursor) {
     for (;;) {
         char c = *cursor->at;
         if (c == '%') {
@@ -127,23 +127,23 @@ ALWAYS_INLINE Item next_item(Cursor *cursor) {
             const Directive *directive = &directives[*at & 0x80 ? 0 : *at];
             cursor->at = at + (*at != '\0');
             if (!directive->expansion) {
-                return (Item){directive, *at};
+                return (FormatItem){directive, *at};
             }
-            *cursor = (Cursor){directive->expansion, cursor->at};
+            *cursor = (FormatCursor){directive->expansion, cursor->at};
         } else if (c || !cursor->after_expansion) {
             cursor->at += c != '\0';
-            return (Item){&directives['%'], c};
+            return (FormatItem){&directives['%'], c};
         } else {
-            *cursor = (Cursor){cursor->after_expansion, NULL};
+            *cursor = (FormatCursor){cursor->after_expansion, NULL};
         }
     }
 }
 
-static Item peek_item(Cursor cursor) {
+static FormatItem peek_item(FormatCursor cursor) {
     return next_item(&cursor);
 }
 
-static bool is_literal(Item item, char c) {
+static bool is_literal(FormatItem item, char c) {
     return item.directive->field == LITERAL && item.letter == c;
 }
 
@@ -167,9 +167,9 @@ static bool take_bounded(TimeScan *scan, const Directive *directive, int *value)
 }
 
 /* Seconds may have a fraction that the format leaves out, and lack one that it has. */
-static void take_any_fraction(TimeScan *scan, Cursor *cursor, Fields *fields) {
-    Cursor after = *cursor;
-    Item mark = next_item(&after);
+static void take_any_fraction(TimeScan *scan, FormatCursor *cursor, Fields *fields) {
+    FormatCursor after = *cursor;
+    FormatItem mark = next_item(&after);
     if ((is_literal(mark, '.') || is_literal(mark, ',')) &&
         next_item(&after).directive->field == FRACTION && !peek_item(after).directive->digits) {
         *cursor = after;
@@ -192,7 +192,7 @@ static bool take_epoch(TimeScan *scan, Fields *fields) {
     return scan->at > begin;
 }
 
-static bool take_zone_directive(TimeScan *scan, Item item, Item next) {
+static bool take_zone_directive(TimeScan *scan, FormatItem item, FormatItem next) {
     skip_spaces(scan);
     bool has_sign_next =
         next.directive->field == ZONE || is_literal(next, '+') || is_literal(next, '-');
@@ -206,7 +206,7 @@ static bool take_zone_directive(TimeScan *scan, Item item, Item next) {
     return is_found;
 }
 
-static bool take_directive(TimeScan *scan, Item item, Cursor *cursor, Fields *fields) {
+static bool take_directive(TimeScan *scan, FormatItem item, FormatCursor *cursor, Fields *fields) {
     int *value = &fields->values[item.directive->field];
     if (item.directive->digits) {
         return take_bounded(scan, item.directive, value);
@@ -301,8 +301,8 @@ static bool set_time(TimeScan *scan, const Fields *fields) {
 
 bool scan_with_format(TimeScan *scan, const char *format) {
     Fields fields = {0};
-    Cursor cursor = {format, NULL};
-    for (Item item; item = next_item(&cursor), item.letter;) {
+    FormatCursor cursor = {format, NULL};
+    for (FormatItem item; item = next_item(&cursor), item.letter;) {
         Field field = item.directive->field;
         if (field != LITERAL) {
             if (!take_directive(scan, item, &cursor, &fields)) {
@@ -349,8 +349,8 @@ static const char *missing_partner(unsigned seen) {
 
 const char *time_format_fault(const char *format, char *room, size_t size) {
     unsigned seen = 0;
-    Cursor cursor = {format, NULL};
-    for (Item item; item = next_item(&cursor), !is_literal(item, '\0');) {
+    FormatCursor cursor = {format, NULL};
+    for (FormatItem item; item = next_item(&cursor), !is_literal(item, '\0');) {
         if (!item.letter) {
             return "ends in the middle of a directive; say %% for a percent sign";
         }

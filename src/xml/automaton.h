@@ -8,8 +8,8 @@
 
 #include "base/names.h"
 #include "base/vector.h"
+#include "xml/path/xpath.h"
 #include "xml/schema.h"
-#include "xml/xpath.h"
 
 enum {
     ANY_NAME = 0, /* in a step, *; of an element, a name that there was no room to number */

@@ -18,11 +18,11 @@ typedef struct Member {
 
 typedef ARRAY(Member) Members;
 
-typedef struct Builder {
+typedef struct ElementBuilder {
     Arena *arena;
     bool (*is_text)(const void *owner, Text path);
     const void *owner;
-} Builder;
+} ElementBuilder;
 
 Value xml_cell(Text text, bool is_text, Arena *arena) {
     Value number = is_text ? value_null() : number_from_cell(text, arena);
@@ -37,16 +37,16 @@ static Text joined(Arena *arena, Text first, const char *between, Text second) {
     return (Text){bytes, length};
 }
 
-static Text path_to(const Builder *builder, Text parent, Text name) {
+static Text path_to(const ElementBuilder *builder, Text parent, Text name) {
     return builder->is_text && parent.length > 0 ? joined(builder->arena, parent, ".", name) : name;
 }
 
-static Value cell_at(const Builder *builder, Text path, Text text) {
+static Value cell_at(const ElementBuilder *builder, Text path, Text text) {
     return xml_cell(text_trimmed(text), builder->is_text && builder->is_text(builder->owner, path),
                     builder->arena);
 }
 
-static void add_member(const Builder *builder, Members *members, Text name, Value value,
+static void add_member(const ElementBuilder *builder, Members *members, Text name, Value value,
                        Text attributes) {
     ARRAY_PUSH(builder->arena->cx, *members,
                (Member){name, value, members->count, .attributes = attributes});
@@ -63,7 +63,7 @@ static Text name_of_attribute(Text written, Text attributes) {
 }
 
 /* `child` is empty for an element's own attributes. */
-static void add_attributes(const Builder *builder, Members *members, Text path, Text child,
+static void add_attributes(const ElementBuilder *builder, Members *members, Text path, Text child,
                            Text attributes) {
     Text rest = attributes;
     for (XmlAttribute attribute; xml_take_attribute(&rest, &attribute);) {
@@ -109,7 +109,7 @@ bool xml_line_up(Value *values, size_t count) {
     return has_text;
 }
 
-static Value record_of(const Builder *builder, Text path, Members *members);
+static Value record_of(const ElementBuilder *builder, Text path, Members *members);
 
 /* Of members in the order of their names. */
 static uint32_t count_namesakes(const Member *first, const Member *end) {
@@ -120,14 +120,14 @@ static uint32_t count_namesakes(const Member *first, const Member *end) {
     return (uint32_t)(last - first);
 }
 
-static void add_gathered(const Builder *builder, Members *out, Member first, const Value *values,
-                         uint32_t count) {
+static void add_gathered(const ElementBuilder *builder, Members *out, Member first,
+                         const Value *values, uint32_t count) {
     first.value = count > 1 ? value_list(values, count) : *values;
     ARRAY_PUSH(builder->arena->cx, *out, first);
 }
 
 /* Each value becomes a record of its element's attributes and its text. */
-static void join_attributes(const Builder *builder, Text path, const Member *namesakes,
+static void join_attributes(const ElementBuilder *builder, Text path, const Member *namesakes,
                             Value *values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         values[i] = namesakes[i].value;
@@ -152,7 +152,7 @@ static bool is_too_sparse(const Members *attributes, uint32_t element_count) {
 
 /* Each attribute gets a value for every one of the namesakes, null where it lacks. Returns false,
  * and adds nothing, if that would take quadratic room. */
-static bool add_lined_up_attributes(const Builder *builder, Members *out, Text path,
+static bool add_lined_up_attributes(const ElementBuilder *builder, Members *out, Text path,
                                     const Member *namesakes, uint32_t count) {
     Members all = {0};
     for (uint32_t i = 0, done = 0; i < count; i++) {
@@ -181,7 +181,7 @@ static bool add_lined_up_attributes(const Builder *builder, Members *out, Text p
 }
 
 /* Members with one name become a list, where the first of them stood. */
-static Value record_of(const Builder *builder, Text path, Members *members) {
+static Value record_of(const ElementBuilder *builder, Text path, Members *members) {
     ARRAY_SORT(*members, by_name);
     Members gathered = {0};
     for (uint32_t next = 0, count; next < members->count; next += count) {
@@ -220,9 +220,10 @@ static bool has_own_text(Text content) {
     return false;
 }
 
-static Value value_of_element(const Builder *builder, Text path, Text attributes, Text content);
+static Value value_of_element(const ElementBuilder *builder, Text path, Text attributes,
+                              Text content);
 
-static void add_children(const Builder *builder, Members *members, Text path, Text content) {
+static void add_children(const ElementBuilder *builder, Members *members, Text path, Text content) {
     for (XmlToken token; (token = xml_take_token(&content)).kind != TOKEN_NONE;) {
         if (token.kind == TOKEN_OPEN || token.kind == TOKEN_EMPTY) {
             Text name = xml_local_name(xml_take_name(&token.text));
@@ -234,7 +235,8 @@ static void add_children(const Builder *builder, Members *members, Text path, Te
     }
 }
 
-static Value value_of_element(const Builder *builder, Text path, Text attributes, Text content) {
+static Value value_of_element(const ElementBuilder *builder, Text path, Text attributes,
+                              Text content) {
     if (has_own_text(content)) {
         return cell_at(builder, path, xml_content_text(content, builder->arena));
     }
@@ -255,13 +257,13 @@ static bool is_always_text(const void *owner, Text path) {
 }
 
 Value xml_element_value(Text attributes, Text content, bool is_text, Arena *arena) {
-    return value_of_element(&(Builder){arena, is_text ? is_always_text : NULL, NULL}, text_of(""),
-                            attributes, content);
+    return value_of_element(&(ElementBuilder){arena, is_text ? is_always_text : NULL, NULL},
+                            text_of(""), attributes, content);
 }
 
 Value xml_root_record(Text document, bool (*is_text)(const void *owner, Text path),
                       const void *owner, Arena *arena) {
-    Builder builder = {arena, is_text, owner};
+    ElementBuilder builder = {arena, is_text, owner};
     Text none = text_of("");
     XmlToken root = xml_take_token(&document);
     Text content = root.kind == TOKEN_OPEN

@@ -1,6 +1,6 @@
 #include "connect/file/file_source.h"
 
-#include "base/unpacker.h"
+#include "base/unpack/unpacker.h"
 #include "connect/file/fingerprint.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* What QLMXS works out outside the automaton: expressions over two documents or over variables,
  * templates, and the fields of a document that another query gave. Values are in FORM_OPERAND. */
 #include "expr/function.h"
-#include "xml/extractor.h"
-#include "xml/xpath_value.h"
+#include "xml/path/extractor.h"
+#include "xml/path/xpath_value.h"
 
 #include <float.h>
 

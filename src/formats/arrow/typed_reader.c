@@ -5,22 +5,22 @@
 #include "value/print.h"
 
 /* Where a table has a wanted field. */
-typedef struct Origin {
+typedef struct FieldOrigin {
     const ArrowColumn *column; /* null if it has none */
     Text rest;                 /* of the field's path, inside that column's values */
-} Origin;
+} FieldOrigin;
 
 typedef struct TypedReader {
-    TypedEvents *events; /* null once they are all read */
-    TypedEvents read;    /* those of the batch, whose first is `next` */
-    Origin *origins;     /* for each wanted field */
+    TypedEvents *events;  /* null once they are all read */
+    TypedEvents read;     /* those of the batch, whose first is `next` */
+    FieldOrigin *origins; /* for each wanted field */
     Time previous;
     Buffer shown;
 } TypedReader;
 
 static TypedReader *create(Reader *reader) {
     TypedReader *own = reader->format = NEW(reader->cx, TypedReader);
-    own->origins = NEW_ARRAY(reader->cx, Origin, reader->wanted.count + EXTRA_COLUMNS);
+    own->origins = NEW_ARRAY(reader->cx, FieldOrigin, reader->wanted.count + EXTRA_COLUMNS);
     own->previous = TIME_MIN;
     own->shown = buffer_make(reader->cx);
     reader->kind = &typed_reader;
@@ -84,15 +84,15 @@ static ArrowColumn *child_named(const ArrowColumn *parent, Text name) {
     return alike_count == 1 ? alike : NULL;
 }
 
-static Origin origin_in(const ArrowColumn *parent, Text path) {
-    Origin origin = {.column = child_named(parent, path)};
+static FieldOrigin origin_in(const ArrowColumn *parent, Text path) {
+    FieldOrigin origin = {.column = child_named(parent, path)};
     for (size_t dot = 0; !origin.column && dot < path.length; dot++) {
         const ArrowColumn *outer =
             path.bytes[dot] == '.' ? child_named(parent, (Text){path.bytes, dot}) : NULL;
         Text rest = text_after(path, dot + 1);
         if (outer && (outer->is_struct ? origin_in(outer, rest).column != NULL
                                        : outer->has_members || outer->unread_type)) {
-            origin = (Origin){outer, rest};
+            origin = (FieldOrigin){outer, rest};
         }
     }
     return origin;
@@ -155,7 +155,7 @@ static inline Value as_wanted(Reader *reader, const Wanted *wanted, Value value)
     return value;
 }
 
-static void fill_from_table(Reader *reader, const Wanted *wanted, Origin origin) {
+static void fill_from_table(Reader *reader, const Wanted *wanted, FieldOrigin origin) {
     TypedReader *own = reader->format;
     Value *cells = batch_column(&reader->batch, wanted->column);
     if (!origin.column) {

@@ -11,14 +11,14 @@ enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, FRUGAL_SCAN_STEP = 128, MAX_L
 
 typedef enum RowKind { ROW_READ, ROW_EMPTY, ROW_FAULTY, ROW_UNFINISHED } RowKind;
 
-typedef struct Row {
+typedef struct CsvRow {
     uint32_t next_mark;
     uint32_t end; /* its newline */
     uint32_t line_count;
     const char *fault;
     Quoting quoting;  /* that it shows */
     bool covers_rows; /* two of its lines would be rows by themselves */
-} Row;
+} CsvRow;
 
 static const char *chunk_bytes(const Reader *reader) {
     return reader->buffer.bytes + ((const Csv *)reader->format)->chunk;
@@ -97,7 +97,7 @@ static bool is_padding(const char *bytes, uint32_t from, uint32_t to) {
 }
 
 /* Moves past the mark of the closing quote. False if the chunk ends first. */
-ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
+ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, CsvRow *row) {
     const uint32_t *marks = csv->marks.items;
     while (row->next_mark + 1 < csv->scan.mark_count) {
         uint32_t at = marks[row->next_mark++];
@@ -118,14 +118,14 @@ ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, Row *row) {
 }
 
 /* Writes the bounds of the next row's cells. */
-ALWAYS_INLINE RowKind split_row(Reader *reader, uint32_t *bounds, bool has_quoting, Row *row) {
+ALWAYS_INLINE RowKind split_row(Reader *reader, uint32_t *bounds, bool has_quoting, CsvRow *row) {
     Csv *csv = reader->format;
     const char *bytes = chunk_bytes(reader);
     uint32_t width = csv->columns.count;
     uint32_t cell_count = 0;
     uint32_t cell_start = (uint32_t)(reader->at - csv->chunk);
     const char *start = bytes + cell_start;
-    *row = (Row){.next_mark = csv->next_mark, .line_count = 1};
+    *row = (CsvRow){.next_mark = csv->next_mark, .line_count = 1};
     bounds[0] = cell_start - 1;
     for (char mark = '\0'; mark != csv->scan.newline || cell_count == 0;) {
         if (row->next_mark >= csv->scan.mark_count) {
@@ -168,7 +168,7 @@ static bool covers_rows(const Csv *csv, const char *bytes, uint32_t end_mark) {
 
 /* For a row of TSV that is faulty or unfinished, or whose quotes enclose more than plain text. */
 static NOT_INLINE RowKind reconsider_quotes(Reader *reader, uint32_t *bounds, RowKind kind,
-                                            Row *row) {
+                                            CsvRow *row) {
     Csv *csv = reader->format;
     uint32_t end_mark = kind == ROW_UNFINISHED ? csv->scan.mark_count : row->next_mark;
     row->covers_rows = row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark);
@@ -180,7 +180,7 @@ static NOT_INLINE RowKind reconsider_quotes(Reader *reader, uint32_t *bounds, Ro
     return kind;
 }
 
-static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
+static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
     RowKind kind = split_row(reader, bounds, true, row);
     if (LIKELY(kind == ROW_READ && row->quoting == QUOTING_UNKNOWN)) {
         return kind;
@@ -190,13 +190,13 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, Row *row) {
         return kind;
     }
     /* The copy lets the row stay in registers. */
-    Row copy = *row;
+    CsvRow copy = *row;
     kind = reconsider_quotes(reader, bounds, kind, &copy);
     *row = copy;
     return kind;
 }
 
-static void learn_quoting(Reader *reader, const Row *row) {
+static void learn_quoting(Reader *reader, const CsvRow *row) {
     Csv *csv = reader->format;
     csv->quoting = MAX(csv->quoting, row->quoting);
     if (row->covers_rows && !csv->has_warned_of_quoted_rows) {
@@ -209,7 +209,7 @@ static void learn_quoting(Reader *reader, const Row *row) {
 }
 
 /* A stray quote may have swallowed good rows, so only the first line is given up. */
-static void set_aside_first_line(Reader *reader, Row *row) {
+static void set_aside_first_line(Reader *reader, CsvRow *row) {
     Csv *csv = reader->format;
     const char *bytes = chunk_bytes(reader);
     for (row->next_mark = csv->next_mark;
@@ -232,7 +232,7 @@ static void walk_rows(Reader *reader) {
     while (batch->count < batch->capacity) {
         ARRAY_RESERVE(reader->cx, csv->found_bounds, ((size_t)batch->count + 1) * csv->stride);
         csv->bounds = csv->found_bounds.items;
-        Row row;
+        CsvRow row;
         RowKind kind = find_row(reader, csv->found_bounds.items + batch->count * csv->stride, &row);
         bool comes_first = kind == ROW_FAULTY || row.quoting > csv->quoting;
         if (kind == ROW_UNFINISHED || (comes_first && batch->count > 0)) {

@@ -23,13 +23,13 @@ typedef struct KnownKey {
 } KnownKey;
 
 /* A token whose value, or the part of it at `rest`, goes to a column. */
-typedef struct Move {
+typedef struct FieldMove {
     uint32_t token;
     uint32_t column;
     uint16_t field;
     bool is_text;
     Text rest;
-} Move;
+} FieldMove;
 
 /* The last token that a wanted field's path led to. */
 typedef struct Claim {
@@ -50,7 +50,7 @@ struct JsonFields {
     uint64_t plan_count;
     Claim *claims; /* for each wanted field */
     bool has_rivals;
-    ARRAY(Move) moves;
+    ARRAY(FieldMove) moves;
     uint64_t layout; /* of the records that the moves are good for, or 0 */
 };
 
@@ -141,8 +141,8 @@ ALWAYS_INLINE void add_move(JsonFields *fields, const JsonToken *token, const Ta
     const Wanted *wanted = &reader->wanted.items[target->wanted];
     uint16_t field = wanted->column < reader->first_extra ? (uint16_t)wanted->column : 0;
     ARRAY_PUSH(reader->cx, fields->moves,
-               (Move){(uint32_t)(token - fields->tokens), wanted->column, field, wanted->is_text,
-                      target->rest});
+               (FieldMove){(uint32_t)(token - fields->tokens), wanted->column, field,
+                           wanted->is_text, target->rest});
 }
 
 /* A path has one meaning as long as each token that it leads to lies inside the one before. */

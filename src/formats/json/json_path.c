@@ -4,11 +4,11 @@
 
 enum { MAX_SUGGESTED_STEPS = 4 };
 
-typedef struct Candidate {
+typedef struct KeyCandidate {
     Text steps[MAX_SUGGESTED_STEPS];
     size_t step_count;
     size_t size; /* of its array, in bytes */
-} Candidate;
+} KeyCandidate;
 
 Text json_path_step(Text path, Text key) {
     for (size_t end = 0; end <= path.length; end++) {
@@ -68,7 +68,7 @@ bool json_path_starts_in(Text path, Text object) {
     return false;
 }
 
-static void find_largest(Text members, Candidate here, Candidate *best) {
+static void find_largest(Text members, KeyCandidate here, KeyCandidate *best) {
     Text *key = &here.steps[here.step_count++];
     for (Text value; take_member(&members, key, &value);) {
         here.size = value.length;
@@ -81,7 +81,7 @@ static void find_largest(Text members, Candidate here, Candidate *best) {
 }
 
 const char *json_path_to_records(Text object, Arena *arena) {
-    Candidate best = {0};
+    KeyCandidate best = {0};
     if (take_mark(&object, '{')) {
         find_largest(object, best, &best);
     }

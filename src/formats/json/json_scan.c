@@ -7,9 +7,9 @@
 enum { MAX_DEPTH_ACROSS_LINES = 400, BLOCK_SIZE = 64 };
 
 /* A bit for each byte of a block. */
-typedef struct Block {
+typedef struct JsonBlock {
     uint64_t quotes, backslashes, openers, closers, newlines;
-} Block;
+} JsonBlock;
 
 static char closer_of(char opener) {
     return opener == '{' ? '}' : ']';
@@ -77,7 +77,7 @@ ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
 }
 
 /* The first byte of a block that only scan_byte can judge, as a bit; or 0. */
-ALWAYS_INLINE uint64_t first_doubt(const JsonScan *scan, const char *at, const Block *block,
+ALWAYS_INLINE uint64_t first_doubt(const JsonScan *scan, const char *at, const JsonBlock *block,
                                    uint64_t strings) {
     uint64_t doubts = block->newlines & (scan->is_one_line ? ~0ULL : strings);
     uint64_t line_starts = block->newlines << 1 | scan->is_at_line_start;
@@ -91,8 +91,8 @@ ALWAYS_INLINE uint64_t first_doubt(const JsonScan *scan, const char *at, const B
 
 /* Returns how many bytes it has passed: fewer than all if the value ends, and 0 if in doubt. */
 ALWAYS_INLINE size_t scan_block(JsonScan *scan, const char *at, JsonScanResult *result) {
-    Block block = {bits_where(at, '"'), bits_where(at, '\\'), bits_where(at, scan->opener),
-                   bits_where(at, closer_of(scan->opener)), bits_where(at, scan->newline)};
+    JsonBlock block = {bits_where(at, '"'), bits_where(at, '\\'), bits_where(at, scan->opener),
+                       bits_where(at, closer_of(scan->opener)), bits_where(at, scan->newline)};
     bool is_escaped = scan->is_escaped;
     block.quotes &= ~escaped_bits(block.backslashes, &is_escaped);
     uint64_t strings = running_parity(block.quotes) ^ -(uint64_t)scan->is_in_string;

@@ -11,11 +11,11 @@ enum { MAX_SHOWN_OF_LONG_RECORD = 1000 };
 
 static const char too_long[] = "the record is longer than the limit of 16 MB";
 
-typedef struct Part {
+typedef struct RecordPart {
     Text time, message;
     uint32_t stream; /* 0 in a log that has only one; NEITHER_STREAM if blank or malformed */
     bool is_partial;
-} Part;
+} RecordPart;
 
 typedef struct StreamState {
     uint64_t taken_count; /* of the coming lines that are in a record which has been given */
@@ -24,7 +24,7 @@ typedef struct StreamState {
 } StreamState;
 
 /* Offsets count from the first unread byte. */
-typedef struct Search {
+typedef struct StartSearch {
     size_t first_size;     /* of the record's first line; 0 while there is no search */
     size_t next, searched; /* the line to look at, and how much of it holds no line end */
     size_t last;           /* the record's last line so far */
@@ -33,7 +33,7 @@ typedef struct Search {
     uint32_t stream;
     bool is_partial, is_complete;
     const char *fault;
-} Search;
+} StartSearch;
 
 struct RecordFinder {
     Reader *reader;
@@ -41,7 +41,7 @@ struct RecordFinder {
     RegexRunner *runner;
     bool is_cri;
     StreamState streams[CRI_STREAM_COUNT];
-    Search search;
+    StartSearch search;
 };
 
 RecordFinder *record_finder_create(Reader *reader) {
@@ -58,23 +58,25 @@ RecordFinder *record_finder_create(Reader *reader) {
     return finder;
 }
 
-static Part part_of(const RecordFinder *finder, Text line) {
+static RecordPart part_of(const RecordFinder *finder, Text line) {
     CriLine cri;
     if (!finder->is_cri) {
-        return (Part){.message = line, .stream = text_trimmed(line).length ? 0 : NEITHER_STREAM};
+        return (RecordPart){.message = line,
+                            .stream = text_trimmed(line).length ? 0 : NEITHER_STREAM};
     }
-    return cri_parse(line, &cri) ? (Part){cri.time, cri.message, cri.is_error, cri.is_partial}
-                                 : (Part){.message = line, .stream = NEITHER_STREAM};
+    return cri_parse(line, &cri) ? (RecordPart){cri.time, cri.message, cri.is_error, cri.is_partial}
+                                 : (RecordPart){.message = line, .stream = NEITHER_STREAM};
 }
 
 /* Whether the line starts a record, given the one before it in its stream. */
-static RegexOutcome match_start(const RecordFinder *finder, const Part *part, bool was_partial) {
+static RegexOutcome match_start(const RecordFinder *finder, const RecordPart *part,
+                                bool was_partial) {
     return was_partial     ? REGEX_UNMATCHED
            : finder->start ? regex_search(finder->runner, finder->start, part->message)
                            : REGEX_MATCHED;
 }
 
-static bool skips(RecordFinder *finder, const Part *part) {
+static bool skips(RecordFinder *finder, const RecordPart *part) {
     StreamState *stream = &finder->streams[part->stream];
     if (stream->taken_count > 0) {
         stream->taken_count--;
@@ -91,16 +93,16 @@ static bool begin_search(RecordFinder *finder) {
     Reader *reader = finder->reader;
     Text line;
     for (size_t size; (size = unread_line(reader, 0, 0, &line)) > 0; reader->line++) {
-        Part part = part_of(finder, line);
+        RecordPart part = part_of(finder, line);
         bool has_stream = part.stream != NEITHER_STREAM;
         if (has_stream ? !skips(finder, &part) : text_trimmed(line).length > 0) {
             finder->search =
-                (Search){.first_size = size,
-                         .next = size,
-                         .size = size,
-                         .stream = part.stream,
-                         .is_partial = part.is_partial,
-                         .is_complete = !has_stream || (!finder->start && !part.is_partial)};
+                (StartSearch){.first_size = size,
+                              .next = size,
+                              .size = size,
+                              .stream = part.stream,
+                              .is_partial = part.is_partial,
+                              .is_complete = !has_stream || (!finder->start && !part.is_partial)};
             return true;
         }
         reader->at += size;
@@ -108,7 +110,7 @@ static bool begin_search(RecordFinder *finder) {
     return false;
 }
 
-static bool has_paused(const RecordFinder *finder, const Part *other) {
+static bool has_paused(const RecordFinder *finder, const RecordPart *other) {
     const TimeSpelling spelling = {.previous = TIME_MIN};
     Text last = text_after(reader_unread(finder->reader), finder->search.last);
     Time then;
@@ -119,8 +121,8 @@ static bool has_paused(const RecordFinder *finder, const Part *other) {
 }
 
 static void look_at(RecordFinder *finder, Text line, size_t size) {
-    Search *search = &finder->search;
-    Part part = part_of(finder, line);
+    StartSearch *search = &finder->search;
+    RecordPart part = part_of(finder, line);
     if (part.stream != search->stream) {
         search->is_complete =
             search->next + size > MAX_SEARCH_BYTES ||
@@ -144,7 +146,7 @@ static void look_at(RecordFinder *finder, Text line, size_t size) {
 /* A line that is too long by itself ends the record before it, and is set aside in its turn. */
 static bool complete_search(RecordFinder *finder) {
     const Reader *reader = finder->reader;
-    Search *search = &finder->search;
+    StartSearch *search = &finder->search;
     size_t unread = reader_unread(reader).length;
     while (!search->is_complete) {
         /* Reading ahead shows the bytes a slice at a time. */
@@ -174,17 +176,17 @@ static char *put(char *out, Text text) {
 }
 
 static Text joined(const RecordFinder *finder, Text first) {
-    const Search *search = &finder->search;
+    const StartSearch *search = &finder->search;
     char *bytes = arena_allocate(&finder->reader->arena, search->size);
     char *out = put(bytes, first);
-    Part before = part_of(finder, first);
+    RecordPart before = part_of(finder, first);
     if (before.message.length == 0 && out[-1] != ' ') {
         *out++ = ' ';
     }
     Text line = first;
     for (size_t at = search->first_size; at <= search->last;) {
         at += unread_line(finder->reader, at, 0, &line);
-        Part part = part_of(finder, line);
+        RecordPart part = part_of(finder, line);
         if (part.stream == search->stream || !finder->is_cri) {
             out = put(put(out, text_of(before.is_partial ? "" : "\n")), part.message);
             before = part;
@@ -197,7 +199,7 @@ static Text joined(const RecordFinder *finder, Text first) {
 }
 
 bool record_finder_peek(RecordFinder *finder, LogRecord *record) {
-    const Search *search = &finder->search;
+    const StartSearch *search = &finder->search;
     if ((search->first_size == 0 && !begin_search(finder)) || !complete_search(finder)) {
         return false;
     }
@@ -212,7 +214,7 @@ bool record_finder_peek(RecordFinder *finder, LogRecord *record) {
 }
 
 void record_finder_pass(RecordFinder *finder) {
-    const Search *search = &finder->search;
+    const StartSearch *search = &finder->search;
     if (search->stream != NEITHER_STREAM) {
         finder->streams[search->stream] =
             (StreamState){search->later_count, search->fault == too_long, search->is_partial};

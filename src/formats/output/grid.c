@@ -5,13 +5,13 @@
 
 enum { MAX_HELD_ROWS = 1000, WIDEST_PADDED = 60, COLUMN_GAP = 2 };
 
-typedef struct Cell {
+typedef struct GridCell {
     Text text;
     bool is_number;
-} Cell;
+} GridCell;
 
 typedef struct HeldRow {
-    Cell *cells;
+    GridCell *cells;
     uint32_t count;
 } HeldRow;
 
@@ -79,7 +79,7 @@ static void escape_for_terminal(Buffer *out, Text text) {
     }
 }
 
-static Cell cell_of(Writer *writer, Value value) {
+static GridCell cell_of(Writer *writer, Value value) {
     Grid *grid = writer->grid;
     grid->plain.length = grid->escaped.length = 0;
     buffer_reserve(&grid->plain, 1);
@@ -90,7 +90,8 @@ static Cell cell_of(Writer *writer, Value value) {
     } else {
         escape_for_csv(writer, &grid->escaped, buffer_text(&grid->plain), value.kind == VALUE_TEXT);
     }
-    return (Cell){arena_copy(&grid->arena, buffer_text(&grid->escaped)), value_is_number(value)};
+    return (GridCell){arena_copy(&grid->arena, buffer_text(&grid->escaped)),
+                      value_is_number(value)};
 }
 
 /* East Asian scripts and emoji take two columns of a terminal, and combining marks none. */
@@ -111,7 +112,7 @@ static void write_row(Writer *writer, HeldRow row) {
     Buffer *out = &writer->out;
     size_t owed_spaces = 0;
     for (uint32_t i = 0; i < grid->columns.count; i++) {
-        Cell cell = i < row.count ? row.cells[i] : (Cell){0};
+        GridCell cell = i < row.count ? row.cells[i] : (GridCell){0};
         if (writer->format != OUTPUT_TABLE) {
             buffer_repeat(out, separator_of(writer), i > 0);
             buffer_append(out, cell.text);
@@ -145,7 +146,8 @@ static bool widen(Writer *writer, HeldRow row) {
 
 static void write_header(Writer *writer) {
     Grid *grid = writer->grid;
-    HeldRow header = {ARENA_ARRAY(&grid->arena, Cell, grid->columns.count), grid->columns.count};
+    HeldRow header = {ARENA_ARRAY(&grid->arena, GridCell, grid->columns.count),
+                      grid->columns.count};
     for (uint32_t i = 0; i < header.count; i++) {
         header.cells[i] = cell_of(writer, value_text(grid->columns.items[i]));
         header.cells[i].is_number = grid->rows.count > 0 && i < grid->rows.items->count &&
@@ -200,7 +202,7 @@ static uint32_t column_for(Writer *writer, Text name) {
 void grid_add(Writer *writer, Text rule, Time time, Value record) {
     Grid *grid = writer->grid;
     size_t room = grid->columns.count + record.length;
-    HeldRow row = {ARENA_ZEROED(&grid->arena, Cell, room), 0};
+    HeldRow row = {ARENA_ZEROED(&grid->arena, GridCell, room), 0};
     row.cells[0] = cell_of(writer, value_text(rule));
     if (writer->has_times) {
         row.cells[1] = cell_of(writer, writer_time(time));
@@ -253,8 +255,9 @@ void grid_serialize(Writer *writer, Snapshot *s) {
     SNAPSHOT_ARRAY(s, grid->rows);
     EACH (row, grid->rows) {
         row->count = snapshot_count(s, row->count);
-        row->cells = s->is_loading ? ARENA_ZEROED(&grid->arena, Cell, row->count + 1) : row->cells;
-        for (Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        row->cells =
+            s->is_loading ? ARENA_ZEROED(&grid->arena, GridCell, row->count + 1) : row->cells;
+        for (GridCell *cell = row->cells; cell < row->cells + row->count; cell++) {
             snapshot_text(s, &cell->text);
             SNAPSHOT(s, cell->is_number);
             cell->text = s->is_loading ? arena_copy(&grid->arena, cell->text) : cell->text;

@@ -1,7 +1,7 @@
 #include "formats/xml/documents.h"
 
 #include "base/utf8.h"
-#include "xml/xpath_parser.h"
+#include "xml/path/xpath_parser.h"
 
 enum { MAX_NAMESPACE_BYTES = 1 << 20 };
 

@@ -12,20 +12,20 @@ enum { LOOKED_AHEAD_FOR_TIME = 1 << 20 };
 static const char *const short_names[][2] = {
     {"case", "case:concept:name"}, {"activity", "concept:name"}, {"resource", "org:resource"}};
 
-typedef struct Attribute {
+typedef struct XesAttribute {
     Text key;
     Text type, text; /* the name of its element, and its value */
     Text content;
-} Attribute;
+} XesAttribute;
 
-typedef ARRAY(Attribute) Attributes;
+typedef ARRAY(XesAttribute) Attributes;
 
 /* The attributes of an event, which are a stretch of the batch's. */
-typedef struct Row {
+typedef struct XesRow {
     uint32_t first, end;
     uint32_t trace_first, trace_end;
     Text written;
-} Row;
+} XesRow;
 
 typedef struct XesReader {
     XmlDocuments documents;
@@ -34,12 +34,12 @@ typedef struct XesReader {
     const char *counted; /* lines are, up to here */
     uint64_t line;
     Attributes attributes;
-    Row *rows;
+    XesRow *rows;
     bool has_looked_ahead, expects_time;
 } XesReader;
 
 /* Gives the next child element, with its tag as `text`. */
-static bool take_child(Text *rest, Attribute *child) {
+static bool take_child(Text *rest, XesAttribute *child) {
     XmlToken token;
     do {
         token = xml_take_token(rest);
@@ -53,13 +53,13 @@ static bool take_child(Text *rest, Attribute *child) {
     return true;
 }
 
-static bool holds_others(const Attribute *attribute) {
+static bool holds_others(const XesAttribute *attribute) {
     return text_is(attribute->type, "list") || text_is(attribute->type, "container");
 }
 
 /* The attributes of an attribute follow it, as "key.inner". */
 static void add_attributes(Attributes *attributes, const char *prefix, Text content, Arena *arena) {
-    for (Attribute child; take_child(&content, &child);) {
+    for (XesAttribute child; take_child(&content, &child);) {
         Text tag = child.text;
         child.key = child.text = text_of("");
         if (text_is(child.type, "values")) {
@@ -89,7 +89,7 @@ static void add_attributes(Attributes *attributes, const char *prefix, Text cont
     }
 }
 
-static bool holds_text(const Attribute *attribute) {
+static bool holds_text(const XesAttribute *attribute) {
     return text_is(attribute->type, "string") || text_is(attribute->type, "id");
 }
 
@@ -106,7 +106,7 @@ static Value number_of(Text text, Arena *arena) {
     return number.kind == VALUE_NULL ? value_text(text) : number;
 }
 
-static Value value_of(const Reader *reader, const Attribute *attribute, bool is_text,
+static Value value_of(const Reader *reader, const XesAttribute *attribute, bool is_text,
                       Arena *arena) {
     Time time;
     if (holds_others(attribute)) {
@@ -142,9 +142,9 @@ static Value value_of(const Reader *reader, const Attribute *attribute, bool is_
     return xml_cell(text, is_text, arena);
 }
 
-static const Attribute *find_among(const XesReader *own, const Row *row, Text name,
-                                   bool (*matches)(Text, Text)) {
-    const Attribute *all = own->attributes.items;
+static const XesAttribute *find_among(const XesReader *own, const XesRow *row, Text name,
+                                      bool (*matches)(Text, Text)) {
+    const XesAttribute *all = own->attributes.items;
     for (uint32_t i = row->first; i < row->end; i++) {
         if (matches(all[i].key, name)) {
             return &all[i];
@@ -163,8 +163,8 @@ static bool is_same(Text a, Text b) {
 }
 
 /* An attribute that is really called so wins over a short name, and that over another case. */
-static const Attribute *find(const XesReader *own, const Row *row, Text name) {
-    const Attribute *found = find_among(own, row, name, is_same);
+static const XesAttribute *find(const XesReader *own, const XesRow *row, Text name) {
+    const XesAttribute *found = find_among(own, row, name, is_same);
     for (size_t i = 0; !found && i < COUNT_OF(short_names); i++) {
         found = text_is(name, short_names[i][0])
                     ? find_among(own, row, text_of(short_names[i][1]), is_same)
@@ -175,7 +175,7 @@ static const Attribute *find(const XesReader *own, const Row *row, Text name) {
 
 static Value record(Reader *reader, uint32_t number, Arena *arena) {
     const XesReader *own = reader->format;
-    const Row *row = &own->rows[number];
+    const XesRow *row = &own->rows[number];
     size_t own_count = row->end - row->first;
     size_t count = own_count + row->trace_end - row->trace_first;
     Value *pairs = ARENA_ARRAY(arena, Value, 2 * (COUNT_OF(short_names) + count));
@@ -183,7 +183,7 @@ static Value record(Reader *reader, uint32_t number, Arena *arena) {
     for (size_t i = 0; i < COUNT_OF(short_names) + count; i++) {
         size_t place = i - COUNT_OF(short_names);
         bool is_short = i < COUNT_OF(short_names);
-        const Attribute *attribute =
+        const XesAttribute *attribute =
             is_short
                 ? find(own, row, text_of(short_names[i][0]))
                 : &own->attributes.items[place < own_count ? row->first + place
@@ -203,14 +203,14 @@ static bool next_trace(Reader *reader) {
         return false;
     }
     Text whole = own->rest = ARRAY_LAST(own->documents.scanner->tree.documents).text;
-    Attribute root = {0};
+    XesAttribute root = {0};
     take_child(&whole, &root);
     bool is_trace = text_is(root.type, "trace");
     own->counted = own->rest.bytes;
     own->line = own->documents.line;
     own->rest = is_trace ? root.content : own->rest;
     own->trace.count = 0;
-    for (Attribute child; is_trace && take_child(&root.content, &child);) {
+    for (XesAttribute child; is_trace && take_child(&root.content, &child);) {
         if (!text_is(child.type, "event")) {
             ARRAY_PUSH(reader->cx, own->trace, text_between(child.text.bytes, root.content.bytes));
         }
@@ -222,12 +222,12 @@ static bool next_trace(Reader *reader) {
 static void add_rows(Reader *reader) {
     XesReader *own = reader->format;
     Batch *batch = &reader->batch;
-    Row row = {.trace_first = own->attributes.count};
+    XesRow row = {.trace_first = own->attributes.count};
     EACH (child, own->trace) {
         add_attributes(&own->attributes, "case:", *child, &reader->arena);
     }
     row.trace_end = own->attributes.count;
-    for (Attribute child; batch->count < batch->capacity && take_child(&own->rest, &child);) {
+    for (XesAttribute child; batch->count < batch->capacity && take_child(&own->rest, &child);) {
         if (text_is(child.type, "event")) {
             row.first = own->attributes.count;
             add_attributes(&own->attributes, "", child.content, &reader->arena);
@@ -272,7 +272,7 @@ static bool look_ahead(Reader *reader) {
 static bool start(Reader *reader) {
     if (!reader->format) {
         XesReader *own = reader->format = NEW(reader->cx, XesReader);
-        own->rows = NEW_ARRAY(reader->cx, Row, reader->batch.capacity);
+        own->rows = NEW_ARRAY(reader->cx, XesRow, reader->batch.capacity);
         xml_documents_init(&own->documents, reader,
                            (const char *[]){"/log/trace", "/log/event", NULL});
         own->documents.scanner = xml_scanner_create(xml_automaton_create(reader->cx, 0, NULL));
@@ -312,7 +312,7 @@ static void fill_column(Reader *reader, Wanted *wanted) {
     bool is_type = wanted->column == reader->first_extra + COLUMN_TYPE;
     bool is_dotted = memchr(wanted->name.bytes, '.', wanted->name.length);
     for (uint32_t row = 0; row < reader->batch.count; row++) {
-        const Attribute *attribute = find(own, &own->rows[row], wanted->name);
+        const XesAttribute *attribute = find(own, &own->rows[row], wanted->name);
         column[row] =
             attribute && is_extra
                 ? xml_cell(attribute->text, is_type && holds_text(attribute), &reader->arena)

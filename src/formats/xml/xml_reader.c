@@ -1,8 +1,8 @@
 /* XML documents as events. */
 #include "formats/xml/documents.h"
 #include "xml/element_value.h"
-#include "xml/extractor.h"
 #include "xml/named_field.h"
+#include "xml/path/extractor.h"
 
 /* The root's names are noted from this many documents, for the warning about a misspelt field. */
 enum { DOCUMENTS_LOOKED_OVER = 100 };

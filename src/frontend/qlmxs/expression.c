@@ -1,6 +1,6 @@
 /* Expressions of the path language to those of the IR, and the variables that they read. */
 #include "frontend/qlmxs/compiler.h"
-#include "xml/xpath_value.h"
+#include "xml/path/xpath_value.h"
 
 enum { MAX_XML_FIELDS = 10000 };
 

@@ -18,7 +18,7 @@ XPathParser parser_of_quotation(const Quotation *quotation, Text text, Arena *ar
 
 bool is_qlmxs(const SourceText *source) {
     const char *dot = strrchr(source->name, '.');
-    XPathParser parser = {.text = source->text, .is_qlmxs = true};
+    XPathParser parser = {.text = source->text, .is_embedded = true};
     return (dot && text_is_word(text_of(dot), ".qlmxs")) ||
            (xpath_take_word(&parser, "return") && !xpath_take(&parser, "="));
 }
@@ -166,7 +166,7 @@ Queries parse_queries(const SourceText *source, Arena *arena) {
     }
     Quotation whole = {source, 0};
     XPathParser parser = parser_of_quotation(&whole, source->text, arena);
-    parser.is_qlmxs = true;
+    parser.is_embedded = true;
     Queries queries = {0};
     do {
         expect_word(&parser, "return",

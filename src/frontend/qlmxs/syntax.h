@@ -3,7 +3,7 @@
 #define FRONTEND_QLMXS_SYNTAX_H
 
 #include "frontend/ensue/syntax.h"
-#include "xml/xpath_parser.h"
+#include "xml/path/xpath_parser.h"
 
 typedef struct Query Query;
 

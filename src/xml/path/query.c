@@ -1,7 +1,7 @@
 /* Expressions to operations, with XPath's conversions made explicit. */
-#include "xml/query.h"
+#include "xml/path/query.h"
 
-#include "xml/xpath_value.h"
+#include "xml/path/xpath_value.h"
 
 enum { MAX_BYTES_SIFTED = 4 };
 

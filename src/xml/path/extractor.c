@@ -1,7 +1,7 @@
-#include "xml/extractor.h"
+#include "xml/path/extractor.h"
 
 #include "xml/element_value.h"
-#include "xml/xpath_value.h"
+#include "xml/path/xpath_value.h"
 
 /* Any two shorter names are within a slip of each other. */
 enum { SHORTEST_MISSPELT = 4 };

@@ -2,10 +2,10 @@
  *
  * The order of calls is create; add, for each expression; and then, for each batch, the scanner's
  * calls, and fill for each expression. */
-#ifndef XML_EXTRACTOR_H
-#define XML_EXTRACTOR_H
+#ifndef XML_PATH_EXTRACTOR_H
+#define XML_PATH_EXTRACTOR_H
 
-#include "xml/query.h"
+#include "xml/path/query.h"
 
 typedef struct XmlExtractor XmlExtractor;
 

@@ -1,5 +1,5 @@
 /* From nodes to their children, attributes and text; and positions among siblings. */
-#include "xml/query.h"
+#include "xml/path/query.h"
 
 typedef struct Placed {
     Owned owned;

@@ -1,4 +1,4 @@
-#include "base/unpacker.h"
+#include "base/unpack/unpacker.h"
 
 #include <limits.h>
 #include <stdlib.h>

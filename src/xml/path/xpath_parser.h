@@ -1,14 +1,14 @@
 /* Reads the path language. What lies outside it is refused by name. */
-#ifndef XML_XPATH_PARSER_H
-#define XML_XPATH_PARSER_H
+#ifndef XML_PATH_XPATH_PARSER_H
+#define XML_PATH_XPATH_PARSER_H
 
-#include "xml/xpath.h"
+#include "xml/path/xpath.h"
 
 typedef struct XPathParser {
     Arena *arena;
     Text text;
     size_t at;
-    bool is_qlmxs; /* which has variables and comments */
+    bool is_embedded; /* in a query language, which has variables and comments */
     /* It does not return. */
     void (*refuse)(const void *owner, size_t offset, const char *message);
     const void *owner;

@@ -9,8 +9,8 @@
  *
  * The context of a predicate is the list of nodes that it filters, and that of a whole expression
  * is the batch's documents. */
-#ifndef XML_QUERY_H
-#define XML_QUERY_H
+#ifndef XML_PATH_QUERY_H
+#define XML_PATH_QUERY_H
 
 #include "xml/scanner.h"
 

@@ -1,8 +1,8 @@
 /* Undoes gzip or zstd, known by the first bytes, and lets all else through without a copy. It asks
  * for its input, so that the owner decides when to wait. Its memory is the C library's, since it
  * belongs to no engine. */
-#ifndef BASE_UNPACKER_H
-#define BASE_UNPACKER_H
+#ifndef BASE_UNPACK_UNPACKER_H
+#define BASE_UNPACK_UNPACKER_H
 
 #include "base/text.h"
 

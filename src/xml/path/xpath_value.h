@@ -1,8 +1,8 @@
 /* XPath 1.0's rules for numbers, strings and sets of them. */
-#ifndef XML_XPATH_VALUE_H
-#define XML_XPATH_VALUE_H
+#ifndef XML_PATH_XPATH_VALUE_H
+#define XML_PATH_XPATH_VALUE_H
 
-#include "xml/xpath.h"
+#include "xml/path/xpath.h"
 
 double xpath_number_of(Text text); /* NaN unless it is a plain decimal */
 Text xpath_text_of(double number, Arena *arena);

@@ -1,7 +1,7 @@
-#include "xml/xpath_parser.h"
+#include "xml/path/xpath_parser.h"
 
 #include "xml/markup.h"
-#include "xml/xpath_value.h"
+#include "xml/path/xpath_value.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -58,7 +58,7 @@ static Text rest_of(const XPathParser *parser) {
  */
 static bool is_at_comment(const XPathParser *parser) {
     Text rest = rest_of(parser);
-    return parser->is_qlmxs && text_starts_with(rest, text_of("--")) &&
+    return parser->is_embedded && text_starts_with(rest, text_of("--")) &&
            (parser->at == 0 || rest.bytes[-1] == '\n' || rest.length == 2 ||
             is_blank(rest.bytes[2]));
 }
@@ -265,7 +265,7 @@ static XPath *parse_path(XPathParser *parser) {
 
 static XPath *parse_variable(XPathParser *parser) {
     XPath *path = start_part(parser, XPATH_VARIABLE);
-    if (!parser->is_qlmxs) {
+    if (!parser->is_embedded) {
         refuse_feature(parser, parser->at, "the variable sign", text_of("$"));
     }
     parser->at++;

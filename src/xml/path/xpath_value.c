@@ -1,4 +1,4 @@
-#include "xml/xpath_value.h"
+#include "xml/path/xpath_value.h"
 
 #include "value/number.h"
 

@@ -1,6 +1,6 @@
 /* Expressions of the path language, a subset of XPath 1.0, as trees. */
-#ifndef XML_XPATH_H
-#define XML_XPATH_H
+#ifndef XML_PATH_XPATH_H
+#define XML_PATH_XPATH_H
 
 #include "base/array.h"
 #include "value/operators.h"

@@ -1,6 +1,6 @@
 /* Runs operations, each as one loop over a batch. */
-#include "xml/query.h"
-#include "xml/xpath_value.h"
+#include "xml/path/query.h"
+#include "xml/path/xpath_value.h"
 
 enum { NUMBERS_AT_ONCE = 8 };
 
