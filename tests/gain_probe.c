@@ -1,6 +1,6 @@
 /* Shows peer_weka.py what the command does not: one variable's gain ratio, and its tree's leaves.
  * It reads lines of a value and a class, 0 or 1. With an argument, the values are categories. */
-#include "tools/learn/gain.h"
+#include "tools/learn/search/gain.h"
 
 #include <stdio.h>
 #include <stdlib.h>

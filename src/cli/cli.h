@@ -6,7 +6,7 @@
 #include "cli/progress.h"
 #include "connect/file/file_sink.h"
 #include "connect/file/scratch_file.h"
-#include "connect/inlet.h"
+#include "connect/source.h"
 #include "ensue.h"
 
 #include <stdatomic.h>
@@ -53,8 +53,8 @@ typedef struct Job {
     const CommandLine *line;
     const Capture *capture; /* or null */
     Ensue *engine;
-    Inlet **inlets;
-    size_t inlet_count, inlet_capacity, ended_count;
+    Source **sources;
+    size_t source_count, source_capacity, ended_count;
     FilePool files;
     bool has_pipe;
     FileSink rows, rejects;
@@ -97,7 +97,7 @@ static inline FILE *job_messages(const Job *job) {
 }
 
 /* job_inputs.c. Only in a run that lasts can an input be live. */
-Inlet *job_add_inlet(Job *job); /* zeroed; null if there is no memory */
+Source *job_add_source(Job *job); /* zeroed; null if there is no memory */
 EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting);
 EnsueStatus job_add_inputs(Job *job); /* to its engine */
 void job_close_inputs(Job *job);
@@ -106,8 +106,8 @@ void job_show_progress(const Job *job);
 void print_notice(const char *message);
 
 /* The second passes on to the engine what the first gave, unless that was nothing or a fault. */
-Arrival job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault);
-void job_answer(Job *job, size_t input, Arrival arrival, size_t length);
+ReadStatus job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault);
+void job_answer(Job *job, size_t input, ReadStatus read_status, size_t length);
 
 /* Answers the requests of `step`, or of ensue_run, until it makes none. Both print a failure. */
 typedef EnsueStatus JobStep(void *worker, EnsueRequest *request);

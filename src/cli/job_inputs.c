@@ -8,19 +8,19 @@ void print_notice(const char *message) {
     fprintf(stderr, "ensue: %s\n", message);
 }
 
-Inlet *job_add_inlet(Job *job) {
-    if (job->inlet_count == job->inlet_capacity) {
-        size_t capacity = 2 * job->inlet_capacity + 4;
-        Inlet **inlets = (Inlet **)reallocarray((void *)job->inlets, capacity, sizeof *inlets);
-        if (!inlets) {
+Source *job_add_source(Job *job) {
+    if (job->source_count == job->source_capacity) {
+        size_t capacity = 2 * job->source_capacity + 4;
+        Source **sources = (Source **)reallocarray((void *)job->sources, capacity, sizeof *sources);
+        if (!sources) {
             return NULL;
         }
-        job->inlets = inlets;
-        job->inlet_capacity = capacity;
+        job->sources = sources;
+        job->source_capacity = capacity;
     }
-    Inlet *inlet = job->inlets[job->inlet_count] = calloc(1, sizeof *inlet);
-    job->inlet_count += inlet != NULL;
-    return inlet;
+    Source *source = job->sources[job->source_count] = calloc(1, sizeof *source);
+    job->source_count += source != NULL;
+    return source;
 }
 
 EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting) {
@@ -30,61 +30,62 @@ EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting) {
         return complain_to(messages, ENSUE_REFUSED,
                            "only 'ensue run' reads a broker; give a file, or - for a pipe");
     }
-    Inlet *inlet = job_add_inlet(job);
-    if (!inlet) {
+    Source *source = job_add_source(job);
+    if (!source) {
         return complain_to(messages, ENSUE_FAILED, "out of memory");
     }
-    *inlet = (Inlet){input.stream, input_shown(input.path), .notice = print_notice};
-    const char *fault = inlet_open_file(inlet, &job->files, input.path, is_lasting && line->follows,
-                                        is_lasting && line->are_pipes_live);
-    job->has_pipe |= !inlet_is_regular(inlet);
+    *source = (Source){input.stream, input_shown(input.path), .notice = print_notice};
+    const char *fault =
+        source_open_file(source, &job->files, input.path, is_lasting && line->follows,
+                         is_lasting && line->are_pipes_live);
+    job->has_pipe |= !source_is_regular(source);
     if (fault && strstr(input.path, "://")) {
         return complain_to(
             messages, ENSUE_REFUSED,
             "an address starts with kafka://, nats:// or mqtt://; for others, use a pipe");
     }
     return fault ? complain_to(messages, ENSUE_FAILED, "cannot open %s: %s",
-                               SHOWN(text_of(inlet->name)), fault)
+                               SHOWN(text_of(source->name)), fault)
                  : ENSUE_OK;
 }
 
 int job_rewind(void *user, size_t input) {
     Job *job = user;
-    job->ended_count -= job->inlets[input]->has_ended;
-    inlet_rewind(job->inlets[input]);
+    job->ended_count -= job->sources[input]->has_ended;
+    source_rewind(job->sources[input]);
     return 0;
 }
 
 EnsueStatus job_add_inputs(Job *job) {
     EnsueStatus status = ENSUE_OK;
-    for (size_t i = 0; i < job->inlet_count && status == ENSUE_OK; i++) {
-        const Inlet *inlet = job->inlets[i];
+    for (size_t i = 0; i < job->source_count && status == ENSUE_OK; i++) {
+        const Source *source = job->sources[i];
         status =
-            inlet->is_live ? ensue_add_live_input(job->engine, inlet->stream, inlet->name)
-            : inlet_is_regular(inlet)
-                ? ensue_add_file_input(job->engine, inlet->stream, inlet->name, job_rewind, job)
-                : ensue_add_input(job->engine, inlet->stream, inlet->name);
+            source->is_live ? ensue_add_live_input(job->engine, source->stream, source->name)
+            : source_is_regular(source)
+                ? ensue_add_file_input(job->engine, source->stream, source->name, job_rewind, job)
+                : ensue_add_input(job->engine, source->stream, source->name);
     }
     return job_checked(job, status);
 }
 
-Arrival job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault) {
-    Inlet *inlet = job->inlets[request.input];
-    job->ended_count -= inlet->has_ended;
+ReadStatus job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault) {
+    Source *source = job->sources[request.input];
+    job->ended_count -= source->has_ended;
     *length = 0;
-    Arrival arrival = inlet_read(inlet, request.room, request.size, length, fault);
-    job->ended_count += inlet->has_ended;
+    ReadStatus read_status = source_read(source, request.room, request.size, length, fault);
+    job->ended_count += source->has_ended;
     job->bytes_read += *length;
-    return arrival;
+    return read_status;
 }
 
-void job_answer(Job *job, size_t input, Arrival arrival, size_t length) {
-    if (arrival == ARRIVAL_LEFTOVER) {
-        ensue_set_aside_leftover(job->engine, input, job->inlets[input]->file.unpacker);
-    } else if (arrival == ARRIVAL_BYTES || arrival == ARRIVAL_END) {
+void job_answer(Job *job, size_t input, ReadStatus read_status, size_t length) {
+    if (read_status == READ_LEFTOVER) {
+        ensue_set_aside_leftover(job->engine, input, job->sources[input]->file.unpacker);
+    } else if (read_status == READ_BYTES || read_status == READ_END) {
         ensue_supply(job->engine, length);
     } else {
-        ensue_next_file(job->engine, arrival == ARRIVAL_NEXT_AFTER_CUT);
+        ensue_next_file(job->engine, read_status == READ_NEXT_AFTER_CUT);
     }
 }
 
@@ -104,26 +105,26 @@ void job_show_progress(const Job *job) {
 
 /* Waits for a pipe as long as it takes, once the rows so far are written. */
 static EnsueStatus serve_request(Job *job, EnsueRequest request) {
-    const Inlet *inlet = job->inlets[request.input];
+    const Source *source = job->sources[request.input];
     BrokerFault fault;
     size_t length;
-    Arrival arrival;
+    ReadStatus read_status;
     /* Someone may be typing there. */
-    if (!S_ISCHR(inlet->file.identity.st_mode)) {
+    if (!S_ISCHR(source->file.identity.st_mode)) {
         job_show_progress(job);
     }
-    while ((arrival = job_read(job, request, &length, &fault)) == ARRIVAL_SILENCE) {
+    while ((read_status = job_read(job, request, &length, &fault)) == READ_IDLE) {
         ensue_flush(job->engine);
         if (ensue_is_done(job->engine)) {
             return ENSUE_OK;
         }
-        poll(&(struct pollfd){.fd = inlet_descriptor(inlet), .events = POLLIN}, 1, -1);
+        poll(&(struct pollfd){.fd = source_descriptor(source), .events = POLLIN}, 1, -1);
     }
-    if (arrival == ARRIVAL_FAULT) {
+    if (read_status == READ_FAILED) {
         ensue_flush(job->engine);
         return complain_to(job_messages(job), ENSUE_FAILED, "%s", fault.message);
     }
-    job_answer(job, request.input, arrival, length);
+    job_answer(job, request.input, read_status, length);
     if (!job->capture) {
         return ENSUE_OK;
     }
@@ -154,11 +155,11 @@ EnsueStatus job_run(Job *job) {
 }
 
 void job_close_inputs(Job *job) {
-    for (size_t i = 0; i < job->inlet_count; i++) {
-        inlet_close(job->inlets[i]);
-        free(job->inlets[i]);
+    for (size_t i = 0; i < job->source_count; i++) {
+        source_close(job->sources[i]);
+        free(job->sources[i]);
     }
-    free((void *)job->inlets);
-    job->inlets = NULL;
-    job->inlet_count = 0;
+    free((void *)job->sources);
+    job->sources = NULL;
+    job->source_count = 0;
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { MAX_SECONDS_BEHIND = 10 };
-enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_INLET_WATCH };
+enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_SOURCE_WATCH };
 
 /* In seconds: how often a followed file is looked at, and how long a busy input may hold a row
  * back. */
@@ -38,10 +38,10 @@ static bool catch_signals(void) {
 }
 
 static void answer_metrics(Service *service) {
-    const Inlet *behind = NULL;
-    for (size_t i = 0; i < service->job.inlet_count; i++) {
+    const Source *behind = NULL;
+    for (size_t i = 0; i < service->job.source_count; i++) {
         double since = service->watches[i].behind_since;
-        behind = since > 0 && seconds_now() - since > MAX_SECONDS_BEHIND ? service->job.inlets[i]
+        behind = since > 0 && seconds_now() - since > MAX_SECONDS_BEHIND ? service->job.sources[i]
                                                                          : behind;
     }
     char *text = NULL;
@@ -66,7 +66,7 @@ static EnsueStatus flush(Service *service) {
     return ensue_flush(service->job.engine);
 }
 
-/* Until one of the inlets that had nothing may have something, or a duty falls due. */
+/* Until one of the sources that had nothing may have something, or a duty falls due. */
 static void wait_for(Service *service, double seconds) {
     flush(service);
     bool is_unsaved = service->has_read || service->job.bytes_written != service->saved_output;
@@ -82,7 +82,7 @@ static void wait_for(Service *service, double seconds) {
         (void)!read(signal_pipe[0], signals, sizeof signals);
     }
     service->has_unwatched = false;
-    for (size_t i = FIRST_INLET_WATCH; i < service->watched_count; i++) {
+    for (size_t i = FIRST_SOURCE_WATCH; i < service->watched_count; i++) {
         service->watched[i].fd = -1;
     }
 }
@@ -93,13 +93,13 @@ static void watch_descriptor(const Watch *watch, int descriptor) {
     }
 }
 
-static void note_nothing(Service *service, size_t number, Arrival arrival) {
-    const Inlet *inlet = service->job.inlets[number];
-    watch_descriptor(&service->watches[number], inlet_descriptor(inlet));
-    service->has_unwatched |= inlet_descriptor(inlet) < 0;
-    if (inlet->is_live) {
+static void note_nothing(Service *service, size_t number, ReadStatus read_status) {
+    const Source *source = service->job.sources[number];
+    watch_descriptor(&service->watches[number], source_descriptor(source));
+    service->has_unwatched |= source_descriptor(source) < 0;
+    if (source->is_live) {
         flush(service);
-        ensue_supply_nothing(service->job.engine, arrival == ARRIVAL_SILENCE);
+        ensue_supply_nothing(service->job.engine, read_status == READ_IDLE);
     } else {
         wait_for(service, 1);
     }
@@ -112,35 +112,35 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
     size_t length = 0;
     /* With no state to keep them in, a stop is the end of the inputs. */
     bool is_closing = wants_stop && !service->line->state_path;
-    Arrival arrival = !is_closing        ? job_read(job, request, &length, &fault)
-                      : watch->is_closed ? ARRIVAL_END
-                                         : ARRIVAL_NEXT_AFTER_CUT;
+    ReadStatus read_status = !is_closing        ? job_read(job, request, &length, &fault)
+                             : watch->is_closed ? READ_END
+                                                : READ_NEXT_AFTER_CUT;
     watch->is_closed = is_closing;
     watch_descriptor(watch, -1);
-    watch->behind_since = arrival != ARRIVAL_DELAY  ? 0
-                          : watch->behind_since > 0 ? watch->behind_since
-                                                    : seconds_now();
-    if (arrival == ARRIVAL_FAULT) {
+    watch->behind_since = read_status != READ_BEHIND ? 0
+                          : watch->behind_since > 0  ? watch->behind_since
+                                                     : seconds_now();
+    if (read_status == READ_FAILED) {
         flush(service);
         return complain_of(&fault);
     }
-    if (arrival == ARRIVAL_SILENCE || arrival == ARRIVAL_DELAY) {
-        note_nothing(service, request.input, arrival);
+    if (read_status == READ_IDLE || read_status == READ_BEHIND) {
+        note_nothing(service, request.input, read_status);
         return ENSUE_OK;
     }
     /* The state is kept as it is before the end closes any window, so that a later run can go on.
      * Rows that only wait for a look further ahead are written first, or that run would repeat
      * them. */
-    bool is_last =
-        arrival == ARRIVAL_END && service->line->state_path && job->ended_count == job->inlet_count;
-    watch->is_caught_up = is_last && !watch->is_caught_up && !job->inlets[request.input]->is_live;
+    bool is_last = read_status == READ_END && service->line->state_path &&
+                   job->ended_count == job->source_count;
+    watch->is_caught_up = is_last && !watch->is_caught_up && !job->sources[request.input]->is_live;
     if (watch->is_caught_up) {
         ensue_supply_nothing(job->engine, true);
         return ENSUE_OK;
     }
     EnsueStatus status = is_last ? service_save(service) : ENSUE_OK;
-    service->has_read |= arrival != ARRIVAL_END;
-    job_answer(job, request.input, arrival, length);
+    service->has_read |= read_status != READ_END;
+    job_answer(job, request.input, read_status, length);
     return status;
 }
 
@@ -150,7 +150,7 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
     if (service->metrics && metrics_server_is_asked(service->metrics)) {
         answer_metrics(service);
     }
-    if (service->has_live_inlet && now - service->flushed_at > longest_unflushed) {
+    if (service->has_live_source && now - service->flushed_at > longest_unflushed) {
         flush(service);
     }
     bool is_last = wants_stop && service->line->state_path;
@@ -161,7 +161,7 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
         service->saved_at = now;
         return ENSUE_OK;
     }
-    if (is_last && service->has_live_inlet) {
+    if (is_last && service->has_live_source) {
         flush(service);
     }
     EnsueStatus status = service_save(service);
@@ -170,12 +170,12 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
 }
 
 static EnsueStatus refuse_sorted_pipes(const Service *service) {
-    for (size_t i = 0; service->line->state_path && i < service->job.inlet_count; i++) {
-        if (ensue_rereads(service->job.engine, i) && !inlet_is_regular(service->job.inlets[i])) {
+    for (size_t i = 0; service->line->state_path && i < service->job.source_count; i++) {
+        if (ensue_rereads(service->job.engine, i) && !source_is_regular(service->job.sources[i])) {
             return complain(ENSUE_REFUSED,
                             "a sorted input is read again to resume, so with --state it cannot be "
                             "a pipe, as %s is",
-                            SHOWN(text_of(service->job.inlets[i]->name)));
+                            SHOWN(text_of(service->job.sources[i]->name)));
         }
     }
     return ENSUE_OK;
@@ -195,12 +195,12 @@ static EnsueStatus serve(Service *service) {
         bool is_stopped = false;
         /* A pause comes only while sorted rows are run, which is work that a checkpoint should
          * keep. */
-        service->has_read |= step == ENSUE_WAITING && !service->has_live_inlet;
+        service->has_read |= step == ENSUE_WAITING && !service->has_live_source;
         EnsueStatus status = is_first ? refuse_sorted_pipes(service) : ENSUE_OK;
         status = status == ENSUE_OK ? do_duties(service, &is_stopped) : status;
         if (status == ENSUE_OK && !is_stopped && step == ENSUE_NEEDS_INPUT) {
             status = answer(service, request);
-        } else if (status == ENSUE_OK && !is_stopped && service->has_live_inlet) {
+        } else if (status == ENSUE_OK && !is_stopped && service->has_live_source) {
             wait_for(service, (double)request.wait / 1e9);
         }
         if (status != ENSUE_OK || is_stopped) {
@@ -210,22 +210,22 @@ static EnsueStatus serve(Service *service) {
 }
 
 static EnsueStatus prepare_loop(Service *service) {
-    size_t count = service->job.inlet_count;
-    service->watched = calloc(FIRST_INLET_WATCH + count, sizeof *service->watched);
+    size_t count = service->job.source_count;
+    service->watched = calloc(FIRST_SOURCE_WATCH + count, sizeof *service->watched);
     service->watches = calloc(count, sizeof *service->watches);
     if (!service->watched || !service->watches) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    if ((service->has_live_inlet || service->line->state_path) && !catch_signals()) {
+    if ((service->has_live_source || service->line->state_path) && !catch_signals()) {
         return complain(ENSUE_FAILED, "cannot catch signals: %s", strerror(errno));
     }
-    for (size_t i = 0; i < FIRST_INLET_WATCH + count; i++) {
+    for (size_t i = 0; i < FIRST_SOURCE_WATCH + count; i++) {
         service->watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     }
     /* poll takes no more entries than there may be descriptors, and files may be more. */
-    service->watched_count = FIRST_INLET_WATCH;
+    service->watched_count = FIRST_SOURCE_WATCH;
     for (size_t i = 0; i < count; i++) {
-        if (!inlet_is_regular(service->job.inlets[i])) {
+        if (!source_is_regular(service->job.sources[i])) {
             service->watches[i].slot = &service->watched[service->watched_count++];
         }
     }

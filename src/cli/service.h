@@ -15,7 +15,7 @@
 
 enum { OUTPUT_ROWS, OUTPUT_REJECTS, OUTPUT_COUNT };
 
-/* What the loop knows of an inlet. */
+/* What the loop knows of a source. */
 typedef struct Watch {
     struct pollfd *slot; /* null for a regular file */
     double behind_since; /* since when it has had nothing, without being silent; or 0 */
@@ -26,18 +26,18 @@ typedef struct Watch {
 typedef struct Service {
     Job job;
     const CommandLine *line;
-    bool has_live_inlet;
+    bool has_live_source;
     MetricsServer *metrics; /* or null */
 
     StateFolder folder;
-    Label *labels;             /* of the inlets */
+    Label *labels;             /* of the sources */
     int written[OUTPUT_COUNT]; /* to read each output file back; -1 if it is no file */
     double interval, saved_at;
     uint64_t saved_output; /* the job's count of bytes then */
     bool has_read;         /* since then */
 
     /* For the loop. */
-    struct pollfd *watched; /* the signals, the metrics, and each inlet that had nothing */
+    struct pollfd *watched; /* the signals, the metrics, and each source that had nothing */
     size_t watched_count;
     Watch *watches;
     bool has_unwatched;

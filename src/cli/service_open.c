@@ -34,18 +34,18 @@ static BrokerSetup setup_for(const Service *service, const char *address) {
 
 static EnsueStatus open_broker(Service *service, const char *stream, const char *address) {
     BrokerSetup setup = setup_for(service, address);
-    BrokerSource **sources;
+    BrokerSource **partitions;
     BrokerFault fault = {0};
-    size_t count = broker_sources_open(&setup, &sources, &fault);
+    size_t count = broker_sources_open(&setup, &partitions, &fault);
     if (count == 0) {
         return complain_of(&fault);
     }
     size_t added = 0;
-    for (Inlet *inlet; added < count && (inlet = job_add_inlet(&service->job)); added++) {
-        *inlet = (Inlet){stream, broker_source_name(sources[added]), .is_live = true,
-                         .broker = sources[added]};
+    for (Source *source; added < count && (source = job_add_source(&service->job)); added++) {
+        *source = (Source){stream, broker_source_name(partitions[added]), .is_live = true,
+                           .broker = partitions[added]};
     }
-    free(sources);
+    free(partitions);
     return added == count ? ENSUE_OK : complain(ENSUE_FAILED, "out of memory");
 }
 
@@ -61,11 +61,11 @@ static EnsueStatus open_inputs(Service *service) {
             return status;
         }
     }
-    for (size_t i = 0; i < job->inlet_count; i++) {
-        service->has_live_inlet |= job->inlets[i]->is_live;
-        job->inlets[i]->notes_places = line->state_path;
+    for (size_t i = 0; i < job->source_count; i++) {
+        service->has_live_source |= job->sources[i]->is_live;
+        job->sources[i]->saves_position = line->state_path;
     }
-    service->labels = labels_of(job->inlets, job->inlet_count);
+    service->labels = labels_of(job->sources, job->source_count);
     return service->labels ? job_add_inputs(job) : complain(ENSUE_FAILED, "out of memory");
 }
 
@@ -155,9 +155,9 @@ void service_close(Service *service) {
 
 /* Why the inputs that are sorted cannot be read again, or null. */
 static const char *hindrance_to_rereading(const Service *service) {
-    for (size_t i = 0; i < service->job.inlet_count; i++) {
-        const Inlet *inlet = service->job.inlets[i];
-        if (ensue_rereads(service->job.engine, i) && !inlet_is_regular(inlet)) {
+    for (size_t i = 0; i < service->job.source_count; i++) {
+        const Source *source = service->job.sources[i];
+        if (ensue_rereads(service->job.engine, i) && !source_is_regular(source)) {
             return "a pipe that is sorted cannot be read again";
         }
     }
@@ -189,7 +189,7 @@ void service_reload(Service *service) {
     }
     ensue_continue_silence(job->engine, old);
     ensue_destroy(old);
-    for (size_t i = 0; i < service->job.inlet_count; i++) {
+    for (size_t i = 0; i < service->job.source_count; i++) {
         if (ensue_rereads(job->engine, i)) {
             job_rewind(job, i);
         }

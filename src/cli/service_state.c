@@ -33,10 +33,10 @@ static EnsueStatus sync_outputs(Service *service, FILE *note) {
 }
 
 static bool note_positions(const Service *service, FILE *note) {
-    for (size_t i = 0; i < service->job.inlet_count; i++) {
+    for (size_t i = 0; i < service->job.source_count; i++) {
         Shown position;
-        if (!inlet_position(service->job.inlets[i], ensue_rereads(service->job.engine, i),
-                            &position)) {
+        if (!source_position(service->job.sources[i], ensue_rereads(service->job.engine, i),
+                             &position)) {
             return false;
         }
         fprintf(note, "%s %s\n", service->labels[i].string, position.string);
@@ -144,20 +144,20 @@ static EnsueStatus find_output_length(Service *service, int which, Note *note, o
 
 static EnsueStatus start_inputs(Service *service, Note *note) {
     const Job *job = &service->job;
-    for (size_t i = 0; i < job->inlet_count; i++) {
+    for (size_t i = 0; i < job->source_count; i++) {
         note_claim(note, service->labels[i].string);
     }
     note_gather_orphans(note);
-    for (size_t i = 0; i < job->inlet_count; i++) {
+    for (size_t i = 0; i < job->source_count; i++) {
         const char *position = note_claim(note, service->labels[i].string);
-        if (!position && note_has_orphan_in(note, job->inlets[i])) {
+        if (!position && note_has_orphan_in(note, job->sources[i])) {
             return complain(ENSUE_REFUSED,
                             "%s had another name when the state was saved, and would be read "
                             "twice; name it as then",
-                            SHOWN(text_of(job->inlets[i]->name)));
+                            SHOWN(text_of(job->sources[i]->name)));
         }
         BrokerFault fault = {0};
-        if (!inlet_resume(job->inlets[i], position, ensue_rereads(job->engine, i), &fault)) {
+        if (!source_resume(job->sources[i], position, ensue_rereads(job->engine, i), &fault)) {
             return complain_of(&fault);
         }
     }

@@ -11,9 +11,9 @@ typedef struct Namesake {
     size_t number;
 } Namesake;
 
-static uint64_t hash_of_names(const Inlet *inlet, uint64_t twins) {
-    return hash_long_text(text_of(inlet->name),
-                          hash_long_text(text_of(inlet->stream ? inlet->stream : ""), twins));
+static uint64_t hash_of_names(const Source *source, uint64_t twins) {
+    return hash_long_text(text_of(source->name),
+                          hash_long_text(text_of(source->stream ? source->stream : ""), twins));
 }
 
 static int compare_namesakes(const void *left, const void *right) {
@@ -22,7 +22,7 @@ static int compare_namesakes(const void *left, const void *right) {
     return a->hash != b->hash ? COMPARE(a->hash, b->hash) : COMPARE(a->number, b->number);
 }
 
-Label *labels_of(Inlet *const *inlets, size_t count) {
+Label *labels_of(Source *const *sources, size_t count) {
     Label *labels = calloc(count + 1, sizeof *labels);
     Namesake *order = calloc(count + 1, sizeof *order);
     if (!labels || !order) {
@@ -31,14 +31,14 @@ Label *labels_of(Inlet *const *inlets, size_t count) {
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        order[i] = (Namesake){hash_of_names(inlets[i], 0), i};
+        order[i] = (Namesake){hash_of_names(sources[i], 0), i};
     }
     qsort(order, count, sizeof *order, compare_namesakes);
     for (size_t i = 0, twins = 0; i < count; i++) {
         twins = i > 0 && order[i].hash == order[i - 1].hash ? twins + 1 : 0;
         size_t number = order[i].number;
         snprintf(labels[number].string, sizeof labels->string, "input-%016" PRIx64,
-                 hash_of_names(inlets[number], twins));
+                 hash_of_names(sources[number], twins));
     }
     free(order);
     return labels;
@@ -98,15 +98,15 @@ void note_gather_orphans(Note *note) {
     qsort(note->orphans, note->orphan_count, sizeof *note->orphans, compare_inodes);
 }
 
-bool note_has_orphan_in(const Note *note, Inlet *inlet) {
-    NoteEntry key = {.inode = inlet->file.identity.st_ino};
+bool note_has_orphan_in(const Note *note, Source *source) {
+    NoteEntry key = {.inode = source->file.identity.st_ino};
     const NoteEntry *at =
         bsearch(&key, note->orphans, note->orphan_count, sizeof *at, compare_inodes);
     while (at && at > note->orphans && at[-1].inode == key.inode) {
         at--;
     }
     for (; at && at < note->orphans + note->orphan_count && at->inode == key.inode; at++) {
-        if (inlet_was_at(inlet, at->position)) {
+        if (source_was_at(source, at->position)) {
             return true;
         }
     }

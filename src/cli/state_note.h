@@ -2,7 +2,7 @@
 #ifndef CLI_STATE_NOTE_H
 #define CLI_STATE_NOTE_H
 
-#include "connect/inlet.h"
+#include "connect/source.h"
 
 typedef struct NoteEntry {
     const char *label, *position;
@@ -23,7 +23,7 @@ typedef struct Label {
     char string[sizeof "input-0123456789abcdef"];
 } Label;
 
-Label *labels_of(Inlet *const *inlets, size_t count);
+Label *labels_of(Source *const *sources, size_t count);
 
 bool note_read(Note *note, Text text); /* false if there is no memory */
 void note_free(Note *note);
@@ -34,6 +34,6 @@ const char *note_claim(Note *note, const char *label);
 /* Once all inputs have claimed theirs. The second says whether the note has a place in this file,
  * under a name that no input has. */
 void note_gather_orphans(Note *note);
-bool note_has_orphan_in(const Note *note, Inlet *inlet);
+bool note_has_orphan_in(const Note *note, Source *source);
 
 #endif

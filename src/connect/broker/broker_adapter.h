@@ -25,17 +25,17 @@ typedef struct Mark {
 
 enum { FROM_EARLIEST = -1 };
 
-BrokerSource *source_of(const Link *link, size_t partition);
-Mark source_first_mark(const BrokerSource *source);
+BrokerSource *broker_source_of(const Link *link, size_t partition);
+Mark broker_source_first_offset(const BrokerSource *source);
 
 /* Never waits: ask for room before taking more from the broker. An empty message only moves the
  * position, and `is_last` says that the broker has no other now. */
-void source_put(BrokerSource *source, Text message, Mark after, bool is_last);
-void source_set_caught_up(BrokerSource *source, bool is_caught_up);
+void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_last);
+void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up);
 
 /* A read rouses the link when it makes either of these true. */
-bool source_has_room(BrokerSource *source);
-bool source_is_drained(BrokerSource *source);
+bool broker_source_has_room(BrokerSource *source);
+bool broker_source_is_drained(BrokerSource *source);
 
 /* The oldest rows that are not acknowledged, without line ends. They last until the next call. */
 typedef struct Rows {
@@ -45,7 +45,7 @@ typedef struct Rows {
 } Rows;
 
 /* Waits for at most a tick if there are none. */
-Rows sink_rows(BrokerSink *sink);
-void sink_acknowledge(BrokerSink *sink, size_t count);
+Rows broker_sink_rows(BrokerSink *sink);
+void broker_sink_acknowledge(BrokerSink *sink, size_t count);
 
 #endif

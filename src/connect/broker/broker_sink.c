@@ -44,7 +44,7 @@ static void fill_window(BrokerSink *sink) {
     }
 }
 
-Rows sink_rows(BrokerSink *sink) {
+Rows broker_sink_rows(BrokerSink *sink) {
     Link *link = sink->link;
     if (sink->acknowledged_count == sink->row_count) {
         pthread_mutex_lock(&link->lock);
@@ -61,7 +61,7 @@ Rows sink_rows(BrokerSink *sink) {
                   sink->total_acknowledged};
 }
 
-void sink_acknowledge(BrokerSink *sink, size_t count) {
+void broker_sink_acknowledge(BrokerSink *sink, size_t count) {
     size_t length = 0;
     for (size_t i = 0; i < count; i++) {
         length += sink->rows[sink->acknowledged_count++].length + 1;

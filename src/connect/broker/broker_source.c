@@ -26,11 +26,11 @@ struct BrokerSource {
     bool is_caught_up;
 };
 
-BrokerSource *source_of(const Link *link, size_t partition) {
+BrokerSource *broker_source_of(const Link *link, size_t partition) {
     return &link->sources[partition];
 }
 
-Mark source_first_mark(const BrokerSource *source) {
+Mark broker_source_first_offset(const BrokerSource *source) {
     return source->first;
 }
 
@@ -40,7 +40,7 @@ static void blank_line_ends(char *bytes, size_t length) {
     }
 }
 
-void source_put(BrokerSource *source, Text message, Mark after, bool is_last) {
+void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_last) {
     Link *link = source->link;
     ByteQueue *queue = &source->queue;
     Text trimmed = text_trimmed(message);
@@ -71,7 +71,7 @@ void source_put(BrokerSource *source, Text message, Mark after, bool is_last) {
     }
 }
 
-void source_set_caught_up(BrokerSource *source, bool is_caught_up) {
+void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up) {
     pthread_mutex_lock(&source->link->lock);
     if (source->is_caught_up != is_caught_up) {
         source->is_caught_up = is_caught_up;
@@ -87,11 +87,11 @@ static size_t bytes_queued(BrokerSource *source) {
     return length;
 }
 
-bool source_has_room(BrokerSource *source) {
+bool broker_source_has_room(BrokerSource *source) {
     return bytes_queued(source) < FULL_QUEUE_BYTES;
 }
 
-bool source_is_drained(BrokerSource *source) {
+bool broker_source_is_drained(BrokerSource *source) {
     return bytes_queued(source) == 0;
 }
 

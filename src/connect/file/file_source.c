@@ -132,12 +132,12 @@ const char *file_source_open(FileSource *source, FilePool *pool, const char *pat
     return NULL;
 }
 
-static Arrival read_as_stored(FileSource *source, char *room, size_t size, size_t *length,
-                              const char **cause) {
+static ReadStatus read_as_stored(FileSource *source, char *room, size_t size, size_t *length,
+                                 const char **cause) {
     bool is_regular = file_source_is_regular(source);
     if (!is_regular &&
         poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, 0) <= 0) {
-        return ARRIVAL_SILENCE;
+        return READ_IDLE;
     }
     ssize_t count;
     do {
@@ -147,94 +147,94 @@ static Arrival read_as_stored(FileSource *source, char *room, size_t size, size_
     } while (count < 0 && errno == EINTR);
     if (count < 0) {
         *cause = strerror(errno);
-        return ARRIVAL_FAULT;
+        return READ_FAILED;
     }
     *length = (size_t)count;
     move_to(source, source->position + *length);
-    return count > 0 ? ARRIVAL_BYTES : ARRIVAL_END;
+    return count > 0 ? READ_BYTES : READ_END;
 }
 
-static Arrival unpack_some(FileSource *source, char *room, size_t size, size_t *length,
-                           const char **cause) {
+static ReadStatus unpack_some(FileSource *source, char *room, size_t size, size_t *length,
+                              const char **cause) {
     EnsueRequest packed;
     EnsueStatus status;
     while ((status = ensue_unpack(source->unpacker, room, size, length, &packed)) ==
            ENSUE_NEEDS_INPUT) {
         size_t count = 0;
-        Arrival arrival = read_as_stored(source, packed.room, packed.size, &count, cause);
-        if (arrival == ARRIVAL_SILENCE || arrival == ARRIVAL_FAULT) {
-            return arrival;
+        ReadStatus read_status = read_as_stored(source, packed.room, packed.size, &count, cause);
+        if (read_status == READ_IDLE || read_status == READ_FAILED) {
+            return read_status;
         }
         ensue_unpacker_supply(source->unpacker, count);
     }
     source->unpacked += *length;
     *cause = ensue_unpacker_message(source->unpacker);
-    return status == ENSUE_FAILED      ? ARRIVAL_FAULT
-           : status == ENSUE_SET_ASIDE ? ARRIVAL_NEXT_FILE
-           : *length > 0               ? ARRIVAL_BYTES
-                                       : ARRIVAL_END;
+    return status == ENSUE_FAILED      ? READ_FAILED
+           : status == ENSUE_SET_ASIDE ? READ_NEXT_FILE
+           : *length > 0               ? READ_BYTES
+                                       : READ_END;
 }
 
 /* A new unpacker starts at the first byte, and what the caller has had is passed over. */
-static Arrival read_unpacked(FileSource *source, char *room, size_t size, size_t *length,
-                             const char **cause) {
+static ReadStatus read_unpacked(FileSource *source, char *room, size_t size, size_t *length,
+                                const char **cause) {
     if (!source->unpacker) {
         if (!(source->unpacker = ensue_unpacker_create())) {
             *cause = strerror(ENOMEM);
-            return ARRIVAL_FAULT;
+            return READ_FAILED;
         }
         source->unpacked = 0;
         move_to(source, 0);
     }
     while (source->unpacked < source->offset) {
         char passed[1 << 16];
-        Arrival arrival = unpack_some(
+        ReadStatus read_status = unpack_some(
             source, passed, MIN(sizeof passed, source->offset - source->unpacked), length, cause);
-        if (arrival != ARRIVAL_BYTES) {
-            *cause = arrival == ARRIVAL_FAULT ? *cause : "it is shorter than it was";
-            return ARRIVAL_FAULT;
+        if (read_status != READ_BYTES) {
+            *cause = read_status == READ_FAILED ? *cause : "it is shorter than it was";
+            return READ_FAILED;
         }
     }
-    Arrival arrival = unpack_some(source, room, size, length, cause);
+    ReadStatus read_status = unpack_some(source, room, size, length, cause);
     /* A file fills the room, so that threads have enough to share. A fault or the end comes again.
      */
     for (size_t more = 0;
-         arrival == ARRIVAL_BYTES && source->is_packed && *length < size &&
-         unpack_some(source, room + *length, size - *length, &more, cause) == ARRIVAL_BYTES;) {
+         read_status == READ_BYTES && source->is_packed && *length < size &&
+         unpack_some(source, room + *length, size - *length, &more, cause) == READ_BYTES;) {
         *length += more;
     }
-    return arrival;
+    return read_status;
 }
 
-Arrival file_source_read(FileSource *source, char *room, size_t size, size_t *length,
-                         const char **cause) {
-    Arrival arrival;
+ReadStatus file_source_read(FileSource *source, char *room, size_t size, size_t *length,
+                            const char **cause) {
+    ReadStatus read_status;
     *length = 0;
-    if (source->ending != ARRIVAL_BYTES) {
-        arrival = source->ending == ARRIVAL_NEXT_FILE ? ARRIVAL_LEFTOVER : ARRIVAL_END;
+    if (source->ending != READ_BYTES) {
+        read_status = source->ending == READ_NEXT_FILE ? READ_LEFTOVER : READ_END;
     } else if ((*cause = acquire_descriptor(source))) {
-        return ARRIVAL_FAULT;
+        return READ_FAILED;
     } else if (source->is_packed || !file_source_is_regular(source)) {
-        arrival = read_unpacked(source, room, size, length, cause);
+        read_status = read_unpacked(source, room, size, length, cause);
     } else {
-        arrival = read_as_stored(source, room, size, length, cause);
+        read_status = read_as_stored(source, room, size, length, cause);
     }
-    source->offset += arrival == ARRIVAL_BYTES ? *length : 0;
-    if (arrival == ARRIVAL_NEXT_FILE || arrival == ARRIVAL_LEFTOVER || arrival == ARRIVAL_END) {
-        source->ending = arrival;
+    source->offset += read_status == READ_BYTES ? *length : 0;
+    if (read_status == READ_NEXT_FILE || read_status == READ_LEFTOVER || read_status == READ_END) {
+        source->ending = read_status;
         release_descriptor(source);
     }
-    if (arrival == ARRIVAL_END) {
+    if (read_status == READ_END) {
         release_unpacker(source);
     }
-    return arrival;
+    return read_status;
 }
 
 void file_source_seek(FileSource *source, uint64_t offset) {
     release_descriptor(source);
     release_unpacker(source);
     source->offset = offset;
-    source->ending = ARRIVAL_BYTES;
+    source->ending = READ_BYTES;
     move_to(source, source->is_packed ? 0 : offset);
 }
 

@@ -8,16 +8,16 @@
 #include <sys/queue.h>
 #include <sys/stat.h>
 
-typedef enum Arrival {
-    ARRIVAL_BYTES,
-    ARRIVAL_SILENCE,
-    ARRIVAL_DELAY, /* nothing now, but that is no silence */
-    ARRIVAL_NEXT_FILE,
-    ARRIVAL_NEXT_AFTER_CUT, /* the same, and the last may have stopped inside a record */
-    ARRIVAL_LEFTOVER,       /* the unpacker has bytes to set aside, and the end comes next */
-    ARRIVAL_END,
-    ARRIVAL_FAULT,
-} Arrival;
+typedef enum ReadStatus {
+    READ_BYTES,
+    READ_IDLE,
+    READ_BEHIND, /* nothing now, but that is no silence */
+    READ_NEXT_FILE,
+    READ_NEXT_AFTER_CUT, /* the same, and the last may have stopped inside a record */
+    READ_LEFTOVER,       /* the unpacker has bytes to set aside, and the end comes next */
+    READ_END,
+    READ_FAILED,
+} ReadStatus;
 
 /* The regular files of one engine. */
 typedef struct FilePool {
@@ -42,7 +42,7 @@ typedef struct FileSource {
     uint64_t position;       /* on disk, from there */
     uint64_t unpacked;       /* how many bytes the unpacker has given */
     uint64_t offset;         /* how many the caller has had, which may be more */
-    Arrival ending;          /* the last step of the end that was told; else ARRIVAL_BYTES */
+    ReadStatus ending;       /* the last step of the end that was told; else ARRIVAL_BYTES */
 } FileSource;
 
 void file_pool_init(FilePool *pool);
@@ -53,8 +53,8 @@ const char *file_source_open(FileSource *source, FilePool *pool, const char *pat
                              bool keeps_plain_open);
 
 /* Never waits: a pipe with nothing in it is silent. Sets `*cause` with ARRIVAL_FAULT. */
-Arrival file_source_read(FileSource *source, char *room, size_t size, size_t *length,
-                         const char **cause);
+ReadStatus file_source_read(FileSource *source, char *room, size_t size, size_t *length,
+                            const char **cause);
 
 /* For a regular file: the next bytes are those from this offset, counted after unpacking. */
 void file_source_seek(FileSource *source, uint64_t offset);

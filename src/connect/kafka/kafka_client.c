@@ -77,13 +77,13 @@ static void on_error(rd_kafka_t *handle, int error, const char *why, void *clien
     kafka_report(client, error, why);
 }
 
-static void on_arrival(rd_kafka_t *handle, void *link) {
+static void on_read(rd_kafka_t *handle, void *link) {
     (void)handle;
     link_rouse(link);
 }
 
 void kafka_watch(KafkaClient *client, rd_kafka_queue_t *queue) {
-    rd_kafka_queue_cb_event_enable(queue, on_arrival, client->link);
+    rd_kafka_queue_cb_event_enable(queue, on_read, client->link);
 }
 
 /* The library's own message would show the value. */

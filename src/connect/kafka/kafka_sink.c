@@ -51,11 +51,11 @@ static void send_rows(KafkaClient *client, BrokerSink *sink) {
             }
             continue;
         }
-        Rows rows = sink_rows(sink);
+        Rows rows = broker_sink_rows(sink);
         produce(client, rows);
         rd_kafka_poll(client->handle, rows.count > 0 ? LINK_TICK_MS : 0);
         if (rows.count > 0 && sending->delivered == rows.count) {
-            sink_acknowledge(sink, rows.count);
+            broker_sink_acknowledge(sink, rows.count);
             *sending = (Sending){0};
         }
     }

@@ -42,7 +42,7 @@ static void stop_fetching(KafkaClient *client, Partition *partition) {
     }
     partition->queue = NULL;
     partition->is_heard = false;
-    source_set_caught_up(partition->source, false);
+    broker_source_set_caught_up(partition->source, false);
 }
 
 /* False if the cluster cannot say yet what it has. */
@@ -72,7 +72,7 @@ static bool return_into_range(KafkaClient *client, Partition *partition) {
                     next);
     }
     partition->mark.next = low;
-    source_put(partition->source, text_of(""), partition->mark, false);
+    broker_source_put(partition->source, text_of(""), partition->mark, false);
     return true;
 }
 
@@ -98,13 +98,14 @@ static void take(KafkaClient *client, Partition *partition, const rd_kafka_messa
     case RD_KAFKA_RESP_ERR_NO_ERROR:
         partition->is_heard = true;
         partition->mark.next = message->offset + 1;
-        source_put(partition->source, (Text){message->len ? message->payload : "", message->len},
-                   partition->mark, false);
+        broker_source_put(partition->source,
+                          (Text){message->len ? message->payload : "", message->len},
+                          partition->mark, false);
         break;
     case RD_KAFKA_RESP_ERR__PARTITION_EOF:
         partition->is_heard = true;
         partition->mark.next = MAX(partition->mark.next, message->offset);
-        source_put(partition->source, text_of(""), partition->mark, true);
+        broker_source_put(partition->source, text_of(""), partition->mark, true);
         break;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
@@ -129,8 +130,9 @@ static bool enter_merge(KafkaClient *client, Partition *partition) {
         return false;
     }
     for (int count = 0; count < MESSAGES_IN_A_TURN; count++) {
-        rd_kafka_message_t *message =
-            source_has_room(partition->source) ? rd_kafka_consume_queue(partition->queue, 0) : NULL;
+        rd_kafka_message_t *message = broker_source_has_room(partition->source)
+                                          ? rd_kafka_consume_queue(partition->queue, 0)
+                                          : NULL;
         if (!message) {
             return false;
         }
@@ -201,9 +203,9 @@ void kafka_receive(Link *link) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        BrokerSource *source = source_of(link, i);
-        partitions[i] =
-            (Partition){.source = source, .number = (int32_t)i, .mark = source_first_mark(source)};
+        BrokerSource *source = broker_source_of(link, i);
+        partitions[i] = (Partition){
+            .source = source, .number = (int32_t)i, .mark = broker_source_first_offset(source)};
     }
     KafkaClient client = {.link = link};
     if (kafka_open(&client)) {

@@ -25,7 +25,7 @@ static void on_publish(struct mosquitto *handle, void *user, int id, int code,
         sending->is_over_quota = false;
         sending->unacknowledged--;
         link_up(client->link);
-        sink_acknowledge(sending->sink, 1);
+        broker_sink_acknowledge(sending->sink, 1);
     }
 }
 
@@ -58,7 +58,7 @@ static void send_rows(MqttClient *client) {
         link_up(client->link);
     }
     while (mqtt_goes_on(client)) {
-        publish_some(client, sink_rows(sending->sink));
+        publish_some(client, broker_sink_rows(sending->sink));
         mqtt_write(client);
         mqtt_read(client, sending->unacknowledged > 0 ? LINK_TICK_MS : 0);
     }

@@ -35,7 +35,7 @@ static void on_message(struct mosquitto *handle, void *user,
         return;
     }
     reading->batch_bytes += text.length;
-    source_put(reading->source, text, subscribed, false);
+    broker_source_put(reading->source, text, subscribed, false);
 }
 
 static void on_subscribe(struct mosquitto *handle, void *user, int id, int count,
@@ -51,7 +51,7 @@ static void on_subscribe(struct mosquitto *handle, void *user, int id, int count
     } else {
         reading->is_subscribed = reading->expects_session = true;
         link_up(client->link);
-        source_put(reading->source, text_of(""), subscribed, false);
+        broker_source_put(reading->source, text_of(""), subscribed, false);
     }
 }
 
@@ -85,7 +85,7 @@ static void read_batch(MqttClient *client) {
         }
     } else if (reading->is_subscribed && !client->is_lost &&
                milliseconds_now() - start >= LINK_TICK_MS) {
-        source_set_caught_up(reading->source, true);
+        broker_source_set_caught_up(reading->source, true);
     }
 }
 
@@ -105,7 +105,7 @@ static void read_topic(MqttClient *client) {
     bool has_asked = false;
     reading->is_subscribed = false;
     while (mqtt_goes_on(client)) {
-        if (!source_is_drained(reading->source)) {
+        if (!broker_source_is_drained(reading->source)) {
             link_rest(client->link);
             continue;
         }
@@ -116,8 +116,8 @@ static void read_topic(MqttClient *client) {
         mqtt_write(client);
         read_batch(client);
     }
-    bool may_acknowledge = !client->link->identity ||
-                           (source_is_drained(reading->source) && !link_has_failed(client->link));
+    bool may_acknowledge = !client->link->identity || (broker_source_is_drained(reading->source) &&
+                                                       !link_has_failed(client->link));
     if (client->is_accepted && !client->is_lost && may_acknowledge) {
         say_goodbye(client);
     }
@@ -131,8 +131,8 @@ static uint64_t lasting_id(const Link *link) {
 }
 
 void mqtt_receive(Link *link) {
-    Reading reading = {.source = source_of(link, 0)};
-    reading.expects_session = source_first_mark(reading.source).next != FROM_EARLIEST;
+    Reading reading = {.source = broker_source_of(link, 0)};
+    reading.expects_session = broker_source_first_offset(reading.source).next != FROM_EARLIEST;
     MqttClient client = {.link = link, .user = &reading, .prepare = prepare};
     client.session_seconds = link->identity ? UINT32_MAX : PASSING_SESSION_SECONDS;
     snprintf(client.id, sizeof client.id, "ensue%016" PRIx64,

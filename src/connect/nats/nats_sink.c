@@ -32,7 +32,7 @@ static bool send_first(NatsClient *client, Sending *sending, Rows rows) {
     sending->is_troubled = !nats_check(client, status, code);
     if (!sending->is_troubled) {
         link_up(client->link);
-        sink_acknowledge(sending->sink, 1);
+        broker_sink_acknowledge(sending->sink, 1);
     }
     return !sending->is_troubled;
 }
@@ -96,7 +96,7 @@ static void send_rows(NatsClient *client, void *user) {
         link_up(client->link);
     }
     while (is_well && link_goes_on(client->link)) {
-        Rows rows = sink_rows(sending->sink);
+        Rows rows = broker_sink_rows(sending->sink);
         if (rows.count == 0) {
             is_well = !natsConnection_IsClosed(client->connection) ||
                       nats_check(client, NATS_CONNECTION_CLOSED, 0);
@@ -106,7 +106,7 @@ static void send_rows(NatsClient *client, void *user) {
         } else {
             size_t stored = 0;
             is_well = send_all(client, sending, &inbox, rows, &stored);
-            sink_acknowledge(sending->sink, stored);
+            broker_sink_acknowledge(sending->sink, stored);
             goes_alone = stored < rows.count;
         }
     }

@@ -76,13 +76,13 @@ static bool make_consumer(Reading *reading) {
         return false;
     }
     link_up(client->link);
-    source_set_caught_up(reading->source, is_caught_up);
+    broker_source_set_caught_up(reading->source, is_caught_up);
     return true;
 }
 
 static void move_mark(Reading *reading, Mark mark) {
     reading->mark = mark;
-    source_put(reading->source, text_of(""), mark, false);
+    broker_source_put(reading->source, text_of(""), mark, false);
 }
 
 static void report_loss(const Reading *reading, int64_t count, int64_t first) {
@@ -179,7 +179,8 @@ static bool take_message(Reading *reading, natsMsg *message) {
         int64_t sequence = (int64_t)about->Sequence.Stream;
         note_gap(reading, sequence);
         reading->mark = (Mark){sequence + 1, MAX(about->Timestamp, reading->mark.time)};
-        source_put(reading->source, nats_payload(message), reading->mark, about->NumPending == 0);
+        broker_source_put(reading->source, nats_payload(message), reading->mark,
+                          about->NumPending == 0);
     }
     jsMsgMetaData_Destroy(about);
     return is_next;
@@ -190,7 +191,7 @@ static bool take_message(Reading *reading, natsMsg *message) {
 static bool confirm_end(Reading *reading) {
     NatsClient *client = reading->client;
     if (reading->mark.next >= reading->end.next) {
-        source_set_caught_up(reading->source, true);
+        broker_source_set_caught_up(reading->source, true);
         return true;
     }
     jsConsumerInfo *info = NULL;
@@ -205,7 +206,7 @@ static bool confirm_end(Reading *reading) {
     } else if (info->NumPending == 0) {
         note_gap(reading, reading->end.next);
         reading->mark = (Mark){reading->end.next, MAX(reading->end.time, reading->mark.time)};
-        source_put(reading->source, text_of(""), reading->mark, true);
+        broker_source_put(reading->source, text_of(""), reading->mark, true);
     }
     jsConsumerInfo_Destroy(info);
     return true;
@@ -244,7 +245,7 @@ static bool pull(Reading *reading) {
             return confirm_end(reading);
         }
         if (!is_taken) {
-            source_set_caught_up(reading->source, false);
+            broker_source_set_caught_up(reading->source, false);
             drop_consumer(reading);
             return true;
         }
@@ -259,7 +260,7 @@ static void read_stream(NatsClient *client, void *user) {
     reading->client = client;
     bool is_well = true;
     while (is_well && link_goes_on(client->link)) {
-        if (!source_has_room(reading->source)) {
+        if (!broker_source_has_room(reading->source)) {
             link_rest(client->link);
             continue;
         }
@@ -273,7 +274,7 @@ static void read_stream(NatsClient *client, void *user) {
 }
 
 void nats_receive(Link *link) {
-    Reading reading = {.source = source_of(link, 0), .pull_size = FIRST_PULL_MESSAGES};
-    reading.mark = source_first_mark(reading.source);
+    Reading reading = {.source = broker_source_of(link, 0), .pull_size = FIRST_PULL_MESSAGES};
+    reading.mark = broker_source_first_offset(reading.source);
     nats_keep_connected(link, read_stream, &reading);
 }

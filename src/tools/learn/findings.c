@@ -1,5 +1,5 @@
 /* The figures of a result, and the last check that its rules are more than luck. */
-#include "tools/learn/lesson.h"
+#include "tools/learn/trainer.h"
 
 /* With fewer held-out marks than this, a true rule could miss them all. */
 enum { MIN_MARKS_TO_REFUTE = 5 };
@@ -11,22 +11,23 @@ typedef ARRAY(LearnOutcome) Outcomes;
 
 /* The precision of the held-out detections if marks fell on events at random. A rule that only
  * finds busy times does no better. */
-static double precision_by_chance(Course *course, const Occurrences *detections, LearnScore score) {
-    Marks events = timeline_events_as_marks(&course->lesson.timeline, course->held_out_from);
+static double precision_by_chance(Trainer *trainer, const Occurrences *detections,
+                                  LearnScore score) {
+    Marks events = training_set_events_as_marks(&trainer->model.training, trainer->held_out_from);
     double unmarked = 1 - (double)score.marks / (double)MAX(events.all.count, score.marks + 1);
     double right = 0;
     EACH (detection, *detections) {
         MarkRange range = marks_following(&events, *detection);
-        right += detection->time >= course->held_out_from
+        right += detection->time >= trainer->held_out_from
                      ? 1 - pow(unmarked, range.end - range.first)
                      : 0;
     }
-    ARRAY_FREE(course->history->cx, events.all);
-    return MAX(right / (double)MAX(score.detections, 1), course->lesson.base_rate);
+    ARRAY_FREE(trainer->history->cx, events.all);
+    return MAX(right / (double)MAX(score.detections, 1), trainer->model.base_rate);
 }
 
-static void check_held_out(const Course *course, LearnScore score, double rate) {
-    Context *cx = course->history->cx;
+static void check_held_out(const Trainer *trainer, LearnScore score, double rate) {
+    Context *cx = trainer->history->cx;
 
     /* Several detections of one mark are one piece of evidence. */
     double hits = (double)MIN(score.right, score.found);
@@ -45,28 +46,28 @@ static void check_held_out(const Course *course, LearnScore score, double rate) 
     }
 }
 
-static const char *key_shown(const Course *course, uint32_t key) {
-    const Timeline *timeline = &course->lesson.timeline;
-    if (!timeline->marks_have_key || key == NO_KEY) {
+static const char *key_shown(const Trainer *trainer, uint32_t key) {
+    const TrainingSet *training = &trainer->model.training;
+    if (!training->marks_have_key || key == NO_KEY) {
         return "";
     }
-    Buffer out = buffer_make(course->history->cx);
-    Text cells = timeline->keys.items[key];
-    for (size_t at = 0; at < cells.length; at += sizeof(Cell)) {
+    Buffer out = buffer_make(trainer->history->cx);
+    Text cells = training->keys.items[key];
+    for (size_t at = 0; at < cells.length; at += sizeof(HistoryCell)) {
         buffer_repeat(&out, ',', at > 0);
-        print_plain(&out, cell_value(&course->history->symbols, load_64(cells.bytes + at)),
-                    &course->time_style);
+        print_plain(&out, cell_value(&trainer->history->symbols, load_64(cells.bytes + at)),
+                    &trainer->time_style);
     }
-    const char *shown = arena_copy(&course->engine->arena, buffer_text(&out)).bytes;
+    const char *shown = arena_copy(&trainer->engine->arena, buffer_text(&out)).bytes;
     buffer_destroy(&out);
     return shown;
 }
 
-static void add_outcome(const Course *course, Outcomes *outcomes, Occurrence occurrence,
+static void add_outcome(const Trainer *trainer, Outcomes *outcomes, Occurrence occurrence,
                         LearnVerdict verdict) {
-    if (occurrence.time >= course->held_out_from) {
-        LearnOutcome outcome = {occurrence.time, key_shown(course, occurrence.key), verdict};
-        ARRAY_PUSH(course->history->cx, *outcomes, outcome);
+    if (occurrence.time >= trainer->held_out_from) {
+        LearnOutcome outcome = {occurrence.time, key_shown(trainer, occurrence.key), verdict};
+        ARRAY_PUSH(trainer->history->cx, *outcomes, outcome);
     }
 }
 
@@ -78,28 +79,28 @@ static int earliest_first(const void *left, const void *right) {
                                       : strcmp(a->key, b->key);
 }
 
-static void score_rules(Course *course, LearnResult *result) {
-    Context *cx = course->history->cx;
-    const Marks *marks = &course->lesson.timeline.marks_to_score;
+static void score_rules(Trainer *trainer, LearnResult *result) {
+    Context *cx = trainer->history->cx;
+    const Marks *marks = &trainer->model.training.marks_to_score;
     Occurrences detections;
-    const char *fault = replay_history(course, &course->lesson.causes, TIME_MIN, &detections);
+    const char *fault = replay_history(trainer, &trainer->model.rule_set, TIME_MIN, &detections);
     if (fault) {
         fail(cx, FAILURE_RUNNING, "%s", fault);
     }
     bool *is_found = NEW_ARRAY(cx, bool, marks->all.count);
     result->whole = marks_score(cx, marks, &detections, TIME_MIN, NULL);
-    result->held_out = marks_score(cx, marks, &detections, course->held_out_from, is_found);
-    check_held_out(course, result->held_out,
-                   precision_by_chance(course, &detections, result->held_out));
+    result->held_out = marks_score(cx, marks, &detections, trainer->held_out_from, is_found);
+    check_held_out(trainer, result->held_out,
+                   precision_by_chance(trainer, &detections, result->held_out));
     Outcomes outcomes = {0};
     for (uint32_t i = 0; i < marks->all.count; i++) {
-        add_outcome(course, &outcomes, marks->all.items[i],
+        add_outcome(trainer, &outcomes, marks->all.items[i],
                     is_found[i] ? VERDICT_HIT : VERDICT_MISS);
     }
     EACH (detection, detections) {
         MarkRange range = marks_following(marks, *detection);
         if (range.first == range.end) {
-            add_outcome(course, &outcomes, *detection, VERDICT_FALSE_ALARM);
+            add_outcome(trainer, &outcomes, *detection, VERDICT_FALSE_ALARM);
         }
     }
     ARRAY_SORT(outcomes, earliest_first);
@@ -109,29 +110,29 @@ static void score_rules(Course *course, LearnResult *result) {
     ARRAY_FREE(cx, detections);
 }
 
-static void report_survey(const Course *course, LearnResult *result) {
+static void report_ranking(const Trainer *trainer, LearnResult *result) {
     static const char *const summaries[] = {"presence", "last", "least", "greatest", "mean"};
-    const History *history = course->history;
-    const Survey *survey = &course->lesson.survey;
-    LearnGain *gains = NEW_ARRAY(history->cx, LearnGain, survey->variables.count);
-    EACH (variable, survey->variables) {
+    const History *history = trainer->history;
+    const Ranking *ranking = &trainer->model.ranking;
+    LearnGain *gains = NEW_ARRAY(history->cx, LearnGain, ranking->variables.count);
+    EACH (variable, ranking->variables) {
         gains[result->gain_count++] = (LearnGain){
             history->streams.items[variable->stream].bytes,
             variable->column == NO_COLUMN ? NULL : column_name(history, variable->column).bytes,
             summaries[variable->summary], variable->gain_ratio};
     }
     result->gains = gains;
-    result->windows = survey->curve.items;
-    result->window_count = survey->curve.count;
+    result->windows = ranking->curve.items;
+    result->window_count = ranking->curve.count;
 }
 
-void gather_findings(Course *course, LearnResult *result) {
+void gather_findings(Trainer *trainer, LearnResult *result) {
     *result =
-        (LearnResult){.held_out_from = course->held_out_from, .time_style = &course->time_style};
-    say_stage(course, "running the rules over the history");
-    score_rules(course, result);
+        (LearnResult){.held_out_from = trainer->held_out_from, .time_style = &trainer->time_style};
+    say_stage(trainer, "running the rules over the history");
+    score_rules(trainer, result);
 
-    say_stage(course, "measuring each part of the rules");
-    measure_parts(course, result);
-    report_survey(course, result);
+    say_stage(trainer, "measuring each part of the rules");
+    measure_ablations(trainer, result);
+    report_ranking(trainer, result);
 }

@@ -1,7 +1,7 @@
 /* Which fields may be a key: those that most events have, with names or whole numbers that recur.
  */
 #include "base/hash.h"
-#include "tools/learn/lesson.h"
+#include "tools/learn/trainer.h"
 
 enum { MAX_KEY_CHOICES = 3, CELLS_LOOKED_AT = 4096, MIN_VARIETY = 4 };
 
@@ -13,12 +13,12 @@ typedef struct KeyField {
     bool is_marked;
 } KeyField;
 
-static void look_at_column(const History *history, const Attribute *column, KeyField *field,
+static void look_at_column(const History *history, const HistoryColumn *column, KeyField *field,
                            Table *seen) {
     Context *cx = history->cx;
     uint32_t count = MIN(column->cells.count, CELLS_LOOKED_AT);
     double filled = 0;
-    for (Cell *cell = column->cells.items; cell < column->cells.items + count; cell++) {
+    for (HistoryCell *cell = column->cells.items; cell < column->cells.items + count; cell++) {
         uint64_t hash = hash_word(*cell, 0);
         filled += *cell != NULL_CELL;
         field->is_measure |=
@@ -35,13 +35,13 @@ static KeyField look_at_field(const History *history, uint32_t number) {
     Table seen = {0};
     double looked_at = 0;
     EACH (column, history->columns) {
-        const Track *track = &history->tracks.items[column->stream];
+        const HistoryStream *stream_info = &history->stream_infos.items[column->stream];
         if (column->field == number && column->is_usable) {
             look_at_column(history, column, &field, &seen);
             looked_at += MIN(column->cells.count, CELLS_LOOKED_AT);
         }
         field.is_marked |= column->field == number && column->cells.count > 0 &&
-                           track->mark_count == track->row_count;
+                           stream_info->mark_count == stream_info->row_count;
     }
     /* A serial number never recurs. */
     field.variety = (double)seen.count < looked_at ? (double)seen.count : 0;
@@ -59,8 +59,8 @@ static int likeliest_first(const void *left, const void *right) {
 
 KeyChoices choose_key_fields(const History *history, bool has_labels) {
     double events = 0;
-    EACH (track, history->tracks) {
-        events += track->is_usable ? track->row_count : 0;
+    EACH (stream_info, history->stream_infos) {
+        events += stream_info->is_usable ? stream_info->row_count : 0;
     }
     ARRAY(KeyField) fields = {0};
     for (uint32_t number = 0; number < history->fields.count; number++) {

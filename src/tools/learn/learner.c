@@ -1,6 +1,6 @@
 /* The calls of learner.h. */
-#include "tools/learn/lesson.h"
 #include "tools/learn/scorer.h"
+#include "tools/learn/trainer.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ struct Learner {
     Feed feed;
     bool is_open, is_read;
     History history;
-    Course course;
+    Trainer trainer;
     Scorer scorer;
 };
 
@@ -142,18 +142,18 @@ EnsueStatus learner_read(Learner *learner, EnsueRequest *request) {
 
 static void learn(Ensue *engine, Call *call) {
     Learner *learner = call->learner;
-    Course *course = &learner->course;
-    require(engine, learner->is_read && learner->purpose == PURPOSE_LEARN && !course->engine);
-    *course = (Course){engine, &learner->history, &learner->settings, course->progress,
-                       .time_style = feed_time_style(&learner->feed)};
+    Trainer *trainer = &learner->trainer;
+    require(engine, learner->is_read && learner->purpose == PURPOSE_LEARN && !trainer->engine);
+    *trainer = (Trainer){engine, &learner->history, &learner->settings, trainer->progress,
+                         .time_style = feed_time_style(&learner->feed)};
     history_close(&learner->history, &learner->feed);
-    learn_lesson(course);
-    gather_findings(course, call->result);
-    write_rule_file(course, call->result);
+    train_model(trainer);
+    gather_findings(trainer, call->result);
+    write_rule_file(trainer, call->result);
 }
 
 EnsueStatus learner_learn(Learner *learner, LearnProgress progress, LearnResult *result) {
-    learner->course.progress = progress;
+    learner->trainer.progress = progress;
     return attempt(learner->engine, learn, &(Call){learner, .result = result});
 }
 

@@ -1,8 +1,8 @@
 /* Runs learned rules, as text, on an engine of their own. So every figure that is reported is that
  * of what `ensue run` will be given. */
-#include "tools/learn/lesson.h"
+#include "tools/learn/rule/writer.h"
 #include "tools/learn/scorer.h"
-#include "tools/learn/wording.h"
+#include "tools/learn/trainer.h"
 
 /* How a stream of the history enters the plan. */
 typedef struct Route {
@@ -12,8 +12,8 @@ typedef struct Route {
 
 static Route *make_routes(const History *history, Ensue *engine) {
     const Program *program = &engine->program;
-    Route *routes = NEW_ARRAY(&engine->cx, Route, history->tracks.count);
-    for (uint32_t stream = 0; stream < history->tracks.count; stream++) {
+    Route *routes = NEW_ARRAY(&engine->cx, Route, history->stream_infos.count);
+    for (uint32_t stream = 0; stream < history->stream_infos.count; stream++) {
         Route *route = &routes[stream];
         route->stream =
             names_find(&engine->cx, &program->stream_names, history->streams.items[stream]);
@@ -31,19 +31,19 @@ static void push_history(const History *history, Ensue *engine, Runtime *runtime
     const Route *routes = make_routes(history, engine);
     Batch batch = batch_make(&engine->cx, engine->program.projection.fields.count);
     batch.is_one_stream = false;
-    EACH (moment, history->moments) {
-        const Route *route = &routes[moment->stream];
-        if (moment->time < from || route->stream == NO_STREAM) {
+    EACH (event, history->events) {
+        const Route *route = &routes[event->stream];
+        if (event->time < from || route->stream == NO_STREAM) {
             continue;
         }
-        batch.heads[batch.count] = (EventHead){moment->time, 0, route->stream, NO_SOURCE};
+        batch.heads[batch.count] = (EventHead){event->time, 0, route->stream, NO_SOURCE};
         batch_column(&batch, FIELD_RECORD)[batch.count] = value_of_items(VALUE_RECORD, no_pairs, 0);
         for (uint32_t field = 1; field < batch.width; field++) {
             uint32_t column = route->columns[field];
             batch_column(&batch, field)[batch.count] =
                 column == NO_COLUMN
                     ? value_null()
-                    : cell_value(&history->symbols, history_cell(history, column, moment->row));
+                    : cell_value(&history->symbols, history_cell(history, column, event->row));
         }
         if (++batch.count == batch.capacity) {
             runtime_push(runtime, &batch);
@@ -69,30 +69,30 @@ static void release_engine(void *engine) {
     ensue_destroy(engine);
 }
 
-const char *replay_history(Course *course, const Causes *causes, Time from,
+const char *replay_history(Trainer *trainer, const RuleSet *rule_set, Time from,
                            Occurrences *detections) {
     static const Names no_key;
-    Context *cx = course->history->cx;
-    Timeline *timeline = &course->lesson.timeline;
+    Context *cx = trainer->history->cx;
+    TrainingSet *training = &trainer->model.training;
     Buffer rules = buffer_make(cx);
-    word_rules(&rules, course->history, causes, timeline->key_fields);
-    course->replaying =
-        course->replaying ? course->replaying : context_on_destroy(cx, release_engine);
-    Ensue *engine = *course->replaying =
-        ensue_create(&(EnsueHost){.user = cx->user, .reallocate = course->engine->host.reallocate});
+    write_rules(&rules, trainer->history, rule_set, training->key_fields);
+    trainer->replaying =
+        trainer->replaying ? trainer->replaying : context_on_destroy(cx, release_engine);
+    Ensue *engine = *trainer->replaying = ensue_create(
+        &(EnsueHost){.user = cx->user, .reallocate = trainer->engine->host.reallocate});
     if (!engine) {
         fail(cx, FAILURE_MEMORY, "out of memory");
     }
     engine->cx.limit = cx->limit - MIN(cx->reserved, cx->limit);
-    Detector detector = {&engine->ev, timeline->marks_have_key ? timeline->key_fields : &no_key,
-                         &course->history->symbols, .keys = &timeline->keys};
+    Detector detector = {&engine->ev, training->marks_have_key ? training->key_fields : &no_key,
+                         &trainer->history->symbols, .keys = &training->keys};
     bool has_run =
         ensue_compile(engine, "the learned rules", rules.bytes, rules.length) == ENSUE_OK &&
-        run_trapped(course->history, engine, &detector, from);
+        run_trapped(trainer->history, engine, &detector, from);
     const char *fault =
-        has_run ? NULL : arena_copy(&course->engine->arena, text_of(ensue_message(engine))).bytes;
+        has_run ? NULL : arena_copy(&trainer->engine->arena, text_of(ensue_message(engine))).bytes;
     ensue_destroy(engine);
-    *course->replaying = NULL;
+    *trainer->replaying = NULL;
     buffer_destroy(&rules);
     *detections = detector.detections;
     return fault;

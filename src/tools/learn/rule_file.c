@@ -1,6 +1,6 @@
 /* The file that `ensue learn` writes: figures in comments, the INPUT line, and the rules. */
-#include "tools/learn/lesson.h"
-#include "tools/learn/wording.h"
+#include "tools/learn/rule/writer.h"
+#include "tools/learn/trainer.h"
 
 /* As a shell takes it, so that the line can be pasted after `ensue score`. */
 static void write_option(Buffer *out, const char *name, const char *value) {
@@ -19,20 +19,20 @@ static void write_option(Buffer *out, const char *name, const char *value) {
     buffer_append(out, text_of(quote));
 }
 
-static void write_marks(Buffer *out, const Course *course) {
-    const Timeline *timeline = &course->lesson.timeline;
+static void write_marks(Buffer *out, const Trainer *trainer) {
+    const TrainingSet *training = &trainer->model.training;
     buffer_append(out, text_of("-- Marks:"));
     for (LearnOption option = 0; option <= LEARN_TOLERANCE; option++) {
-        const char *value = course->settings->given[option];
-        if (option == LEARN_BY && !value && timeline->marks_have_key) {
-            value = timeline->key_fields->items->bytes;
+        const char *value = trainer->settings->given[option];
+        if (option == LEARN_BY && !value && training->marks_have_key) {
+            value = training->key_fields->items->bytes;
         }
         if (value) {
             write_option(out, learn_option_names[option], value);
         }
     }
     buffer_append(out, text_of("\n-- Held out: --from "));
-    print_plain(out, value_time(course->held_out_from), &course->time_style);
+    print_plain(out, value_time(trainer->held_out_from), &trainer->time_style);
     buffer_put(out, '\n');
 }
 
@@ -43,8 +43,8 @@ static void write_score(Buffer *out, LearnScore score, const char *what) {
     buffer_put(out, '\n');
 }
 
-static void write_figures(Buffer *out, const Course *course, const LearnResult *result) {
-    Arena *arena = &course->engine->arena;
+static void write_figures(Buffer *out, const Trainer *trainer, const LearnResult *result) {
+    Arena *arena = &trainer->engine->arena;
     buffer_append(out, text_of("--\n-- precision  recall     F1  detections\n"));
     write_score(out, result->whole,
                 arena_format(arena, "the whole history, with %llu mark%s",
@@ -85,24 +85,24 @@ static void write_input(Buffer *out, const Ensue *engine) {
     buffer_append(out, text_of(engine->input_flags.count > 0 ? ");\n\n" : ""));
 }
 
-void write_rule_file(const Course *course, LearnResult *result) {
-    const Lesson *lesson = &course->lesson;
-    Buffer rules = buffer_make(course->history->cx);
-    word_rules(&rules, course->history, &lesson->causes, lesson->timeline.key_fields);
+void write_rule_file(const Trainer *trainer, LearnResult *result) {
+    const Model *model = &trainer->model;
+    Buffer rules = buffer_make(trainer->history->cx);
+    write_rules(&rules, trainer->history, &model->rule_set, model->training.key_fields);
     result->rules = buffer_string(&rules);
 
-    Buffer file = buffer_make(course->history->cx);
+    Buffer file = buffer_make(trainer->history->cx);
     buffer_format(&file, "-- Written by ensue learn, format %d.\n", LEARNED_FILE_VERSION);
-    write_marks(&file, course);
-    write_figures(&file, course, result);
+    write_marks(&file, trainer);
+    write_figures(&file, trainer, result);
     buffer_put(&file, '\n');
-    write_input(&file, course->engine);
+    write_input(&file, trainer->engine);
     buffer_append(&file, buffer_text(&rules));
     result->file = buffer_string(&file);
 
     result->summary = arena_format(
-        &course->engine->arena,
+        &trainer->engine->arena,
         "%u events, %u marks, %u rule%s; held out, precision %.3f and recall %.3f",
-        course->history->moments.count, course->history->marks.count, lesson->causes.count,
-        plural(lesson->causes.count), result->held_out.precision, result->held_out.recall);
+        trainer->history->events.count, trainer->history->marks.count, model->rule_set.count,
+        plural(model->rule_set.count), result->held_out.precision, result->held_out.recall);
 }

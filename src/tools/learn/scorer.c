@@ -25,7 +25,7 @@ static void take_detection(void *user, const Stamp *stamp, Value row) {
     Context *cx = detector->symbols->arena.cx;
     Arena *arena = &detector->ev->arena;
     const Rule *rule = &detector->ev->program->rules.items[stamp->rule];
-    Cell cells[MAX_KEY_FIELDS];
+    HistoryCell cells[MAX_KEY_FIELDS];
     for (uint32_t i = 0; i < detector->by->count; i++) {
         Text field = detector->by->items[i];
         Value value;
@@ -69,7 +69,7 @@ static void start_running(Scorer *scorer) {
 static void add_mark(Scorer *scorer, const FedEvent *event) {
     Context *cx = &scorer->feed->engine->cx;
     const Names *by = scorer->detector.by;
-    Cell cells[MAX_KEY_FIELDS];
+    HistoryCell cells[MAX_KEY_FIELDS];
     for (uint32_t i = 0; i < by->count; i++) {
         cells[i] = cell_of_value(&scorer->symbols,
                                  value_at_path(event->record, by->items[i], &scorer->feed->arena));

@@ -2,8 +2,8 @@
 #ifndef TOOLS_LEARN_SCORER_H
 #define TOOLS_LEARN_SCORER_H
 
+#include "tools/learn/data/marks.h"
 #include "tools/learn/feed.h"
-#include "tools/learn/marks.h"
 
 /* Makes rows detections. */
 typedef struct Detector {

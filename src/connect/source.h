@@ -1,0 +1,51 @@
+/* One input of a run: a file, a followed file, a pipe or a broker's partition. A read never waits,
+ * and the place that it has got to can be saved as a line of text. */
+#ifndef CONNECT_SOURCE_H
+#define CONNECT_SOURCE_H
+
+#include "connect/broker/broker.h"
+#include "connect/file/file_source.h"
+
+typedef struct Source {
+    const char *stream; /* or null */
+    const char *name;
+    bool is_live;
+    BrokerSource *broker; /* or null, and then it is this: */
+    FileSource file;
+    void (*notice)(const char *message);
+
+    const char *followed_path; /* or null */
+    bool has_ended;
+    ReadStatus seam; /* to be told before the next bytes; ARRIVAL_BYTES if there is none */
+    uint64_t printed_extent, print; /* the last fingerprint that was taken */
+    bool saves_position;            /* so it is taken at the end, while the file is still there */
+    /* The last bytes, by which a followed file is seen to have been written anew. */
+    char tail[64];
+    size_t tail_length;
+} Source;
+
+/* The caller has set `stream`, `name` and `notice`. Returns why it failed, or null. */
+const char *source_open_file(Source *source, FilePool *pool, const char *path, bool follows,
+                             bool are_pipes_live);
+void source_close(Source *source);
+
+ReadStatus source_read(Source *source, char *room, size_t size, size_t *length, BrokerFault *fault);
+int source_descriptor(const Source *source); /* for poll; -1 if it must be looked at now and then */
+
+/* False if it cannot be told just now. With `is_reread`, it is the start of the file as it is. */
+bool source_position(Source *source, bool is_reread, Shown *position);
+
+/* Whether a position, which may be another input's, is a place in this very file. */
+bool source_was_at(Source *source, const char *position);
+uint64_t inode_at(const char *position); /* 0 if it is in no file */
+
+/* Before the first read. A null position is the start. */
+bool source_resume(Source *source, const char *position, bool is_reread, BrokerFault *fault);
+
+void source_rewind(Source *source); /* a regular file */
+
+static inline bool source_is_regular(const Source *source) {
+    return !source->broker && file_source_is_regular(&source->file);
+}
+
+#endif

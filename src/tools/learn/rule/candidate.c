@@ -1,0 +1,187 @@
+#include "tools/learn/rule/candidate.h"
+
+/* What each part of a rule costs, in bits: about what it takes to pick it from its like. */
+enum {
+    STEP_BITS = 4,
+    TEST_BITS = 2,
+
+    FURTHER_RANGE_BITS = 8,
+    SYMBOL_BITS = 6,
+    MEAN_BITS = 10,
+    ORDER_BITS = 2,
+
+    JOIN_BITS = 8,
+    REPEATS_BITS = 5,
+    NEGATION_BITS = 2,
+    ZONE_BITS = 1,
+};
+
+StepOrder candidate_step_order(const CandidateRule *rule) {
+    StepOrder step_order = {.is_sequence = true};
+    uint32_t followed = 0;
+    for (int rank = 0; rank < (int)rule->step_count; rank++) {
+        for (uint32_t i = 0; i < rule->step_count; i++) {
+            const CandidateStep *step = &rule->steps[i];
+            if (!step->is_negated && __builtin_popcount(step->earlier) == rank) {
+                step_order.is_sequence &= rank == (int)step_order.count;
+                step_order.steps[step_order.count++] = (uint8_t)i;
+                step_order.all |= 1U << i;
+                followed |= step->earlier;
+            }
+        }
+    }
+    step_order.ends = step_order.all & ~followed;
+    return step_order;
+}
+
+uint32_t candidate_add_step(CandidateRule *rule, uint32_t stream, bool is_negated) {
+    rule->steps[rule->step_count] = (CandidateStep){.stream = stream,
+                                                    .repeats = 1,
+                                                    .most_gap = TIME_NEVER,
+                                                    .is_negated = is_negated,
+                                                    .after = NO_CANDIDATE_STEP,
+                                                    .until = NO_CANDIDATE_STEP,
+                                                    .reach = TIME_NEVER};
+    return rule->step_count++;
+}
+
+static uint8_t renumbered(uint8_t step, uint32_t removed) {
+    return step == removed || step == NO_CANDIDATE_STEP ? NO_CANDIDATE_STEP
+                                                        : step - (step > removed);
+}
+
+void candidate_remove_step(CandidateRule *rule, uint32_t step) {
+    for (uint32_t i = 0; i < rule->step_count; i++) {
+        if (candidate_directly_precedes(rule, i, step)) {
+            rule->steps[i].least_gap = 0;
+            rule->steps[i].most_gap = TIME_NEVER;
+        }
+    }
+    for (uint32_t i = rule->join_count; i-- > 0;) {
+        StepJoin *join = &rule->joins[i];
+        join->steps[0] = renumbered(join->steps[0], step);
+        join->steps[1] = renumbered(join->steps[1], step);
+        if (join->steps[0] == NO_CANDIDATE_STEP || join->steps[1] == NO_CANDIDATE_STEP) {
+            candidate_remove_join(rule, i);
+        }
+    }
+    memmove(&rule->steps[step], &rule->steps[step + 1],
+            (--rule->step_count - step) * sizeof(CandidateStep));
+    uint32_t below = (1U << step) - 1;
+    for (CandidateStep *other = rule->steps; other < rule->steps + rule->step_count; other++) {
+        other->earlier = (other->earlier & below) | (other->earlier >> 1 & ~below);
+        other->after = renumbered(other->after, step);
+        other->until = renumbered(other->until, step);
+    }
+}
+
+void candidate_remove_test(CandidateRule *rule, uint32_t step, uint32_t test) {
+    CandidateStep *owner = &rule->steps[step];
+    memmove(&owner->tests[test], &owner->tests[test + 1],
+            (--owner->test_count - test) * sizeof(FieldTest));
+}
+
+void candidate_remove_join(CandidateRule *rule, uint32_t join) {
+    memmove(&rule->joins[join], &rule->joins[join + 1],
+            (--rule->join_count - join) * sizeof(StepJoin));
+}
+
+bool candidate_order(CandidateRule *rule, uint32_t first, uint32_t second) {
+    if (first == second || rule->steps[first].earlier >> second & 1) {
+        return false;
+    }
+    for (uint32_t i = 0; i < rule->step_count; i++) {
+        if (i == second || rule->steps[i].earlier >> second & 1) {
+            rule->steps[i].earlier |= rule->steps[first].earlier | 1U << first;
+        }
+    }
+    return true;
+}
+
+void candidate_clear_order(CandidateRule *rule) {
+    for (uint32_t i = 0; i < rule->step_count; i++) {
+        rule->steps[i].earlier = 0;
+    }
+}
+
+bool candidate_directly_precedes(const CandidateRule *rule, uint32_t first, uint32_t second) {
+    uint32_t direct = rule->steps[second].earlier;
+    for (uint32_t i = 0; i < rule->step_count; i++) {
+        if (rule->steps[second].earlier >> i & 1) {
+            direct &= ~rule->steps[i].earlier;
+        }
+    }
+    return direct >> first & 1;
+}
+
+static void tidy_negation(const CandidateRule *rule, const StepOrder *step_order,
+                          CandidateStep *step) {
+    uint32_t last = step_order->steps[step_order->count - 1];
+    uint32_t until = step->until == NO_CANDIDATE_STEP ? last : step->until;
+    step->until = step->until == last || !step_order->is_sequence ? NO_CANDIDATE_STEP : step->until;
+    if (step->after != NO_CANDIDATE_STEP &&
+        (!step_order->is_sequence || !(rule->steps[until].earlier >> step->after & 1))) {
+        step->after = NO_CANDIDATE_STEP;
+    }
+    if (!step_order->is_sequence || step->after != NO_CANDIDATE_STEP ||
+        step->reach == rule->window) {
+        step->reach = TIME_NEVER;
+    }
+}
+
+bool candidate_tidy(CandidateRule *rule) {
+    StepOrder step_order = candidate_step_order(rule);
+    for (uint32_t i = 0; i < step_order.count; i++) {
+        CandidateStep *step = &rule->steps[step_order.steps[i]];
+        if (step->repeats > 1 && !step_order.is_sequence) {
+            return false;
+        }
+        if (!step_order.is_sequence || i + 1 == step_order.count ||
+            rule->steps[step_order.steps[i + 1]].repeats > 1) {
+            step->least_gap = 0;
+            step->most_gap = TIME_NEVER;
+        }
+        step->most_gap = step->most_gap < rule->window ? step->most_gap : TIME_NEVER;
+    }
+    for (uint32_t i = 0; i < rule->step_count && step_order.count > 0; i++) {
+        if (rule->steps[i].is_negated) {
+            tidy_negation(rule, &step_order, &rule->steps[i]);
+        }
+    }
+    return step_order.count > 0;
+}
+
+bool candidate_needs_window(const CandidateRule *rule) {
+    return rule->step_count > 1 || rule->steps->repeats > 1;
+}
+
+double test_bits(const FieldTest *test, double bound_bits) {
+    double bits = TEST_BITS + SYMBOL_BITS * test->symbol_count + test->excludes;
+    for (const NumberRange *range = test->ranges; range < test->ranges + test->range_count;
+         range++) {
+        int bounds = !isinf(range->low) + (!isinf(range->high) && range->high != range->low);
+        bits += bound_bits * bounds + (range > test->ranges ? FURTHER_RANGE_BITS : 0);
+    }
+    return bits;
+}
+
+double candidate_bits(const CandidateRule *rule, const History *history, double bound_bits) {
+    double bits = JOIN_BITS * rule->join_count + bound_bits * candidate_needs_window(rule);
+    for (uint32_t i = 0; i < rule->step_count; i++) {
+        const CandidateStep *step = &rule->steps[i];
+        bits += STEP_BITS + log2(history->stream_infos.count) + REPEATS_BITS * (step->repeats > 1) +
+                NEGATION_BITS * step->is_negated;
+        bits += ZONE_BITS * (step->after != NO_CANDIDATE_STEP || step->until != NO_CANDIDATE_STEP);
+        bits += bound_bits * ((step->least_gap > 0) + (step->most_gap != TIME_NEVER) +
+                              (step->reach != TIME_NEVER));
+        for (const FieldTest *test = step->tests; test < step->tests + step->test_count; test++) {
+            bits += test_bits(test, bound_bits) +
+                    log2(history->stream_infos.items[step->stream].usable.count) +
+                    MEAN_BITS * (history->columns.items[test->column].mean_of != NO_COLUMN);
+        }
+        for (uint32_t first = 0; first < rule->step_count; first++) {
+            bits += ORDER_BITS * candidate_directly_precedes(rule, first, i);
+        }
+    }
+    return bits;
+}

@@ -1,0 +1,47 @@
+/* Finds the matches of a draft that end at a given event, by looking back from it. A rule under
+ * MATCH PER END has a row wherever this finds one. Unlike the engine it needs no pass over the
+ * history, and can show every event that could fill a step, which is what fitting a bound takes. */
+#ifndef TOOLS_LEARN_RULE_FINDER_H
+#define TOOLS_LEARN_RULE_FINDER_H
+
+#include "tools/learn/data/training_set.h"
+#include "tools/learn/rule/candidate.h"
+
+/* The places of each step's first and last event. */
+typedef struct FoundMatch {
+    uint32_t first[MAX_CANDIDATE_STEPS], last[MAX_CANDIDATE_STEPS];
+    uint32_t end;
+} FoundMatch;
+
+typedef struct Finder Finder;
+
+typedef struct MatchVisitor {
+    void (*see)(const Finder *finder, void *user); /* each match, the latest first; or null */
+    void *user;
+    uint32_t varied; /* a bit for each step whose every choice of event it wants to see */
+    uint32_t waived; /* a bit for each negated step that is not to be enforced */
+} MatchVisitor;
+
+struct Finder {
+    const TrainingSet *training;
+    const CandidateRule *rule;
+    StepOrder step_order;
+    MatchVisitor visitor;
+    bool is_greedy; /* the latest event that fits a step is always the best */
+
+    FoundMatch found;
+    uint8_t agenda[MAX_CANDIDATE_STEPS]; /* the order in which steps are bound */
+    uint32_t bound, key_start, match_count;
+    Time earliest;
+    int32_t work_left;
+    uint64_t work_done; /* events looked at, for all ends so far */
+};
+
+Finder finder_make(const TrainingSet *training, const CandidateRule *rule, MatchVisitor visitor);
+bool finder_matches_at(Finder *finder, uint32_t position);
+
+/* The events of a negated step's stream that lie where it is forbidden, back to `reach`. */
+LookBack finder_zone(const Finder *finder, uint32_t step, Time reach);
+bool finder_is_hit_by(const Finder *finder, uint32_t step, uint32_t position);
+
+#endif

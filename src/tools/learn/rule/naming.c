@@ -1,0 +1,147 @@
+#include "tools/learn/rule/writer.h"
+
+/* Lengthens the name that ends the text until nothing else has it. */
+static void make_unique(const RuleWriter *writer, size_t start, const Names *taken) {
+    bool is_taken = true;
+    while (is_taken) {
+        is_taken = false;
+        EACH (name, *taken) {
+            Text head = {name->bytes, strcspn(name->bytes, ".")};
+            is_taken |= names_alike(head, text_after(buffer_text(writer->out), start));
+        }
+        buffer_repeat(writer->out, '_', is_taken);
+    }
+}
+
+void write_rule_name(const RuleWriter *writer) {
+    size_t start = writer->out->length;
+    write_words(writer, "learned");
+    if (writer->number > 0) {
+        buffer_format(writer->out, "_%u", writer->number);
+    }
+    make_unique(writer, start, &writer->history->streams);
+}
+
+/* Steps are a, b, c in their order, and negated ones n, o, p. */
+static char letter_of(const RuleWriter *writer, uint32_t step) {
+    char letter = writer->rule->steps[step].is_negated ? 'n' : 'a';
+    for (uint32_t i = 0; letter >= 'n' && i < step; i++) {
+        letter = (char)(letter + writer->rule->steps[i].is_negated);
+    }
+    for (uint32_t i = 0; letter < 'n' && writer->step_order.steps[i] != step; i++) {
+        letter++;
+    }
+    return letter;
+}
+
+/* A negation that spans several gaps of a sequence stands in each, with a number from 2 on. */
+void write_numbered_variable(const RuleWriter *writer, uint32_t step, uint32_t copy) {
+    size_t start = writer->out->length;
+    buffer_put(writer->out, letter_of(writer, step));
+    if (copy > 0) {
+        buffer_format(writer->out, "%u", copy + 1);
+    }
+    make_unique(writer, start, &writer->history->fields);
+}
+
+void write_variable(const RuleWriter *writer, uint32_t step) {
+    write_numbered_variable(writer, step, 0);
+}
+
+/* The step's own stream, and then the others of which it takes a mean. None if it takes no mean. */
+typedef struct MeanSources {
+    uint32_t streams[MAX_STEP_TESTS + 1];
+    uint32_t count;
+} MeanSources;
+
+static MeanSources sources_of_means(const RuleWriter *writer, uint32_t step) {
+    const CandidateStep *worded = &writer->rule->steps[step];
+    const HistoryColumn *columns = writer->history->columns.items;
+    MeanSources sources = {.streams = {worded->stream}};
+    for (const FieldTest *test = worded->tests; test < worded->tests + worded->test_count; test++) {
+        if (columns[test->column].mean_of != NO_COLUMN) {
+            uint32_t stream = columns[columns[test->column].mean_of].stream;
+            sources.count = MAX(sources.count, 1);
+            if (!indexes_contain(&(Indexes){sources.streams, .count = sources.count}, stream)) {
+                sources.streams[sources.count++] = stream;
+            }
+        }
+    }
+    return sources;
+}
+
+void write_source(const RuleWriter *writer, uint32_t step) {
+    const Names *streams = &writer->history->streams;
+    if (sources_of_means(writer, step).count > 0) {
+        size_t start = writer->out->length;
+        write_rule_name(writer);
+        buffer_format(writer->out, "_%c", letter_of(writer, step));
+        make_unique(writer, start, streams);
+    } else {
+        spell_name(writer->out, streams->items[writer->rule->steps[step].stream]);
+    }
+}
+
+void write_key(const RuleWriter *writer, const Names *key) {
+    for (uint32_t i = 0; i < key->count; i++) {
+        write_words(writer, i > 0 ? ", " : "BY ");
+        spell_path(writer->out, key->items[i]);
+    }
+}
+
+static void write_is_of_stream(const RuleWriter *writer, uint32_t stream) {
+    write_words(writer, "_stream = ");
+    spell_text(writer->out, writer->history->streams.items[stream]);
+}
+
+static void write_mean(const RuleWriter *writer, uint32_t column, const MeanSources *sources) {
+    const History *history = writer->history;
+    const HistoryColumn *mean = &history->columns.items[column];
+    uint32_t stream = history->columns.items[mean->mean_of].stream;
+    bool is_in_others = false;
+    for (uint32_t i = 0; i < sources->count; i++) {
+        is_in_others |=
+            sources->streams[i] != stream &&
+            history_column(history, sources->streams[i], column_name(history, column)) != NO_COLUMN;
+    }
+    spell_column(writer->out, history, column);
+    write_words(writer, " = avg(");
+    if (is_in_others) {
+        write_words(writer, "if(");
+        write_is_of_stream(writer, stream);
+        write_words(writer, ", ");
+    }
+    spell_column(writer->out, history, mean->mean_of);
+    write_words(writer, is_in_others ? ", null)) OVER " : ") OVER ");
+    spell_duration(writer->out, mean->mean_over);
+}
+
+void write_means(const RuleWriter *writer, uint32_t step, const Names *key) {
+    const History *history = writer->history;
+    const CandidateStep *worded = &writer->rule->steps[step];
+    MeanSources sources = sources_of_means(writer, step);
+    if (sources.count == 0) {
+        return;
+    }
+    write_words(writer, "STREAM ");
+    write_source(writer, step);
+    for (uint32_t i = 0; i < sources.count; i++) {
+        write_words(writer, i > 0 ? ", " : " = FROM ");
+        spell_name(writer->out, history->streams.items[sources.streams[i]]);
+    }
+    write_words(writer, key->count > 0 ? " " : "");
+    write_key(writer, key);
+    const char *separator = "\n  LET ";
+    for (const FieldTest *test = worded->tests; test < worded->tests + worded->test_count; test++) {
+        if (history->columns.items[test->column].mean_of != NO_COLUMN) {
+            write_words(writer, separator);
+            write_mean(writer, test->column, &sources);
+            separator = ",\n      ";
+        }
+    }
+    if (sources.count > 1) {
+        write_words(writer, "\n  WHERE ");
+        write_is_of_stream(writer, worded->stream);
+    }
+    write_words(writer, ";\n");
+}

@@ -1,0 +1,19 @@
+/* Names, values and conditions as a rule spells them. Whatever is in a name stays a name. */
+#ifndef TOOLS_LEARN_RULE_SPELLING_H
+#define TOOLS_LEARN_RULE_SPELLING_H
+
+#include "tools/learn/rule/candidate.h"
+
+void spell_name(Buffer *out, Text name);
+void spell_path(Buffer *out, Text path);
+void spell_text(Buffer *out, Text text);
+void spell_duration(Buffer *out, Time duration);
+
+/* The field, or the name that a rule gives its moving mean. */
+void spell_column(Buffer *out, const History *history, uint32_t column);
+void spell_test(Buffer *out, const History *history, const FieldTest *test, bool stands_alone);
+
+/* On one line, with control characters escaped. */
+void spell_in_comment(Buffer *out, Text text);
+
+#endif

@@ -1,0 +1,163 @@
+/* Conditions on the moving mean of a field, such as avg(value) OVER 5 min. */
+#include "tools/learn/search/search.h"
+
+enum { MAX_LENGTHS = 5, LENGTH_RATIO = 3, MAX_MEAN_COLUMNS = 8 };
+
+typedef struct MeanFit {
+    uint32_t stream, column; /* of the step; and to take the mean of */
+    FieldTest test;
+    Time over;
+    double merit;
+} MeanFit;
+
+static bool is_in_use(const CandidateRule *rule, uint32_t column) {
+    for (const CandidateStep *step = rule->steps; step < rule->steps + rule->step_count; step++) {
+        for (uint32_t i = 0; i < step->test_count; i++) {
+            if (step->tests[i].column == column) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Returns whether the mean over this time is the best so far. */
+static bool try_length(RuleSearch *search, Time over, MeanFit *best) {
+    if (over <= 0 || over > search->horizon) {
+        return false;
+    }
+    MeanFit fit = {best->stream, best->column, .over = over};
+    uint32_t mean = training_set_mean_column(search->training, fit.stream, fit.column, over);
+    fit.merit = fit_test(search, mean, false, &fit.test);
+    training_set_release_mean(search->training, mean);
+    bool is_better = fit.merit > best->merit;
+    *best = is_better ? fit : *best;
+    return is_better;
+}
+
+/* Looks on both sides of the best length, in ever smaller strides. */
+static void home_in(RuleSearch *search, MeanFit *best) {
+    const double finest = 0.002;
+    for (Time stride = best->over / 2;
+         stride >= search->training->tick && (double)stride > finest * (double)best->over;) {
+        Time over = best->over;
+        Time slack = stride / 2 + 1;
+        if (!try_length(search, round_duration(search, over + stride, over + stride + slack),
+                        best) &&
+            !try_length(search, round_duration(search, over - stride, over - stride + slack),
+                        best)) {
+            stride = stride / 2 / search->training->tick * search->training->tick;
+        }
+    }
+}
+
+/* Between two events of one key. */
+static Time typical_gap(const RuleSearch *search, uint32_t stream) {
+    const TrainingSet *training = search->training;
+    double gaps = 0;
+    double count = 1;
+    const Indexes *positions = &training->stream_indexes[stream].positions;
+    for (uint32_t i = 1; i < positions->count; i++) {
+        if (positions->items[i - 1] >= training_set_key_start(training, positions->items[i])) {
+            gaps += (double)(training_set_time(training, positions->items[i]) -
+                             training_set_time(training, positions->items[i - 1]));
+            count++;
+        }
+    }
+    return MAX((Time)(gaps / count), training->tick);
+}
+
+/* The mean takes the place of whatever the draft had to make do with: other conditions on the
+ * field, a count, and other steps of the stream. */
+static uint32_t make_room(const RuleSearch *search, CandidateRule *rule, uint32_t step,
+                          uint32_t column, bool drops_others) {
+    CandidateStep *owner = &rule->steps[step];
+    uint32_t stream = search->history->columns.items[column].stream;
+    for (uint32_t i = owner->test_count; i-- > 0;) {
+        uint32_t tested = owner->tests[i].column;
+        if (search->history->columns.items[tested].mean_of == column ||
+            (tested == column && drops_others)) {
+            candidate_remove_test(rule, step, i);
+        }
+    }
+    owner->repeats = drops_others && owner->stream == stream ? 1 : owner->repeats;
+    for (uint32_t other = rule->step_count; drops_others && other-- > 0;) {
+        if (other != step && rule->steps[other].stream == stream) {
+            candidate_remove_step(rule, other);
+            step -= other < step;
+        }
+    }
+    return step;
+}
+
+static void refine_mean(RuleSearch *search, ScoredRule *best, uint32_t step, uint32_t column,
+                        bool drops_others) {
+    CandidateRule rule = best->rule;
+    step = make_room(search, &rule, step, column, drops_others);
+    CandidateStep *owner = &rule.steps[step];
+    if (owner->test_count == MAX_STEP_TESTS || !candidate_tidy(&rule)) {
+        return;
+    }
+    double without = gain_of_counts(search, observe_step(search, &rule, step));
+    MeanFit fit = {owner->stream, column, .merit = without};
+    Time over = typical_gap(search, search->history->columns.items[column].stream);
+    for (int i = 0; i < MAX_LENGTHS && over < search->horizon / LENGTH_RATIO; i++) {
+        over *= LENGTH_RATIO;
+        try_length(search, round_duration(search, over, over + over / 2), &fit);
+    }
+    /* The length is only roughly right, so a mean that comes halfway deserves a closer look. */
+    double rival = gain_of_counts(search, best->counts);
+    if (fit.over == 0 || fit.merit - without < (rival - without) / 2) {
+        return;
+    }
+    home_in(search, &fit);
+    owner->tests[owner->test_count++] = fit.test;
+    training_set_mean_column(search->training, fit.stream, column, fit.over);
+    consider(search, best, &rule);
+    if (!is_in_use(&best->rule, fit.test.column)) {
+        training_set_release_mean(search->training, fit.test.column);
+    }
+}
+
+/* Whether the draft has a condition on the column, or on a mean of it. */
+static bool is_of_interest(const RuleSearch *search, const CandidateRule *rule, uint32_t column) {
+    for (const CandidateStep *step = rule->steps; step < rule->steps + rule->step_count; step++) {
+        for (const FieldTest *test = step->tests; test < step->tests + step->test_count; test++) {
+            if (test->column == column ||
+                search->history->columns.items[test->column].mean_of == column) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A step may take the mean of a field of its own, or of any that the draft shows interest in. */
+static void refine_means_of_step(RuleSearch *search, ScoredRule *best, uint32_t step) {
+    const CandidateRule *rule = &best->rule;
+    uint32_t step_count = rule->step_count;
+    uint32_t own_count = 0;
+    for (uint32_t column = 0;
+         column < search->history->columns.count && step_count == rule->step_count; column++) {
+        HistoryColumn attribute = search->history->columns.items[column];
+        if (!attribute.is_usable || !attribute.has_numbers) {
+            continue;
+        }
+        bool is_wanted = is_of_interest(search, rule, column);
+        if (is_wanted ||
+            (attribute.stream == rule->steps[step].stream && own_count++ < MAX_MEAN_COLUMNS)) {
+            refine_mean(search, best, step, column, is_wanted);
+        }
+    }
+}
+
+void refine_means(RuleSearch *search, ScoredRule *best) {
+    if (!may_use(search, FEATURE_AGGREGATES) || !may_use(search, FEATURE_PREDICATES)) {
+        return;
+    }
+    StepOrder step_order = candidate_step_order(&best->rule);
+    uint32_t step_count = best->rule.step_count;
+    for (uint32_t i = step_order.count; i-- > 0 && step_count == best->rule.step_count;) {
+        refine_means_of_step(search, best, step_order.steps[i]);
+    }
+}

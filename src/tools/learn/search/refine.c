@@ -1,0 +1,119 @@
+/* Improves a draft one part at a time, until no change to any part pays. */
+#include "tools/learn/search/search.h"
+
+#include <stdio.h>
+
+enum { MAX_ROUNDS = 30 };
+
+static const double least_progress = 0.5; /* bits */
+
+static void drop_limits(RuleSearch *search, ScoredRule *best, uint32_t step) {
+    CandidateRule rule = best->rule;
+    rule.steps[step].least_gap = 0;
+    consider(search, best, &rule);
+    rule = best->rule;
+    rule.steps[step].most_gap = TIME_NEVER;
+    consider(search, best, &rule);
+    rule = best->rule;
+    rule.steps[step].reach = TIME_NEVER;
+    consider(search, best, &rule);
+}
+
+static void drop_idle_parts(RuleSearch *search, ScoredRule *best) {
+    for (uint32_t step = best->rule.step_count; step-- > 0;) {
+        drop_limits(search, best, step);
+        for (uint32_t test = best->rule.steps[step].test_count; test-- > 0;) {
+            CandidateRule rule = best->rule;
+            candidate_remove_test(&rule, step, test);
+            consider(search, best, &rule);
+        }
+        CandidateRule rule = best->rule;
+        candidate_remove_step(&rule, step);
+        consider(search, best, &rule);
+    }
+    for (uint32_t join = best->rule.join_count; join-- > 0;) {
+        CandidateRule rule = best->rule;
+        candidate_remove_join(&rule, join);
+        consider(search, best, &rule);
+    }
+}
+
+static void say_progress(const RuleSearch *search, const ScoredRule *best) {
+    if (search->progress.say) {
+        char line[96];
+        snprintf(line, sizeof line, "rule %u: %u step%s, precision %.2f on %.0f marks",
+                 search->rule_number, best->rule.step_count, plural(best->rule.step_count),
+                 precision_of(best->counts), best->counts.found / search->share);
+        search->progress.say(search->progress.user, line);
+    }
+}
+
+static void refine_parts(RuleSearch *search, ScoredRule *best) {
+    refine_order(search, best);
+    refine_times(search, best);
+    for (uint32_t step = 0; step < best->rule.step_count; step++) {
+        refine_tests(search, best, step);
+        if (best->rule.steps[step].is_negated) {
+            refine_negation(search, best, step);
+        }
+    }
+    refine_joins(search, best);
+    refine_repeats(search, best);
+    drop_idle_parts(search, best);
+}
+
+static void climb(RuleSearch *search, ScoredRule *best) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        ScoredRule before = *best;
+        say_progress(search, best);
+        refine_parts(search, best);
+        if (best->counts.wrong > 0) {
+            add_missing_step(search, best);
+        }
+        /* While a draft is near chance, a lucky condition can pay by giving up most of the marks,
+         * and would hide the step that is really missing. */
+        if (best->counts.found < before.counts.found / 2) {
+            ScoredRule whole = before;
+            add_missing_step(search, &whole);
+            *best = whole.merit > best->merit ? whole : *best;
+        }
+        if (best->merit < before.merit + least_progress && best->counts.wrong > 0) {
+            refine_means(search, best);
+        }
+        if (best->merit < before.merit + least_progress) {
+            return;
+        }
+    }
+}
+
+/* A window that is too short can stand in for a condition, and a wrong condition for a limit on a
+ * gap. No single change leads out of that, so the bounds are loosened together and found again. */
+static void shake(RuleSearch *search, ScoredRule *best, bool drops_tests) {
+    CandidateRule rule = best->rule;
+    StepOrder step_order = candidate_step_order(&rule);
+    if (!is_window_given(search)) {
+        rule.window = MIN(time_plus(rule.window, rule.window / 2), search->horizon);
+    }
+    for (uint32_t i = 0; drops_tests && i + 1 < step_order.count; i++) {
+        rule.steps[step_order.steps[i]].test_count = 0;
+    }
+    ScoredRule shaken = judged(search, &rule);
+    for (uint32_t i = step_order.count; i-- > 0;) {
+        refine_tests(search, &shaken, step_order.steps[i]);
+    }
+    refine_gaps(search, &shaken);
+    refine_parts(search, &shaken);
+    if (shaken.merit > best->merit + least_progress) {
+        *best = shaken;
+        climb(search, best);
+    }
+}
+
+void refine(RuleSearch *search, ScoredRule *best) {
+    climb(search, best);
+    for (int drops_tests = 0; drops_tests < 2; drops_tests++) {
+        if (best->counts.wrong > 0 && candidate_needs_window(&best->rule)) {
+            shake(search, best, drops_tests);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+/* What the parts of the search share.
+ *
+ * A trial runs a draft at the events where it could end. Those where it fires and no mark follows
+ * are its near misses. A draft's merit is the bits that it saves in describing the marks, less its
+ * own length. Each learner proposes a change from one trial, often of a draft with a part left out,
+ * and the change stands only if a trial of its own shows more merit. */
+#ifndef TOOLS_LEARN_SEARCH_SEARCH_H
+#define TOOLS_LEARN_SEARCH_SEARCH_H
+
+#include "tools/learn/rule/finder.h"
+#include "tools/learn/search/gain.h"
+
+typedef struct Counts {
+    double right, wrong; /* detections */
+    double found;        /* marks */
+} Counts;
+
+typedef struct ScoredRule {
+    CandidateRule rule;
+    Counts counts;
+    double merit;
+} ScoredRule;
+
+/* An event that could fill the step in question, or a duration, at one of a trial's endings. */
+typedef struct Observation {
+    HistoryCell cell;
+    uint32_t end_event, position;
+} Observation;
+
+typedef ARRAY(Observation) Observations;
+
+typedef struct RuleSearch {
+    Context *cx;
+    History *history;
+    TrainingSet *training;
+    const LearnSettings *settings;
+    LearnProgress progress;
+    Arena arena;
+    Time horizon; /* the longest window */
+
+    bool *is_open;     /* for each mark: it is in the sample, and no other rule explains it */
+    double share;      /* of the marks that are in the sample */
+    double base_rate;  /* at which a mark follows an event */
+    double chance;     /* the precision that is worth nothing; at first the base rate */
+    double bound_bits; /* what it costs to state a number */
+    uint32_t rule_number;
+
+    /* Of the last trial. Where a draft fires often, the wrong endings are a sample. */
+    EndEvents end_events;
+    double wrong_weight;
+    Observations observations;
+
+    /* The counts of some of those endings. */
+    Counts tally;
+    uint32_t *partners; /* for each mark */
+
+    /* Room to work in. */
+    Observations sorted, spare;
+    Indexes groups, hits;
+    Examples examples;
+    Leaves leaves;
+} RuleSearch;
+
+/* trial.c */
+void search_init(RuleSearch *search, TrainingSet *training, const LearnSettings *settings);
+void search_destroy(RuleSearch *search);
+void open_marks(RuleSearch *search);
+Counts close_marks_of(RuleSearch *search, const CandidateRule *rule);
+Counts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisitor visitor);
+double gain_of_counts(const RuleSearch *search, Counts counts);
+ScoredRule judged(RuleSearch *search, const CandidateRule *rule);
+void count_no_end_event(RuleSearch *search);
+void count_end_event(RuleSearch *search, const EndEvent *end_event, int change);
+
+/* Takes the draft if it is no worse. */
+void consider(RuleSearch *search, ScoredRule *best, const CandidateRule *rule);
+
+/* sweep.c: the sightings by value, in groups of equal ones that can be switched on and off. An
+ * ending counts while one of its sightings is on; or, for a negation, while none is. */
+typedef struct Sweep {
+    RuleSearch *search;
+    bool is_negated;
+    uint32_t number_count, group_count; /* the groups of symbols follow those of numbers */
+} Sweep;
+
+typedef struct GroupSpan {
+    uint32_t first, end; /* groups */
+} GroupSpan;
+
+Sweep sweep_make(RuleSearch *search, bool is_negated);
+void sweep_reset(const Sweep *sweep);
+void sweep_switch(const Sweep *sweep, GroupSpan span, int change);
+HistoryCell sweep_cell(const Sweep *sweep, uint32_t group);
+
+/* Moves one end of a span that is on to the best place within `room`, and leaves that on. */
+GroupSpan sweep_fit_end(const Sweep *sweep, GroupSpan span, GroupSpan room, bool moves_first,
+                        double bound_bits);
+
+/* events.c: what the window before a mark holds, against the window before other events. */
+typedef enum Summary {
+    SUMMARY_PRESENCE,
+    SUMMARY_LAST,
+    SUMMARY_LEAST,
+    SUMMARY_GREATEST,
+    SUMMARY_MEAN
+} Summary;
+
+typedef struct Variable {
+    uint32_t stream, column;
+    Summary summary;
+    double gain_ratio;
+} Variable;
+
+typedef struct Ranking {
+    Indexes ends[2]; /* of the traces without a mark, and with one */
+    Time window;
+    ARRAY(Variable) variables; /* in that window, the most telling first */
+    ARRAY(LearnWindow) curve;
+} Ranking;
+
+extern const double least_relevant_gain;
+
+void ranking_choose_traces(RuleSearch *search, Ranking *ranking);
+double ranking_variables(RuleSearch *search, Ranking *ranking); /* gives the window's information */
+void ranking_examples(RuleSearch *search, const Ranking *ranking, Variable variable);
+LookBack ranking_trace(const RuleSearch *search, const Ranking *ranking, uint32_t stream,
+                       uint32_t end);
+
+/* window.c */
+void ranking_windows(RuleSearch *search, Ranking *ranking);
+void fit_window(RuleSearch *search, CandidateRule *rule);
+void refine_times(RuleSearch *search, ScoredRule *best);
+void refine_gaps(RuleSearch *search, ScoredRule *best);
+Time fit_duration(RuleSearch *search, bool is_negated); /* to sightings in ticks; -1 with none */
+Time round_duration(const RuleSearch *search, Time least, Time too_long);
+void observe_least(RuleSearch *search, Time duration);
+
+/* predicates.c */
+bool is_literal(const RuleSearch *search, HistoryCell symbol);
+bool test_from_tree(RuleSearch *search, uint32_t column, bool takes_positive, FieldTest *test);
+Counts observe_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
+double fit_test(RuleSearch *search, uint32_t column, bool is_negated, FieldTest *test);
+void refine_tests(RuleSearch *search, ScoredRule *best, uint32_t step);
+
+/* sequences.c */
+void order_by_traces(RuleSearch *search, const Ranking *ranking, CandidateRule *rule);
+void refine_order(RuleSearch *search, ScoredRule *best);
+
+/* negations.c */
+double share_of_traces(RuleSearch *search, const Ranking *ranking, const CandidateStep *step,
+                       bool with_mark);
+Counts observe_negated_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
+void refine_negation(RuleSearch *search, ScoredRule *best, uint32_t step);
+
+/* joins.c, repeats.c, means.c */
+void refine_joins(RuleSearch *search, ScoredRule *best);
+void refine_repeats(RuleSearch *search, ScoredRule *best);
+void refine_means(RuleSearch *search, ScoredRule *best);
+
+/* scout.c: steps that a draft may lack, from what lies before its hits and its near misses. */
+enum { MAX_PROPOSALS = 4 };
+
+typedef struct StepProposal {
+    double gain;
+    uint32_t stream, column; /* NO_COLUMN if any event will do */
+    bool is_negated;
+    Time reach;
+    uint8_t after, until;
+    uint8_t partner; /* the step whose column this one equals, or NO_DRAFT_STEP */
+    uint32_t partner_column;
+} StepProposal;
+
+typedef struct StepProposals {
+    StepProposal items[MAX_PROPOSALS];
+    uint32_t count;
+} StepProposals;
+
+StepProposals propose_steps(RuleSearch *search, const CandidateRule *rule);
+
+/* outline.c, steps.c, refine.c, finish.c, causes.c */
+bool make_initial_rule(RuleSearch *search, const Ranking *ranking, CandidateRule *rule);
+void add_missing_step(RuleSearch *search, ScoredRule *best);
+void refine(RuleSearch *search, ScoredRule *best);
+void finish_candidate(RuleSearch *search, ScoredRule *best);
+double learn_rule_set(RuleSearch *search, Ranking *ranking,
+                      RuleSet *rule_set); /* gives their worth */
+
+static inline bool is_right_end_event(const EndEvent *end_event) {
+    return end_event->marks.first < end_event->marks.end;
+}
+
+static inline bool may_use(const RuleSearch *search, Feature feature) {
+    return !search->settings->is_without[feature];
+}
+
+static inline bool is_window_given(const RuleSearch *search) {
+    return search->settings->within != TIME_NEVER;
+}
+
+static inline double precision_of(Counts counts) {
+    return counts.right > 0 ? counts.right / (counts.right + counts.wrong) : 0;
+}
+
+#endif

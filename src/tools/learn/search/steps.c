@@ -1,0 +1,114 @@
+/* Adds the step that a clue points to, in the place where it does most. */
+#include "tools/learn/search/search.h"
+
+/* A clue that promises less than this share of what another has delivered is not followed. */
+static const double least_promise = 0.5;
+
+static void put_in_slot(CandidateRule *rule, const StepOrder *step_order, uint32_t step,
+                        uint32_t slot) {
+    if (slot > 0) {
+        candidate_order(rule, step_order->steps[slot - 1], step);
+        rule->steps[step_order->steps[slot - 1]].least_gap = 0;
+    }
+    candidate_order(rule, step, step_order->steps[slot]);
+}
+
+/* Keeps the old steps as close as they were, now that the window has grown. */
+static void pin_gaps(CandidateRule *rule, const StepOrder *step_order, Time window) {
+    for (uint32_t i = 0; i + 1 < step_order->count; i++) {
+        CandidateStep *step = &rule->steps[step_order->steps[i]];
+        step->most_gap = MIN(step->most_gap, window);
+    }
+}
+
+static ScoredRule best_placed(RuleSearch *search, const CandidateRule *old,
+                              const CandidateRule *unplaced, const CandidateRule *plain,
+                              uint32_t step) {
+    StepOrder step_order = candidate_step_order(old);
+    ScoredRule best = judged(search, plain);
+    consider(search, &best, unplaced);
+    for (uint32_t slot = 0;
+         step_order.is_sequence && may_use(search, FEATURE_SEQUENCE) && slot < step_order.count;
+         slot++) {
+        CandidateRule rule = *unplaced;
+        put_in_slot(&rule, &step_order, step, slot);
+        consider(search, &best, &rule);
+        if (step_order.count > 1 && rule.window > old->window) {
+            pin_gaps(&rule, &step_order, old->window);
+            consider(search, &best, &rule);
+        }
+    }
+    return best;
+}
+
+/* Where the scout saw it. */
+static void position_as_seen(const RuleSearch *search, CandidateRule *rule,
+                             const StepOrder *step_order, uint32_t step,
+                             const StepProposal *proposal) {
+    if (proposal->is_negated) {
+        rule->steps[step].after = proposal->after;
+        rule->steps[step].until = proposal->until;
+        rule->steps[step].reach = proposal->reach;
+    } else if (may_use(search, FEATURE_SEQUENCE) && proposal->after != NO_CANDIDATE_STEP) {
+        candidate_order(rule, proposal->after, step);
+        candidate_order(rule, step, proposal->until);
+    } else if (may_use(search, FEATURE_SEQUENCE) &&
+               (step_order->ends & (step_order->ends - 1)) == 0) {
+        candidate_order(rule, step, step_order->steps[step_order->count - 1]);
+    }
+}
+
+static ScoredRule follow_proposal(RuleSearch *search, const CandidateRule *old,
+                                  const StepProposal *proposal) {
+    StepOrder step_order = candidate_step_order(old);
+    CandidateRule unplaced = *old;
+    uint32_t step = candidate_add_step(&unplaced, proposal->stream, proposal->is_negated);
+    if (!is_window_given(search) && proposal->after == NO_CANDIDATE_STEP) {
+        unplaced.window = !candidate_needs_window(old) ? proposal->reach
+                          : proposal->is_negated       ? old->window
+                                                       : MAX(old->window, proposal->reach);
+    }
+    if (proposal->partner != NO_CANDIDATE_STEP) {
+        unplaced.joins[unplaced.join_count++] = (StepJoin){
+            {(uint8_t)step, proposal->partner}, {proposal->column, proposal->partner_column}};
+    }
+    CandidateRule rule = unplaced;
+    CandidateStep *added = &rule.steps[step];
+    position_as_seen(search, &rule, &step_order, step, proposal);
+    if (proposal->column != NO_COLUMN && proposal->partner == NO_CANDIDATE_STEP) {
+        observe_step(search, &rule, step);
+        added->test_count =
+            fit_test(search, proposal->column, proposal->is_negated, added->tests) > -INFINITY;
+        unplaced.steps[step].test_count = added->test_count;
+        unplaced.steps[step].tests[0] = added->tests[0];
+    }
+    ScoredRule scored = proposal->is_negated ? judged(search, &rule)
+                                             : best_placed(search, old, &unplaced, &rule, step);
+    if (scored.merit == -INFINITY) {
+        return scored;
+    }
+    if (proposal->is_negated) {
+        refine_negation(search, &scored, step);
+    } else {
+        refine_times(search, &scored);
+    }
+    refine_tests(search, &scored, step);
+    return scored;
+}
+
+void add_missing_step(RuleSearch *search, ScoredRule *best) {
+    ScoredRule old = *best;
+    if (old.rule.step_count == MAX_CANDIDATE_STEPS) {
+        return;
+    }
+    StepProposals proposals = propose_steps(search, &old.rule);
+    for (const StepProposal *proposal = proposals.items;
+         proposal < proposals.items + proposals.count &&
+         proposal->gain > least_promise * (best->merit - old.merit);
+         proposal++) {
+        ScoredRule scored = follow_proposal(search, &old.rule, proposal);
+        if (scored.merit > best->merit && scored.counts.right > 0) {
+            *best = scored;
+        }
+    }
+}
