@@ -22,9 +22,9 @@ const char explain_help[] =
     "It also takes --set, --until, --max-memory and the input options of 'ensue run'.\n"
     "Standard input is read only if - is given.\n";
 
-static EnsueStatus write_explanation(Study *study, const char *path, EnsueStatus status) {
+static EnsueStatus write_explanation(Profile *profile, const char *path, EnsueStatus status) {
     const char *text;
-    EnsueStatus written = explain_text(study, &text) == ENSUE_OK
+    EnsueStatus written = explain_text(profile, &text) == ENSUE_OK
                               ? write_late_output(path, text)
                               : complain(ENSUE_FAILED, "%s", text);
     return written == ENSUE_OK ? status : written;
@@ -46,10 +46,10 @@ EnsueStatus explain_command(CommandLine *line) {
     line->rejects_path = NULL;
     Job job;
     status = job_open(&job, line, NULL);
-    Study *study = status == ENSUE_OK ? explain_begin(job.engine, line->key, line->at) : NULL;
-    if (study) {
+    Profile *profile = status == ENSUE_OK ? explain_begin(job.engine, line->key, line->at) : NULL;
+    if (profile) {
         status = line->input_count > 0 ? job_run(&job) : ENSUE_OK;
-        status = status == ENSUE_REFUSED ? status : write_explanation(study, path, status);
+        status = status == ENSUE_REFUSED ? status : write_explanation(profile, path, status);
     } else if (status == ENSUE_OK) {
         status = complain(ENSUE_FAILED, "out of memory");
     }

@@ -5,7 +5,7 @@
  * Inputs are known by their names, fields by theirs, and rules by their signatures, so it can be
  * loaded after the rules or the command line have been edited. */
 #include "base/hash.h"
-#include "engine/engine.h"
+#include "engine/input/backlog.h"
 #include "exec/signature.h"
 #include "value/collection.h"
 
@@ -43,9 +43,9 @@ static void save_event(Input *input, Snapshot *s, EventHead head, const Value *v
     SNAPSHOT(s, head.time);
     SNAPSHOT(s, head.line);
     snapshot_text(s, &stream);
-    for (uint32_t i = 0; i < input->held_fields.count; i++) {
-        Value value =
-            value_parsed(values[(is_batch ? input->held_fields.items[i] : i) * stride], &s->arena);
+    for (uint32_t i = 0; i < input->binding.held_fields.count; i++) {
+        Value value = value_parsed(
+            values[(is_batch ? input->binding.held_fields.items[i] : i) * stride], &s->arena);
         snapshot_value(s, &value);
     }
     arena_reset(&s->arena);
@@ -58,14 +58,14 @@ static int in_order_of_arrival(const void *a, const void *b) {
 /* First the events that are in order and wait for their turn, then those held for lateness. */
 static void save_held_events(Input *input, Snapshot *s) {
     const Program *program = &input->engine->program;
-    snapshot_count(s, input->held_fields.count);
-    EACH (field, input->held_fields) {
+    snapshot_count(s, input->binding.held_fields.count);
+    EACH (field, input->binding.held_fields) {
         Text signature = signature_of_field(&s->arena, program, *field);
         snapshot_text(s, &signature);
     }
-    const Batch *ready = input->ready;
-    const Reorder *queue = input->resumed ? input->resumed : input->reorder;
-    uint32_t first = input->is_ready ? input->next_row : ready->count;
+    const Batch *ready = input->cursor.batch;
+    const Reorder *queue = input->resumed.events ? input->resumed.events : input->order.reorder;
+    uint32_t first = input->cursor.is_ready ? input->cursor.next_row : ready->count;
     uint32_t queued = queue ? QUEUE_COUNT(queue->released) - queue->batch.count : 0;
     snapshot_count(s, ready->count - first + queued);
     for (uint32_t row = first; row < ready->count; row++) {
@@ -75,11 +75,11 @@ static void save_held_events(Input *input, Snapshot *s) {
         const StoredEvent *event = QUEUE_AT(queue->released, queue->batch.count + i);
         save_event(input, s, event->head, event->values, 1, false);
     }
-    uint32_t count = input->reorder ? input->reorder->waiting.count : 0;
+    uint32_t count = input->order.reorder ? input->order.reorder->waiting.count : 0;
     snapshot_count(s, count);
     Waiting *waiting = NEW_ARRAY(s->cx, Waiting, count);
     for (uint32_t i = 0; i < count; i++) {
-        waiting[i] = input->reorder->waiting.items[i];
+        waiting[i] = input->order.reorder->waiting.items[i];
     }
     sort_items(waiting, count, sizeof *waiting, in_order_of_arrival);
     for (uint32_t i = 0; i < count; i++) {
@@ -101,16 +101,16 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     snapshot_text(s, &stream);
     head->source = input->number;
     /* The rules may have got a state since it was read with no time, or out of order. */
-    if (input->timing == TIMING_OPTIONAL && !input->engine->is_stateless) {
-        const Reorder *resumed = input->resumed;
+    if (input->admission.timing == TIMING_OPTIONAL && !input->engine->bindings.is_stateless) {
+        const Reorder *resumed = input->resumed.events;
         Time before =
             resumed ? QUEUE_AT(resumed->released, QUEUE_COUNT(resumed->released) - 1)->head.time
-                    : input->engine->floor;
+                    : input->engine->clock.floor;
         head->time = MAX(head->time, MAX(0, before));
     }
     /* One with no line only moves the clock. */
     head->stream = batch->is_one_stream && head->line > 0
-                       ? input->stream
+                       ? input->binding.stream
                        : names_find(s->cx, &program->stream_names, stream);
     *batch_column(batch, FIELD_RECORD) = value_null();
     EACH (field, *saved_fields) {
@@ -121,11 +121,11 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
         }
     }
     Value record = *batch_column(batch, FIELD_RECORD);
-    EACH (field, input->held_fields) {
+    EACH (field, input->binding.held_fields) {
         if (*field != FIELD_RECORD && !indexes_contain(saved_fields, *field)) {
             *batch_column(batch, *field) =
                 value_at_path(record, program->projection.fields.items[*field], &s->arena);
-            input->lacks_saved_field |=
+            input->resumed.lacks_saved_field |=
                 record.kind == VALUE_NULL || xml_field_of(&program->projection, *field);
         }
     }
@@ -144,7 +144,7 @@ static void load_held_events(Input *input, Snapshot *s) {
     Names own = {0};
     Indexes candidates = {0};
     indexes_add_once(s->cx, &candidates, FIELD_RECORD);
-    EACH (field, input->held_fields) {
+    EACH (field, input->binding.held_fields) {
         indexes_add_once(s->cx, &candidates, *field);
     }
     EACH (field, candidates) {
@@ -165,7 +165,7 @@ static void load_held_events(Input *input, Snapshot *s) {
     ARRAY_FREE(s->cx, saved_fields);
     ARRAY_FREE(s->cx, candidates);
     names_destroy(s->cx, &own);
-    if (input->lacks_saved_field) {
+    if (input->resumed.lacks_saved_field) {
         notify(s->cx,
                "%s: warning: the rules read a field that they did not before; it is null for the "
                "events that were waiting",
@@ -177,18 +177,20 @@ static void load_held_events(Input *input, Snapshot *s) {
 
 /* One that is sorted is read again from its start, and what it has given is then skipped. */
 static void serialize_reread_input(Input *input, Snapshot *s) {
-    uint64_t given = input->given_count -
-                     (input->is_ready && input->ready ? input->ready->count - input->next_row : 0);
-    uint64_t rows = (uint64_t)snapshot_number(s, (int64_t)(given + input->rows_to_skip));
-    uint64_t faults =
-        (uint64_t)snapshot_number(s, (int64_t)(input->set_aside_count + input->faults_to_skip));
-    input->rows_to_skip = s->is_loading ? rows : input->rows_to_skip;
-    input->faults_to_skip = s->is_loading ? faults : input->faults_to_skip;
+    uint64_t given =
+        input->cursor.given_count - (input->cursor.is_ready && input->cursor.batch
+                                         ? input->cursor.batch->count - input->cursor.next_row
+                                         : 0);
+    uint64_t rows = (uint64_t)snapshot_number(s, (int64_t)(given + input->resumed.rows_to_skip));
+    uint64_t faults = (uint64_t)snapshot_number(
+        s, (int64_t)(input->rejects.count + input->resumed.faults_to_skip));
+    input->resumed.rows_to_skip = s->is_loading ? rows : input->resumed.rows_to_skip;
+    input->resumed.faults_to_skip = s->is_loading ? faults : input->resumed.faults_to_skip;
 }
 
 /* Returns whether its reader has any bytes. A file that was only looked at starts again. */
 static bool serialize_progress(Input *input, Snapshot *s) {
-    bool has_bytes = input->stage == INPUT_READING && !input->must_rewind;
+    bool has_bytes = input->dormancy.stage == INPUT_READING && !input->survey.must_rewind;
     bool must_rewind = input_is_muted(input);
     bool has_ended = input->reader.has_ended;
     if (s->version >= 2) {
@@ -203,23 +205,23 @@ static bool serialize_progress(Input *input, Snapshot *s) {
         fail(s->cx, FAILURE_USAGE, "%s was a file when its state was saved, and is none now",
              SHOWN(text_of(input->reader.name)));
     }
-    input->must_rewind = must_rewind;
+    input->survey.must_rewind = must_rewind;
     has_bytes |= s->version < 2;
-    if (has_bytes && input->stage == INPUT_UNOPENED) {
-        input->stage = INPUT_DORMANT;
+    if (has_bytes && input->dormancy.stage == INPUT_UNOPENED) {
+        input->dormancy.stage = INPUT_DORMANT;
         input_wake(input, has_ended);
     }
     return has_bytes;
 }
 
 static void serialize_findings(Input *input, Snapshot *s) {
-    TimeFindings *findings = &input->findings;
+    TimeFindings *findings = &input->survey.findings;
     if (s->version < 2) {
-        input->has_looked_ahead = input->reader.decoder.knows_encoding;
-        findings->has_time = findings->starts_with_time = input->times.has_read;
+        input->survey.is_done = input->reader.decoder.knows_encoding;
+        findings->has_time = findings->starts_with_time = input->admission.times.has_read;
         return;
     }
-    SNAPSHOT(s, input->has_looked_ahead);
+    SNAPSHOT(s, input->survey.is_done);
     SNAPSHOT(s, findings->has_time);
     SNAPSHOT(s, findings->starts_with_time);
     SNAPSHOT(s, findings->may_hold_no_time);
@@ -242,12 +244,12 @@ void checkpoint_input(Input *input, Snapshot *s) {
     if (!serialize_progress(input, s)) {
         return;
     }
-    time_column_serialize(&input->times, &input->options, s);
-    SNAPSHOT(s, input->newest);
-    SNAPSHOT(s, input->released);
-    SNAPSHOT(s, input->record_count);
-    SNAPSHOT(s, input->untyped_count);
-    SNAPSHOT(s, input->set_aside_count);
+    time_column_serialize(&input->admission.times, &input->options, s);
+    SNAPSHOT(s, input->admission.newest);
+    SNAPSHOT(s, input->admission.released);
+    SNAPSHOT(s, input->admission.record_count);
+    SNAPSHOT(s, input->admission.untyped_count);
+    SNAPSHOT(s, input->rejects.count);
     /* What the reader loads must be freed with it. */
     Context *cx = s->cx;
     s->cx = s->is_loading ? input->cx : cx;
@@ -332,8 +334,8 @@ static void save_inputs(const Ensue *engine, Snapshot *s) {
         snapshot_text(s, &input->given_name);
         ARRAY_PUSH(s->cx, s->sources, input->number);
         size_t mark = snapshot_begin_part(s);
-        if (input->stage == INPUT_CLOSED) {
-            buffer_append(&s->out, buffer_text(&input->saved));
+        if (input->dormancy.stage == INPUT_CLOSED) {
+            buffer_append(&s->out, buffer_text(&input->dormancy.saved));
         } else {
             checkpoint_input(input, s);
         }
@@ -355,20 +357,20 @@ static void report_fates(Ensue *engine, const Inheritance *inheritance) {
             buffer_format(&out, "%s%s: %s", out.length > 0 ? "; " : "", words[fate],
                           names_shown(&names).string);
         }
-        engine->has_new_rules |= names.count > 0 && fate != FATE_KEPT;
+        engine->changes.has_any |= names.count > 0 && fate != FATE_KEPT;
     }
-    engine->fates = buffer_string(&out);
+    engine->changes.fates = buffer_string(&out);
 }
 
 static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) {
-    SNAPSHOT(s, engine->set_aside_count);
-    SNAPSHOT(s, engine->late_count);
-    SNAPSHOT(s, engine->needed_lateness);
+    SNAPSHOT(s, engine->rejects.count);
+    SNAPSHOT(s, engine->rejects.late_count);
+    SNAPSHOT(s, engine->rejects.needed_lateness);
     SNAPSHOT(s, engine->ev.mismatch_count);
-    SNAPSHOT(s, engine->start);
-    SNAPSHOT(s, engine->floor);
-    SNAPSHOT(s, engine->last_event);
-    engine->resumed_clock = s->is_loading ? engine->floor : engine->resumed_clock;
+    SNAPSHOT(s, engine->clock.start);
+    SNAPSHOT(s, engine->clock.floor);
+    SNAPSHOT(s, engine->clock.last_event);
+    engine->clock.resumed = s->is_loading ? engine->clock.floor : engine->clock.resumed;
     if (s->is_loading) {
         load_inputs(engine, s);
     } else {
@@ -411,13 +413,13 @@ Text checkpoint_save(Ensue *engine, Text note) {
     memcpy(s.out.bytes, &header, sizeof header);
     header.checksum = checksum_of(buffer_text(&s.out)) ^ header.version;
     memcpy(s.out.bytes, &header, sizeof header);
-    buffer_destroy(&engine->checkpoint);
-    engine->checkpoint = s.out;
+    buffer_destroy(&engine->replies.checkpoint);
+    engine->replies.checkpoint = s.out;
     s.out = buffer_make(cx);
     snapshot_destroy(&s);
     cx->limit = limit;
     cx->peak = peak;
-    return buffer_text(&engine->checkpoint);
+    return buffer_text(&engine->replies.checkpoint);
 }
 
 void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output) {

@@ -60,18 +60,19 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
 }
 
 const char *metrics_of(Ensue *engine) {
-    Buffer *out = &engine->metrics;
+    Buffer *out = &engine->replies.metrics;
     out->length = 0;
     live_read_clocks(engine);
-    add_for_inputs(engine, out, "events_total", "Events read.", offsetof(Input, record_count));
+    add_for_inputs(engine, out, "events_total", "Events read.",
+                   offsetof(Input, admission.record_count));
     add_for_inputs(engine, out, "set_aside_total", "Records set aside.",
-                   offsetof(Input, set_aside_count));
+                   offsetof(Input, rejects.count));
     add_for_rules(engine, out);
     arena_reset(&engine->ev.arena);
-    if (engine->last_event != TIME_MIN && engine->writer.has_times) {
+    if (engine->clock.last_event != TIME_MIN && engine->writer.has_times) {
         add_heading(out, "lag_seconds", "How far the clock of the rules is behind the wall clock.");
         buffer_format(out, "ensue_lag_seconds %.3f\n",
-                      time_in_seconds(engine->wall) - time_in_seconds(engine->floor));
+                      time_in_seconds(engine->clock.wall) - time_in_seconds(engine->clock.floor));
     }
     add_heading(out, "memory_bytes", "Memory that counts toward --max-memory.");
     buffer_format(out, "ensue_memory_bytes %zu\n", engine->cx.reserved);

@@ -260,7 +260,7 @@ static const char *set_input_option(Ensue *engine, InputOptions *options, Option
 }
 
 static bool read_until(const Ensue *engine, Arena *arena, Time *time) {
-    Text text = text_of(engine->until);
+    Text text = text_of(engine->options.until);
     const TimeStyle *style = &engine->ev.time_style;
     Value number = number_from_text(text, arena);
     *time = TIME_NEVER;
@@ -277,7 +277,7 @@ Time options_until(const Ensue *engine) {
     if (!read_until(engine, &arena, &time)) {
         fail(engine->ev.cx, FAILURE_USAGE,
              "--until %s is out of range for the input's unit of time",
-             SHOWN(text_of(engine->until)));
+             SHOWN(text_of(engine->options.until)));
     }
     return time;
 }
@@ -305,31 +305,34 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         if (!equals || equals == value.bytes) {
             return "NAME=VALUE";
         }
-        ARRAY_PUSH(&engine->cx, engine->compiling.settings,
+        ARRAY_PUSH(&engine->cx, engine->options.compiling.settings,
                    (Setting){text_trimmed(text_between(value.bytes, equals)), text_of(equals + 1)});
         return NULL;
     case OPTION_EMIT:
         for (Text name; text_split(&value, ',', &name);) {
-            names_add(&engine->cx, &engine->compiling.emitted, text_trimmed(name));
+            names_add(&engine->cx, &engine->options.compiling.emitted, text_trimmed(name));
         }
         return NULL;
     case OPTION_UNTIL:
-        engine->until = value.bytes;
+        engine->options.until = value.bytes;
         return read_until(engine, &engine->arena, &time) ? NULL
                                                          : "a number, an ISO 8601 time or 'end'";
     case OPTION_IDLE:
     case OPTION_MAX_AHEAD:
-        return read_duration(engine, value, id == OPTION_IDLE ? &engine->idle : &engine->most_ahead)
+        return read_duration(engine, value,
+                             id == OPTION_IDLE ? &engine->options.idle : &engine->options.max_ahead)
                    ? NULL
                    : "a duration such as 30s";
     case OPTION_XML_WITHOUT:
         return omit_optimisations(engine, value);
     case OPTION_TO:
-        engine->has_output_format = true;
-        engine->output_format = (OutputFormat)place_among(value, formats, COUNT_OF(formats));
-        return engine->output_format < COUNT_OF(formats) ? NULL : "jsonl, csv, tsv, table or xml";
+        engine->options.has_output_format = true;
+        engine->options.output_format =
+            (OutputFormat)place_among(value, formats, COUNT_OF(formats));
+        return engine->options.output_format < COUNT_OF(formats) ? NULL
+                                                                 : "jsonl, csv, tsv, table or xml";
     case OPTION_LIMIT:
-        return read_count(engine, value, &engine->row_limit) ? NULL : "a whole number";
+        return read_count(engine, value, &engine->options.row_limit) ? NULL : "a whole number";
     case OPTION_THREADS:
         if (!read_count(engine, value, &count) || count == 0) {
             return "a whole number from 1";
@@ -337,11 +340,11 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         engine->cx.thread_count = (uint32_t)MIN(count, MAX_THREADS);
         return NULL;
     case OPTION_SHARD:
-        engine->sharding = (Sharding)place_among(value, shardings, COUNT_OF(shardings));
-        return engine->sharding < COUNT_OF(shardings) ? NULL : "auto, always or never";
+        engine->options.sharding = (Sharding)place_among(value, shardings, COUNT_OF(shardings));
+        return engine->options.sharding < COUNT_OF(shardings) ? NULL : "auto, always or never";
     case OPTION_PIECE_MEMORY:
-        engine->piece_budget = 0;
-        return text_is(value, "0") || read_size(engine, value, &engine->piece_budget)
+        engine->options.piece_budget = 0;
+        return text_is(value, "0") || read_size(engine, value, &engine->options.piece_budget)
                    ? NULL
                    : "0, or a size of at least 1MB";
     case OPTION_MAX_MEMORY:
@@ -349,11 +352,11 @@ static const char *set_run_option(Ensue *engine, OptionId id, Text value) {
                    ? NULL
                    : "a size of at least 1MB, such as 512MB or 2GB";
     default:
-        *(id == OPTION_COUNT       ? &engine->compiling.only_counts
-          : id == OPTION_STRICT    ? &engine->is_strict
-          : id == OPTION_RESUMABLE ? &engine->is_resumable
-          : id == OPTION_TERMINAL  ? &engine->is_on_terminal
-                                   : &engine->keeps_formulas) = true;
+        *(id == OPTION_COUNT       ? &engine->options.compiling.only_counts
+          : id == OPTION_STRICT    ? &engine->options.is_strict
+          : id == OPTION_RESUMABLE ? &engine->options.is_resumable
+          : id == OPTION_TERMINAL  ? &engine->options.is_on_terminal
+                                   : &engine->options.keeps_formulas) = true;
         return NULL;
     }
 }
@@ -376,7 +379,7 @@ void options_set(Ensue *engine, Text name, const char *value) {
         fail(cx, FAILURE_USAGE, "--%s takes %s, not '%s'", option_names[id], expected, SHOWN(text));
     }
     if (id <= OPTION_SORT) {
-        ARRAY_PUSH(cx, engine->input_flags, (Setting){text_of(option_names[id]), text});
+        ARRAY_PUSH(cx, engine->options.input_flags, (Setting){text_of(option_names[id]), text});
     }
     engine->ev.time_style.zone = id == OPTION_TZ ? trial.zone : engine->ev.time_style.zone;
 }
@@ -416,9 +419,17 @@ InputOptions options_of_input(Ensue *engine, Text stream) {
         apply_statements(engine, &options, stream);
     }
     bool is_named_roster = options.time_is_start;
-    EACH (flag, engine->input_flags) {
+    EACH (flag, engine->options.input_flags) {
         set_input_option(engine, &options, option_named(flag->name), flag->value);
     }
     limit_start_to_rosters(engine, &options, is_named_roster);
     return options;
+}
+
+RunOptions options_default(void) {
+    return (RunOptions){.row_limit = UINT64_MAX,
+                        .sharding = SHARD_IF_SLOW,
+                        .piece_budget = 8 << 20,
+                        .idle = 5 * SECOND,
+                        .max_ahead = HOUR};
 }

@@ -1,7 +1,6 @@
 /* Inputs, merged by time, through the runtime to the writer. It stops wherever an input needs
  * bytes, and goes on from there at the next call. */
 #include "engine/engine.h"
-#include "engine/merge.h"
 
 #include <errno.h>
 
@@ -21,9 +20,7 @@ static void write_rows(void *owner, Text bytes) {
 
 static void take_row(void *user, const Stamp *stamp, Value record) {
     Ensue *engine = user;
-    if (engine->observer.row) {
-        engine->observer.row(engine->observer.user, stamp, record);
-    }
+    observers_show_row(&engine->observers, stamp, record);
     if (engine->host.write_rows) {
         writer_add(&engine->writer, engine->program.rules.items[stamp->rule].name, stamp->time,
                    record);
@@ -42,20 +39,21 @@ static void take_formatted(void *user, Text rows) {
 }
 
 static void open_output(Ensue *engine, bool has_times) {
-    bool only_counts = engine->compiling.only_counts;
-    if (!engine->has_output_format) {
-        engine->output_format = engine->program.rows_are_documents && !only_counts ? OUTPUT_XML
-                                : engine->is_on_terminal                           ? OUTPUT_TABLE
-                                                                                   : OUTPUT_JSONL;
+    bool only_counts = engine->options.compiling.only_counts;
+    if (!engine->options.has_output_format) {
+        engine->options.output_format = engine->program.rows_are_documents && !only_counts
+                                            ? OUTPUT_XML
+                                        : engine->options.is_on_terminal ? OUTPUT_TABLE
+                                                                         : OUTPUT_JSONL;
     }
     engine->writer = (Writer){&engine->cx,
-                              engine->output_format,
+                              engine->options.output_format,
                               &engine->ev.time_style,
                               has_times && !only_counts,
-                              engine->keeps_formulas,
+                              engine->options.keeps_formulas,
                               write_rows,
                               .owner = engine,
-                              .shows_any_time = engine->is_stateless && !only_counts,
+                              .shows_any_time = engine->bindings.is_stateless && !only_counts,
                               .has_documents = engine->program.rows_are_documents && !only_counts};
     Names columns = {0};
     bool is_open = false;
@@ -72,7 +70,7 @@ static void open_output(Ensue *engine, bool has_times) {
 static bool choose_time_style(Ensue *engine) {
     bool has_times = true;
     EACH (input, engine->inputs) {
-        has_times &= !(*input)->is_timeless;
+        has_times &= !(*input)->admission.is_timeless;
     }
     engine->ev.time_style.unit = style_unit_of_inputs(engine);
     return has_times;
@@ -80,130 +78,134 @@ static bool choose_time_style(Ensue *engine) {
 
 static void start_clock(Ensue *engine) {
     Time start = TIME_NEVER;
-    EACH (turn, engine->turns) {
+    EACH (turn, engine->merge.heap) {
         bool has_time = !turn->is_roster && turn->time != TIME_MIN &&
-                        !engine->inputs.items[turn->input]->is_timeless;
+                        !engine->inputs.items[turn->input]->admission.is_timeless;
         start = has_time ? MIN(start, turn->time) : start;
     }
-    engine->start = start != TIME_NEVER ? start : engine->idle_inputs.count > 0 ? engine->wall : 0;
-    EACH (turn, engine->turns) {
+    engine->clock.start = start != TIME_NEVER            ? start
+                          : engine->merge.idle.count > 0 ? engine->clock.wall
+                                                         : 0;
+    EACH (turn, engine->merge.heap) {
         const Input *input = engine->inputs.items[turn->input];
-        if (input->is_timeless && start != TIME_NEVER && !engine->compiling.only_counts) {
+        if (input->admission.is_timeless && start != TIME_NEVER &&
+            !engine->options.compiling.only_counts) {
             notify(&engine->cx,
                    "note: %s has no time, so no row%s has a _time; if it is a roster, say --time "
                    "start",
-                   SHOWN(text_of(input->reader.name)), engine->is_stateless ? " of it" : "");
+                   SHOWN(text_of(input->reader.name)),
+                   engine->bindings.is_stateless ? " of it" : "");
             break;
         }
     }
-    date_rosters(engine, &engine->turns);
+    date_rosters(engine, &engine->merge.heap);
 }
 
 void pipeline_start(Ensue *engine, bool has_times) {
     check_fields(engine, false);
     open_output(engine, has_times);
-    engine->merged = engine->inputs.count > 1
-                         ? batch_make(&engine->cx, engine->program.projection.fields.count)
-                         : engine->merged;
+    engine->merge.batch = engine->inputs.count > 1
+                              ? batch_make(&engine->cx, engine->program.projection.fields.count)
+                              : engine->merge.batch;
     engine->runtime = runtime_create(
         &engine->ev,
         (RowSink){take_row,
-                  engine->output_format == OUTPUT_JSONL && !engine->observer.row ? format_row
-                                                                                 : NULL,
-                  take_formatted, engine, MIN(engine->piece_budget, engine->cx.limit / 4),
-                  engine->row_limit, engine->sharding});
-    if (engine->until) {
+                  engine->options.output_format == OUTPUT_JSONL && !engine->observers.want_rows
+                      ? format_row
+                      : NULL,
+                  take_formatted, engine, MIN(engine->options.piece_budget, engine->cx.limit / 4),
+                  engine->options.row_limit, engine->options.sharding});
+    if (engine->options.until) {
         options_until(engine);
     }
-    if (engine->row_limit == 0) {
+    if (engine->options.row_limit == 0) {
         fail(&engine->cx, FAILURE_ENOUGH, "no row is wanted");
     }
 }
 
 /* Gives each input that needs one a turn, if it can. Returns one that needs bytes, or null. */
 static Input *refill(Ensue *engine) {
-    for (; QUEUE_COUNT(engine->needing_input) > 0; engine->needing_input.begin++) {
-        Input *input = QUEUE_FRONT(engine->needing_input);
+    for (; QUEUE_COUNT(engine->merge.needing_input) > 0; engine->merge.needing_input.begin++) {
+        Input *input = QUEUE_FRONT(engine->merge.needing_input);
         Readiness readiness = input_advance(input);
-        input->is_ready = readiness == INPUT_READY;
-        if (readiness == INPUT_NEEDS_BYTES && !input->is_idle) {
+        input->cursor.is_ready = readiness == INPUT_READY;
+        if (readiness == INPUT_NEEDS_BYTES && !input->live.is_idle) {
             return input;
         }
         if (readiness == INPUT_NEEDS_BYTES) {
-            ARRAY_PUSH(&engine->cx, engine->idle_inputs, input);
+            ARRAY_PUSH(&engine->cx, engine->merge.idle, input);
         } else if (readiness == INPUT_READY) {
-            enter_merge(&engine->turns, input);
+            enter_merge(&engine->merge.heap, input);
         }
-        input->is_idle = false;
+        input->live.is_idle = false;
     }
     return NULL;
 }
 
 /* Idle inputs are asked again after any step, so that one which wakes is not left behind. */
 static void ask_idle_inputs(Ensue *engine) {
-    EACH (input, engine->idle_inputs) {
-        QUEUE_PUSH(&engine->cx, engine->needing_input, *input);
+    EACH (input, engine->merge.idle) {
+        QUEUE_PUSH(&engine->cx, engine->merge.needing_input, *input);
     }
-    engine->idle_inputs.count = 0;
+    engine->merge.idle.count = 0;
 }
 
 static void push(Ensue *engine, const Batch *batch) {
-    if (engine->observer.batch) {
-        engine->observer.batch(engine->observer.user, batch);
-    }
+    observers_show_batch(&engine->observers, batch);
     runtime_push(engine->runtime, batch);
-    engine->floor = engine->last_event = batch->heads[batch->count - 1].time;
+    engine->clock.floor = engine->clock.last_event = batch->heads[batch->count - 1].time;
 }
 
 static void push_merged(Ensue *engine) {
-    if (engine->merged.count > 0) {
-        push(engine, &engine->merged);
-        engine->merged.count = 0;
+    if (engine->merge.batch.count > 0) {
+        push(engine, &engine->merge.batch);
+        engine->merge.batch.count = 0;
     }
 }
 
 static bool may_be_unordered(const Input *input) {
-    return input->engine->is_stateless && input->times.has_read &&
-           (input->timing == TIMING_OPTIONAL || input->timing == TIMING_ARRIVAL);
+    return input->engine->bindings.is_stateless && input->admission.times.has_read &&
+           (input->admission.timing == TIMING_OPTIONAL ||
+            input->admission.timing == TIMING_ARRIVAL);
 }
 
 /* Runs events until an input has used up its batch or must wake, and returns that input. */
 static Input *run_some(Ensue *engine) {
-    Batch *merged = &engine->merged;
+    Batch *merged = &engine->merge.batch;
     for (;;) {
-        Input *input = engine->inputs.items[merge_heap_pop(&engine->turns).input];
-        if (input->stage == INPUT_DORMANT) {
+        Input *input = engine->inputs.items[merge_heap_pop(&engine->merge.heap).input];
+        if (input->dormancy.stage == INPUT_DORMANT) {
             push_merged(engine);
             return input;
         }
-        Batch *batch = input->ready;
-        const MergeEntry *rival = engine->turns.count > 0 ? engine->turns.items : NULL;
+        Batch *batch = input->cursor.batch;
+        const MergeEntry *rival = engine->merge.heap.count > 0 ? engine->merge.heap.items : NULL;
         MergeEntry last = entry_at(input, batch->count - 1);
-        if (merged->count == 0 && input->next_row == 0 &&
+        if (merged->count == 0 && input->cursor.next_row == 0 &&
             (!rival || (entry_precedes(&last, rival) && !may_be_unordered(input)))) {
             push(engine, batch);
             return input;
         }
-        batch_copy_row(merged, merged->count++, batch, input->next_row++);
-        if (input->next_row == batch->count || merged->count == merged->capacity) {
+        batch_copy_row(merged, merged->count++, batch, input->cursor.next_row++);
+        if (input->cursor.next_row == batch->count || merged->count == merged->capacity) {
             push_merged(engine);
         }
-        if (input->next_row == batch->count) {
+        if (input->cursor.next_row == batch->count) {
             return input;
         }
-        enter_merge(&engine->turns, input);
+        enter_merge(&engine->merge.heap, input);
     }
 }
 
 EnsueStatus pipeline_run(Ensue *engine) {
     for (;;) {
-        if (engine->has_live_input) {
+        if (engine->bindings.has_live_input) {
             live_read_clocks(engine);
         }
-        if ((engine->waited_for = refill(engine))) {
+        if ((engine->merge.waited_for = refill(engine))) {
             return ENSUE_NEEDS_INPUT;
         }
-        LiveStep step = engine->idle_inputs.count > 0 ? live_step(engine) : LIVE_GOES_ON;
+        LiveStep step = engine->merge.idle.count > 0 ? live_step(engine) : LIVE_GOES_ON;
         if (step == LIVE_GOES_ON && !engine->runtime) {
             start_clock(engine);
             pipeline_start(engine, choose_time_style(engine));
@@ -215,26 +217,24 @@ EnsueStatus pipeline_run(Ensue *engine) {
         if (step == LIVE_HAS_RELEASED) {
             continue;
         }
-        if (engine->turns.count == 0) {
+        if (engine->merge.heap.count == 0) {
             break;
         }
         Input *input = run_some(engine);
-        input->is_ready = false;
-        QUEUE_PUSH(&engine->cx, engine->needing_input, input);
+        input->cursor.is_ready = false;
+        QUEUE_PUSH(&engine->cx, engine->merge.needing_input, input);
         /* What is sorted needs no more bytes, and the host would get no chance to save. */
-        if (engine->is_resumable && input->sorter &&
-            ++engine->batches_since_pause % BATCHES_BETWEEN_PAUSES == 0) {
-            engine->wait = 0;
+        if (engine->options.is_resumable && input->order.sorter &&
+            ++engine->merge.batches_since_pause % BATCHES_BETWEEN_PAUSES == 0) {
+            engine->clock.wait = 0;
             return ENSUE_WAITING;
         }
     }
-    if (engine->until) {
+    if (engine->options.until) {
         runtime_advance(engine->runtime, options_until(engine));
     }
     runtime_finish(engine->runtime);
-    if (engine->observer.end) {
-        engine->observer.end(engine->observer.user);
-    }
+    observers_show_end(&engine->observers);
     check_fields(engine, true);
     check_streams_at_end(engine);
     return ENSUE_OK;
@@ -242,14 +242,15 @@ EnsueStatus pipeline_run(Ensue *engine) {
 
 /* Returns false if it needs bytes. */
 static bool check_input(Input *input) {
-    if (input->stage == INPUT_UNOPENED) {
-        input->stage = INPUT_DORMANT;
+    if (input->dormancy.stage == INPUT_UNOPENED) {
+        input->dormancy.stage = INPUT_DORMANT;
         input_wake(input, false);
     }
     while (!are_fields_settled(input)) {
         bool has_batch = input_read(input);
-        if (has_batch && !input->times.has_read && input->timing == TIMING_OWN) {
-            event_time_read(&input->times, &input->reader, 0, &input->newest);
+        if (has_batch && !input->admission.times.has_read &&
+            input->admission.timing == TIMING_OWN) {
+            event_time_read(&input->admission.times, &input->reader, 0, &input->admission.newest);
         }
         if (!has_batch && !input->reader.has_ended) {
             return false;
@@ -265,9 +266,10 @@ static bool check_input(Input *input) {
 }
 
 EnsueStatus pipeline_check(Ensue *engine) {
-    for (; engine->checked_count < engine->inputs.count; engine->checked_count++) {
-        if (!check_input(engine->inputs.items[engine->checked_count])) {
-            engine->waited_for = engine->inputs.items[engine->checked_count];
+    for (; engine->bindings.checked_count < engine->inputs.count;
+         engine->bindings.checked_count++) {
+        if (!check_input(engine->inputs.items[engine->bindings.checked_count])) {
+            engine->merge.waited_for = engine->inputs.items[engine->bindings.checked_count];
             return ENSUE_NEEDS_INPUT;
         }
     }
@@ -276,7 +278,7 @@ EnsueStatus pipeline_check(Ensue *engine) {
 }
 
 void pipeline_close_output(Ensue *engine) {
-    bool has_counts = engine->compiling.only_counts && engine->status == ENSUE_OK;
+    bool has_counts = engine->options.compiling.only_counts && engine->status == ENSUE_OK;
     for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
         const Rule *rule = &engine->program.rules.items[i];
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};

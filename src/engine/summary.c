@@ -16,7 +16,7 @@ const char *summary_of(Ensue *engine) {
     uint64_t events = 0;
     RuleTotals all = {0};
     EACH (input, engine->inputs) {
-        events += (*input)->record_count;
+        events += (*input)->admission.record_count;
     }
     for (uint32_t i = 0; engine->runtime && i < engine->program.rules.count; i++) {
         RuleTotals totals = runtime_totals(engine->runtime, i);
@@ -28,7 +28,7 @@ const char *summary_of(Ensue *engine) {
     Text rows = as_text(&engine->ev, engine->runtime ? runtime_row_count(engine->runtime, NO_RULE)
                                                      : value_integer(0));
     buffer_format(&out, ", %s row%s", SHOWN(rows), text_is(rows, "1") ? "" : "s");
-    add_count(&out, engine->set_aside_count, "record", " set aside");
+    add_count(&out, engine->rejects.count, "record", " set aside");
     add_count(&out, all.null_keys, "event", " ignored for a null key");
     add_count(&out, engine->ev.mismatch_count, "value", " with text in place of a number");
     add_count(&out, all.pending, "absence", " not yet due (see --until)");
@@ -42,8 +42,9 @@ void explain_lack_of_memory(Ensue *engine) {
     size_t held = engine->runtime ? runtime_describe_memory(engine->runtime, &out) : 0;
     uint64_t waiting = 0;
     EACH (input, engine->inputs) {
-        waiting += (*input)->reorder ? (*input)->reorder->waiting.count : 0;
-        waiting += (*input)->sorter && !engine->spill.write ? (*input)->sorter->keys.count : 0;
+        waiting += (*input)->order.reorder ? (*input)->order.reorder->waiting.count : 0;
+        waiting +=
+            (*input)->order.sorter && !engine->spill.write ? (*input)->order.sorter->keys.count : 0;
     }
     if (waiting * sizeof(StoredEvent) > held) {
         out.length = 0;

@@ -1,6 +1,6 @@
 #include "tools/explain/account.h"
 
-Account account_of(RuleStudy *rule) {
+Account account_of(RuleProfile *rule) {
     Account account = {0};
     account_add_funnel(&account, rule);
     account_add_story(&account, rule);
@@ -8,22 +8,22 @@ Account account_of(RuleStudy *rule) {
     return account;
 }
 
-bool has_rows(RuleStudy *rule) {
-    const Station *end = &rule->stations[rule->rule->stages.count];
+bool has_rows(RuleProfile *rule) {
+    const StageStats *end = &rule->stage_stats[rule->rule->stages.count];
     if (is_narrowed(rule) && end->is_tapped) {
         return end->arrived > 0;
     }
-    Value count = study_row_count(rule->study, rule);
+    Value count = profile_row_count(rule->profile, rule);
     return real_in(count) > 0 && !(is_narrowed(rule) && rule->intakes->seen == 0);
 }
 
-const char *study_shortfall(Study *study) {
-    if (!study->interruption[0]) {
+const char *profile_shortfall(Profile *profile) {
+    if (!profile->interruption[0]) {
         return NULL;
     }
-    Buffer out = buffer_make(&study->cx);
+    Buffer out = buffer_make(&profile->cx);
     buffer_format(&out, "The figures stop within the first %s event%s: %s.",
-                  COUNT(study->event_count), plural(study->event_count), study->interruption);
+                  COUNT(profile->event_count), plural(profile->event_count), profile->interruption);
     return said(&out);
 }
 

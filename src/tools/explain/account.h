@@ -2,7 +2,7 @@
 #ifndef TOOLS_EXPLAIN_ACCOUNT_H
 #define TOOLS_EXPLAIN_ACCOUNT_H
 
-#include "tools/explain/study.h"
+#include "tools/explain/profile.h"
 
 typedef struct Line {
     const char *label, *words;
@@ -32,20 +32,20 @@ typedef struct Account {
 /* The plan must have terms. */
 Lines describe_rule(Context *cx, const Program *program, const Rule *rule);
 
-Account account_of(RuleStudy *rule);
-void account_add_funnel(Account *account, RuleStudy *rule);
-void account_add_story(Account *account, RuleStudy *rule);
-void account_add_cause(Account *account, RuleStudy *rule);
+Account account_of(RuleProfile *rule);
+void account_add_funnel(Account *account, RuleProfile *rule);
+void account_add_story(Account *account, RuleProfile *rule);
+void account_add_cause(Account *account, RuleProfile *rule);
 
 /* For a terminal. */
 void write_lines(Buffer *out, const char *title, const Lines *lines);
 void write_funnel(Buffer *out, const Account *account);
 void write_findings(Buffer *out, const Account *account);
 
-/* "The figures stop ...", or null if the study kept up with the run. */
-const char *study_shortfall(Study *study);
+/* "The figures stop ...", or null if the profile kept up with the run. */
+const char *profile_shortfall(Profile *profile);
 
 /* Whether rows of the key in focus, or of any if none is, passed all stages. */
-bool has_rows(RuleStudy *rule);
+bool has_rows(RuleProfile *rule);
 
 #endif

@@ -4,8 +4,8 @@
 #include "tools/explain/tracker.h"
 
 typedef struct Inquiry {
-    RuleStudy *rule;
-    Study *study;
+    RuleProfile *rule;
+    Profile *profile;
     const Account *account;
     Buffer out;
 } Inquiry;
@@ -15,32 +15,32 @@ static bool is_required(const Rule *rule, uint32_t intake) {
     return !step || (!step->is_negated && step->shortest > 0);
 }
 
-static bool is_empty(const Study *study, uint32_t stream) {
-    return runtime_event_count(study->runtime, stream) == 0;
+static bool is_empty(const Profile *profile, uint32_t stream) {
+    return runtime_event_count(profile->runtime, stream) == 0;
 }
 
 static void say_streams_seen(Inquiry *q, uint32_t missing) {
-    const Program *program = &q->study->program;
+    const Program *program = &q->profile->program;
     Suggestion suggestion = {.wrong = program->stream_names.items[missing]};
     Names seen = {0};
     for (uint32_t stream = 0; stream < program->streams.count; stream++) {
         if (program->streams.items[stream].rule != NO_RULE) {
             suggestion_offer(&suggestion, program->stream_names.items[stream]);
-        } else if (!is_empty(q->study, stream)) {
+        } else if (!is_empty(q->profile, stream)) {
             names_add(q->out.cx, &seen, program->stream_names.items[stream]);
         }
     }
-    EACH (name, q->study->engine->other_streams) {
+    EACH (name, q->profile->engine->bindings.other_streams) {
         names_add(q->out.cx, &seen, *name);
     }
-    suggestion_offer_all(&suggestion, &q->study->engine->other_streams);
+    suggestion_offer_all(&suggestion, &q->profile->engine->bindings.other_streams);
     if (suggestion.best.bytes) {
         say(&q->out, SUGGESTED(&suggestion));
     } else if (seen.count > 0) {
         buffer_format(&q->out, "; the input has %s.", names_shown(&seen).string);
     } else {
-        say(&q->out, q->study->event_count > 0 ? "; no record has the field that --type names."
-                     : q->study->engine->set_aside_count > 0 ? "; every record was set aside."
+        say(&q->out, q->profile->event_count > 0 ? "; no record has the field that --type names."
+                     : q->profile->engine->rejects.count > 0 ? "; every record was set aside."
                                                              : "; the input is empty.");
     }
 }
@@ -48,13 +48,13 @@ static void say_streams_seen(Inquiry *q, uint32_t missing) {
 /* Each of these returns whether it has found the cause. */
 static bool blame_streams(Inquiry *q, const Indexes *streams, const char *consequence) {
     EACH (stream, *streams) {
-        if (!is_empty(q->study, *stream)) {
+        if (!is_empty(q->profile, *stream)) {
             return false;
         }
     }
     uint32_t stream = *streams->items;
-    Text name = q->study->program.stream_names.items[stream];
-    if (q->study->program.streams.items[stream].rule != NO_RULE) {
+    Text name = q->profile->program.stream_names.items[stream];
+    if (q->profile->program.streams.items[stream].rule != NO_RULE) {
         buffer_format(&q->out, "The rule '%s' gave no row%s; see its funnel.", SHOWN(name),
                       consequence);
     } else {
@@ -69,7 +69,7 @@ static bool blame_key_in_focus(Inquiry *q) {
         Suggestion suggestion = {.best = q->rule->likeliest_key.length > 0
                                              ? buffer_text(&q->rule->likeliest_key)
                                              : (Text){0}};
-        buffer_format(&q->out, "No event has the key %s%s", SHOWN(text_of(q->study->wanted_key)),
+        buffer_format(&q->out, "No event has the key %s%s", SHOWN(text_of(q->profile->wanted_key)),
                       suggestion.best.bytes ? SUGGESTED(&suggestion) : ".");
     }
     return q->out.length > 0;
@@ -78,7 +78,7 @@ static bool blame_key_in_focus(Inquiry *q) {
 static void say_witness(Inquiry *q, const Witness *witness) {
     buffer_append(&q->out, buffer_text(&witness->words));
     say(&q->out, " at ");
-    say_place(&q->out, &q->study->ev, &witness->head);
+    say_place(&q->out, &q->profile->ev, &witness->head);
 }
 
 static bool has_window(const Rule *rule) {
@@ -91,11 +91,11 @@ static bool has_window(const Rule *rule) {
 }
 
 static void say_why_null(Inquiry *q, const Gate *gate) {
-    const Indexes *fields = &q->study->run_ev.mismatched_fields;
+    const Indexes *fields = &q->profile->run_ev.mismatched_fields;
     buffer_format(&q->out, "%s was always null, which never passes", SHOWN(gate->term->text));
     if (fields->count > 0 && *fields->items != FIELD_RECORD) {
         buffer_format(&q->out, "; the field '%s' has text in place of a number.",
-                      SHOWN(q->study->program.projection.fields.items[*fields->items]));
+                      SHOWN(q->profile->program.projection.fields.items[*fields->items]));
     } else {
         say(&q->out, has_window(q->rule->rule)
                          ? "; a window of n EVENTS is null until it has n rows."
@@ -121,7 +121,7 @@ static bool blame_gates(Inquiry *q, const Gates *gates) {
             Text words = buffer_text(&gate->nearest.words);
             if (q->account->told != &gate->nearest && !text_find(words, text_of("\n"))) {
                 say(&q->out, " The nearest was at ");
-                say_place(&q->out, &q->study->ev, &gate->nearest.head);
+                say_place(&q->out, &q->profile->ev, &gate->nearest.head);
                 say(&q->out, ", where ");
                 buffer_append(&q->out, words);
                 say(&q->out, ".");
@@ -144,7 +144,7 @@ static bool blame_null_key(Inquiry *q, uint32_t step) {
             : "Every event for %s has a null key, and is ignored: %s at ",
         SHOWN(q->rule->rule->pattern->steps.items[step].variable),
         buffer_string(&intake->null_key.key));
-    say_place(&q->out, &q->study->ev, &intake->null_key.head);
+    say_place(&q->out, &q->profile->ev, &intake->null_key.head);
     say(&q->out, ". BY needs a field that the events of all steps have.");
     return true;
 }
@@ -172,10 +172,10 @@ static bool blame_stages(Inquiry *q) {
     const Rule *rule = q->rule->rule;
     for (uint32_t i = rule->stages.count; i-- > 0;) {
         const Stage *stage = &rule->stages.items[i];
-        if (q->rule->stations[i].arrived == 0) {
+        if (q->rule->stage_stats[i].arrived == 0) {
             continue;
         }
-        if (!blame_gates(q, &q->rule->stations[i].gates)) {
+        if (!blame_gates(q, &q->rule->stage_stats[i].gates)) {
             say(&q->out, stage->group  ? "The rows fell in no window of AGGREGATE."
                          : stage->term ? "EXPLODE got only nulls and empty lists."
                                        : "The select path found nothing.");
@@ -273,7 +273,7 @@ static void blame_miss(Inquiry *q, const Miss *miss) {
     case REASON_NOT_DUE:
         buffer_format(&q->out,
                       "The input ended before the absence was due; %s end moves the clock past it.",
-                      q->study->is_of_test ? "UNTIL" : "--until");
+                      q->profile->is_of_test ? "UNTIL" : "--until");
         break;
     case REASON_USED_UP:
         buffer_format(&q->out, "Under MATCH %s, another match took its events.",
@@ -316,12 +316,12 @@ static void find_caution(Inquiry *q) {
     }
 }
 
-void account_add_cause(Account *account, RuleStudy *rule) {
-    Inquiry q = {rule, rule->study, account, buffer_make(&rule->study->cx)};
+void account_add_cause(Account *account, RuleProfile *rule) {
+    Inquiry q = {rule, rule->profile, account, buffer_make(&rule->profile->cx)};
     if (has_rows(rule)) {
         find_caution(&q);
         account->caution = q.out.length > 0 ? said(&q.out) : NULL;
-    } else if (rule->study->has_ended) {
+    } else if (rule->profile->has_ended) {
         find_cause(&q);
         account->cause = said(&q.out);
     }

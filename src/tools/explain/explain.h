@@ -6,13 +6,13 @@
 
 #include "ensue.h"
 
-typedef struct Study Study;
+typedef struct Profile Profile;
 
 /* The engine then writes no rows. `key` and `time` say what to look at, or are null, and must
  * outlast the engine. Null if there is no memory. */
-Study *explain_begin(Ensue *engine, const char *key, const char *time);
+Profile *explain_begin(Ensue *engine, const char *key, const char *time);
 
 /* Each rule's plan and, after a run, what came of it. On a failure, the text says why. */
-EnsueStatus explain_text(Study *study, const char **text);
+EnsueStatus explain_text(Profile *profile, const char **text);
 
 #endif

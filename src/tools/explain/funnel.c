@@ -3,7 +3,7 @@
 #include "tools/explain/tracker.h"
 
 typedef struct Builder {
-    RuleStudy *rule;
+    RuleProfile *rule;
     Funnel *funnel;
     Buffer out;
 } Builder;
@@ -42,7 +42,7 @@ static void add_intake(Builder *b, uint32_t number) {
     const Rule *rule = b->rule->rule;
     const Intake *intake = &b->rule->intakes[number];
     buffer_format(&b->out, "event%s of ", plural(intake->seen));
-    say_streams(&b->out, &b->rule->study->program, intake_streams(rule, number));
+    say_streams(&b->out, &b->rule->profile->program, intake_streams(rule, number));
     if (rule->pattern) {
         const Step *step = &rule->pattern->steps.items[number];
         buffer_format(&b->out, ", for %s%s", step->is_negated ? "NOT " : "", SHOWN(step->variable));
@@ -52,34 +52,34 @@ static void add_intake(Builder *b, uint32_t number) {
     add_loss(b, intake->null_keys, "ignored for a null key");
 }
 
-static void add_rungs(Builder *b, const Tracker *t) {
+static void add_funnel_steps(Builder *b, const Tracker *t) {
     uint64_t reached = 0;
-    EACH (rung, t->rungs) {
-        reached += rung->stopped_after;
+    EACH (funnel_step, t->funnel) {
+        reached += funnel_step->stopped_after;
     }
-    for (uint32_t i = 0; i < t->rungs.count; reached -= t->rungs.items[i++].stopped_after) {
-        const Rung *rung = &t->rungs.items[i];
-        const Step *step = &t->pattern->steps.items[rung->step];
+    for (uint32_t i = 0; i < t->funnel.count; reached -= t->funnel.items[i++].stopped_after) {
+        const FunnelStep *funnel_step = &t->funnel.items[i];
+        const Step *step = &t->pattern->steps.items[funnel_step->step];
         /* In a long step, a condition has stopped attempts well before its last event. */
         bool is_long = step->shortest > 2;
-        if (is_long && i + 1 < t->rungs.count && rung[1].step == rung->step) {
+        if (is_long && i + 1 < t->funnel.count && funnel_step[1].step == funnel_step->step) {
             continue;
         }
-        if (rung->conjunct && !is_long) {
-            buffer_format(&b->out, "passed %s", SHOWN(rung->conjunct->term->text));
-        } else if (i == 0 && step->shortest == 1 && STEP_BIT(rung->step) & t->opening &&
-                   (!t->pattern->is_ordered || t->opening == STEP_BIT(rung->step))) {
+        if (funnel_step->conjunct && !is_long) {
+            buffer_format(&b->out, "passed %s", SHOWN(funnel_step->conjunct->term->text));
+        } else if (i == 0 && step->shortest == 1 && STEP_BIT(funnel_step->step) & t->opening &&
+                   (!t->pattern->is_ordered || t->opening == STEP_BIT(funnel_step->step))) {
             continue; /* every attempt has this */
         } else if (!t->pattern->is_ordered) {
-            buffer_format(&b->out, "reached %u of the %u steps", i + 1, t->rungs.count);
+            buffer_format(&b->out, "reached %u of the %u steps", i + 1, t->funnel.count);
         } else {
             buffer_format(&b->out, "reached %s", SHOWN(step->variable));
             if (step->shortest > 1) {
                 buffer_format(&b->out, ", %u times", step->shortest);
             }
-            for (uint32_t j = 0; is_long && j < t->checks[rung->step].conjuncts.count; j++) {
+            for (uint32_t j = 0; is_long && j < t->checks[funnel_step->step].conjuncts.count; j++) {
                 buffer_format(&b->out, "%s %s", j > 0 ? " and" : ", with",
-                              SHOWN(t->checks[rung->step].conjuncts.items[j]->term->text));
+                              SHOWN(t->checks[funnel_step->step].conjuncts.items[j]->term->text));
             }
         }
         say(&b->out, t->fates[FATE_UNFOLLOWED] > 0 ? "  (or more)" : "");
@@ -97,7 +97,7 @@ static void add_attempts(Builder *b, const Tracker *t) {
     buffer_format(&b->out, "attempt%s, one from each event that can start a match",
                   plural(t->attempts));
     end_line(b, t->attempts, WHOLE);
-    add_rungs(b, t);
+    add_funnel_steps(b, t);
     add_loss(b, t->fates[FATE_BROKEN], "broken off by an event that did not fit");
     add_loss(b, t->fates[FATE_EXPIRED], "expired");
     add_loss(b, t->fates[FATE_OPEN], "still open when the input ended");
@@ -108,7 +108,7 @@ static void add_attempts(Builder *b, const Tracker *t) {
     add_loss(b, t->fates[FATE_NOT_DUE], "not yet due when the input ended");
     add_loss(b, t->fates[FATE_USED_UP], used_up_words(pattern->policy));
     add_loss(b, t->fates[FATE_UNFOLLOWED],
-             b->rule->study->interruption[0]
+             b->rule->profile->interruption[0]
                  ? "not followed to the end"
                  : "not followed to the end, to bound time and memory; --key follows more");
     say(&b->out, pattern->slide ? "began a trend" : "became part of a match");
@@ -122,16 +122,16 @@ static void add_attempts(Builder *b, const Tracker *t) {
     }
 }
 
-static uint64_t arrived_after(const RuleStudy *rule, uint32_t stage) {
-    while (++stage < rule->rule->stages.count && !rule->stations[stage].is_tapped) {
+static uint64_t arrived_after(const RuleProfile *rule, uint32_t stage) {
+    while (++stage < rule->rule->stages.count && !rule->stage_stats[stage].is_tapped) {
     }
-    return rule->stations[stage].arrived;
+    return rule->stage_stats[stage].arrived;
 }
 
 static void add_stage(Builder *b, uint32_t number) {
     const Stage *stage = &b->rule->rule->stages.items[number];
     uint64_t passed = arrived_after(b->rule, number);
-    add_gates(b, &b->rule->stations[number].gates);
+    add_gates(b, &b->rule->stage_stats[number].gates);
     if (stage->kind == STAGE_WHEN) {
         say(&b->out, "passed WHEN, as the row before had not");
         end_line(b, passed, PART);
@@ -156,26 +156,26 @@ static bool has_telling_stage(const Rule *rule) {
 
 /* Trends can be too many for any integer. */
 static void add_rows(Builder *b) {
-    RuleStudy *rule = b->rule;
-    const Station *end = &rule->stations[rule->rule->stages.count];
+    RuleProfile *rule = b->rule;
+    const StageStats *end = &rule->stage_stats[rule->rule->stages.count];
     bool is_of_key = is_narrowed(rule) && end->is_tapped;
     Value rows =
-        is_of_key ? value_integer((int64_t)end->arrived) : study_row_count(rule->study, rule);
+        is_of_key ? value_integer((int64_t)end->arrived) : profile_row_count(rule->profile, rule);
     bool is_small = rows.kind == VALUE_INTEGER;
     buffer_format(&b->out, "row%s %s%s", is_small ? plural((uint64_t)rows.integer) : "s",
                   rule->rule->is_printed ? "reported" : "passed on",
                   is_narrowed(rule) && !is_of_key ? ", for all keys" : "");
     end_line(b, is_small ? (uint64_t)rows.integer : UINT64_MAX, WHOLE);
-    say(&b->out, big_count_shown(&rule->study->ev, rows).string);
+    say(&b->out, big_count_shown(&rule->profile->ev, rows).string);
     ARRAY_LAST(*b->funnel).count = said(&b->out);
 }
 
-void account_add_funnel(Account *account, RuleStudy *rule) {
-    Builder b = {rule, &account->funnel, buffer_make(&rule->study->cx)};
+void account_add_funnel(Account *account, RuleProfile *rule) {
+    Builder b = {rule, &account->funnel, buffer_make(&rule->profile->cx)};
     say(&b.out, "Funnel");
     if (is_narrowed(rule)) {
-        buffer_format(&b.out, ", for the key %s", SHOWN(text_of(rule->study->wanted_key)));
-    } else if (rule->study->wanted_key) {
+        buffer_format(&b.out, ", for the key %s", SHOWN(text_of(rule->profile->wanted_key)));
+    } else if (rule->profile->wanted_key) {
         say(&b.out, ", for all events, as the rule has no key");
     }
     account->funnel_title = said(&b.out);
@@ -185,9 +185,9 @@ void account_add_funnel(Account *account, RuleStudy *rule) {
     if (rule->tracker) {
         add_attempts(&b, rule->tracker);
     }
-    if (rule->rule->pattern && rule->stations->is_tapped && has_telling_stage(rule->rule)) {
-        say(&b.out, rule->stations->arrived == 1 ? "match" : "matches");
-        end_line(&b, rule->stations->arrived, WHOLE);
+    if (rule->rule->pattern && rule->stage_stats->is_tapped && has_telling_stage(rule->rule)) {
+        say(&b.out, rule->stage_stats->arrived == 1 ? "match" : "matches");
+        end_line(&b, rule->stage_stats->arrived, WHOLE);
     }
     for (uint32_t i = 0; i < rule->rule->stages.count; i++) {
         add_stage(&b, i);

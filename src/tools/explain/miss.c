@@ -5,7 +5,7 @@ enum { MAX_EVENTS_EXAMINED = 256, STEPS_FOR_EXAMINING = 8 };
 
 /* Distance counts whole windows, so that of the attempts around the focus the furthest wins. */
 Standing standing_of(const Tracker *t, const Entry *start, uint64_t progress) {
-    const Focus *focus = &t->rule->study->focus;
+    const Focus *focus = &t->rule->profile->focus;
     Time deadline = attempt_deadline(t, start);
     Time nearest = MAX(entry_time(start), MIN(focus->time, deadline));
     return (Standing){focus_distance(focus, nearest) / (uint64_t)MAX(t->pattern->within, 1),
@@ -217,7 +217,7 @@ static Reason reason_of(const Tracker *t, const Miss *miss) {
 }
 
 static uint64_t distance_to_focus(const Tracker *t, const Miss *miss) {
-    const Focus *focus = &t->rule->study->focus;
+    const Focus *focus = &t->rule->profile->focus;
     const Entry *entries[] = {miss->path.items->entry, ARRAY_LAST(miss->path).entry, miss->failed,
                               miss->late, miss->hit};
     uint64_t distance = focus_distance(focus, miss->deadline);

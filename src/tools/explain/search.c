@@ -19,7 +19,7 @@ typedef struct Search {
     int64_t work, most_work;
     bool is_found, has_given_up, met_end, met_deadline;
     /* Of the tracker's `furthest`. */
-    uint32_t rungs;
+    uint32_t depth;
     uint64_t progress;
     uint32_t shared; /* events at its start that the trial still has */
 } Search;
@@ -39,13 +39,13 @@ static uint64_t events_bound(const Search *s) {
 }
 
 /* Of runs that are equally far, the longest shows what broke them. */
-static void note_progress(Search *s, uint32_t rungs) {
+static void note_progress(Search *s, uint32_t depth) {
     Tracker *t = s->t;
     const Bounds *path = &s->trial->path;
-    uint64_t progress = events_bound(s) << 32 | rungs;
+    uint64_t progress = events_bound(s) << 32 | depth;
     bool is_longer = t->pattern->policy == POLICY_CONTIGUOUS && path->count > t->furthest.count &&
                      progress >> 32 == s->progress >> 32;
-    s->rungs = MAX(s->rungs, rungs);
+    s->depth = MAX(s->depth, depth);
     if (s->aim == AIM_FURTHEST && path->count > 0 && (progress > s->progress || is_longer)) {
         s->progress = MAX(s->progress, progress);
         for (t->furthest.count = s->shared; s->shared < path->count; s->shared++) {
@@ -59,8 +59,9 @@ static void step_back(Search *s) {
     s->shared = MIN(s->shared, s->trial->path.count);
 }
 
-/* The rungs that the trial has climbed, if its last step has passed `passed` conjuncts. */
-static uint32_t rungs_climbed(const Search *s, uint32_t passed) {
+/* The steps of the funnel that the trial has passed, if its last step has passed `passed`
+ * conjuncts. */
+static uint32_t funnel_depth(const Search *s, uint32_t passed) {
     const Pattern *pattern = s->t->pattern;
     uint32_t step = ARRAY_LAST(s->trial->path).step;
     uint32_t needed = pattern->steps.items[step].shortest;
@@ -68,7 +69,7 @@ static uint32_t rungs_climbed(const Search *s, uint32_t passed) {
         return s->trial->path.count - (passed < s->t->checks[step].conjuncts.count);
     }
     bool has_enough = needed > 0 && trial_count(s->trial, step) >= needed;
-    return s->t->checks[step].first_rung + (has_enough ? 1 + passed : 0);
+    return s->t->checks[step].first_funnel_step + (has_enough ? 1 + passed : 0);
 }
 
 static void note_left_over(Search *s) {
@@ -76,7 +77,7 @@ static void note_left_over(Search *s) {
     Entry *last = ARRAY_LAST(s->trial->path).entry;
     Standing standing = standing_of(t, s->trial->path.items->entry, PROGRESS_COMPLETE);
     last->is_left_over = true;
-    bool is_news = t->rule->study->focus.has_time || !t->misses[REASON_USED_UP];
+    bool is_news = t->rule->profile->focus.has_time || !t->misses[REASON_USED_UP];
     if (is_news && standing_compare(standing, t->best) >= 0) {
         last->left_over_miss = miss_make(t, &s->trial->path, standing, FATE_USED_UP);
     }
@@ -145,7 +146,7 @@ static bool go_on_in_order(Search *s, uint64_t history) {
     }
     StepMask open = count < step->longest ? STEP_BIT(number) & s->stretchable : 0;
     uint32_t failed = trial_test_closing(s->trial);
-    note_progress(s, rungs_climbed(s, MIN(failed, checks->conjuncts.count)));
+    note_progress(s, funnel_depth(s, MIN(failed, checks->conjuncts.count)));
     if (failed == NOT_FOUND) {
         if (checks->may_end && take_candidate(s)) {
             return true;
@@ -184,7 +185,7 @@ static bool was_tried(Search *s, uint64_t history) {
     uint64_t count = trial_count(s->trial, newest->step);
     count = step->longest == UNBOUNDED ? MIN(count, step->shortest) : count;
     uint64_t state = mixed(history + newest->entry->kept->order, count * MAX_STEPS + newest->step);
-    uint64_t *slot = &s->t->rule->study->memo[state % MEMO_SIZE];
+    uint64_t *slot = &s->t->rule->profile->memo[state % MEMO_SIZE];
     bool is_known = *slot == state;
     *slot = state;
     return is_known;
@@ -195,15 +196,15 @@ static bool try_event(Search *s, Entry *entry, uint32_t step, uint64_t history) 
     int64_t credit = t->credit;
     trial_push(s->trial, entry, step);
     uint32_t failed = trial_test_newest(s->trial);
-    uint32_t rungs = rungs_climbed(s, MIN(failed, t->checks[step].first_closing));
+    uint32_t depth = funnel_depth(s, MIN(failed, t->checks[step].first_closing));
     s->work += 2 + credit - t->credit;
     t->credit = credit;
     if (failed != NOT_FOUND) {
         step_back(s);
-        note_progress(s, rungs);
+        note_progress(s, depth);
         return false;
     }
-    note_progress(s, rungs);
+    note_progress(s, depth);
     history = history_with_newest(s, history);
     if (!was_tried(s, history) &&
         (t->pattern->is_ordered ? go_on_in_order : go_on_in_any_order)(s, history)) {
@@ -214,7 +215,8 @@ static bool try_event(Search *s, Entry *entry, uint32_t step, uint64_t history) 
 }
 
 static int64_t *credit_for(Tracker *t, const Entry *start) {
-    bool is_asked_about = t->rule->study->focus.has_time && standing_of(t, start, 0).distance == 0;
+    bool is_asked_about =
+        t->rule->profile->focus.has_time && standing_of(t, start, 0).distance == 0;
     return is_asked_about && t->focus_credit > t->credit ? &t->focus_credit : &t->credit;
 }
 
@@ -239,7 +241,7 @@ static Search search(Tracker *t, Entry *start, Aim aim) {
         s.recall = (Recall){s.recall.each, pattern->positive, pattern->positive};
     }
     trial_load(s.trial, &(Bounds){0});
-    uint64_t history = mixed(++t->rule->study->search_count, 0);
+    uint64_t history = mixed(++t->rule->profile->search_count, 0);
     EACH_STEP (step, entry_time(start) <= s.deadline ? start->steps & t->opening : 0) {
         if (try_event(&s, start, (uint32_t)step, history)) {
             break;
@@ -303,19 +305,20 @@ static Fate judge_candidate(Tracker *t, Entry *start, Time deadline) {
     if (needs_lost_events(t, start)) {
         return FATE_UNFOLLOWED;
     }
-    Fate fate = pattern_is_absence(t->pattern) && deadline >= t->rule->study->clock ? FATE_NOT_DUE
-                                                                                    : FATE_USED_UP;
+    Fate fate = pattern_is_absence(t->pattern) && deadline >= t->rule->profile->clock
+                    ? FATE_NOT_DUE
+                    : FATE_USED_UP;
     miss_offer(t, miss_make(t, &t->trial.path, standing, fate));
     return fate;
 }
 
 static Fate judge_unfinished(Tracker *t, const Search *s, const Entry *start) {
     bool is_broken = t->pattern->policy == POLICY_CONTIGUOUS && !s->met_end && !s->met_deadline;
-    bool is_over = s->met_deadline || t->pattern->slide || s->deadline < t->rule->study->clock;
+    bool is_over = s->met_deadline || t->pattern->slide || s->deadline < t->rule->profile->clock;
     Fate fate = is_broken ? FATE_BROKEN : is_over ? FATE_EXPIRED : FATE_OPEN;
     Standing standing = standing_of(t, start, s->progress >> 32);
     int order = standing_compare(standing, t->best);
-    bool is_asked_about = t->rule->study->focus.has_time && standing.distance == 0;
+    bool is_asked_about = t->rule->profile->focus.has_time && standing.distance == 0;
     if (s->progress > 0 && (order > 0 || (order == 0 && (t->clue_credit > 0 || is_asked_about)))) {
         Miss *miss = miss_make(t, &t->furthest, standing, fate);
         (miss_investigate(t, miss) ? tracker_park : miss_offer)(t, miss);
@@ -325,13 +328,13 @@ static Fate judge_unfinished(Tracker *t, const Search *s, const Entry *start) {
 
 void judge(Tracker *t, Entry *start, bool is_early) {
     Fate fate = start->is_matched ? FATE_MATCHED : FATE_UNFOLLOWED;
-    uint32_t rungs = start->is_matched ? t->rungs.count : 0;
+    uint32_t depth = start->is_matched ? t->funnel.count : 0;
     if (start->is_matched) {
         t->may_have_more_left_over |= is_early && t->pattern->policy <= POLICY_PER_START;
         look_for_left_over(t, start);
     } else if (!is_early || t->pattern->policy == POLICY_CONTIGUOUS) {
         Search s = search(t, start, AIM_FURTHEST);
-        rungs = s.rungs;
+        depth = s.depth;
         if (!s.has_given_up && !(is_early && (s.is_found || s.met_end))) {
             fate =
                 s.is_found ? judge_candidate(t, start, s.deadline) : judge_unfinished(t, &s, start);
@@ -339,7 +342,7 @@ void judge(Tracker *t, Entry *start, bool is_early) {
     }
     t->attempts++;
     t->fates[fate]++;
-    if (rungs > 0) {
-        t->rungs.items[rungs - 1].stopped_after++;
+    if (depth > 0) {
+        t->funnel.items[depth - 1].stopped_after++;
     }
 }

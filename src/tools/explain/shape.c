@@ -26,18 +26,19 @@ static void gather_checks(Tracker *t, uint32_t step) {
     }
 }
 
-static void lay_out_rungs(Tracker *t) {
+static void lay_out_funnel(Tracker *t) {
     const Pattern *pattern = t->pattern;
     uint32_t events = 0;
     EACH_STEP (step, pattern->positive) {
         StepChecks *checks = &t->checks[step];
-        checks->first_rung = t->rungs.count;
+        checks->first_funnel_step = t->funnel.count;
         checks->events_before = events;
         events += pattern->steps.items[step].shortest;
         if (pattern->steps.items[step].shortest > 0) {
-            ARRAY_PUSH(t->cx, t->rungs, (Rung){.step = (uint32_t)step});
+            ARRAY_PUSH(t->cx, t->funnel, (FunnelStep){.step = (uint32_t)step});
             for (uint32_t i = 0; pattern->is_ordered && i < checks->conjuncts.count; i++) {
-                ARRAY_PUSH(t->cx, t->rungs, (Rung){(uint32_t)step, checks->conjuncts.items[i], 0});
+                ARRAY_PUSH(t->cx, t->funnel,
+                           (FunnelStep){(uint32_t)step, checks->conjuncts.items[i], 0});
             }
         }
     }
@@ -79,7 +80,7 @@ static void note_reach(Tracker *t, const Conjunct *conjunct) {
     }
 }
 
-void tracker_study_shape(Tracker *t) {
+void tracker_survey_shape(Tracker *t) {
     const Pattern *pattern = t->pattern;
     t->checks = NEW_ARRAY(t->cx, StepChecks, pattern->steps.count);
     for (uint32_t step = 0; step < pattern->steps.count; step++) {
@@ -89,7 +90,7 @@ void tracker_study_shape(Tracker *t) {
                          &t->fields);
         }
     }
-    lay_out_rungs(t);
+    lay_out_funnel(t);
     link_steps(t);
     t->unconditional = pattern->positive;
     t->stretchable = pattern->policy == POLICY_CONTIGUOUS ? pattern->positive : 0;

@@ -15,7 +15,7 @@ static const char *const reasons_for_using_up[] = {
 };
 
 typedef struct Teller {
-    RuleStudy *rule;
+    RuleProfile *rule;
     Evaluator *ev;
     Account *account;
     Buffer out;
@@ -39,7 +39,7 @@ static void end_step_line(Teller *teller, uint32_t number) {
 
 static void say_event(Teller *teller, const EventHead *head) {
     say_place(&teller->out, teller->ev, head);
-    if (teller->rule->study->has_times && head->source != NO_SOURCE) {
+    if (teller->rule->profile->has_times && head->source != NO_SOURCE) {
         buffer_format(&teller->out, " at %s", time_shown(teller->ev, head->time).string);
     }
 }
@@ -207,7 +207,7 @@ static void tell_miss(Teller *teller, const Miss *miss) {
 static void tell_witness(Teller *teller, Witness *witness, const Stage *holder) {
     set_title(teller, "Nearest miss", text_of(buffer_string(&witness->key)));
     teller->account->told = witness;
-    say(&teller->out, teller->rule->rule->pattern && teller->rule->stations->arrived > 0
+    say(&teller->out, teller->rule->rule->pattern && teller->rule->stage_stats->arrived > 0
                           ? "the match that ended at "
                           : "");
     say_event(teller, &witness->head);
@@ -245,13 +245,13 @@ static void choose_among(Choice *choice, const Gates *gates) {
 
 /* With a time in focus, the rule may have fired there after all. */
 static void tell_nearest_row(Teller *teller) {
-    Witness *row = &teller->rule->stations[teller->rule->rule->stages.count].held;
-    if (teller->rule->study->focus.has_time && row->exists) {
+    Witness *row = &teller->rule->stage_stats[teller->rule->rule->stages.count].held;
+    if (teller->rule->profile->focus.has_time && row->exists) {
         Time gap = (Time)MIN(row->distance, INT64_MAX);
         buffer_format(&teller->out, "The rule gave a row %s%s", gap > 0 ? SPAN(gap) : "",
-                      gap == 0                                           ? "at that time"
-                      : row->head.time < teller->rule->study->focus.time ? " before that time"
-                                                                         : " after that time");
+                      gap == 0                                             ? "at that time"
+                      : row->head.time < teller->rule->profile->focus.time ? " before that time"
+                                                                           : " after that time");
         buffer_format(&teller->out, "%s%s, at ", row->key.length > 0 ? ", with " : "",
                       buffer_string(&row->key));
         say_place(&teller->out, teller->ev, &row->head);
@@ -260,8 +260,8 @@ static void tell_nearest_row(Teller *teller) {
     }
 }
 
-void account_add_story(Account *account, RuleStudy *rule) {
-    Teller teller = {rule, &rule->study->ev, account, buffer_make(&rule->study->cx)};
+void account_add_story(Account *account, RuleProfile *rule) {
+    Teller teller = {rule, &rule->profile->ev, account, buffer_make(&rule->profile->cx)};
     const Tracker *t = rule->tracker;
     const Miss *miss = t ? nearest_miss(t) : NULL;
     Choice choice = {0};
@@ -271,9 +271,9 @@ void account_add_story(Account *account, RuleStudy *rule) {
         }
     }
     for (uint32_t i = 0; i < rule->rule->stages.count; i++) {
-        choose_among(&choice, &rule->stations[i].gates);
-        if (rule->study->focus.has_time) {
-            choose(&choice, &rule->stations[i].held, &rule->rule->stages.items[i]);
+        choose_among(&choice, &rule->stage_stats[i].gates);
+        if (rule->profile->focus.has_time) {
+            choose(&choice, &rule->stage_stats[i].held, &rule->rule->stages.items[i]);
         }
     }
     if (miss &&

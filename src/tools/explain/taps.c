@@ -1,21 +1,21 @@
-/* The plan that a study runs. Each rule becomes two:
+/* The plan that a profile runs. Each rule becomes two:
  *
  *   2n      FROM its sources, with one tap that sees every event and lets none through
  *   2n + 1  the rule, with a tap before each stage that drops or multiplies rows, and at the end
  *
  * Rules run in order, so the first has seen an event just before the second gets it. */
 #include "expr/tap.h"
-#include "tools/explain/study.h"
+#include "tools/explain/profile.h"
 
 typedef struct RuleTap {
     Tap base;
-    RuleStudy *rule;
+    RuleProfile *rule;
     uint32_t stage;
 } RuleTap;
 
-static RuleStudy *turn_to(const Tap *tap, const Evaluator *ev) {
-    RuleStudy *rule = ((const RuleTap *)tap)->rule;
-    Evaluator *own = &rule->study->ev;
+static RuleProfile *turn_to(const Tap *tap, const Evaluator *ev) {
+    RuleProfile *rule = ((const RuleTap *)tap)->rule;
+    Evaluator *own = &rule->profile->ev;
     arena_reset(&own->arena);
     own->event = ev->event;
     own->slots = ev->slots;
@@ -34,7 +34,7 @@ static Value tap_stage(const Tap *tap, const Evaluator *ev) {
 
 static Value tap_new_origin(const Tap *tap, const Evaluator *ev) {
     (void)ev;
-    return value_integer((int64_t)++((const RuleTap *)tap)->rule->study->origin_count);
+    return value_integer((int64_t)++((const RuleTap *)tap)->rule->profile->origin_count);
 }
 
 /* Each is its own, and no part of the pool. */
@@ -44,9 +44,9 @@ static const Expr *field_expr(Context *cx, uint32_t field) {
     return expr;
 }
 
-static const Expr *tap_expr(RuleStudy *rule, Value (*run)(const Tap *, const Evaluator *),
+static const Expr *tap_expr(RuleProfile *rule, Value (*run)(const Tap *, const Evaluator *),
                             uint32_t stage) {
-    Context *cx = &rule->study->cx;
+    Context *cx = &rule->profile->cx;
     RuleTap *tap = NEW(cx, RuleTap);
     *tap = (RuleTap){{run}, rule, stage};
     Expr *expr = NEW(cx, Expr);
@@ -65,9 +65,9 @@ static const Expr *tap_expr(RuleStudy *rule, Value (*run)(const Tap *, const Eva
     } while (0)
 
 /* A match also gives its key, and says which of the tracker's entries each step has. */
-static void export_more(RuleStudy *rule, Rule *tapped) {
-    Study *study = rule->study;
-    Context *cx = &study->cx;
+static void export_more(RuleProfile *rule, Rule *tapped) {
+    Profile *profile = rule->profile;
+    Context *cx = &profile->cx;
     const Pattern *original = rule->rule->pattern;
     Pattern *pattern = tapped->pattern = NEW(cx, Pattern);
     *pattern = *original;
@@ -86,7 +86,7 @@ static void export_more(RuleStudy *rule, Rule *tapped) {
             (Export){EXPORT_COLUMN, (uint32_t)step, pattern->columns.count, tapped->slot_count++});
     }
     ARRAY_PUSH(cx, pattern->columns,
-               (Column){field_expr(cx, study->entry_field), pattern->positive});
+               (Column){field_expr(cx, profile->entry_field), pattern->positive});
 }
 
 /* Trends that the run only counts or sums must not be listed for a tap. */
@@ -105,20 +105,20 @@ static uint32_t first_tapped_stage(const Program *program, const Rule *rule) {
     return are_listed ? 0 : UINT32_MAX;
 }
 
-static Rule tapped_rule(RuleStudy *rule) {
-    Study *study = rule->study;
-    Context *cx = &study->cx;
+static Rule tapped_rule(RuleProfile *rule) {
+    Profile *profile = rule->profile;
+    Context *cx = &profile->cx;
     const Rule *original = rule->rule;
     Rule tapped = *original;
     tapped.row = NULL;
     memset(&tapped.stages, 0, sizeof tapped.stages);
-    uint32_t first = first_tapped_stage(&study->program, original);
+    uint32_t first = first_tapped_stage(&profile->program, original);
     for (uint32_t i = 0; i <= original->stages.count; i++) {
         const Stage *stage = i < original->stages.count ? &original->stages.items[i] : NULL;
         bool only_sets = stage && (stage->kind == STAGE_SET || stage->kind == STAGE_SLIDING);
-        rule->stations[i].is_tapped =
+        rule->stage_stats[i].is_tapped =
             i >= first && (!only_sets || i == 0 || stage[-1].kind == STAGE_GROUP);
-        if (rule->stations[i].is_tapped) {
+        if (rule->stage_stats[i].is_tapped) {
             ARRAY_PUSH(cx, tapped.stages,
                        (Stage){.kind = STAGE_WHERE, .expr = tap_expr(rule, tap_stage, i)});
         }
@@ -131,19 +131,20 @@ static Rule tapped_rule(RuleStudy *rule) {
     }
     DETACH(cx, tapped.derived, original->derived);
     ARRAY_PUSH(cx, tapped.derived,
-               (DerivedField){study->origin_field, original->makes_views
-                                                       ? field_expr(cx, study->origin_field)
-                                                       : tap_expr(rule, tap_new_origin, 0)});
+               (DerivedField){profile->origin_field, original->makes_views
+                                                         ? field_expr(cx, profile->origin_field)
+                                                         : tap_expr(rule, tap_new_origin, 0)});
     return tapped;
 }
 
-void taps_install(Study *study) {
-    Context *cx = &study->cx;
-    Program *tapped = &study->tapped;
-    *tapped = study->program;
+void taps_install(Profile *profile) {
+    Context *cx = &profile->cx;
+    Program *tapped = &profile->tapped;
+    *tapped = profile->program;
     memset(&tapped->rules, 0, sizeof tapped->rules);
-    DETACH(cx, tapped->streams, study->program.streams);
-    for (RuleStudy *rule = study->rules; rule < study->rules + study->program.rules.count; rule++) {
+    DETACH(cx, tapped->streams, profile->program.streams);
+    for (RuleProfile *rule = profile->rules; rule < profile->rules + profile->program.rules.count;
+         rule++) {
         Rule onlooker = {.name = rule->rule->name,
                          .stream = rule->rule->stream,
                          .sources = rule->rule->sources,

@@ -1,5 +1,5 @@
 /* A test's events go to its engine as JSON Lines, so they are read as any input would be. A test
- * that lacks a row is run a second time, under a study that looks at that row's key and time. */
+ * that lacks a row is run a second time, under a profile that looks at that row's key and time. */
 #include "tools/explain/tester.h"
 
 #include "expr/convert.h"
@@ -16,7 +16,7 @@ typedef struct Tester {
     Program program;
     const RuleTest *test;
     Ensue *engine;
-    Study *study;
+    Profile *profile;
     ARRAY(Difference) differences; /* for each EXPECT */
     ARRAY(Text) unread;            /* of each GIVEN */
     Arena arena;                   /* for one test */
@@ -26,7 +26,7 @@ typedef struct Tester {
 static void end_run(void *user) {
     Tester *t = user;
     ensue_destroy(t->engine);
-    t->study = NULL;
+    t->profile = NULL;
     t->engine = NULL;
 }
 
@@ -44,7 +44,7 @@ static int read_file(void *user, const char *path, void *sink,
 /* Warnings about the rules have been given once already, and a test need not use every stream. */
 static void take_notice(void *user, const char *message) {
     Tester *t = user;
-    if ((t->engine->are_inputs_set_up || t->engine->is_done) && !t->study &&
+    if ((t->engine->bindings.are_made || t->engine->is_done) && !t->profile &&
         !strstr(message, "' got no event")) {
         Text rest = text_of(message);
         for (Text line; text_split(&rest, '\n', &line);) {
@@ -81,12 +81,12 @@ static void drop_file_settings(Program *program) {
 static void set_options(Tester *t) {
     Ensue *engine = t->engine;
     uint64_t rows = MAX_EXTRA_ROWS;
-    EACH (setting, t->home->compiling.settings) {
+    EACH (setting, t->home->options.compiling.settings) {
         ensue_option(engine, "set",
                      arena_format(&t->arena, "%.*s=%s", (int)setting->name.length,
                                   setting->name.bytes, setting->value.bytes));
     }
-    EACH (flag, t->home->input_flags) {
+    EACH (flag, t->home->options.input_flags) {
         if (is_about_values(flag->name)) {
             ensue_option(engine, flag->name.bytes, flag->value.bytes);
         }
@@ -101,7 +101,7 @@ static void set_options(Tester *t) {
         ensue_option(engine, "emit", difference->rule.bytes);
         rows += difference->expected.length;
     }
-    engine->row_limit = rows;
+    engine->options.row_limit = rows;
     engine->cx.limit = t->cx->limit;
 }
 
@@ -176,11 +176,11 @@ typedef struct Findings {
 } Findings;
 
 /* If the rule got nothing from one above it, the story is that one's. */
-static void write_study(Study *study, void *user) {
+static void write_profile(Profile *profile, void *user) {
     Findings *findings = user;
-    Buffer out = buffer_make(&study->cx);
-    for (uint32_t number = findings->rule; study->runtime && number != NO_RULE;) {
-        RuleStudy *rule = &study->rules[number];
+    Buffer out = buffer_make(&profile->cx);
+    for (uint32_t number = findings->rule; profile->runtime && number != NO_RULE;) {
+        RuleProfile *rule = &profile->rules[number];
         Account account = account_of(rule);
         account.nearest_row = NULL;
         if (number != findings->rule) {
@@ -190,9 +190,9 @@ static void write_study(Study *study, void *user) {
         write_findings(&out, &account);
         number = NO_RULE;
         EACH (source, rule->rule->sources) {
-            uint32_t maker = study->program.streams.items[*source].rule;
+            uint32_t maker = profile->program.streams.items[*source].rule;
             number = account.cause && maker != NO_RULE &&
-                             runtime_event_count(study->runtime, *source) == 0
+                             runtime_event_count(profile->runtime, *source) == 0
                          ? maker
                          : number;
         }
@@ -202,21 +202,21 @@ static void write_study(Study *study, void *user) {
 
 static void explain_difference(Tester *t, const Difference *difference, uint32_t rule) {
     begin_run(t);
-    t->study = study_attach(t->engine, 0);
-    if (!t->study) {
+    t->profile = profile_attach(t->engine, 0);
+    if (!t->profile) {
         fail(t->cx, FAILURE_MEMORY, "out of memory");
     }
-    t->study->is_of_test = true;
+    t->profile->is_of_test = true;
     if (difference->row_count < difference->expected.length) {
         Value row = difference->expected.items[difference->first_wrong];
         const Value *time = pairs_find(row, value_text(text_of("_time")));
-        t->study->wanted_key = key_of_row(t, &t->program.rules.items[rule], row);
-        t->study->wanted_time =
+        t->profile->wanted_key = key_of_row(t, &t->program.rules.items[rule], row);
+        t->profile->wanted_time =
             time ? arena_copy(&t->arena, as_text(&t->home->ev, *time)).bytes : NULL;
     }
     finish_run(t);
     Findings findings = {rule, ""};
-    study_call(t->study, write_study, &findings);
+    profile_call(t->profile, write_profile, &findings);
     say(&t->out, findings.text);
 }
 
@@ -259,7 +259,7 @@ static bool run_test(Tester *t) {
                                 .lines = buffer_make(t->cx)});
     }
     begin_run(t);
-    t->engine->observer = (Observer){.user = t, .row = take_row};
+    observers_add(&t->engine->cx, &t->engine->observers, (Observer){.user = t, .row = take_row});
     if (finish_run(t) != ENSUE_OK) {
         take_notice(t, ensue_message(t->engine));
         write_heading(t, "failed");
@@ -274,7 +274,7 @@ static bool run_test(Tester *t) {
     }
     if (!has_passed) {
         write_heading(t, "failed");
-        write_differences(t, rows == t->engine->row_limit);
+        write_differences(t, rows == t->engine->options.row_limit);
     } else if (text_find(buffer_text(&t->notices), text_of("did you mean"))) {
         /* A test need not give every field, but it can pass because one is misspelt. */
         write_heading(t, "passed, with a warning");
@@ -289,7 +289,7 @@ static void run_all(Ensue *home, TestOutcome *outcome) {
     *t = (Tester){home, cx, .arena = arena_make(cx), .notices = buffer_make(cx),
                   .out = buffer_make(cx)};
     *context_on_destroy(cx, end_run) = t;
-    CompileOptions options = home->compiling;
+    CompileOptions options = home->options.compiling;
     options.keeps_tests = true;
     cx->notice = NULL;
     home->ev.program = &t->program;

@@ -11,11 +11,11 @@ enum {
     CLUE_CREDIT_FOR_EVENT = 4,
 };
 
-Tracker *tracker_create(RuleStudy *rule) {
-    Study *study = rule->study;
-    Context *cx = &study->cx;
+Tracker *tracker_create(RuleProfile *rule) {
+    Profile *profile = rule->profile;
+    Context *cx = &profile->cx;
     uint32_t patterns = 0;
-    EACH (each, study->program.rules) {
+    EACH (each, profile->program.rules) {
         patterns += each->pattern != NULL;
     }
     patterns = MAX(patterns, 1);
@@ -23,7 +23,7 @@ Tracker *tracker_create(RuleStudy *rule) {
     *t = (Tracker){
         .rule = rule,
         .cx = cx,
-        .ev = &study->ev,
+        .ev = &profile->ev,
         .pattern = rule->rule->pattern,
         .keys = keys_make(rule->rule->key_terms.count),
         .most_bytes = MAX(MIN(MAX_TRACKED_BYTES, cx->limit / 4) / patterns, MIN_TRACKED_BYTES),
@@ -35,11 +35,11 @@ Tracker *tracker_create(RuleStudy *rule) {
     t->focus_credit = t->credit;
     t->clue_credit = t->credit / 4;
     t->latest = NEW_ARRAY(cx, uint64_t, t->pattern->steps.count);
-    tracker_study_shape(t);
+    tracker_survey_shape(t);
     t->values = NEW_ARRAY(cx, Value, t->pattern->columns.count + t->keys.width + t->fields.count);
     t->cells =
-        NEW_ARRAY(cx, Value, t->fields.count > 0 ? study->program.projection.fields.count : 0);
-    study->memo = study->memo ? study->memo : NEW_ARRAY(cx, uint64_t, MEMO_SIZE);
+        NEW_ARRAY(cx, Value, t->fields.count > 0 ? profile->program.projection.fields.count : 0);
+    profile->memo = profile->memo ? profile->memo : NEW_ARRAY(cx, uint64_t, MEMO_SIZE);
     return t;
 }
 
@@ -223,7 +223,7 @@ static Entry *append(Tracker *t, Track *track, StepMask steps, int64_t origin) {
 
 Value tracker_add(Tracker *t, StepMask steps) {
     const Event *event = t->ev->event;
-    int64_t origin = event_field(event, t->rule->study->origin_field)->integer;
+    int64_t origin = event_field(event, t->rule->profile->origin_field)->integer;
     t->credit += CREDIT_FOR_EVENT;
     t->clue_credit += CLUE_CREDIT_FOR_EVENT;
     make_room(t, event->head->time);
@@ -274,9 +274,9 @@ void tracker_advance(Tracker *t, Time clock) {
 }
 
 void tracker_finish(Tracker *t) {
-    const Study *study = t->rule->study;
+    const Profile *profile = t->rule->profile;
     while (entry_numbered(t, t->judged_number)) {
-        judge_next(t, study->interruption[0] != '\0');
+        judge_next(t, profile->interruption[0] != '\0');
     }
     empty_parking(t);
 }

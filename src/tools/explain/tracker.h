@@ -12,7 +12,7 @@
 
 #include "exec/keys.h"
 #include "match/matcher.h"
-#include "tools/explain/study.h"
+#include "tools/explain/profile.h"
 
 enum { MEMO_SIZE = 1 << 14 };
 
@@ -89,16 +89,16 @@ typedef struct Miss {
 } Miss;
 
 /* A line of the funnel, which an attempt reaches only after those before it. */
-typedef struct Rung {
+typedef struct FunnelStep {
     uint32_t step;
     const Conjunct *conjunct; /* or null for the step's events themselves */
     uint64_t stopped_after;
-} Rung;
+} FunnelStep;
 
 typedef struct StepChecks {
     ARRAY(const Conjunct *) conjuncts;
     uint32_t first_closing; /* those from here on name the step's last event */
-    uint32_t first_rung, events_before;
+    uint32_t first_funnel_step, events_before;
     StepMask following;
     bool may_end;
 } StepChecks;
@@ -118,14 +118,14 @@ typedef struct Trial {
 } Trial;
 
 typedef struct Tracker {
-    RuleStudy *rule;
+    RuleProfile *rule;
     Context *cx;
     Evaluator *ev;
     const Pattern *pattern;
 
     /* Worked out from the pattern. */
     StepChecks *checks;
-    ARRAY(Rung) rungs;
+    ARRAY(FunnelStep) funnel;
     StepMask opening, closing, required;
     StepMask unconditional; /* of their events, the earliest is as good as any */
     StepMask stretchable;   /* more events than they need may help */
@@ -152,7 +152,7 @@ typedef struct Tracker {
 } Tracker;
 
 /* tracker.c */
-Tracker *tracker_create(RuleStudy *rule);
+Tracker *tracker_create(RuleProfile *rule);
 Value tracker_add(Tracker *t, StepMask steps); /* the evaluator's event; gives its number or null */
 const EventHead *tracker_mark(Tracker *t, Value number, const EventHead *match_end);
 void tracker_advance(Tracker *t, Time clock);
@@ -162,7 +162,7 @@ Event entry_event(Tracker *t, const Entry *entry);
 void entry_release(Tracker *t, Entry *entry);
 
 /* shape.c */
-void tracker_study_shape(Tracker *t);
+void tracker_survey_shape(Tracker *t);
 Time attempt_deadline(const Tracker *t, const Entry *start);
 
 /* trial.c */

@@ -4,8 +4,8 @@
 
 enum { MAX_KEYS_COMPARED = 100000 };
 
-void watch_prepare(RuleStudy *rule) {
-    Context *cx = &rule->study->cx;
+void watch_prepare(RuleProfile *rule) {
+    Context *cx = &rule->profile->cx;
     const Rule *program = rule->rule;
     const Pattern *pattern = program->pattern;
     rule->key = NEW_ARRAY(cx, Value, program->key_terms.count);
@@ -18,11 +18,11 @@ void watch_prepare(RuleStudy *rule) {
             ARRAY_PUSH(cx, rule->intakes[i].gates, (Gate){.term = *term});
         }
     }
-    rule->stations = NEW_ARRAY(cx, Station, program->stages.count + 1);
+    rule->stage_stats = NEW_ARRAY(cx, StageStats, program->stages.count + 1);
     for (uint32_t i = 0; i < program->stages.count; i++) {
         const Stage *stage = &program->stages.items[i];
         if (stage->kind == STAGE_WHERE || stage->kind == STAGE_WHEN) {
-            gates_add(cx, &rule->stations[i].gates, stage->term);
+            gates_add(cx, &rule->stage_stats[i].gates, stage->term);
         }
     }
     rule->tracker = pattern && !pattern->loop ? tracker_create(rule) : NULL;
@@ -38,9 +38,9 @@ static bool is_spelt(Evaluator *ev, Value value, Text wanted) {
 }
 
 /* A key of several parts is given with commas between them, or by any one part. */
-static bool is_wanted(const RuleStudy *rule) {
-    Evaluator *ev = &rule->study->ev;
-    Text wanted = text_of(rule->study->wanted_key);
+static bool is_wanted(const RuleProfile *rule) {
+    Evaluator *ev = &rule->profile->ev;
+    Text wanted = text_of(rule->profile->wanted_key);
     Text rest = wanted;
     bool are_all = true;
     for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
@@ -53,10 +53,10 @@ static bool is_wanted(const RuleStudy *rule) {
     return are_all && rest.length == 0;
 }
 
-static void note_other_key(RuleStudy *rule) {
-    Suggestion suggestion = {.wrong = text_of(rule->study->wanted_key)};
+static void note_other_key(RuleProfile *rule) {
+    Suggestion suggestion = {.wrong = text_of(rule->profile->wanted_key)};
     if (++rule->unfocused <= MAX_KEYS_COMPARED) {
-        suggestion_offer(&suggestion, as_text(&rule->study->ev, rule->key[0]));
+        suggestion_offer(&suggestion, as_text(&rule->profile->ev, rule->key[0]));
     }
     if (suggestion.best.bytes &&
         (rule->likeliest_key.length == 0 || suggestion.distance < rule->key_distance)) {
@@ -66,20 +66,20 @@ static void note_other_key(RuleStudy *rule) {
     }
 }
 
-static void evaluate_key(RuleStudy *rule) {
+static void evaluate_key(RuleProfile *rule) {
     for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
-        rule->key[i] = evaluate(&rule->study->ev, rule->rule->key_terms.items[i]->expr);
+        rule->key[i] = evaluate(&rule->profile->ev, rule->rule->key_terms.items[i]->expr);
     }
 }
 
-static Subject subject_of(RuleStudy *rule) {
-    return (Subject){&rule->study->ev, &rule->study->focus, &rule->rule->key_terms, rule->key};
+static Subject subject_of(RuleProfile *rule) {
+    return (Subject){&rule->profile->ev, &rule->profile->focus, &rule->rule->key_terms, rule->key};
 }
 
-void watch_event(RuleStudy *rule) {
-    Study *study = rule->study;
-    const Event *event = study->ev.event;
-    *event_field(event, study->entry_field) = value_null();
+void watch_event(RuleProfile *rule) {
+    Profile *profile = rule->profile;
+    const Event *event = profile->ev.event;
+    *event_field(event, profile->entry_field) = value_null();
     evaluate_key(rule);
     bool has_null = false;
     for (uint32_t i = 0; rule->rule->pattern && i < rule->rule->key_terms.count; i++) {
@@ -107,32 +107,32 @@ void watch_event(RuleStudy *rule) {
             }
         }
     }
-    if (!rule->rule->pattern && study->listener.stage) {
-        study->listener.stage(study->listener.user, rule, FILTERS);
+    if (!rule->rule->pattern && profile->listener.stage) {
+        profile->listener.stage(profile->listener.user, rule, FILTERS);
     }
     if (rule->tracker && !has_null) {
-        *event_field(event, study->entry_field) = tracker_add(rule->tracker, steps);
+        *event_field(event, profile->entry_field) = tracker_add(rule->tracker, steps);
     }
 }
 
-static void take_match(RuleStudy *rule) {
-    Study *study = rule->study;
-    const Value *slot = study->ev.slots + rule->first_entry_slot;
-    study->match.count = 0;
+static void take_match(RuleProfile *rule) {
+    Profile *profile = rule->profile;
+    const Value *slot = profile->ev.slots + rule->first_entry_slot;
+    profile->match.count = 0;
     EACH_STEP (step, rule->rule->pattern->positive) {
         Value numbers = value_as_list(slot++);
         for (uint32_t i = 0; i < numbers.length; i++) {
             const EventHead *head =
-                tracker_mark(rule->tracker, numbers.items[i], study->ev.event->head);
+                tracker_mark(rule->tracker, numbers.items[i], profile->ev.event->head);
             if (head) {
-                ARRAY_PUSH(&study->cx, study->match, (MatchedEvent){(uint32_t)step, *head});
+                ARRAY_PUSH(&profile->cx, profile->match, (MatchedEvent){(uint32_t)step, *head});
             }
         }
     }
 }
 
 /* A row's key is its event's, or its match's, or that of the group which it sums up. */
-static void find_key(RuleStudy *rule, uint32_t stage) {
+static void find_key(RuleProfile *rule, uint32_t stage) {
     const GroupPlan *group = NULL;
     for (uint32_t i = 0; i < stage; i++) {
         group = rule->rule->stages.items[i].group ? rule->rule->stages.items[i].group : group;
@@ -143,11 +143,11 @@ static void find_key(RuleStudy *rule, uint32_t stage) {
     }
     for (uint32_t i = 0; i < rule->rule->key_terms.count; i++) {
         rule->key[i] =
-            rule->study->ev.slots[(group ? group->first_key_slot : rule->first_key_slot) + i];
+            rule->profile->ev.slots[(group ? group->first_key_slot : rule->first_key_slot) + i];
     }
 }
 
-void watch_settle(RuleStudy *rule) {
+void watch_settle(RuleProfile *rule) {
     if (rule->awaited_from) {
         Witness replaced = rule->awaited_from->held;
         rule->awaited_from->held = rule->awaited;
@@ -156,22 +156,22 @@ void watch_settle(RuleStudy *rule) {
     }
 }
 
-static void await_row(RuleStudy *rule, Station *station, const Subject *subject) {
+static void await_row(RuleProfile *rule, StageStats *stats, const Subject *subject) {
     uint64_t distance = focus_distance(subject->focus, subject->ev->event->head->time);
-    if (!station->held.exists || distance < station->held.distance) {
+    if (!stats->held.exists || distance < stats->held.distance) {
         rule->awaited.exists = false;
         witness_offer(&rule->awaited, subject, 0);
-        rule->awaited_from = station;
+        rule->awaited_from = stats;
     }
 }
 
-void watch_stage(RuleStudy *rule, uint32_t stage) {
-    Study *study = rule->study;
+void watch_stage(RuleProfile *rule, uint32_t stage) {
+    Profile *profile = rule->profile;
     const Rule *program = rule->rule;
-    Station *station = &rule->stations[stage];
+    StageStats *stats = &rule->stage_stats[stage];
     /* Rows go through the stages one at a time, so a row at an earlier one is another row. */
     bool is_new_row = stage == 0 || program->stages.items[stage - 1].kind == STAGE_GROUP;
-    if (rule->awaited_from && station > rule->awaited_from && !is_new_row) {
+    if (rule->awaited_from && stats > rule->awaited_from && !is_new_row) {
         rule->awaited_from = NULL;
     }
     watch_settle(rule);
@@ -180,22 +180,22 @@ void watch_stage(RuleStudy *rule, uint32_t stage) {
         return;
     }
     if (is_new_row) {
-        study->match.count = 0;
+        profile->match.count = 0;
     }
     if (stage == 0 && rule->tracker) {
         take_match(rule);
     }
-    station->arrived++;
-    if (study->listener.stage) {
-        study->listener.stage(study->listener.user, rule, stage);
+    stats->arrived++;
+    if (profile->listener.stage) {
+        profile->listener.stage(profile->listener.user, rule, stage);
     }
     Subject subject = subject_of(rule);
     if (stage == program->stages.count) {
-        witness_offer(&station->held, &subject, 0);
+        witness_offer(&stats->held, &subject, 0);
         return;
     }
     StageKind kind = program->stages.items[stage].kind;
-    if (gates_pass(&station->gates, &subject) && (kind == STAGE_WHEN || kind == STAGE_THROTTLE)) {
-        await_row(rule, station, &subject);
+    if (gates_pass(&stats->gates, &subject) && (kind == STAGE_WHEN || kind == STAGE_THROTTLE)) {
+        await_row(rule, stats, &subject);
     }
 }

@@ -1,5 +1,5 @@
 /* ensue_learn: the engine reads its inputs for a learner. */
-#include "engine/call.h"
+#include "engine/api/call.h"
 #include "tools/learn/learner.h"
 
 typedef struct Learning {

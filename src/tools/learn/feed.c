@@ -1,6 +1,5 @@
 #include "tools/learn/feed.h"
 
-#include "engine/merge.h"
 #include "value/collection.h"
 
 /* What the user wrote stands on a line of its own, so that an error shows just that. */
@@ -45,7 +44,7 @@ void feed_open(Feed *feed, Ensue *engine, const LearnSettings *settings) {
         compile_label(feed, settings->given[LEARN_LABEL]);
     }
     want_all_records(engine);
-    engine->are_inputs_set_up = true;
+    engine->bindings.are_made = true;
     bind_inputs(engine);
     feed->label_ev.source_names.items = engine->ev.source_names.items;
     feed->label_ev.source_names.count = engine->ev.source_names.count;
@@ -56,7 +55,7 @@ static void start_clock(Feed *feed) {
     EACH (turn, feed->turns) {
         start = turn->is_roster ? start : MIN(start, turn->time);
     }
-    feed->engine->start = start == TIME_NEVER ? 0 : start;
+    feed->engine->clock.start = start == TIME_NEVER ? 0 : start;
     date_rosters(feed->engine, &feed->turns);
     feed->has_started = true;
 }
@@ -68,7 +67,7 @@ static bool refill(Feed *feed) {
         feed->drained = feed->drained ? feed->drained : engine->inputs.items[feed->started_count++];
         Readiness readiness = input_advance(feed->drained);
         if (readiness == INPUT_NEEDS_BYTES) {
-            engine->waited_for = feed->drained;
+            engine->merge.waited_for = feed->drained;
             return false;
         }
         if (readiness == INPUT_READY) {
@@ -83,7 +82,7 @@ static bool refill(Feed *feed) {
 /* Empty if the record names none. */
 static Text stream_of(Feed *feed, const Input *input, Value record) {
     if (input->options.type_field.length == 0) {
-        return feed->engine->program.stream_names.items[input->stream];
+        return feed->engine->program.stream_names.items[input->binding.stream];
     }
     Value type = value_at_path(record, input->options.type_field, &feed->arena);
     if (type.kind == VALUE_TEXT) {
@@ -106,7 +105,7 @@ static bool is_labelled(Feed *feed, const FedEvent *fed) {
         feed->has_label_field[field] |= value.kind != VALUE_NULL;
     }
     /* The label's one stream stands for that of each event in turn, which _stream then gives. */
-    EventHead head = fed->input->ready->heads[fed->row];
+    EventHead head = fed->input->cursor.batch->heads[fed->row];
     head.stream = program->rules.items->sources.items[0];
     program->stream_names.items[head.stream] = fed->stream;
     Event event = {.cells = feed->label_cells, .head = &head, .stride = 1};
@@ -121,7 +120,7 @@ static bool is_labelled(Feed *feed, const FedEvent *fed) {
 
 Readiness feed_next(Feed *feed, FedEvent *event) {
     Input *input = NULL;
-    while (!input || input->stage == INPUT_DORMANT) {
+    while (!input || input->dormancy.stage == INPUT_DORMANT) {
         feed->drained = input ? input : feed->drained;
         if (!refill(feed)) {
             return INPUT_NEEDS_BYTES;
@@ -134,11 +133,12 @@ Readiness feed_next(Feed *feed, FedEvent *event) {
         }
         input = feed->engine->inputs.items[merge_heap_pop(&feed->turns).input];
     }
-    uint32_t row = input->next_row++;
+    uint32_t row = input->cursor.next_row++;
     arena_reset(&feed->arena);
-    *event = (FedEvent){input, row, input->ready->heads[row].time,
-                        .ends_batch = input->next_row == input->ready->count};
-    event->record = value_parsed(batch_column(input->ready, FIELD_RECORD)[row], &feed->arena);
+    *event = (FedEvent){input, row, input->cursor.batch->heads[row].time,
+                        .ends_batch = input->cursor.next_row == input->cursor.batch->count};
+    event->record =
+        value_parsed(batch_column(input->cursor.batch, FIELD_RECORD)[row], &feed->arena);
     event->stream = stream_of(feed, input, event->record);
     const char *target = feed->settings->given[LEARN_TARGET];
     event->is_mark = target ? text_is(event->stream, target) : is_labelled(feed, event);

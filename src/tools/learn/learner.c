@@ -97,7 +97,7 @@ EnsueStatus learner_option(Learner *learner, const char *name, const char *value
 }
 
 static void open_learner(Ensue *engine, Learner *learner) {
-    require(engine, engine->source.name && !engine->are_inputs_set_up);
+    require(engine, engine->source.name && !engine->bindings.are_made);
     learn_settings_complete(&learner->settings, learner->purpose == PURPOSE_SCORE, &engine->arena);
     feed_open(&learner->feed, engine, &learner->settings);
     learner->history = history_make(&engine->cx);
@@ -120,13 +120,13 @@ static void read_on(Ensue *engine, Call *call) {
         }
     }
     if (readiness == INPUT_NEEDS_BYTES) {
-        call->request->input = engine->waited_for->number;
-        call->request->room = reader_room(&engine->waited_for->reader, &call->request->size);
+        call->request->input = engine->merge.waited_for->number;
+        call->request->room = reader_room(&engine->merge.waited_for->reader, &call->request->size);
         return;
     }
-    engine->waited_for = NULL;
+    engine->merge.waited_for = NULL;
     learner->is_read = true;
-    if (engine->set_aside_count > 0) {
+    if (engine->rejects.count > 0) {
         report_set_aside(engine);
     }
     feed_check_marks(&learner->feed);
@@ -134,10 +134,10 @@ static void read_on(Ensue *engine, Call *call) {
 
 EnsueStatus learner_read(Learner *learner, EnsueRequest *request) {
     EnsueStatus status = attempt(learner->engine, read_on, &(Call){learner, .request = request});
-    return status != ENSUE_OK                     ? status
-           : !learner->is_read                    ? ENSUE_NEEDS_INPUT
-           : learner->engine->set_aside_count > 0 ? ENSUE_SET_ASIDE
-                                                  : ENSUE_OK;
+    return status != ENSUE_OK                   ? status
+           : !learner->is_read                  ? ENSUE_NEEDS_INPUT
+           : learner->engine->rejects.count > 0 ? ENSUE_SET_ASIDE
+                                                : ENSUE_OK;
 }
 
 static void learn(Ensue *engine, Call *call) {

@@ -62,9 +62,9 @@ static void write_figures(Buffer *out, const Trainer *trainer, const LearnResult
 /* The engine has kept the flags that are about inputs. Of two with one name, the last holds. */
 static void write_input(Buffer *out, const Ensue *engine) {
     const char *separator = "INPUT (";
-    EACH (flag, engine->input_flags) {
+    EACH (flag, engine->options.input_flags) {
         bool is_overridden = false;
-        EACH (other, engine->input_flags) {
+        EACH (other, engine->options.input_flags) {
             is_overridden |= other > flag && text_equal(other->name, flag->name);
         }
         if (is_overridden) {
@@ -82,7 +82,7 @@ static void write_input(Buffer *out, const Ensue *engine) {
         }
         separator = ", ";
     }
-    buffer_append(out, text_of(engine->input_flags.count > 0 ? ");\n\n" : ""));
+    buffer_append(out, text_of(engine->options.input_flags.count > 0 ? ");\n\n" : ""));
 }
 
 void write_rule_file(const Trainer *trainer, LearnResult *result) {

@@ -62,7 +62,7 @@ static void start_running(Scorer *scorer) {
     Ensue *engine = scorer->feed->engine;
     check_fields(engine, false);
     engine->ev.time_style = feed_time_style(scorer->feed);
-    engine->merged = batch_make(&engine->cx, engine->program.projection.fields.count);
+    engine->merge.batch = batch_make(&engine->cx, engine->program.projection.fields.count);
     engine->runtime = detector_start(&scorer->detector);
 }
 
@@ -81,14 +81,14 @@ static void add_mark(Scorer *scorer, const FedEvent *event) {
 
 void scorer_add(Scorer *scorer, const FedEvent *event) {
     Ensue *engine = scorer->feed->engine;
-    Batch *merged = &engine->merged;
+    Batch *merged = &engine->merge.batch;
     if (!engine->runtime) {
         start_running(scorer);
     }
     if (event->is_mark) {
         add_mark(scorer, event);
     }
-    batch_copy_row(merged, merged->count++, event->input->ready, event->row);
+    batch_copy_row(merged, merged->count++, event->input->cursor.batch, event->row);
     if (event->ends_batch || merged->count == merged->capacity) {
         runtime_push(engine->runtime, merged);
         merged->count = 0;
@@ -129,7 +129,7 @@ void check_keyless_marks(Context *cx, const LearnSettings *settings, uint64_t ke
 
 LearnScore scorer_finish(Scorer *scorer) {
     Ensue *engine = scorer->feed->engine;
-    if (engine->until) {
+    if (engine->options.until) {
         runtime_advance(engine->runtime, options_until(engine));
     }
     runtime_finish(engine->runtime);

@@ -1,5 +1,5 @@
 /* ensue_mine and ensue_mine_into: an engine that stands for a miner, and those that read for it. */
-#include "engine/call.h"
+#include "engine/api/call.h"
 #include "tools/mine/miner.h"
 
 typedef struct Mining {
@@ -86,7 +86,7 @@ static void join(Ensue *engine, const Arguments *arguments) {
     }
     LogReading *reading = NEW(&engine->cx, LogReading);
     *reading = (LogReading){engine, mining->miner, buffer_make(&engine->cx)};
-    engine->observer = (Observer){reading, .row = take_log};
+    observers_add(&engine->cx, &engine->observers, (Observer){reading, .row = take_log});
     *(const char **)arguments->place = mining->program.rules;
 }
 

@@ -25,7 +25,7 @@ typedef struct Panel {
 } Panel;
 
 struct Deviation {
-    const RuleStudy *rule;
+    const RuleProfile *rule;
     Evaluator *ev;
     Gauge gauge;
     bool compares_sets, marks_alerts;
@@ -42,13 +42,13 @@ static bool metric_is(const Gauge *gauge, const char *name) {
     return text.length > strlen(name) && text_is_word((Text){text.bytes, strlen(name)}, name);
 }
 
-Deviation *deviation_create(const RuleStudy *rule) {
+Deviation *deviation_create(const RuleProfile *rule) {
     Gauge gauge;
     if (!gauge_find(rule->rule, &gauge)) {
         return NULL;
     }
-    Deviation *d = NEW(&rule->study->cx, Deviation);
-    *d = (Deviation){rule, &rule->study->ev, gauge, metric_is(&gauge, "jaccard"),
+    Deviation *d = NEW(&rule->profile->cx, Deviation);
+    *d = (Deviation){rule, &rule->profile->ev, gauge, metric_is(&gauge, "jaccard"),
                      .marks_alerts = true};
     for (uint32_t i = gauge.stage == FILTERS ? 0 : gauge.stage; i < rule->rule->stages.count; i++) {
         d->marks_alerts &= !rule->rule->stages.items[i].group;

@@ -3,7 +3,7 @@
 #ifndef TOOLS_REPORT_DEVIATION_H
 #define TOOLS_REPORT_DEVIATION_H
 
-#include "tools/explain/study.h"
+#include "tools/explain/profile.h"
 #include "tools/report/chart.h"
 
 enum { MAX_COMPONENTS = 4 };
@@ -21,7 +21,7 @@ bool gauge_find(const Rule *rule, Gauge *gauge);
 typedef struct Deviation Deviation;
 
 /* Null if the rule has no gauge. */
-Deviation *deviation_create(const RuleStudy *rule);
+Deviation *deviation_create(const RuleProfile *rule);
 void deviation_take_row(Deviation *deviation, uint32_t stage, Time time);
 void deviation_write(Deviation *deviation, Page *page, const Period *period);
 

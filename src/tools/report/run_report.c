@@ -20,7 +20,7 @@ typedef struct RuleRecord {
 } RuleRecord;
 
 struct RunReport {
-    Study *study;
+    Profile *profile;
     Trace volume;
     Time first, last;
     RuleRecord *records;
@@ -30,8 +30,8 @@ struct RunReport {
 
 /* Events with no time are placed by their line. */
 static Time time_of(RunReport *report, const EventHead *head) {
-    Time time = report->study->has_times ? head->time : (Time)head->line * SECOND;
-    time = time == TIME_MIN || (!report->study->has_times && head->source == NO_SOURCE)
+    Time time = report->profile->has_times ? head->time : (Time)head->line * SECOND;
+    time = time == TIME_MIN || (!report->profile->has_times && head->source == NO_SOURCE)
                ? report->last
                : time;
     report->first = MIN(report->first, time);
@@ -41,12 +41,12 @@ static Time time_of(RunReport *report, const EventHead *head) {
 
 static void start(void *user) {
     RunReport *report = user;
-    Study *study = report->study;
-    uint32_t count = MIN(study->program.rules.count, MAX_RULES_PLOTTED);
-    report->records = NEW_ARRAY(&study->cx, RuleRecord, count);
+    Profile *profile = report->profile;
+    uint32_t count = MIN(profile->program.rules.count, MAX_RULES_PLOTTED);
+    report->records = NEW_ARRAY(&profile->cx, RuleRecord, count);
     for (; report->record_count < count; report->record_count++) {
         RuleRecord *record = &report->records[report->record_count];
-        const RuleStudy *rule = &study->rules[report->record_count];
+        const RuleProfile *rule = &profile->rules[report->record_count];
         record->deviation = deviation_create(rule);
         while (record->match_stage < rule->rule->stages.count &&
                rule->rule->stages.items[record->match_stage].kind != STAGE_GROUP &&
@@ -59,17 +59,17 @@ static void start(void *user) {
 static void take_batch(void *user, const Batch *batch) {
     RunReport *report = user;
     for (uint32_t row = 0; row < batch->count; row++) {
-        trace_add(&report->study->cx, &report->volume, time_of(report, &batch->heads[row]), 0);
+        trace_add(&report->profile->cx, &report->volume, time_of(report, &batch->heads[row]), 0);
     }
 }
 
-static void take_stage(void *user, const RuleStudy *rule, uint32_t stage) {
+static void take_stage(void *user, const RuleProfile *rule, uint32_t stage) {
     RunReport *report = user;
     if (rule->number >= report->record_count) {
         return;
     }
     RuleRecord *record = &report->records[rule->number];
-    Time time = time_of(report, rule->study->ev.event->head);
+    Time time = time_of(report, rule->profile->ev.event->head);
     if (record->deviation) {
         deviation_take_row(record->deviation, stage, time);
     }
@@ -77,19 +77,19 @@ static void take_stage(void *user, const RuleStudy *rule, uint32_t stage) {
         samples_offer_match(&record->matches, rule);
     }
     if (stage == rule->rule->stages.count) {
-        trace_add(&rule->study->cx, &record->rows, time, 0);
+        trace_add(&rule->profile->cx, &record->rows, time, 0);
         samples_offer_row(&record->sample_rows, rule);
     }
 }
 
 RunReport *run_report_begin(Ensue *engine) {
-    Study *study = study_attach(engine, sizeof(RunReport));
-    if (!study) {
+    Profile *profile = profile_attach(engine, sizeof(RunReport));
+    if (!profile) {
         return NULL;
     }
-    RunReport *report = study->listener.user;
-    *report = (RunReport){study, .first = TIME_NEVER, .last = TIME_MIN};
-    study->listener = (StudyListener){report, start, take_batch, take_stage};
+    RunReport *report = profile->listener.user;
+    *report = (RunReport){profile, .first = TIME_NEVER, .last = TIME_MIN};
+    profile->listener = (ProfileListener){report, start, take_batch, take_stage};
     return report;
 }
 
@@ -122,7 +122,7 @@ static void write_funnel_table(Page *page, const Funnel *funnel) {
     page_add(page, "</table>");
 }
 
-static void write_section(RunReport *report, Page *page, const Period *period, RuleStudy *rule) {
+static void write_section(RunReport *report, Page *page, const Period *period, RuleProfile *rule) {
     RuleRecord *record = &report->records[rule->number];
     Account account = account_of(rule);
     page_add(page, "<section id=\"rule%u\">", rule->number);
@@ -146,15 +146,15 @@ static void write_section(RunReport *report, Page *page, const Period *period, R
         write_line_table(page, &account.story);
     }
     samples_write_rows(&record->sample_rows, rule, page);
-    Lines program = describe_rule(page->ev->cx, &rule->study->program, rule->rule);
+    Lines program = describe_rule(page->ev->cx, &rule->profile->program, rule->rule);
     page_add(page, "<details><summary>Plan</summary>");
     write_line_table(page, &program);
     page_add(page, "</details></section>\n");
 }
 
 static void write_overview(RunReport *report, Page *page) {
-    Study *study = report->study;
-    const Ensue *engine = study->engine;
+    Profile *profile = report->profile;
+    const Ensue *engine = profile->engine;
     for (uint32_t i = 0; i < MIN(engine->inputs.count, MAX_INPUTS_NAMED); i++) {
         buffer_format(&page->words, "%s%s", i > 0 ? ", " : "",
                       SHOWN(engine->ev.source_names.items[i]));
@@ -162,73 +162,73 @@ static void write_overview(RunReport *report, Page *page) {
     if (engine->inputs.count > MAX_INPUTS_NAMED) {
         buffer_format(&page->words, " and %s more", COUNT(engine->inputs.count - MAX_INPUTS_NAMED));
     }
-    if (study->has_times && study->event_count > 0) {
+    if (profile->has_times && profile->event_count > 0) {
         buffer_format(&page->words, ", from %s to %s",
-                      time_shown(page->ev, study->first_time).string,
-                      time_shown(page->ev, study->last_time).string);
+                      time_shown(page->ev, profile->first_time).string,
+                      time_shown(page->ev, profile->last_time).string);
     }
     page_add(page, "<p class=\"dim\">");
     page_words(page);
     page_add(page, "</p><div class=\"figures\">");
-    page_figure(page, COUNT(study->event_count), study->event_count == 1 ? "event" : "events");
-    if (study->runtime) {
-        Value rows = runtime_row_count(study->runtime, NO_RULE);
+    page_figure(page, COUNT(profile->event_count), profile->event_count == 1 ? "event" : "events");
+    if (profile->runtime) {
+        Value rows = runtime_row_count(profile->runtime, NO_RULE);
         page_figure(page, big_count_shown(page->ev, rows).string,
                     real_in(rows) == 1 ? "row" : "rows");
     }
-    if (engine->set_aside_count > 0) {
-        page_figure(page, COUNT(engine->set_aside_count), "set aside");
+    if (engine->rejects.count > 0) {
+        page_figure(page, COUNT(engine->rejects.count), "set aside");
     }
     page_add(page, "</div>\n");
-    if (*engine->fates) {
+    if (*engine->changes.fates) {
         page_element(page, "p class=\"finding\"",
                      "The run went on from a checkpoint. This page starts afresh, and so lacks any "
                      "row that needed an earlier event.");
     }
-    if (study->interruption[0]) {
-        page_element(page, "p class=\"finding\"", study_shortfall(study));
+    if (profile->interruption[0]) {
+        page_element(page, "p class=\"finding\"", profile_shortfall(profile));
     }
 }
 
 static void write_contents(RunReport *report, Page *page) {
-    Study *study = report->study;
+    Profile *profile = report->profile;
     page_add(page, "<h3>Rules</h3><table><tr><th class=\"n\">rows</th><th>rule</th></tr>");
-    for (uint32_t i = 0; i < MIN(study->program.rules.count, MAX_RULES_LISTED); i++) {
+    for (uint32_t i = 0; i < MIN(profile->program.rules.count, MAX_RULES_LISTED); i++) {
         page_add(page, "<tr><td class=\"n\">%s</td><td>",
-                 big_count_shown(page->ev, study_row_count(study, &study->rules[i])).string);
+                 big_count_shown(page->ev, profile_row_count(profile, &profile->rules[i])).string);
         page_element(page,
                      i < report->record_count
                          ? arena_format(&page->ev->arena, "a href=\"#rule%u\"", i)
                          : "span",
-                     SHOWN(study->program.rules.items[i].name));
+                     SHOWN(profile->program.rules.items[i].name));
         page_add(page, "%s</td></tr>\n",
-                 study->program.rules.items[i].is_printed
+                 profile->program.rules.items[i].is_printed
                      ? ""
                      : " <span class=\"dim\">not printed</span>");
     }
     page_add(page, "</table>\n");
 }
 
-static void write_page(Study *study, void *user) {
+static void write_page(Profile *profile, void *user) {
     RunReport *report = user;
-    Evaluator idle = evaluator_make(&study->cx, NULL);
-    Page page = page_make(study->runtime ? &study->ev : &idle);
-    TimeStyle style = study->has_times ? study->ev.time_style : (TimeStyle){.unit = SECOND};
+    Evaluator idle = evaluator_make(&profile->cx, NULL);
+    Page page = page_make(profile->runtime ? &profile->ev : &idle);
+    TimeStyle style = profile->has_times ? profile->ev.time_style : (TimeStyle){.unit = SECOND};
     Period period = period_make(report->first, report->last, style);
-    page_open(&page, "run", file_name_of(study->engine->source.name));
+    page_open(&page, "run", file_name_of(profile->engine->source.name));
     write_overview(report, &page);
     if (report->volume.cells.count > 0) {
         chart_counts(&page, &period, &report->volume,
-                     study->has_times ? "Events" : "Events, by line,", "c0");
+                     profile->has_times ? "Events" : "Events, by line,", "c0");
     }
-    uint32_t rule_count = study->runtime ? study->program.rules.count : 0;
+    uint32_t rule_count = profile->runtime ? profile->program.rules.count : 0;
     if (rule_count > 1) {
         write_contents(report, &page);
     }
     uint32_t written = 0;
     for (; written < MIN(rule_count, report->record_count); written++) {
         size_t length = page.html.length;
-        write_section(report, &page, &period, &study->rules[written]);
+        write_section(report, &page, &period, &profile->rules[written]);
         if (page.html.length > MAX_PAGE_BYTES) {
             page.html.length = length;
             break;
@@ -244,7 +244,7 @@ static void write_page(Study *study, void *user) {
 }
 
 EnsueStatus run_report_page(RunReport *report, const char **page) {
-    const char *fault = study_call(report->study, write_page, report);
+    const char *fault = profile_call(report->profile, write_page, report);
     *page = fault ? fault : report->page;
     return fault ? ENSUE_FAILED : ENSUE_OK;
 }

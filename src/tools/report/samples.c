@@ -5,7 +5,7 @@
 enum { MAX_EVENTS_DRAWN = 40, MAX_COLUMNS_SHOWN = 12, LONGEST_NARROW_CELL = 40 };
 
 /* Keeps every 2^n-th, where n grows as the room runs out. Null for one that is not kept. */
-static Sample *next_sample(Samples *samples, const RuleStudy *rule) {
+static Sample *next_sample(Samples *samples, const RuleProfile *rule) {
     uint64_t number = samples->offered++;
     if (number % (UINT64_C(1) << samples->halvings) != 0) {
         return NULL;
@@ -19,7 +19,7 @@ static Sample *next_sample(Samples *samples, const RuleStudy *rule) {
             samples->items[2 * i] = dropped;
         }
     }
-    Evaluator *ev = &rule->study->ev;
+    Evaluator *ev = &rule->profile->ev;
     Sample *sample = &samples->items[samples->count++];
     sample->time = ev->event->head->time;
     sample->key.cx = sample->cells.cx = ev->cx;
@@ -29,22 +29,22 @@ static Sample *next_sample(Samples *samples, const RuleStudy *rule) {
     return sample;
 }
 
-void samples_offer_match(Samples *samples, const RuleStudy *rule) {
-    Study *study = rule->study;
-    Sample *sample = study->match.count > 0 ? next_sample(samples, rule) : NULL;
+void samples_offer_match(Samples *samples, const RuleProfile *rule) {
+    Profile *profile = rule->profile;
+    Sample *sample = profile->match.count > 0 ? next_sample(samples, rule) : NULL;
     if (!sample) {
         return;
     }
-    size_t drawn = MIN(study->match.count, MAX_EVENTS_DRAWN);
-    sample->event_count = study->match.count;
+    size_t drawn = MIN(profile->match.count, MAX_EVENTS_DRAWN);
+    sample->event_count = profile->match.count;
     for (size_t i = 0; i < drawn; i++) {
-        ARRAY_PUSH(&study->cx, sample->events,
-                   study->match.items[i * (study->match.count - 1) / MAX(drawn - 1, 1)]);
+        ARRAY_PUSH(&profile->cx, sample->events,
+                   profile->match.items[i * (profile->match.count - 1) / MAX(drawn - 1, 1)]);
     }
 }
 
-void samples_offer_row(Samples *samples, const RuleStudy *rule) {
-    Evaluator *ev = &rule->study->ev;
+void samples_offer_row(Samples *samples, const RuleProfile *rule) {
+    Evaluator *ev = &rule->profile->ev;
     Sample *sample = rule->rule->row ? next_sample(samples, rule) : NULL;
     if (!sample) {
         return;
@@ -82,7 +82,7 @@ static uint32_t colour_of(const Pattern *pattern, uint64_t step) {
            SERIES_COLOURS;
 }
 
-static void write_match(const Sample *sample, const RuleStudy *rule, Page *page, double longest) {
+static void write_match(const Sample *sample, const RuleProfile *rule, Page *page, double longest) {
     const Pattern *pattern = rule->rule->pattern;
     Time start = start_of(sample);
     double end = 100 * (double)length_of(sample, pattern) / longest;
@@ -90,7 +90,7 @@ static void write_match(const Sample *sample, const RuleStudy *rule, Page *page,
     page_text(page, sample->key.bytes);
     buffer_format(&page->words, " %s event%s", COUNT(sample->event_count),
                   plural(sample->event_count));
-    if (rule->study->has_times) {
+    if (rule->profile->has_times) {
         buffer_format(&page->words, " in %s from %s", SPAN(length_of(sample, pattern)),
                       time_shown(page->ev, start).string);
     }
@@ -123,7 +123,7 @@ static void write_match(const Sample *sample, const RuleStudy *rule, Page *page,
     page_add(page, "</svg></div>\n");
 }
 
-void samples_write_matches(const Samples *samples, const RuleStudy *rule, Page *page) {
+void samples_write_matches(const Samples *samples, const RuleProfile *rule, Page *page) {
     const Pattern *pattern = rule->rule->pattern;
     if (samples->count == 0) {
         return;
@@ -167,7 +167,7 @@ static const char *value_named(const Sample *sample, const char *name) {
     return "";
 }
 
-void samples_write_rows(const Samples *samples, const RuleStudy *rule, Page *page) {
+void samples_write_rows(const Samples *samples, const RuleProfile *rule, Page *page) {
     Names columns = {0};
     for (const Sample *sample = samples->items; sample < samples->items + samples->count;
          sample++) {
@@ -183,14 +183,14 @@ void samples_write_rows(const Samples *samples, const RuleStudy *rule, Page *pag
              "<h3>Rows <span class=\"dim\">%u of %s</span></h3><div class=\"wide\"><table "
              "class=\"code rows\"><tr>%s",
              samples->count, COUNT(samples->offered),
-             rule->study->has_times ? "<th>_time</th>" : "");
+             rule->profile->has_times ? "<th>_time</th>" : "");
     EACH (name, columns) {
         page_element(page, "th", name->bytes);
     }
     for (const Sample *sample = samples->items; sample < samples->items + samples->count;
          sample++) {
         page_add(page, "</tr>\n<tr>");
-        if (rule->study->has_times) {
+        if (rule->profile->has_times) {
             page_element(page, "td class=\"time\"", time_shown(page->ev, sample->time).string);
         }
         EACH (name, columns) {

@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_SAMPLES_H
 #define TOOLS_REPORT_SAMPLES_H
 
-#include "tools/explain/study.h"
+#include "tools/explain/profile.h"
 #include "tools/report/page.h"
 
 enum { MAX_SAMPLES = 8 };
@@ -23,10 +23,10 @@ typedef struct Samples {
 } Samples;
 
 /* Each takes what is passing through the rule's stages. */
-void samples_offer_match(Samples *samples, const RuleStudy *rule);
-void samples_offer_row(Samples *samples, const RuleStudy *rule);
+void samples_offer_match(Samples *samples, const RuleProfile *rule);
+void samples_offer_row(Samples *samples, const RuleProfile *rule);
 
-void samples_write_matches(const Samples *samples, const RuleStudy *rule, Page *page);
-void samples_write_rows(const Samples *samples, const RuleStudy *rule, Page *page);
+void samples_write_matches(const Samples *samples, const RuleProfile *rule, Page *page);
+void samples_write_rows(const Samples *samples, const RuleProfile *rule, Page *page);
 
 #endif

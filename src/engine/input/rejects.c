@@ -1,4 +1,3 @@
-/* Records that cannot be used. None is dropped in silence. */
 #include "base/utf8.h"
 #include "engine/engine.h"
 
@@ -47,41 +46,42 @@ static void write_reject(const Input *input, uint64_t line, const char *cause, T
 void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     Input *input = owner;
     Ensue *engine = input->engine;
-    if (input->strict_fault || input_is_muted(input)) {
+    if (input->rejects.strict_fault || input_is_muted(input)) {
         return;
     }
-    input->set_aside_count++;
-    if (input->faults_to_skip > 0) {
-        input->faults_to_skip--;
+    input->rejects.count++;
+    if (input->resumed.faults_to_skip > 0) {
+        input->resumed.faults_to_skip--;
         return;
     }
     written.length -= text_ends_with(written, text_of("\r"));
     if (engine->host.write_reject) {
         write_reject(input, line, cause, written);
     }
-    if (!engine->is_strict && ++engine->set_aside_count > MAX_REPORTED) {
+    if (!engine->options.is_strict && ++engine->rejects.count > MAX_REPORTED) {
         return;
     }
     const char *message = arena_format(
         &engine->arena, "%s:%" PRIu64 ": %s: %s\n  %s", SHOWN(text_of(input->reader.name)), line,
-        engine->is_strict ? "error" : "set aside", cause, SHOWN(written));
-    if (engine->is_strict) {
-        input->strict_fault = message;
+        engine->options.is_strict ? "error" : "set aside", cause, SHOWN(written));
+    if (engine->options.is_strict) {
+        input->rejects.strict_fault = message;
     } else {
         notify(&engine->cx, "%s", message);
     }
 }
 
 void report_set_aside(Ensue *engine) {
-    uint64_t count = engine->set_aside_count;
+    uint64_t count = engine->rejects.count;
     if (count == 0) {
         return;
     }
     Buffer out = buffer_make(&engine->cx);
     buffer_format(&out, "%" PRIu64 " record%s set aside", count, count == 1 ? " was" : "s were");
-    if (engine->late_count > 0) {
+    if (engine->rejects.late_count > 0) {
         buffer_format(&out, "; %" PRIu64 " came late, which --sort or --lateness %s would mend",
-                      engine->late_count, duration_shown(engine->needed_lateness).string);
+                      engine->rejects.late_count,
+                      duration_shown(engine->rejects.needed_lateness).string);
     }
     if (count > MAX_REPORTED && !engine->host.write_reject) {
         buffer_format(&out, "; --rejects FILE keeps them all");

@@ -1,6 +1,6 @@
 /* The calls by which the host pushes. Each adds to a backlog, from which the run then pulls. */
-#include "engine/backlog.h"
-#include "engine/call.h"
+#include "engine/api/call.h"
+#include "engine/input/backlog.h"
 #include "expr/host_value.h"
 
 /* What is copied at a time, so that a large feed takes no more memory than many small ones. */
@@ -8,7 +8,7 @@ enum { MAX_BYTES_AT_ONCE = 1 << 20, MAX_EVENTS_AT_ONCE = 4096 };
 
 static void prepare(Ensue *engine) {
     engine_set_up_inputs(engine);
-    if (engine->has_live_input) {
+    if (engine->bindings.has_live_input) {
         fail(&engine->cx, FAILURE_USAGE,
              "an engine with a live input pulls; to push, use ensue_add_input and ensue_advance");
     }
@@ -50,7 +50,7 @@ static Input *input_for(Ensue *engine, size_t number, InputChunkKind kind) {
 static EnsueStatus push(Ensue *engine, Action *action, Arguments arguments) {
     EnsueRequest request;
     /* A task sets the inputs up in its own way. */
-    if (engine->task && !engine->are_inputs_set_up) {
+    if (engine->task && !engine->bindings.are_made) {
         ensue_run(engine, &request);
     }
     engine_call(engine, action, arguments);

@@ -37,7 +37,7 @@ static LookAhead *create(Input *input) {
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input)};
-    reader_init(&ahead->reader, &input->engine->program.projection, &input->fields);
+    reader_init(&ahead->reader, &input->engine->program.projection, &input->binding.fields);
     return ahead;
 }
 
@@ -103,41 +103,42 @@ static bool stops_at_pause(LookAhead *ahead) {
         return true;
     }
     live_read_clocks(input->engine);
-    if (!input->first_arrival) {
-        input->first_arrival = input->engine->wall;
-        ahead->began = input->engine->steady;
+    if (!input->admission.first_arrival) {
+        input->admission.first_arrival = input->engine->clock.wall;
+        ahead->began = input->engine->clock.steady;
     }
-    return input->engine->steady - ahead->began >=
-           MIN(input->options.lateness, input->engine->idle);
+    return input->engine->clock.steady - ahead->began >=
+           MIN(input->options.lateness, input->engine->options.idle);
 }
 
 static void voice_doubt(Input *input, const char *doubt) {
     Ensue *engine = input->engine;
     Shown name = text_shown(text_of(input->reader.name));
-    if (input->findings.is_unreadable && input_needs_time(input)) {
+    if (input->survey.findings.is_unreadable && input_needs_time(input)) {
         fail(&engine->cx, FAILURE_USAGE, "%s%s", name.string, doubt);
     }
-    if (!engine->has_doubted_times && !engine->compiling.only_counts) {
+    if (!engine->bindings.has_doubted_times && !engine->options.compiling.only_counts) {
         notify(&engine->cx, "%s%s%s", name.string, doubt,
-               input->findings.is_unreadable ? "; the rules need no time, so rows have no _time"
-                                             : "");
+               input->survey.findings.is_unreadable
+                   ? "; the rules need no time, so rows have no _time"
+                   : "");
     }
-    engine->has_doubted_times = true;
+    engine->bindings.has_doubted_times = true;
 }
 
 static void conclude(LookAhead *ahead) {
     Input *input = ahead->input;
-    input->findings = time_survey_conclude(&ahead->survey, &ahead->reader);
-    input->times = input->findings.column;
+    input->survey.findings = time_survey_conclude(&ahead->survey, &ahead->reader);
+    input->admission.times = input->survey.findings.column;
     Text names[MAX_TIME_FIELDS];
     uint32_t count =
         ahead->survey.starts_without_field ? reader_time_fields(&ahead->reader, names) : 0;
     for (uint32_t i = 0; i < count; i++) {
         names_add(&input->engine->cx, &input->reader.time_hint, names[i]);
     }
-    if (input->findings.doubt) {
-        voice_doubt(input, input->findings.doubt);
-        input->findings.doubt = NULL;
+    if (input->survey.findings.doubt) {
+        voice_doubt(input, input->survey.findings.doubt);
+        input->survey.findings.doubt = NULL;
     }
 }
 
@@ -150,16 +151,18 @@ static bool has_nothing_to_find(const Input *input) {
 
 bool look_ahead(Input *input) {
     Reader *reader = &input->reader;
-    if (input->must_rewind && !input->look_ahead) {
+    if (input->survey.must_rewind && !input->survey.look_ahead) {
         input_rewind(input);
     }
     if (has_nothing_to_find(input)) {
-        return input->has_looked_ahead = true;
+        return input->survey.is_done = true;
     }
-    if (!input->look_ahead && !reader->kind && reader->buffer.length == 0 && !reader->has_ended) {
+    if (!input->survey.look_ahead && !reader->kind && reader->buffer.length == 0 &&
+        !reader->has_ended) {
         return false;
     }
-    LookAhead *ahead = input->look_ahead = input->look_ahead ? input->look_ahead : create(input);
+    LookAhead *ahead = input->survey.look_ahead =
+        input->survey.look_ahead ? input->survey.look_ahead : create(input);
     ATTEMPT(ahead->cx, (reader->kind == &typed_reader ? survey_events : survey_bytes)(ahead));
     /* Any other failure is met again, after the rows that come before it. */
     if (ahead->cx->failure == FAILURE_MEMORY) {
@@ -167,16 +170,16 @@ bool look_ahead(Input *input) {
     }
     if (!ahead->is_done && !ahead->cx->failure && !stops_at_pause(ahead)) {
         if (ahead->total >= MAX_BYTES_AHEAD) {
-            input->must_rewind = true;
+            input->survey.must_rewind = true;
             reader->buffer.length = ahead->copied = 0;
         }
         return false;
     }
     conclude(ahead);
     scope_destroy(ahead->cx);
-    input->look_ahead = NULL;
-    input->has_looked_ahead = true;
-    if (input->must_rewind) {
+    input->survey.look_ahead = NULL;
+    input->survey.is_done = true;
+    if (input->survey.must_rewind) {
         input_rewind(input);
     }
     return true;

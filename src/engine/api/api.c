@@ -1,12 +1,10 @@
 /* The calls of ensue.h. Each sets the trap to which a failure jumps. */
 #include "base/utf8.h"
-#include "engine/backlog.h"
-#include "engine/call.h"
+#include "engine/api/call.h"
+#include "engine/input/backlog.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-enum { DEFAULT_PIECE_BUDGET = 8 << 20 };
 
 static Failure attempt(Ensue *engine, Action *action, const Arguments *arguments) {
     ATTEMPT(&engine->cx, action(engine, arguments));
@@ -24,9 +22,9 @@ static void close_output(Ensue *engine, const Arguments *arguments) {
         pipeline_close_output(engine);
     }
     bool has_counts =
-        engine->runtime && engine->compiling.only_counts && engine->status == ENSUE_OK;
-    for (uint32_t i = 0; has_counts && engine->row_taker.take && i < engine->program.rules.count;
-         i++) {
+        engine->runtime && engine->options.compiling.only_counts && engine->status == ENSUE_OK;
+    for (uint32_t i = 0;
+         has_counts && engine->callbacks.take_row && i < engine->program.rules.count; i++) {
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
         if (engine->program.rules.items[i].is_printed) {
             hand_out_row(engine, i, value_null(), value_of_items(VALUE_RECORD, pair, 1));
@@ -67,7 +65,7 @@ static void wind_up(Ensue *engine, Failure failure) {
         return;
     }
     note_failure(engine, closing);
-    if (engine->status == ENSUE_OK && engine->set_aside_count > 0) {
+    if (engine->status == ENSUE_OK && engine->rejects.count > 0) {
         engine->status = ENSUE_SET_ASIDE;
         note_failure(engine, attempt(engine, report_rejects, NULL));
     }
@@ -102,9 +100,9 @@ static void make_parts(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
     engine->arena = arena_make(&engine->cx);
     engine->ev = evaluator_make(&engine->cx, &engine->program);
-    engine->checkpoint = buffer_make(&engine->cx);
-    engine->metrics = buffer_make(&engine->cx);
-    engine->description = buffer_make(&engine->cx);
+    engine->replies.checkpoint = buffer_make(&engine->cx);
+    engine->replies.metrics = buffer_make(&engine->cx);
+    engine->replies.description = buffer_make(&engine->cx);
 }
 
 Ensue *ensue_create(const EnsueHost *host) {
@@ -121,15 +119,9 @@ Ensue *ensue_create(const EnsueHost *host) {
         *engine = (Ensue){.cx = first,
                           .host = *host,
                           .spill = {host->user, host->write_spill, host->read_spill, 0},
-                          .row_limit = UINT64_MAX,
-                          .sharding = SHARD_IF_SLOW,
-                          .piece_budget = DEFAULT_PIECE_BUDGET,
-                          .idle = 5 * SECOND,
-                          .most_ahead = HOUR,
-                          .last_event = TIME_MIN,
-                          .floor = TIME_MIN,
-                          .resumed_clock = TIME_MIN,
-                          .fates = ""};
+                          .options = options_default(),
+                          .clock = {.last_event = TIME_MIN, .floor = TIME_MIN, .resumed = TIME_MIN},
+                          .changes = {.fates = ""}};
     }
     if (engine && attempt(engine, make_parts, NULL) != FAILURE_NONE) {
         ensue_destroy(engine);
@@ -166,9 +158,9 @@ static void compile(Ensue *engine, const Arguments *arguments) {
     engine->source = (SourceText){
         &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
         arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
-    engine->compiling.load = load_file;
-    engine->compiling.loader = engine;
-    compile_rules(&engine->program, &engine->source, &engine->compiling, &engine->ev);
+    engine->options.compiling.load = load_file;
+    engine->options.compiling.loader = engine;
+    compile_rules(&engine->program, &engine->source, &engine->options.compiling, &engine->ev);
 }
 
 EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length) {
@@ -176,7 +168,7 @@ EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, siz
 }
 
 static void add_input(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, engine->source.name && !engine->are_inputs_set_up);
+    engine_require(engine, engine->source.name && !engine->bindings.are_made);
     Input *input = NEW(&engine->cx, Input);
     input->engine = engine;
     input->number = engine->inputs.count;
@@ -206,8 +198,8 @@ EnsueStatus ensue_add_file_input(Ensue *engine, const char *stream, const char *
 
 void engine_set_up_inputs(Ensue *engine) {
     engine_require(engine, engine->source.name);
-    if (!engine->are_inputs_set_up) {
-        engine->are_inputs_set_up = true;
+    if (!engine->bindings.are_made) {
+        engine->bindings.are_made = true;
         check_share(engine);
         bind_inputs(engine);
     }
@@ -216,25 +208,25 @@ void engine_set_up_inputs(Ensue *engine) {
 static void work(Ensue *engine, const Arguments *arguments) {
     EnsueRequest *request = arguments->request;
     engine_set_up_inputs(engine);
-    buffer_destroy(&engine->checkpoint);
+    buffer_destroy(&engine->replies.checkpoint);
     do {
-        engine->waited_for = NULL;
+        engine->merge.waited_for = NULL;
         engine->is_done = arguments->work(engine) == ENSUE_OK;
-    } while (engine->waited_for && backlog_serve(engine->waited_for));
-    *request = (EnsueRequest){.wait = engine->wait};
-    if (engine->waited_for) {
-        request->input = engine->waited_for->number;
-        request->room = reader_room(&engine->waited_for->reader, &request->size);
+    } while (engine->merge.waited_for && backlog_serve(engine->merge.waited_for));
+    *request = (EnsueRequest){.wait = engine->clock.wait};
+    if (engine->merge.waited_for) {
+        request->input = engine->merge.waited_for->number;
+        request->room = reader_room(&engine->merge.waited_for->reader, &request->size);
     }
 }
 
 static EnsueStatus call_work(Ensue *engine, EnsueRequest *request, EnsueStatus (*kind)(Ensue *)) {
     EnsueStatus status = engine_call(engine, work, (Arguments){.request = request, .work = kind});
-    return engine->is_done ? status : engine->waited_for ? ENSUE_NEEDS_INPUT : ENSUE_WAITING;
+    return engine->is_done ? status : engine->merge.waited_for ? ENSUE_NEEDS_INPUT : ENSUE_WAITING;
 }
 
 static void serve(Ensue *engine, const Arguments *arguments) {
-    *(bool *)arguments->place = backlog_serve(engine->waited_for);
+    *(bool *)arguments->place = backlog_serve(engine->merge.waited_for);
 }
 
 static EnsueStatus read_for_task(Ensue *engine, EnsueRequest *request) {
@@ -276,8 +268,8 @@ EnsueStatus ensue_check(Ensue *engine, EnsueRequest *request) {
 
 /* A request is answered once. */
 static Input *take_request(Ensue *engine) {
-    Input *input = engine->is_done ? NULL : engine->waited_for;
-    engine->waited_for = NULL;
+    Input *input = engine->is_done ? NULL : engine->merge.waited_for;
+    engine->merge.waited_for = NULL;
     return input;
 }
 
@@ -312,7 +304,7 @@ EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short) {
 }
 
 static void save(Ensue *engine, const Arguments *arguments) {
-    if (!engine->is_resumable || engine->task) {
+    if (!engine->options.is_resumable || engine->task) {
         fail(&engine->cx, FAILURE_USAGE, "only a run with the option 'resumable' can be saved");
     }
     engine_set_up_inputs(engine);
@@ -327,7 +319,7 @@ EnsueStatus ensue_save(Ensue *engine, EnsueBytes note, EnsueBytes *checkpoint) {
 }
 
 static void restore(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, !engine->are_inputs_set_up && !engine->task);
+    engine_require(engine, !engine->bindings.are_made && !engine->task);
     engine_set_up_inputs(engine);
     /* Nothing is written if it fails half way. */
     int (*write_rows)(void *, const char *, size_t) = engine->host.write_rows;
@@ -344,15 +336,15 @@ EnsueStatus ensue_restore(Ensue *engine, EnsueBytes checkpoint, bool continues_o
 }
 
 const char *ensue_rule_changes(const Ensue *engine, bool *has_any) {
-    *has_any = engine->has_new_rules;
-    return engine->fates;
+    *has_any = engine->changes.has_any;
+    return engine->changes.fates;
 }
 
 void ensue_continue_silence(Ensue *engine, const Ensue *old) {
     for (uint32_t i = 0; i < MIN(engine->inputs.count, old->inputs.count); i++) {
-        engine->inputs.items[i]->silent_since = old->inputs.items[i]->silent_since;
+        engine->inputs.items[i]->live.silent_since = old->inputs.items[i]->live.silent_since;
     }
-    engine->resumed_clock = old->resumed_clock;
+    engine->clock.resumed = old->clock.resumed;
 }
 
 bool ensue_rereads(const Ensue *engine, size_t input) {
@@ -361,11 +353,11 @@ bool ensue_rereads(const Ensue *engine, size_t input) {
 
 static void measure(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
-    engine->summary = metrics_of(engine);
+    engine->replies.summary = metrics_of(engine);
 }
 
 const char *ensue_metrics(Ensue *engine) {
-    return attempt(engine, measure, NULL) == FAILURE_NONE ? engine->summary : "";
+    return attempt(engine, measure, NULL) == FAILURE_NONE ? engine->replies.summary : "";
 }
 
 static void flush(Ensue *engine, const Arguments *arguments) {
@@ -390,9 +382,9 @@ const char *ensue_message(const Ensue *engine) {
 
 static void summarise(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
-    engine->summary = summary_of(engine);
+    engine->replies.summary = summary_of(engine);
 }
 
 const char *ensue_summary(Ensue *engine) {
-    return attempt(engine, summarise, NULL) == FAILURE_NONE ? engine->summary : "";
+    return attempt(engine, summarise, NULL) == FAILURE_NONE ? engine->replies.summary : "";
 }

@@ -1,4 +1,4 @@
-#include "engine/backlog.h"
+#include "engine/input/backlog.h"
 
 static void release_arrow(InputChunk *chunk) {
     if (chunk->array.release) {
@@ -73,8 +73,9 @@ static bool has_any_event(const Ensue *engine) {
     bool has_any = engine->runtime;
     EACH (input, engine->inputs) {
         const Backlog *backlog = (*input)->backlog;
-        has_any |= (*input)->record_count > 0 || (backlog && QUEUE_COUNT(backlog->chunks) > 0 &&
-                                                  QUEUE_FRONT(backlog->chunks)->kind != CHUNK_TIME);
+        has_any |= (*input)->admission.record_count > 0 ||
+                   (backlog && QUEUE_COUNT(backlog->chunks) > 0 &&
+                    QUEUE_FRONT(backlog->chunks)->kind != CHUNK_TIME);
     }
     return has_any;
 }
@@ -82,22 +83,22 @@ static bool has_any_event(const Ensue *engine) {
 /* After the events that were held for lateness comes one of no stream, and with no line. Before
  * any real one it would start the output, which does not yet know how times are spelled. */
 static void supply_time(Input *input, InputChunk *chunk) {
-    Reorder *reorder = input->reorder;
+    Reorder *reorder = input->order.reorder;
     /* What waits for more bytes came before this time. */
-    if (!input->reader.is_silent && !input->must_rewind) {
+    if (!input->reader.is_silent && !input->survey.must_rewind) {
         input->reader.is_silent = input->reader.is_idle = true;
         return;
     }
     if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= chunk->time) {
-        reorder_release(reorder, chunk->time, &input->released);
+        reorder_release(reorder, chunk->time, &input->admission.released);
         return;
     }
     chunk->is_supplied = true;
-    if (chunk->time < MAX(input->released, input->engine->floor)) {
+    if (chunk->time < MAX(input->admission.released, input->engine->clock.floor)) {
         return;
     }
-    input->released = chunk->time;
-    input->newest = MAX(input->newest, chunk->time);
+    input->admission.released = chunk->time;
+    input->admission.newest = MAX(input->admission.newest, chunk->time);
     if (has_any_event(input->engine)) {
         Batch *batch = &input->reader.batch;
         for (uint32_t field = 0; field < batch->width; field++) {

@@ -13,54 +13,58 @@ static bool time_precedes(const Time *a, const Time *b) {
 DEFINE_HEAP(times, Times, Time, time_precedes)
 
 void live_read_clocks(Ensue *engine) {
-    engine->wall = wall_time();
-    engine->steady = steady_time();
+    engine->clock.wall = wall_time();
+    engine->clock.steady = steady_time();
 }
 
 void live_note_idle(Input *input, bool is_caught_up) {
-    input->idle_since = input->reader.is_idle && is_caught_up
-                            ? MIN(input->idle_since, steady_time())
-                        : is_caught_up ? steady_time()
-                                       : TIME_NEVER;
-    input->is_idle = input->reader.is_idle = true;
-    input->silent_since = !is_caught_up ? TIME_NEVER : MIN(input->silent_since, steady_time());
+    input->live.idle_since = input->reader.is_idle && is_caught_up
+                                 ? MIN(input->live.idle_since, steady_time())
+                             : is_caught_up ? steady_time()
+                                            : TIME_NEVER;
+    input->live.is_idle = input->reader.is_idle = true;
+    input->live.silent_since =
+        !is_caught_up ? TIME_NEVER : MIN(input->live.silent_since, steady_time());
 }
 
 void live_note_silence(Input *input) {
     const Ensue *engine = input->engine;
-    input->reader.is_silent = input->reader.is_idle && input->idle_since != TIME_NEVER &&
-                              steady_time() - input->idle_since >= MIN(LONGEST_WAIT, engine->idle);
+    input->reader.is_silent =
+        input->reader.is_idle && input->live.idle_since != TIME_NEVER &&
+        steady_time() - input->live.idle_since >= MIN(LONGEST_WAIT, engine->options.idle);
 }
 
 const char *live_check_time(Input *input, Time time) {
     const Ensue *engine = input->engine;
-    return time <= time_plus(engine->wall, engine->most_ahead)
+    return time <= time_plus(engine->clock.wall, engine->options.max_ahead)
                ? NULL
                : arena_format(&input->reader.arena,
                               "it is dated more than %s after the wall clock; see --max-ahead",
-                              duration_shown(engine->most_ahead).string);
+                              duration_shown(engine->options.max_ahead).string);
 }
 
 void live_hold_early(Input *input, Time time) {
-    times_push(&input->engine->cx, &input->early, time);
+    times_push(&input->engine->cx, &input->live.early, time);
 }
 
 /* An event that was dated ahead counts as arriving when the wall clock reaches it. */
 void live_take_due(Input *input) {
     const Ensue *engine = input->engine;
-    while (input->early.count > 0 && *input->early.items <= engine->wall) {
-        Time time = times_pop(&input->early);
-        input->newest = MAX(input->newest, time);
-        input->silent_since = input->silent_since == TIME_NEVER ? TIME_NEVER : engine->steady;
+    while (input->live.early.count > 0 && *input->live.early.items <= engine->clock.wall) {
+        Time time = times_pop(&input->live.early);
+        input->admission.newest = MAX(input->admission.newest, time);
+        input->live.silent_since =
+            input->live.silent_since == TIME_NEVER ? TIME_NEVER : engine->clock.steady;
     }
-    if (input->reorder) {
-        reorder_release(input->reorder, time_back(input->newest, input->reorder->lateness),
-                        &input->released);
+    if (input->order.reorder) {
+        reorder_release(input->order.reorder,
+                        time_back(input->admission.newest, input->order.reorder->lateness),
+                        &input->admission.released);
     }
 }
 
 bool live_outlasts_its_end(const Input *input) {
-    for (uint32_t i = 0; input->early.count > 0 && i < input->engine->inputs.count; i++) {
+    for (uint32_t i = 0; input->live.early.count > 0 && i < input->engine->inputs.count; i++) {
         const Input *other = input->engine->inputs.items[i];
         if (other->is_live && (!other->reader.has_ended || other->awaits_next_file)) {
             return true;
@@ -70,23 +74,23 @@ bool live_outlasts_its_end(const Input *input) {
 }
 
 static void wake_within(Ensue *engine, Time wait) {
-    engine->wait = MAX(0, MIN(engine->wait, wait));
+    engine->clock.wait = MAX(0, MIN(engine->clock.wait, wait));
 }
 
 /* How much longer an input must be silent before it is no longer waited for. */
 static Time patience_with(const Ensue *engine, const Input *input) {
-    return input->silent_since == TIME_NEVER
+    return input->live.silent_since == TIME_NEVER
                ? TIME_NEVER
-               : time_plus(input->silent_since - engine->steady, engine->idle);
+               : time_plus(input->live.silent_since - engine->clock.steady, engine->options.idle);
 }
 
 /* Returns whether any input now has events to give. */
 static bool release_held(Ensue *engine, Time time) {
     bool has_released = false;
-    EACH (each, engine->idle_inputs) {
-        Reorder *reorder = (*each)->reorder;
+    EACH (each, engine->merge.idle) {
+        Reorder *reorder = (*each)->order.reorder;
         if (reorder && reorder->waiting.count > 0 && reorder->waiting.items->time <= time) {
-            reorder_release(reorder, time, &(*each)->released);
+            reorder_release(reorder, time, &(*each)->admission.released);
             has_released = true;
         }
     }
@@ -95,9 +99,9 @@ static bool release_held(Ensue *engine, Time time) {
 
 static Time last_ready_time(const Ensue *engine) {
     Time last = TIME_MIN;
-    EACH (turn, engine->turns) {
-        const Batch *batch = engine->inputs.items[turn->input]->ready;
-        last = MAX(last, turn->is_roster && !engine->runtime ? engine->wall
+    EACH (turn, engine->merge.heap) {
+        const Batch *batch = engine->inputs.items[turn->input]->cursor.batch;
+        last = MAX(last, turn->is_roster && !engine->runtime ? engine->clock.wall
                          : batch                             ? batch->heads[batch->count - 1].time
                                                              : turn->time);
     }
@@ -109,32 +113,32 @@ static LiveStep move_clock(Ensue *engine, Time beyond) {
     Time newest = TIME_MIN;
     Time lateness = 0;
     Time next = engine->runtime ? runtime_next_timer(engine->runtime) : TIME_NEVER;
-    EACH (each, engine->idle_inputs) {
+    EACH (each, engine->merge.idle) {
         const Input *input = *each;
-        if (input->timing == TIMING_ROW) {
+        if (input->admission.timing == TIMING_ROW) {
             return LIVE_WAITS;
         }
-        newest = MAX(newest, input->newest);
-        if (input->reorder) {
-            lateness = MAX(lateness, input->reorder->lateness);
-            next = input->reorder->waiting.count > 0
-                       ? MIN(next, input->reorder->waiting.items->time)
+        newest = MAX(newest, input->admission.newest);
+        if (input->order.reorder) {
+            lateness = MAX(lateness, input->order.reorder->lateness);
+            next = input->order.reorder->waiting.count > 0
+                       ? MIN(next, input->order.reorder->waiting.items->time)
                        : next;
         }
     }
-    newest = MAX(newest, engine->last_event);
+    newest = MAX(newest, engine->clock.last_event);
     if (newest == TIME_MIN) {
         return LIVE_WAITS;
     }
-    Time target = MIN(engine->resumed_clock > newest ? time_plus(engine->resumed_clock, beyond)
+    Time target = MIN(engine->clock.resumed > newest ? time_plus(engine->clock.resumed, beyond)
                                                      : time_plus(newest, beyond - lateness),
                       TIME_NEVER - 1);
     if (release_held(engine, target)) {
         return LIVE_HAS_RELEASED;
     }
-    if (engine->runtime && target >= engine->floor) {
+    if (engine->runtime && target >= engine->clock.floor) {
         runtime_advance(engine->runtime, target);
-        engine->floor = target + 1;
+        engine->clock.floor = target + 1;
     }
     wake_within(engine, next <= target ? 0 : time_plus(next, -target));
     return LIVE_WAITS;
@@ -143,26 +147,27 @@ static LiveStep move_clock(Ensue *engine, Time beyond) {
 LiveStep live_step(Ensue *engine) {
     Time patience = TIME_MIN;
     bool is_held_back = false;
-    engine->wait = LONGEST_WAIT;
-    EACH (each, engine->idle_inputs) {
+    engine->clock.wait = LONGEST_WAIT;
+    EACH (each, engine->merge.idle) {
         const Input *input = *each;
         Time own = patience_with(engine, input);
         patience = MAX(patience, own);
         /* Events that take their time from the clock cannot come late. */
-        is_held_back |=
-            own > 0 && input->timing != TIMING_ROSTER && input->timing != TIMING_ARRIVAL;
+        is_held_back |= own > 0 && input->admission.timing != TIMING_ROSTER &&
+                        input->admission.timing != TIMING_ARRIVAL;
         wake_within(engine, own > 0 ? own : LONGEST_WAIT);
-        wake_within(engine,
-                    input->early.count > 0 ? *input->early.items - engine->wall : LONGEST_WAIT);
+        wake_within(engine, input->live.early.count > 0
+                                ? *input->live.early.items - engine->clock.wall
+                                : LONGEST_WAIT);
     }
     bool awaits_first_event = !engine->runtime && patience > 0;
-    EACH (turn, engine->turns) {
+    EACH (turn, engine->merge.heap) {
         awaits_first_event &= turn->is_roster;
     }
     if (is_held_back || awaits_first_event) {
         return LIVE_WAITS;
     }
-    if (engine->turns.count > 0) {
+    if (engine->merge.heap.count > 0) {
         return release_held(engine, last_ready_time(engine)) ? LIVE_HAS_RELEASED : LIVE_GOES_ON;
     }
     return patience > 0 ? LIVE_WAITS : move_clock(engine, -patience);

@@ -5,7 +5,7 @@
  * A probe reads up to the first event, and says nothing of what it finds. The file is then rewound,
  * and waits in the merge under that event's time. Each reader lives in a scope of its own, and
  * leaves behind only the names of its fields. */
-#include "engine/engine.h"
+#include "engine/input/backlog.h"
 
 /* Files that overlap in time are all read at once, and past this many their readers are frugal. */
 enum { MAX_ROOMY_INPUTS = 16 };
@@ -17,7 +17,7 @@ bool input_can_sleep(const Input *input) {
 void input_rewind(Input *input) {
     Reader *reader = &input->reader;
     reader->buffer.length = reader->supplied = 0;
-    reader->has_ended = input->awaits_next_file = input->must_rewind = false;
+    reader->has_ended = input->awaits_next_file = input->survey.must_rewind = false;
     backlog_clear(input);
     int error = input->rewinder.rewind(input->rewinder.user, input->number);
     if (error) {
@@ -28,12 +28,12 @@ void input_rewind(Input *input) {
 
 void input_wake(Input *input, bool is_frugal) {
     Ensue *engine = input->engine;
-    is_frugal |= engine->roomy_count >= MAX_ROOMY_INPUTS;
-    engine->roomy_count += !is_frugal;
+    is_frugal |= engine->readers.roomy_count >= MAX_ROOMY_INPUTS;
+    engine->readers.roomy_count += !is_frugal;
     input->cx = scope_create(&engine->cx);
-    input->stage = input->stage == INPUT_UNOPENED ? INPUT_PROBING : INPUT_READING;
-    input->cx->notice = input->stage == INPUT_PROBING ? NULL : input->cx->notice;
-    input->first_time = TIME_NEVER;
+    input->dormancy.stage = input->dormancy.stage == INPUT_UNOPENED ? INPUT_PROBING : INPUT_READING;
+    input->cx->notice = input->dormancy.stage == INPUT_PROBING ? NULL : input->cx->notice;
+    input->dormancy.first_time = TIME_NEVER;
     ARRAY_FREE(&engine->cx, input->reader.wanted);
     input_open_reader(input, is_frugal);
 }
@@ -48,13 +48,13 @@ static bool are_same_names(const Names *a, const Names *b) {
 
 /* Most files have the fields of the one before, and then share its copy of them. */
 static Names kept_names(Ensue *engine, const Names *names) {
-    if (!are_same_names(names, &engine->closed_fields)) {
-        engine->closed_fields = (Names){0};
+    if (!are_same_names(names, &engine->readers.closed_fields)) {
+        engine->readers.closed_fields = (Names){0};
         EACH (name, *names) {
-            names_add(&engine->cx, &engine->closed_fields, *name);
+            names_add(&engine->cx, &engine->readers.closed_fields, *name);
         }
     }
-    return engine->closed_fields;
+    return engine->readers.closed_fields;
 }
 
 static Text kept_name(Ensue *engine, const Reader *reader, Text name) {
@@ -82,33 +82,33 @@ static void drop_reader(Input *input, InputStage stage) {
             ARRAY_LAST(rest.wanted).name = kept_name(engine, &rest, wanted->name);
         }
     }
-    engine->roomy_count -= !reader->is_frugal;
+    engine->readers.roomy_count -= !reader->is_frugal;
     scope_destroy(input->cx);
     input->reader = rest;
     input->cx = &engine->cx;
-    input->stage = stage;
-    input->ready = NULL;
-    input->reorder = input->resumed = NULL;
-    input->sorter = NULL;
-    input->has_ordering = false;
-    input->checked_format = NULL;
+    input->dormancy.stage = stage;
+    input->cursor.batch = NULL;
+    input->order.reorder = input->resumed.events = NULL;
+    input->order.sorter = NULL;
+    input->order.is_chosen = false;
+    input->binding.checked_format = NULL;
 }
 
 void input_sleep(Input *input) {
     drop_reader(input, INPUT_DORMANT);
-    input->record_count = input->untyped_count = 0;
+    input->admission.record_count = input->admission.untyped_count = 0;
     input_rewind(input);
 }
 
 /* A file may have grown by the next run, which goes on from where this one was. */
 void input_close(Input *input) {
     Ensue *engine = input->engine;
-    if (engine->is_resumable) {
-        input->is_ready = false;
+    if (engine->options.is_resumable) {
+        input->cursor.is_ready = false;
         Snapshot s = snapshot_for_saving(input->cx);
         checkpoint_input(input, &s);
-        input->saved = buffer_make(&engine->cx);
-        buffer_append(&input->saved, buffer_text(&s.out));
+        input->dormancy.saved = buffer_make(&engine->cx);
+        buffer_append(&input->dormancy.saved, buffer_text(&s.out));
     }
     drop_reader(input, INPUT_CLOSED);
 }

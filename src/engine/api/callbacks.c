@@ -1,5 +1,5 @@
 /* The calls by which the host gives an engine functions of its own, and takes rows as values. */
-#include "engine/call.h"
+#include "engine/api/call.h"
 #include "expr/definition.h"
 #include "expr/host_value.h"
 
@@ -48,12 +48,15 @@ void hand_out_row(Ensue *engine, uint32_t rule, Value time, Value record) {
     EnsueRow row = {arena_copy(arena, engine->program.rules.items[rule].name).bytes,
                     value_for_host(time, arena),
                     {ENSUE_RECORD, count / 2, {.items = items}}};
-    engine_heed(engine, engine->row_taker.take(engine->row_taker.user, &row));
+    engine_heed(engine, engine->callbacks.take_row(engine->callbacks.row_user, &row));
     arena_rewind(arena, mark);
 }
 
 static void observe_row(void *user, const Stamp *stamp, Value record) {
     Ensue *engine = user;
+    if (!engine->callbacks.take_row) {
+        return;
+    }
     hand_out_row(engine, stamp->rule,
                  writer_shows_time(&engine->writer, stamp->time) ? writer_time(stamp->time)
                                                                  : value_null(),
@@ -62,10 +65,17 @@ static void observe_row(void *user, const Stamp *stamp, Value record) {
 
 static void set_row_taker(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, !engine->runtime && !engine->task);
-    engine->row_taker = *(const RowTaker *)arguments->given;
-    engine->observer = (Observer){engine, .row = engine->row_taker.take ? observe_row : NULL};
+    const Callbacks *given = arguments->given;
+    Callbacks *callbacks = &engine->callbacks;
+    callbacks->take_row = given->take_row;
+    callbacks->row_user = given->row_user;
+    if (callbacks->take_row && !callbacks->observes_rows) {
+        observers_add(&engine->cx, &engine->observers, (Observer){engine, .row = observe_row});
+        callbacks->observes_rows = true;
+    }
 }
 
 EnsueStatus ensue_on_row(Ensue *engine, int (*take)(void *user, const EnsueRow *row), void *user) {
-    return engine_call(engine, set_row_taker, (Arguments){.given = &(RowTaker){take, user}});
+    return engine_call(engine, set_row_taker,
+                       (Arguments){.given = &(Callbacks){.take_row = take, .row_user = user}});
 }

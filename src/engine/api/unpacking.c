@@ -1,6 +1,6 @@
 /* The calls of ensue.h for compressed inputs. */
 #include "base/unpack/unpacker.h"
-#include "engine/call.h"
+#include "engine/api/call.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,7 +53,7 @@ const char *ensue_unpacker_message(const EnsueUnpacker *unpacker) {
 static void set_aside_leftover(Ensue *engine, const Arguments *arguments) {
     const EnsueUnpacker *unpacker = arguments->given;
     Text leftover = unpacker_leftover(&unpacker->unpacker);
-    engine_require(engine, engine->are_inputs_set_up && arguments->input < engine->inputs.count);
+    engine_require(engine, engine->bindings.are_made && arguments->input < engine->inputs.count);
     if (leftover.length > 0) {
         Input *input = engine->inputs.items[arguments->input];
         leftover.length -= text_ends_with(leftover, text_of("\n"));

@@ -1,6 +1,6 @@
 /* What the host has pushed into an input, and the merge has not asked for yet. */
-#ifndef ENGINE_BACKLOG_H
-#define ENGINE_BACKLOG_H
+#ifndef ENGINE_INPUT_BACKLOG_H
+#define ENGINE_INPUT_BACKLOG_H
 
 #include "engine/engine.h"
 #include "formats/arrow/typed_reader.h"
@@ -36,5 +36,10 @@ InputChunk *backlog_add(Input *input, InputChunkKind kind);
 
 /* Gives an input that waits for more whatever comes next. False if there is nothing. */
 bool backlog_serve(Input *input);
+
+void backlog_clear(Input *input);
+
+/* What was pushed and not yet read, which is the last part of a checkpoint. */
+void backlogs_serialize(const Ensue *engine, Snapshot *s);
 
 #endif

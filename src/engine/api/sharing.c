@@ -1,5 +1,5 @@
 /* The calls by which several engines share one plan's work. */
-#include "engine/call.h"
+#include "engine/api/call.h"
 #include "planner/division.h"
 
 #include <inttypes.h>
@@ -36,7 +36,8 @@ static void describe_key(Ensue *engine, Buffer *out) {
 
 static void describe_input(const Input *input, Buffer *out) {
     const Reader *reader = &input->reader;
-    bool is_counted = input->timing != TIMING_OWN && input->timing != TIMING_OPTIONAL;
+    bool is_counted =
+        input->admission.timing != TIMING_OWN && input->admission.timing != TIMING_OPTIONAL;
     buffer_format(out, "{\"time_fields\":[");
     Text names[MAX_TIME_FIELDS];
     for (uint32_t i = 0, count = reader_time_fields(reader, names); i < count; i++) {
@@ -53,8 +54,12 @@ static void describe_input(const Input *input, Buffer *out) {
                   "\"time_unit\":%" PRId64 ",\"newest\":",
                   reader->wants_record ? "true" : "false", is_counted ? "true" : "false",
                   input->options.time_format ? "true" : "false",
-                  input->times.unit ? input->times.unit : input->options.time_unit);
-    print_json(out, input->times.has_read ? value_integer(input->newest) : value_null(), NULL);
+                  input->admission.times.unit ? input->admission.times.unit
+                                              : input->options.time_unit);
+    print_json(out,
+               input->admission.times.has_read ? value_integer(input->admission.newest)
+                                               : value_null(),
+               NULL);
     buffer_put(out, '}');
 }
 
@@ -62,7 +67,7 @@ static void describe(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, engine->source.name);
     Arena *arena = &engine->ev.arena;
     ArenaMark mark = arena_mark(arena);
-    Buffer *out = &engine->description;
+    Buffer *out = &engine->replies.description;
     out->length = 0;
     bool may_burst = false;
     EACH (rule, engine->program.rules) {
@@ -97,7 +102,7 @@ EnsueStatus ensue_describe(Ensue *engine, const char **json) {
 
 static void keep_windows(Ensue *engine, const Arguments *arguments) {
     const Time *bounds = arguments->given;
-    engine_require(engine, !engine->are_inputs_set_up);
+    engine_require(engine, !engine->bindings.are_made);
     engine->program.share.has_bounds = true;
     engine->program.share.from = bounds[0];
     engine->program.share.to = bounds[1];
@@ -122,14 +127,16 @@ void check_share(Ensue *engine) {
 
 static void hand_out_graph(void *owner, Text graph, uint64_t trends) {
     Ensue *engine = owner;
-    engine_heed(engine, engine->graph_taker.take(engine->graph_taker.user, graph.bytes,
-                                                 graph.length, trends));
+    engine_heed(engine, engine->callbacks.take_graph(engine->callbacks.graph_user, graph.bytes,
+                                                     graph.length, trends));
 }
 
 static void set_graph_taker(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, !engine->are_inputs_set_up);
-    engine->graph_taker = *(const GraphTaker *)arguments->given;
-    engine->program.share.take_graph = engine->graph_taker.take ? hand_out_graph : NULL;
+    engine_require(engine, !engine->bindings.are_made);
+    const Callbacks *given = arguments->given;
+    engine->callbacks.take_graph = given->take_graph;
+    engine->callbacks.graph_user = given->graph_user;
+    engine->program.share.take_graph = engine->callbacks.take_graph ? hand_out_graph : NULL;
     engine->program.share.owner = engine;
 }
 
@@ -137,7 +144,8 @@ EnsueStatus ensue_on_graph(Ensue *engine,
                            int (*take)(void *user, const char *graph, size_t length,
                                        uint64_t trends),
                            void *user) {
-    return engine_call(engine, set_graph_taker, (Arguments){.given = &(GraphTaker){take, user}});
+    return engine_call(engine, set_graph_taker,
+                       (Arguments){.given = &(Callbacks){.take_graph = take, .graph_user = user}});
 }
 
 static void list_graph(Ensue *engine, const Arguments *arguments) {

@@ -1,23 +1,23 @@
-/* A study follows an engine's run, and learns where each rule's events went.
+/* A profile follows an engine's run, and learns where each rule's events went.
  *
  * It compiles the rules again, puts taps between their stages, and runs that plan on a copy of each
- * batch. So its figures come from the same operators as the rows do, and a run that nobody studies
+ * batch. So its figures come from the same operators as the rows do, and a run that nobody profiles
  * pays nothing. It has a context of its own: if it fails, it stops, and the run goes on. */
-#ifndef TOOLS_EXPLAIN_STUDY_H
-#define TOOLS_EXPLAIN_STUDY_H
+#ifndef TOOLS_EXPLAIN_PROFILE_H
+#define TOOLS_EXPLAIN_PROFILE_H
 
 #include "engine/engine.h"
 #include "tools/explain/gate.h"
 
-typedef struct Study Study;
+typedef struct Profile Profile;
 
 /* One of a rule's stages, or the end of them. */
-typedef struct Station {
+typedef struct StageStats {
     bool is_tapped;
     uint64_t arrived;
     Gates gates;
     Witness held; /* back by WHEN or THROTTLE, or at the end, a row */
-} Station;
+} StageStats;
 
 typedef struct Intake {
     uint64_t seen, null_keys;
@@ -25,23 +25,23 @@ typedef struct Intake {
     Witness null_key, first_passed;
 } Intake;
 
-typedef struct RuleStudy {
-    Study *study;
+typedef struct RuleProfile {
+    Profile *profile;
     const Rule *rule;
     uint32_t number;
     Intake *intakes;         /* one for each step, or the only one of a FROM rule */
     struct Tracker *tracker; /* of a pattern's attempts, or null */
-    Station *stations;
+    StageStats *stage_stats;
     Value *key; /* of the event or the row at hand */
     bool has_focused_event;
     uint64_t unfocused;   /* events of other keys */
     Buffer likeliest_key; /* among those, in case the one asked for is misspelt */
     size_t key_distance;
     uint32_t first_key_slot, first_entry_slot; /* in the row of a match */
-    /* A row that WHEN or THROTTLE has dropped, unless it turns up at the next station. */
-    Station *awaited_from;
+    /* A row that WHEN or THROTTLE has dropped, unless it turns up at the next stage. */
+    StageStats *awaited_from;
     Witness awaited;
-} RuleStudy;
+} RuleProfile;
 
 typedef struct MatchedEvent {
     uint32_t step;
@@ -50,20 +50,20 @@ typedef struct MatchedEvent {
 
 #define FILTERS UINT32_MAX
 
-/* For a report. All are called in the study's context, and any may be null. */
-typedef struct StudyListener {
+/* For a report. All are called in the profile's context, and any may be null. */
+typedef struct ProfileListener {
     void *user;
     void (*start)(void *user);
     void (*batch)(void *user, const Batch *batch);
-    /* A row has come to a stage, or with the number of stages, has passed them all. The study's
+    /* A row has come to a stage, or with the number of stages, has passed them all. The profile's
      * evaluator is set to the row. At FILTERS, an event has been tested by those of a FROM rule. */
-    void (*stage)(void *user, const RuleStudy *rule, uint32_t stage);
-} StudyListener;
+    void (*stage)(void *user, const RuleProfile *rule, uint32_t stage);
+} ProfileListener;
 
-struct Study {
+struct Profile {
     Context cx;
     Ensue *engine;
-    StudyListener listener;
+    ProfileListener listener;
     TimeStyle style_at_compiling;
     const char *wanted_key, *wanted_time; /* or null */
     Focus focus;
@@ -71,14 +71,14 @@ struct Study {
 
     SourceText source;
     Program program, tapped;
-    Evaluator ev; /* for the study's own questions, which come in the midst of the next one's */
+    Evaluator ev; /* for the profile's own questions, which come in the midst of the next one's */
     Evaluator run_ev;
     Runtime *runtime;
     Batch batch;
     /* Two more fields: which event a row is a view of, and its place with the tracker. */
     uint32_t origin_field, entry_field;
     uint64_t origin_count;
-    RuleStudy *rules;
+    RuleProfile *rules;
     uint64_t *memo; /* of searches */
     uint64_t search_count;
     ARRAY(MatchedEvent) match; /* the one that is passing through the stages */
@@ -91,22 +91,24 @@ struct Study {
 
 /* Before the engine runs. It is freed with the engine, and so is the block that it gives its
  * listener as `user`. Null if there is no memory. */
-Study *study_attach(Ensue *engine, size_t listener_size);
+Profile *profile_attach(Ensue *engine, size_t listener_size);
 
-/* Calls `action` in the study's context, after the run. Returns why that failed, or null. */
-const char *study_call(Study *study, void (*action)(Study *study, void *user), void *user);
+/* Calls `action` in the profile's context, after the run. Returns why that failed, or null. */
+const char *profile_call(Profile *profile, void (*action)(Profile *profile, void *user),
+                         void *user);
 
 /* All the rows of a rule, whatever their keys. */
-Value study_row_count(Study *study, const RuleStudy *rule);
+Value profile_row_count(Profile *profile, const RuleProfile *rule);
 
 /* taps.c */
-void taps_install(Study *study);
+void taps_install(Profile *profile);
 
-/* watch.c: what the taps do. Each reads the event or row to which the study's evaluator is set. */
-void watch_prepare(RuleStudy *rule);
-void watch_event(RuleStudy *rule);
-void watch_stage(RuleStudy *rule, uint32_t stage);
-void watch_settle(RuleStudy *rule);
+/* watch.c: what the taps do. Each reads the event or row to which the profile's evaluator is set.
+ */
+void watch_prepare(RuleProfile *rule);
+void watch_event(RuleProfile *rule);
+void watch_stage(RuleProfile *rule, uint32_t stage);
+void watch_settle(RuleProfile *rule);
 
 static inline uint32_t intake_count(const Rule *rule) {
     return rule->pattern ? rule->pattern->steps.count : 1;
@@ -116,8 +118,8 @@ static inline const Indexes *intake_streams(const Rule *rule, uint32_t intake) {
     return rule->pattern ? &rule->pattern->steps.items[intake].streams : &rule->sources;
 }
 
-static inline bool is_narrowed(const RuleStudy *rule) {
-    return rule->study->wanted_key && rule->rule->key_terms.count > 0;
+static inline bool is_narrowed(const RuleProfile *rule) {
+    return rule->profile->wanted_key && rule->rule->key_terms.count > 0;
 }
 
 #endif

@@ -1,4 +1,3 @@
-/* Fits the inputs to the rules: which streams each supplies, and whether it has their fields. */
 #include "engine/engine.h"
 
 static bool is_input_stream(const Program *program, uint32_t stream) {
@@ -6,7 +5,7 @@ static bool is_input_stream(const Program *program, uint32_t stream) {
 }
 
 static bool is_named_input(const Ensue *engine, Text name) {
-    return names_find(&engine->cx, &engine->given_names, name) != NOT_FOUND;
+    return names_find(&engine->cx, &engine->bindings.given_names, name) != NOT_FOUND;
 }
 
 /* The one stream that the rules read and nothing else supplies. */
@@ -80,7 +79,7 @@ static void fit_live_input(Ensue *engine, Input *input) {
     options->sorts = false;
     options->has_messages = strstr(input->reader.name, "://");
     options->lateness = options->has_lateness ? options->lateness : 2 * SECOND;
-    engine->has_live_input = true;
+    engine->bindings.has_live_input = true;
 }
 
 /* In QLMXS only `while` and the merging of inputs need a time, unless an option asks for one. */
@@ -96,12 +95,12 @@ static bool is_time_irrelevant(const Ensue *engine, const InputOptions *options)
 
 /* Which stream the inputs of one name supply, and their options but for what each file's own name
  * says. A folder has thousands of those, and options may hold a zone or a compiled pattern. */
-typedef struct Binding {
+typedef struct StreamChoice {
     Text given_name, name;
     InputOptions options;
-} Binding;
+} StreamChoice;
 
-static Binding binding_of(Ensue *engine, const Input *input) {
+static StreamChoice binding_of(Ensue *engine, const Input *input) {
     Text name = input->given_name;
     bool has_types = name.length == 0 && options_of_input(engine, name).type_field.length > 0;
     name = name.length > 0 || has_types ? name : implied_stream(engine, input);
@@ -114,19 +113,19 @@ static Binding binding_of(Ensue *engine, const Input *input) {
         fail(&engine->cx, FAILURE_USAGE, "--regex is for --format text only");
     }
     if (options.record_start && options.format != FORMAT_TEXT && options.format != FORMAT_SYSLOG &&
-        options.format != FORMAT_CRI && engine->given_names.count == 1) {
+        options.format != FORMAT_CRI && engine->bindings.given_names.count == 1) {
         fail(&engine->cx, FAILURE_USAGE,
              "--record-start is for --format text, syslog and cri; other formats say themselves "
              "where a record ends");
     }
     if (!has_types && names_find(&engine->cx, &engine->program.stream_names, name) == NO_STREAM) {
-        names_add(&engine->cx, &engine->other_streams, name);
+        names_add(&engine->cx, &engine->bindings.other_streams, name);
         notify(&engine->cx, "warning: no rule reads the input '%s'", SHOWN(name));
     }
-    return (Binding){input->given_name, name, options};
+    return (StreamChoice){input->given_name, name, options};
 }
 
-static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
+static void bind_input(Ensue *engine, Input *input, const StreamChoice *binding) {
     const Program *program = &engine->program;
     Text name = binding->name;
     input->options = binding->options;
@@ -144,17 +143,17 @@ static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
     if (input->is_live) {
         fit_live_input(engine, input);
     }
-    input->stream = names_find(&engine->cx, &program->stream_names, name);
-    if (input->stream != NO_STREAM && !is_input_stream(program, input->stream)) {
+    input->binding.stream = names_find(&engine->cx, &program->stream_names, name);
+    if (input->binding.stream != NO_STREAM && !is_input_stream(program, input->binding.stream)) {
         fail(&engine->cx, FAILURE_USAGE, "'%s' is the name of a rule, so no input can have it",
              SHOWN(name));
     }
     for (uint32_t stream = 0; stream < program->streams.count; stream++) {
         if (input->options.type_field.length > 0 ? is_input_stream(program, stream)
-                                                 : stream == input->stream) {
-            ARRAY_PUSH(&engine->cx, input->streams, stream);
+                                                 : stream == input->binding.stream) {
+            ARRAY_PUSH(&engine->cx, input->binding.streams, stream);
             EACH (field, program->streams.items[stream].fields) {
-                indexes_add_once(&engine->cx, &input->fields, *field);
+                indexes_add_once(&engine->cx, &input->binding.fields, *field);
             }
         }
     }
@@ -162,10 +161,10 @@ static void bind_input(Ensue *engine, Input *input, const Binding *binding) {
 
 void bind_inputs(Ensue *engine) {
     const Program *program = &engine->program;
-    engine->is_stateless =
-        program_is_stateless(program) && !engine->task && !engine->observer.batch;
+    engine->bindings.is_stateless =
+        program_is_stateless(program) && !engine->task && !engine->observers.want_batches;
     EACH (input, engine->inputs) {
-        names_add(&engine->cx, &engine->given_names, (*input)->given_name);
+        names_add(&engine->cx, &engine->bindings.given_names, (*input)->given_name);
     }
     EACH (setting, program->settings) {
         options_of_input(engine, setting->input);
@@ -178,7 +177,7 @@ void bind_inputs(Ensue *engine) {
                         SHOWN(setting->input), SUGGESTED(&suggestion));
         }
     }
-    Binding binding = {0};
+    StreamChoice binding = {0};
     EACH (input, engine->inputs) {
         if ((*input)->number == 0 || !text_equal(binding.given_name, (*input)->given_name)) {
             binding = binding_of(engine, *input);
@@ -195,14 +194,16 @@ void check_input_start(Input *input) {
     Ensue *engine = input->engine;
     Reader *reader = &input->reader;
     /* The next file of a followed input may start again with another header. */
-    if (!reader->is_started || (input->is_checked && input->checked_format == reader->format)) {
+    if (!reader->is_started ||
+        (input->binding.is_checked && input->binding.checked_format == reader->format)) {
         return;
     }
-    input->checked_format = reader->format;
+    input->binding.checked_format = reader->format;
     Shown source = text_shown(text_of(reader->name));
-    input->is_checked = true;
+    input->binding.is_checked = true;
     input_choose_timing(input);
-    if (input->timing == TIMING_OPTIONAL && engine->program.uses_time && reader->seen.count > 0) {
+    if (input->admission.timing == TIMING_OPTIONAL && engine->program.uses_time &&
+        reader->seen.count > 0) {
         fail(&engine->cx, FAILURE_USAGE,
              "the rules use time, and %s has no field with a usual name for it; name one with "
              "--time FIELD, %sor count records with --time row. Its fields are %s",
@@ -243,7 +244,7 @@ void check_input_start(Input *input) {
 
 static bool may_supply(const Input *input, const FieldUse *use) {
     EACH (stream, use->streams) {
-        if (indexes_contain(&input->streams, *stream)) {
+        if (indexes_contain(&input->binding.streams, *stream)) {
             return input->reader.seen.count > 0;
         }
     }
@@ -260,7 +261,7 @@ static bool has_field(const Input *input, uint32_t field) {
 }
 
 bool are_fields_settled(const Input *input) {
-    bool are_found = input->is_checked;
+    bool are_found = input->binding.is_checked;
     EACH (wanted, input->reader.wanted) {
         are_found &= wanted->is_found || input->reader.has_fixed_fields;
     }
@@ -312,28 +313,30 @@ void check_fields(Ensue *engine, bool is_at_end) {
 void check_streams_at_end(Ensue *engine) {
     const Program *program = &engine->program;
     EACH (input, engine->inputs) {
-        if ((*input)->untyped_count > 0) {
+        if ((*input)->admission.untyped_count > 0) {
             Suggestion suggestion = {.wrong = (*input)->options.type_field};
             suggestion_offer_all(&suggestion, &(*input)->reader.seen);
             notify(&engine->cx, "%s: warning: %llu record%s had no '%s', and so no stream%s",
                    SHOWN(text_of((*input)->reader.name)),
-                   (unsigned long long)(*input)->untyped_count, plural((*input)->untyped_count),
-                   SHOWN(suggestion.wrong),
-                   (*input)->untyped_count == (*input)->record_count ? SUGGESTED(&suggestion) : "");
+                   (unsigned long long)(*input)->admission.untyped_count,
+                   plural((*input)->admission.untyped_count), SHOWN(suggestion.wrong),
+                   (*input)->admission.untyped_count == (*input)->admission.record_count
+                       ? SUGGESTED(&suggestion)
+                       : "");
         }
     }
     for (uint32_t stream = 0; stream < program->streams.count; stream++) {
         Text name = program->stream_names.items[stream];
         Suggestion suggestion = {.wrong = name};
         if (is_input_stream(program, stream) && runtime_event_count(engine->runtime, stream) == 0) {
-            suggestion_offer_all(&suggestion, &engine->other_streams);
+            suggestion_offer_all(&suggestion, &engine->bindings.other_streams);
             EACH (rule, program->rules) {
                 suggestion_offer(&suggestion, rule->name);
             }
             notify(&engine->cx, "warning: the stream '%s' got no event%s", SHOWN(name),
                    SUGGESTED(&suggestion));
         } else if (program->streams.items[stream].is_read &&
-                   names_find(&engine->cx, &engine->other_streams, name) != NOT_FOUND) {
+                   names_find(&engine->cx, &engine->bindings.other_streams, name) != NOT_FOUND) {
             notify(&engine->cx,
                    "warning: events of the type '%s' were not used, since a rule has that name",
                    SHOWN(name));

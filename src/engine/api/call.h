@@ -1,6 +1,6 @@
 /* How a call of ensue.h is made: under the trap to which a failure jumps. */
-#ifndef ENGINE_CALL_H
-#define ENGINE_CALL_H
+#ifndef ENGINE_API_CALL_H
+#define ENGINE_API_CALL_H
 
 #include "engine/engine.h"
 

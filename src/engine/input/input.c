@@ -1,9 +1,15 @@
-/* One input, from its reader's batches to events in time order. */
 #include "engine/engine.h"
 
 /* Each takes threads and some megabytes of its own. */
 enum { MAX_INPUTS_READ_AHEAD = 4 };
 enum { MIN_SORT_BUDGET = 32 << 10, MAX_SORT_BUDGET = 16 << 20 };
+
+bool input_needs_time(const Input *input) {
+    const InputOptions *options = &input->options;
+    return input->engine->program.uses_time || options->sorts || options->has_lateness ||
+           options->time_fields.count > 0 || options->time_format || options->time_is_day_number ||
+           options->time_unit;
+}
 
 void input_open_reader(Input *input, bool is_frugal) {
     Ensue *engine = input->engine;
@@ -21,34 +27,34 @@ void input_open_reader(Input *input, bool is_frugal) {
         engine->inputs.count > MAX_INPUTS_READ_AHEAD
             ? 0
             : (engine->cx.thread_count + engine->inputs.count - 2) / engine->inputs.count;
-    reader_init(reader, &engine->program.projection, &input->fields);
+    reader_init(reader, &engine->program.projection, &input->binding.fields);
     reader->batch.is_one_stream = input->options.type_field.length == 0;
-    input->ready = &reader->batch;
-    input->newest = input->released = TIME_MIN;
-    input->times = input->findings.column;
-    input->record_count = input->untyped_count = 0;
+    input->cursor.batch = &reader->batch;
+    input->admission.newest = input->admission.released = TIME_MIN;
+    input->admission.times = input->survey.findings.column;
+    input->admission.record_count = input->admission.untyped_count = 0;
 }
 
 void input_open(Input *input) {
     Ensue *engine = input->engine;
-    input->silent_since = input->idle_since = TIME_NEVER;
-    EACH (field, input->fields) {
-        ARRAY_PUSH(&engine->cx, input->held_fields, *field);
+    input->live.silent_since = input->live.idle_since = TIME_NEVER;
+    EACH (field, input->binding.fields) {
+        ARRAY_PUSH(&engine->cx, input->binding.held_fields, *field);
     }
     /* Events that wait while the rules are changed may then be asked for any field. */
-    input->reader.offers_record = engine->is_resumable && !input->options.sorts &&
+    input->reader.offers_record = engine->options.is_resumable && !input->options.sorts &&
                                   (input->options.lateness > 0 || engine->inputs.count > 1);
     if (input->reader.offers_record) {
-        indexes_add_once(&engine->cx, &input->held_fields, FIELD_RECORD);
+        indexes_add_once(&engine->cx, &input->binding.held_fields, FIELD_RECORD);
     }
-    QUEUE_PUSH(&engine->cx, engine->needing_input, input);
+    QUEUE_PUSH(&engine->cx, engine->merge.needing_input, input);
     /* Until its first record shows a field of that name. */
-    input->timing = input->options.time_is_arrival ? TIMING_ARRIVAL
-                    : input->options.time_is_row   ? TIMING_ROW
-                                                   : TIMING_OWN;
+    input->admission.timing = input->options.time_is_arrival ? TIMING_ARRIVAL
+                              : input->options.time_is_row   ? TIMING_ROW
+                                                             : TIMING_OWN;
     input->cx = &engine->cx;
-    input->stage = input_can_sleep(input) ? INPUT_UNOPENED : INPUT_READING;
-    if (input->stage == INPUT_READING) {
+    input->dormancy.stage = input_can_sleep(input) ? INPUT_UNOPENED : INPUT_READING;
+    if (input->dormancy.stage == INPUT_READING) {
         input_open_reader(input, false);
     }
 }
@@ -68,38 +74,39 @@ static Batch batch_for_ordering(const Input *input) {
 }
 
 static Reorder *make_reorder(const Input *input) {
-    return reorder_create(input->cx, &input->held_fields, batch_for_ordering(input),
+    return reorder_create(input->cx, &input->binding.held_fields, batch_for_ordering(input),
                           input->options.lateness);
 }
 
 /* Once it is known that the input's events have times of their own. */
 static void prepare_ordering(Input *input) {
     Ensue *engine = input->engine;
-    input->has_ordering = true;
-    if (input->options.sorts && input->stage != INPUT_PROBING) {
-        input->sorter = sorter_create(input->cx, &input->fields, batch_for_ordering(input),
-                                      &engine->spill, sort_budget(engine));
+    input->order.is_chosen = true;
+    if (input->options.sorts && input->dormancy.stage != INPUT_PROBING) {
+        input->order.sorter =
+            sorter_create(input->cx, &input->binding.fields, batch_for_ordering(input),
+                          &engine->spill, sort_budget(engine));
     } else if (!input->options.sorts && (input->options.lateness > 0 || input->is_live) &&
-               !input->reorder) {
-        input->reorder = make_reorder(input);
+               !input->order.reorder) {
+        input->order.reorder = make_reorder(input);
     }
 }
 
 void input_take_back(Input *input, bool is_waiting) {
-    Reorder **holder = is_waiting ? &input->reorder : &input->resumed;
+    Reorder **holder = is_waiting ? &input->order.reorder : &input->resumed.events;
     *holder = *holder ? *holder : make_reorder(input);
     reorder_add(*holder, &input->reader.batch, 0);
     Time time = input->reader.batch.heads->time;
     if (!is_waiting) {
         reorder_release(*holder, TIME_NEVER, &time);
-    } else if (time > input->newest) {
+    } else if (time > input->admission.newest) {
         live_hold_early(input, time);
     }
 }
 
 void input_end_file(Input *input) {
     Reader *reader = &input->reader;
-    if (reader->is_started || input->must_rewind ||
+    if (reader->is_started || input->survey.must_rewind ||
         text_trimmed(reader_unread(reader)).length > 0) {
         input->awaits_next_file = true;
         reader_supply(reader, 0);
@@ -109,32 +116,33 @@ void input_end_file(Input *input) {
 }
 
 static bool has_ordered_batch(Input *input) {
-    if (input->resumed && !reorder_next(input->resumed)) {
-        input->resumed = NULL;
+    if (input->resumed.events && !reorder_next(input->resumed.events)) {
+        input->resumed.events = NULL;
     }
-    if (input->resumed) {
-        input->ready = &input->resumed->batch;
+    if (input->resumed.events) {
+        input->cursor.batch = &input->resumed.events->batch;
         return true;
     }
     if (input->is_live) {
         live_take_due(input);
     }
-    input->ready = input->sorter    ? &input->sorter->batch
-                   : input->reorder ? &input->reorder->batch
-                                    : &input->reader.batch;
-    return input->sorter ? input->sorter->is_finished && sorter_next(input->sorter)
-                         : input->reorder && reorder_next(input->reorder);
+    input->cursor.batch = input->order.sorter    ? &input->order.sorter->batch
+                          : input->order.reorder ? &input->order.reorder->batch
+                                                 : &input->reader.batch;
+    return input->order.sorter
+               ? input->order.sorter->is_finished && sorter_next(input->order.sorter)
+               : input->order.reorder && reorder_next(input->order.reorder);
 }
 
 bool input_read(Input *input) {
     if (input->is_live) {
         live_note_silence(input);
     }
-    bool has_batch = (input->has_looked_ahead || look_ahead(input)) && !input->strict_fault &&
+    bool has_batch = (input->survey.is_done || look_ahead(input)) && !input->rejects.strict_fault &&
                      reader_next(&input->reader);
     check_input_start(input);
-    if (input->strict_fault) {
-        fail(input->cx, FAILURE_RUNNING, "%s", input->strict_fault);
+    if (input->rejects.strict_fault) {
+        fail(input->cx, FAILURE_RUNNING, "%s", input->rejects.strict_fault);
     }
     return has_batch;
 }
@@ -143,7 +151,7 @@ static Readiness next_batch(Input *input) {
     Reader *reader = &input->reader;
     while (!has_ordered_batch(input)) {
         if (input_read(input)) {
-            if (!input->has_ordering && input->timing == TIMING_OWN) {
+            if (!input->order.is_chosen && input->admission.timing == TIMING_OWN) {
                 prepare_ordering(input);
             }
             input_admit(input);
@@ -158,10 +166,10 @@ static Readiness next_batch(Input *input) {
         } else if (live_outlasts_its_end(input)) {
             live_note_idle(input, true);
             return INPUT_NEEDS_BYTES;
-        } else if (input->reorder && input->reorder->waiting.count > 0) {
-            reorder_release(input->reorder, TIME_NEVER, &input->released);
-        } else if (input->sorter && !input->sorter->is_finished) {
-            sorter_finish(input->sorter);
+        } else if (input->order.reorder && input->order.reorder->waiting.count > 0) {
+            reorder_release(input->order.reorder, TIME_NEVER, &input->admission.released);
+        } else if (input->order.sorter && !input->order.sorter->is_finished) {
+            sorter_finish(input->order.sorter);
         } else {
             return INPUT_ENDED;
         }
@@ -172,11 +180,11 @@ static Readiness next_batch(Input *input) {
 static Readiness read_on(Input *input) {
     for (;;) {
         Readiness readiness = next_batch(input);
-        uint32_t count = readiness == INPUT_READY ? input->ready->count : 0;
-        input->next_row = (uint32_t)MIN(input->rows_to_skip, count);
-        input->rows_to_skip -= input->next_row;
-        input->given_count += count;
-        if (readiness != INPUT_READY || input->next_row < count) {
+        uint32_t count = readiness == INPUT_READY ? input->cursor.batch->count : 0;
+        input->cursor.next_row = (uint32_t)MIN(input->resumed.rows_to_skip, count);
+        input->resumed.rows_to_skip -= input->cursor.next_row;
+        input->cursor.given_count += count;
+        if (readiness != INPUT_READY || input->cursor.next_row < count) {
             return readiness;
         }
     }
@@ -186,16 +194,17 @@ static Readiness read_on(Input *input) {
 static Readiness probe(Input *input) {
     Readiness readiness = next_batch(input);
     if (readiness == INPUT_READY) {
-        input->first_time = input->ready->heads->time;
+        input->dormancy.first_time = input->cursor.batch->heads->time;
     }
-    return readiness == INPUT_ENDED && input->first_time != TIME_NEVER ? INPUT_READY : readiness;
+    return readiness == INPUT_ENDED && input->dormancy.first_time != TIME_NEVER ? INPUT_READY
+                                                                                : readiness;
 }
 
 Readiness input_advance(Input *input) {
-    if (input->stage == INPUT_UNOPENED) {
+    if (input->dormancy.stage == INPUT_UNOPENED) {
         input_wake(input, !input->options.sorts);
     }
-    if (input->stage == INPUT_PROBING) {
+    if (input->dormancy.stage == INPUT_PROBING) {
         Readiness readiness = probe(input);
         if (readiness != INPUT_NEEDS_BYTES) {
             input_sleep(input);
@@ -205,7 +214,7 @@ Readiness input_advance(Input *input) {
             return readiness;
         }
     }
-    if (input->stage == INPUT_DORMANT) {
+    if (input->dormancy.stage == INPUT_DORMANT) {
         input_wake(input, false);
     }
     Readiness readiness = read_on(input);

@@ -1,0 +1,17 @@
+/* The functions to which the host has its rows and graphs handed. */
+#ifndef ENGINE_API_CALLBACKS_H
+#define ENGINE_API_CALLBACKS_H
+
+#include "ensue.h"
+#include "value/value.h"
+
+typedef struct Callbacks {
+    int (*take_row)(void *user, const EnsueRow *row);
+    int (*take_graph)(void *user, const char *graph, size_t length, uint64_t trends);
+    void *row_user, *graph_user;
+    bool observes_rows;
+} Callbacks;
+
+void hand_out_row(Ensue *engine, uint32_t rule, Value time, Value record);
+
+#endif

@@ -1,0 +1,17 @@
+/* A whole engine as bytes, and back. */
+#ifndef ENGINE_CHECKPOINT_H
+#define ENGINE_CHECKPOINT_H
+
+#include "engine/input/input.h"
+
+/* What became of the rules of the checkpoint that was loaded. */
+typedef struct RuleChanges {
+    bool has_any;
+    const char *fates; /* in words */
+} RuleChanges;
+
+void checkpoint_input(Input *input, Snapshot *s);
+Text checkpoint_save(Ensue *engine, Text note);
+void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output);
+
+#endif

@@ -1,0 +1,33 @@
+/* Gives each record of an input its time and its stream, or sets it aside. */
+#ifndef ENGINE_INPUT_ADMISSION_H
+#define ENGINE_INPUT_ADMISSION_H
+
+#include "formats/event_time.h"
+
+typedef struct Input Input;
+
+/* Where an input's events get their times. */
+typedef enum Timing {
+    TIMING_OWN,     /* a record that has none, or is late, is set aside */
+    TIMING_ROW,     /* record n is at second n */
+    TIMING_ROSTER,  /* all come when the clock starts */
+    TIMING_ARRIVAL, /* the wall clock's, where a record has no usable one */
+    TIMING_OPTIONAL /* the rules need none, and a record may lack one or be late */
+} Timing;
+
+typedef struct Admission {
+    Timing timing;
+    TimeColumn times;
+    Time first_arrival; /* of a record that waited for a second; else 0 */
+    Time newest;        /* of the events that were read */
+    Time released;      /* the time of the last event to be passed on */
+    uint64_t record_count, untyped_count;
+    bool is_timeless; /* so rows have no column for the time */
+    bool has_warned_of_arrival;
+} Admission;
+
+void input_choose_timing(Input *input);
+void input_admit(Input *input); /* its reader's batch */
+uint32_t input_stream_of_type(Input *input, Value type);
+
+#endif

@@ -1,0 +1,35 @@
+/* Which streams each input supplies, and whether it has the fields that rules name. */
+#ifndef ENGINE_INPUT_BINDING_H
+#define ENGINE_INPUT_BINDING_H
+
+#include "base/names.h"
+#include "ensue.h"
+
+typedef struct Input Input;
+
+typedef struct InputBinding {
+    uint32_t stream;         /* of all its events, unless they say their own */
+    Indexes streams, fields; /* that it may supply, and that rules read of those */
+    Indexes held_fields;     /* those, and the whole record if later rules might need more */
+    bool is_checked;
+    const void *checked_format; /* the reader's, when it was checked */
+} InputBinding;
+
+/* Of all inputs together. */
+typedef struct Bindings {
+    bool are_made;
+    bool is_stateless; /* so events may come in any order, or with no time */
+    bool has_live_input;
+    bool has_doubted_times; /* and said so */
+    Names given_names;      /* of the inputs */
+    Names other_streams;    /* that inputs gave and no rule reads */
+    uint32_t checked_count; /* of the inputs, by ensue_check */
+} Bindings;
+
+void bind_inputs(Ensue *engine);
+void check_input_start(Input *input);
+void check_fields(Ensue *engine, bool is_at_end);
+void check_streams_at_end(Ensue *engine);
+bool are_fields_settled(const Input *input);
+
+#endif

@@ -1,0 +1,80 @@
+/* One input, from its reader's batches to events in time order. */
+#ifndef ENGINE_INPUT_INPUT_H
+#define ENGINE_INPUT_INPUT_H
+
+#include "engine/input/admission.h"
+#include "engine/input/binding.h"
+#include "engine/input/dormancy.h"
+#include "engine/input/live.h"
+#include "engine/input/look_ahead.h"
+#include "engine/input/rejects.h"
+#include "engine/order/reorder.h"
+#include "engine/order/sorter.h"
+
+/* What puts the events in time order. */
+typedef struct Ordering {
+    bool is_chosen;
+    Reorder *reorder; /* for a lateness */
+    Sorter *sorter;
+} Ordering;
+
+/* The events that wait for the merge. */
+typedef struct InputCursor {
+    Batch *batch; /* in time order */
+    uint32_t next_row;
+    bool is_ready;        /* it is in the merge */
+    uint64_t given_count; /* of the rows of all those batches */
+} InputCursor;
+
+/* What a checkpoint has left to do. */
+typedef struct Resumption {
+    Reorder *events; /* that were next */
+    uint64_t rows_to_skip, faults_to_skip;
+    bool lacks_saved_field;
+} Resumption;
+
+struct Input {
+    Ensue *engine;
+    uint32_t number;
+    Text given_name; /* empty if it has none */
+    bool is_live;
+    Rewinder rewinder;
+    InputOptions options;
+    Context *cx; /* of the reader, and of what orders its events */
+    Reader reader;
+    bool awaits_next_file;
+    struct Backlog *backlog; /* null unless the host pushes */
+
+    InputBinding binding;
+    Dormancy dormancy;
+    InputSurvey survey;
+    Admission admission;
+    InputRejects rejects;
+    Ordering order;
+    InputCursor cursor;
+    Liveness live;
+    Resumption resumed;
+};
+
+typedef enum Readiness { INPUT_READY, INPUT_NEEDS_BYTES, INPUT_ENDED } Readiness;
+
+void input_open(Input *input);
+void input_open_reader(Input *input, bool is_frugal);
+void input_end_file(Input *input); /* its next bytes start another */
+bool input_read(Input *input);     /* whether its reader has a batch */
+Readiness input_advance(Input *input);
+void input_take_back(Input *input, bool is_waiting); /* the first row of its reader's batch */
+
+/* Whether the rules or the options make anything depend on when its events happened. */
+bool input_needs_time(const Input *input);
+
+/* What it finds now, it will find again. */
+static inline bool input_is_muted(const Input *input) {
+    return input->dormancy.stage == INPUT_PROBING || input->survey.must_rewind;
+}
+
+static inline bool input_is_reread(const Input *input) {
+    return input->options.sorts;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Records that cannot be used. None is dropped in silence. */
+#ifndef ENGINE_INPUT_REJECTS_H
+#define ENGINE_INPUT_REJECTS_H
+
+#include "base/text.h"
+#include "ensue.h"
+#include "time/time.h"
+
+typedef struct InputRejects {
+    uint64_t count;
+    const char *strict_fault; /* which ends the run once the events before it are through */
+} InputRejects;
+
+typedef struct Rejects {
+    uint64_t count, late_count;
+    Time needed_lateness;
+} Rejects;
+
+/* `owner` is the input. */
+void set_aside(void *owner, uint64_t line, const char *cause, Text written);
+void report_set_aside(Ensue *engine);
+
+#endif

@@ -1,0 +1,210 @@
+/* The life of a profile. */
+#include "time/time_text.h"
+#include "tools/explain/tracker.h"
+#include "value/number.h"
+
+#include <stdio.h>
+
+typedef void Action(Profile *profile, void *user);
+
+static bool attempt(Profile *profile, Action *action, void *user) {
+    ATTEMPT(&profile->cx, action(profile, user));
+    return profile->cx.failure == FAILURE_NONE;
+}
+
+static void read_focus(Profile *profile) {
+    const TimeStyle *style = &profile->ev.time_style;
+    Text text = text_of(profile->wanted_time);
+    Value number = number_from_text(text, &profile->ev.arena);
+    Time *time = &profile->focus.time;
+    profile->focus.has_time =
+        number.kind != VALUE_NULL
+            ? number_to_time(number, style->unit ? style->unit : SECOND, time)
+            : time_read(text, &(TimeSpelling){.zone = style->zone, .previous = TIME_MIN}, time) ==
+                  TIME_READ;
+    if (!profile->focus.has_time) {
+        fail(&profile->cx, FAILURE_USAGE,
+             "--at takes an ISO 8601 time, or a number in the input's unit, not '%s'", SHOWN(text));
+    }
+}
+
+static Evaluator evaluator_for(Profile *profile, const Program *program) {
+    Evaluator ev = evaluator_like(&profile->cx, &profile->engine->ev);
+    ev.program = program;
+    return ev;
+}
+
+/* The same source and options give the same numbers to fields and streams. */
+static void start(Profile *profile) {
+    Context *cx = &profile->cx;
+    const Ensue *engine = profile->engine;
+    CompileOptions options = engine->options.compiling;
+    profile->source = (SourceText){cx, engine->source.name, engine->source.text};
+    profile->ev = evaluator_for(profile, &profile->program);
+    profile->ev.time_style = profile->style_at_compiling;
+    compile_again(&profile->program, &engine->program, &profile->source, options, &profile->ev);
+    profile->ev.time_style = engine->ev.time_style;
+    if (profile->wanted_time) {
+        read_focus(profile);
+    }
+    profile->has_times = true;
+    EACH (input, engine->inputs) {
+        profile->has_times &= !(*input)->admission.is_timeless;
+    }
+    profile->origin_field =
+        names_add(cx, &profile->program.projection.fields, text_of("\n(origin)"));
+    profile->entry_field = names_add(cx, &profile->program.projection.fields, text_of("\n(entry)"));
+    profile->rules = NEW_ARRAY(cx, RuleProfile, profile->program.rules.count);
+    for (uint32_t i = 0; i < profile->program.rules.count; i++) {
+        profile->rules[i] = (RuleProfile){profile, &profile->program.rules.items[i], .number = i};
+        watch_prepare(&profile->rules[i]);
+    }
+    taps_install(profile);
+    profile->batch = batch_make(cx, profile->program.projection.fields.count);
+    profile->run_ev = evaluator_for(profile, &profile->tapped);
+    if (profile->listener.start) {
+        profile->listener.start(profile->listener.user);
+    }
+    profile->runtime =
+        runtime_create(&profile->run_ev,
+                       (RowSink){.piece_budget = MIN(engine->options.piece_budget, cx->limit / 4),
+                                 .limit = engine->options.row_limit});
+}
+
+/* Evaluation marks the text that it has warned of, so the engine's own cells must be left alone. */
+static void copy_rows(Profile *profile, const Batch *batch, uint32_t first, uint32_t count) {
+    Batch *copy = &profile->batch;
+    copy->count = count;
+    copy->is_one_stream = batch->is_one_stream;
+    memcpy(copy->heads, batch->heads + first, count * sizeof *copy->heads);
+    for (uint32_t field = 0; field < profile->origin_field; field++) {
+        memcpy(batch_column(copy, field), batch_column(batch, field) + first,
+               count * sizeof(Value));
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        batch_column(copy, profile->origin_field)[row] =
+            value_integer((int64_t)++profile->origin_count);
+    }
+}
+
+static void take_batch(Profile *profile, void *given) {
+    const Batch *batch = given;
+    if (!profile->runtime) {
+        start(profile);
+        profile->first_time = batch->heads->time;
+    }
+    if (profile->listener.batch) {
+        profile->listener.batch(profile->listener.user, batch);
+    }
+    for (uint32_t row = 0; row < batch->count; row += profile->batch.count) {
+        copy_rows(profile, batch, row, MIN(batch->count - row, profile->batch.capacity));
+        profile->event_count += profile->batch.count;
+        profile->clock = profile->last_time = profile->batch.heads[profile->batch.count - 1].time;
+        runtime_push(profile->runtime, &profile->batch);
+        for (uint32_t i = 0; i < profile->program.rules.count; i++) {
+            if (profile->rules[i].tracker) {
+                tracker_advance(profile->rules[i].tracker, profile->clock);
+            }
+        }
+    }
+}
+
+static void take_end(Profile *profile, void *until) {
+    if (!profile->runtime) {
+        start(profile);
+    }
+    if (until) {
+        runtime_advance(profile->runtime, *(Time *)until);
+        profile->clock = MAX(profile->clock, time_plus(*(Time *)until, 1));
+    }
+    runtime_finish(profile->runtime);
+    profile->has_ended = true;
+}
+
+/* The profile may have what the run leaves of --max-memory, and gives way when that is used. */
+static void follow(Profile *profile, Action *action, void *user) {
+    const Context *run = &profile->engine->cx;
+    profile->cx.limit = run->limit - MIN(run->limit, run->reserved);
+    if (profile->interruption[0] || attempt(profile, action, user)) {
+        return;
+    }
+    if (profile->cx.failure == FAILURE_USAGE) {
+        fail(&profile->engine->cx, FAILURE_USAGE, "%s", profile->cx.message);
+    }
+    snprintf(profile->interruption, sizeof profile->interruption, "%.250s",
+             profile->cx.failure == FAILURE_MEMORY ? "they would need more than --max-memory"
+                                                   : profile->cx.message);
+}
+
+static void observe_batch(void *profile, const Batch *batch) {
+    if (batch->count > 0) {
+        follow(profile, take_batch, (Batch *)batch);
+    }
+}
+
+static void observe_end(void *user) {
+    Profile *profile = user;
+    Time until = profile->engine->options.until ? options_until(profile->engine) : 0;
+    follow(profile, take_end, profile->engine->options.until ? &until : NULL);
+}
+
+static void destroy(void *profile) {
+    context_destroy(&((Profile *)profile)->cx);
+}
+
+static void attach(Ensue *engine, size_t listener_size, Profile **made) {
+    Context *run = &engine->cx;
+    Profile *profile = NEW(run, Profile);
+    *profile =
+        (Profile){.engine = engine, .style_at_compiling = engine->ev.time_style, .clock = TIME_MIN};
+    profile->listener.user = memory_zeroed(run, listener_size);
+    context_init(&profile->cx);
+    profile->cx.user = run->user;
+    profile->cx.reallocate = run->reallocate;
+    /* So that it can look into the engine's tables. */
+    profile->cx.hash_seed = run->hash_seed;
+    *context_on_destroy(run, destroy) = profile;
+    observers_add(run, &engine->observers, (Observer){profile, observe_batch, .end = observe_end});
+    *made = profile;
+}
+
+Profile *profile_attach(Ensue *engine, size_t listener_size) {
+    Profile *profile = NULL;
+    ATTEMPT(&engine->cx, attach(engine, listener_size, &profile));
+    return profile;
+}
+
+/* A live run moves its clock with no event, and is stopped before its input ends. */
+static void catch_up(Profile *profile, void *unused) {
+    (void)unused;
+    Time clock = runtime_clock(profile->engine->runtime);
+    if (clock > profile->clock) {
+        runtime_advance(profile->runtime, clock);
+        profile->clock = clock;
+    }
+}
+
+static void conclude(Profile *profile, void *unused) {
+    (void)unused;
+    profile->ev.event = NULL;
+    profile->ev.bound = NULL;
+    for (uint32_t i = 0; profile->runtime && i < profile->program.rules.count; i++) {
+        watch_settle(&profile->rules[i]);
+        if (profile->rules[i].tracker) {
+            tracker_finish(profile->rules[i].tracker);
+        }
+    }
+}
+
+const char *profile_call(Profile *profile, Action *action, void *user) {
+    if (profile->runtime && !profile->has_ended) {
+        follow(profile, catch_up, NULL);
+    }
+    profile->cx.limit = SIZE_MAX;
+    bool is_done = attempt(profile, conclude, NULL) && attempt(profile, action, user);
+    return is_done ? NULL : profile->cx.message;
+}
+
+Value profile_row_count(Profile *profile, const RuleProfile *rule) {
+    return runtime_row_count(profile->runtime, 2 * rule->number + 1);
+}
