@@ -2,8 +2,8 @@
 #ifndef CONNECT_MQTT_MQTT_RECORD_H
 #define CONNECT_MQTT_MQTT_RECORD_H
 
+#include "base/json/json_tokens.h"
 #include "connect/byte_queue.h"
-#include "formats/json/json_tokens.h"
 
 /* Starts zeroed. */
 typedef struct MqttRecord {

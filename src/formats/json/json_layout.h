@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "formats/json/json_tokens.h"
+#include "base/json/json_tokens.h"
 
 typedef struct LaidToken {
     JsonToken token;

@@ -1,8 +1,8 @@
 #include "formats/json/json_mend.h"
 
+#include "base/json/json_tokens.h"
 #include "base/utf8.h"
 #include "formats/json/json_scan.h"
-#include "formats/json/json_tokens.h"
 
 enum { NO_UNIT = -1, UNIT_LENGTH = 6, HIGH_HALF = 0xD800, LOW_HALF = 0xDC00, HALF_MASK = 0xFC00 };
 

@@ -1,6 +1,6 @@
 /* One JSON text as a flat list of tokens, through simdjson. */
-#ifndef FORMATS_JSON_JSON_TOKENS_H
-#define FORMATS_JSON_JSON_TOKENS_H
+#ifndef BASE_JSON_JSON_TOKENS_H
+#define BASE_JSON_JSON_TOKENS_H
 
 #include <stdbool.h>
 #include <stddef.h>

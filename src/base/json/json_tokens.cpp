@@ -1,4 +1,4 @@
-#include "formats/json/json_tokens.h"
+#include "base/json/json_tokens.h"
 
 #include <cstring>
 #include <simdjson.h>
