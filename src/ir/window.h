@@ -34,6 +34,7 @@ typedef struct SlidingPlan {
 typedef struct GroupPlan {
     ARRAY(SeriesPlan) series;
     Time within, slide; /* 0 if the group lasts as long as its key */
+    Time origin;        /* from which the windows count */
     bool fills;
     bool follows_trends; /* it closes with each window of the rule's pattern */
     uint32_t window_slot;

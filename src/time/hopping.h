@@ -1,45 +1,67 @@
-/* Windows that start at each multiple of a slide, counted from the epoch. Window k is
- * [k * slide, k * slide + within). Windows of whole days follow the calendar of a zone. */
+/* Windows that start a slide apart. On the clock that they follow, window k is
+ * [origin + k * slide, origin + k * slide + within).
+ *
+ * A slide that divides a day, or is whole days, follows the wall clock of a zone, so a window is
+ * longer or shorter when the clocks change. One that divides an hour takes from the zone only where
+ * the hour begins, so the hour that comes twice has its windows twice. Any other keeps to UTC.
+ *
+ * Each operation is O(1) in UTC, and a few searches of the zone's changes otherwise. */
 #ifndef TIME_HOPPING_H
 #define TIME_HOPPING_H
 
 #include "time/zone.h"
 
+#define WEEK (7 * DAY)
+
 typedef struct Hopping {
-    Time within, slide;
+    Time within, slide, origin;
     const Zone *zone;
 } Hopping;
 
-static inline Hopping hopping_make(Time within, Time slide, const Zone *zone) {
-    return (Hopping){within, slide, within % DAY == 0 && slide % DAY == 0 ? zone : NULL};
-}
+/* Whether the zone has a say in where such windows lie. */
+bool hopping_follows_zone(Time slide);
 
-static inline Time hopping_instant(const Hopping *hopping, int64_t window, Time into) {
-    Time local;
-    if (__builtin_mul_overflow(window, hopping->slide, &local)) {
-        return window < 0 ? TIME_MIN + 1 : TIME_NEVER - 1;
-    }
-    local = MIN(time_plus(local, into), TIME_NEVER - 1);
-    return hopping->zone ? zone_instant_of(hopping->zone, local, TIME_MIN, 0) : local;
-}
+Hopping hopping_aligned(Time within, Time slide, Time origin, const Zone *zone);
 
-/* One that would start past the end of time holds nothing. */
-static inline Time hopping_start(const Hopping *hopping, int64_t window) {
-    Time start = hopping_instant(hopping, window, 0);
-    return start == TIME_NEVER - 1 ? TIME_NEVER : start;
-}
+/* The origin from which a slide of whole weeks starts on Mondays. */
+Time hopping_monday_origin(Time slide);
 
-static inline Time hopping_end(const Hopping *hopping, int64_t window) {
-    return hopping_instant(hopping, window, hopping->within);
-}
+/* One that would start past the end of time starts at TIME_NEVER, and holds nothing. */
+Time hopping_start(const Hopping *hopping, int64_t window);
+Time hopping_end(const Hopping *hopping, int64_t window);
 
 /* The first window to end after `time`. It may also start after it. */
-static inline int64_t hopping_first_open(const Hopping *hopping, Time time) {
-    int64_t window =
-        floor_divide(time_back(zone_local(hopping->zone, time), hopping->within), hopping->slide) +
-        1;
-    /* Where the clocks go back over midnight, a day has begun although they show the one before. */
-    return window + (hopping->zone && hopping_end(hopping, window) <= time);
+int64_t hopping_first_open(const Hopping *hopping, Time time);
+
+/* The last window to start by `time`. It may also have ended. */
+int64_t hopping_last_started(const Hopping *hopping, Time time);
+
+/* The window that closes next, for one who goes through them in order. */
+typedef struct HoppingCursor {
+    int64_t window;
+    Time end;
+    /* Version 1 of the checkpoints counted from 1970, and used the zone only for whole days. This
+     * many windows, the current one among them, were open in such a one and finish as they began. */
+    int64_t inherited;
+} HoppingCursor;
+
+/* At the first window to end after `time`. */
+HoppingCursor hopping_cursor_at(const Hopping *hopping, Time time);
+Time hopping_cursor_start(const Hopping *hopping, const HoppingCursor *cursor);
+
+/* Goes to the next window, and gives the time from which events belong to it. */
+Time hopping_cursor_advance(const Hopping *hopping, HoppingCursor *cursor);
+
+/* The first time after `time` that hopping_cursor_advance may come to give. */
+Time hopping_cursor_next_start(const Hopping *hopping, const HoppingCursor *cursor, Time time);
+
+/* For an open window that was loaded from version 1. `newest` is the time of its last event, or
+ * TIME_MIN if it has none. */
+void hopping_cursor_inherit(const Hopping *hopping, HoppingCursor *cursor, Time newest);
+
+/* The windows of version 1. */
+static inline Hopping hopping_make(Time within, Time slide, const Zone *zone) {
+    return (Hopping){within, slide, 0, within % DAY == 0 && slide % DAY == 0 ? zone : NULL};
 }
 
 #endif

@@ -68,7 +68,7 @@ static bool note_row(const GroupShape *shape, Group *group, Opener row) {
         group->oldest = group_has_rows(group) ? group->oldest : row.order;
     }
     if (is_inside) {
-        Hopping starts = {hopping->slide, hopping->slide, hopping->zone};
+        Hopping starts = {hopping->slide, hopping->slide, 0, hopping->zone};
         group->next_opening =
             has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
         QUEUE_PUSH(shape->cx, group->openers, row);

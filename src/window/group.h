@@ -47,6 +47,14 @@ void group_results(const GroupShape *shape, Group *group, Value *slots);
 /* Goes on to the next window that has rows; if it is filling, to any that starts by `horizon`. */
 void group_advance(const GroupShape *shape, Group *group, Time horizon);
 
+static inline Time group_window_start(const GroupShape *shape, const Group *group) {
+    return hopping_start(&shape->hopping, group->window);
+}
+
+static inline Time group_window_end(const Group *group) {
+    return group->end;
+}
+
 static inline bool group_has_rows(const Group *group) {
     return QUEUE_COUNT(group->openers) > 0;
 }

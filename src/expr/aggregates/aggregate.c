@@ -235,3 +235,9 @@ const Function aggregate_functions[] = {
     AGGREGATE("cusum", 3, NULL, AGGREGATE_CUSUM),
     {0},
 };
+
+const char *statistic_name(const Statistic *statistic) {
+    return statistic->aggregate == AGGREGATE_DEFINED
+               ? "(host)"
+               : aggregate_functions[statistic->aggregate].name;
+}

@@ -31,6 +31,9 @@ typedef enum Aggregate {
     AGGREGATE_CUSUM,
 } Aggregate;
 
+/* The name by which signatures know its aggregate. */
+const char *statistic_name(const Statistic *statistic);
+
 enum { MAX_MOMENTS = 16 };
 
 /* The count, mean and squared deviations of some numbers. Equal numbers give exactly 0. */
