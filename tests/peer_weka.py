@@ -13,8 +13,9 @@ import harness
 ROOT = Path(__file__).resolve().parent.parent
 WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ROUNDS = int(os.environ.get("ENSUE_ROUNDS", 24))
-PROBE_SOURCES = ["tests/gain_probe.c", "src/learn/gain.c", "src/learn/tree.c", "src/base/array.c",
-                 "src/base/memory.c", "src/base/context.c", "src/base/threads.c"]
+PROBE_SOURCES = ["tests/gain_probe.c", "src/tools/learn/search/gain.c",
+                 "src/tools/learn/search/tree.c", "src/base/array.c", "src/base/memory.c",
+                 "src/base/context.c", "src/base/threads.c"]
 
 
 def output_of(*command, stdin=""):

@@ -30,27 +30,27 @@ bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int6
     return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
 }
 
-bool beacon_open(Beacon *beacon) {
-    beacon->is_raised = false;
-    beacon->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return beacon->descriptor >= 0;
+bool ready_flag_open(ReadyFlag *ready) {
+    ready->is_raised = false;
+    ready->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return ready->descriptor >= 0;
 }
 
-void beacon_close(Beacon *beacon) {
-    if (beacon->descriptor >= 0) {
-        close(beacon->descriptor);
+void ready_flag_close(ReadyFlag *ready) {
+    if (ready->descriptor >= 0) {
+        close(ready->descriptor);
     }
 }
 
-void beacon_set(Beacon *beacon, bool is_raised) {
-    if (beacon->is_raised == is_raised) {
+void ready_flag_set(ReadyFlag *ready, bool is_raised) {
+    if (ready->is_raised == is_raised) {
         return;
     }
-    beacon->is_raised = is_raised;
+    ready->is_raised = is_raised;
     eventfd_t count = 1;
     if (is_raised) {
-        eventfd_write(beacon->descriptor, count);
+        eventfd_write(ready->descriptor, count);
     } else {
-        eventfd_read(beacon->descriptor, &count);
+        eventfd_read(ready->descriptor, &count);
     }
 }

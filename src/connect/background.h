@@ -17,14 +17,15 @@ int64_t milliseconds_now(void);
 /* Returns false once `deadline`, in the terms of milliseconds_now, has passed. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);
 
-/* A descriptor that is readable while it is raised. Its user holds a lock around changes. */
-typedef struct Beacon {
+/* A flag for poll: its descriptor is readable while it is raised.
+ * Its user holds a lock around changes. */
+typedef struct ReadyFlag {
     int descriptor;
     _Atomic bool is_raised;
-} Beacon;
+} ReadyFlag;
 
-bool beacon_open(Beacon *beacon);
-void beacon_close(Beacon *beacon);
-void beacon_set(Beacon *beacon, bool is_raised);
+bool ready_flag_open(ReadyFlag *ready);
+void ready_flag_close(ReadyFlag *ready);
+void ready_flag_set(ReadyFlag *ready, bool is_raised);
 
 #endif

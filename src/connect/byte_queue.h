@@ -1,5 +1,6 @@
-/* Bytes that are added at one end and taken from the other. They come from malloc, since brokers
- * work on threads that have no context to fail. */
+/* Bytes that are added at one end, in amortized O(1) for each, and taken from the other by
+ * moving `begin`. A zeroed queue is empty. The memory comes from malloc, since brokers work on
+ * threads that have no context to fail. */
 #ifndef CONNECT_BYTE_QUEUE_H
 #define CONNECT_BYTE_QUEUE_H
 

@@ -3,6 +3,7 @@
 #include "connect/broker/broker_fault.h"
 #include "connect/file/fingerprint.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -67,9 +68,9 @@ static bool has_same_tail(const Source *source) {
            memcmp(now, source->tail, length) == 0;
 }
 
-static ReadStatus start_again(Source *source, ReadStatus seam) {
+static ReadStatus start_again(Source *source, ReadStatus status) {
     source->file.offset = source->tail_length = 0;
-    return seam;
+    return status;
 }
 
 /* A writer may go on with the old file for a while, so that is left only once the new one has
@@ -156,7 +157,7 @@ static ReadStatus read_followed(Source *source, char *room, size_t size, size_t 
     return READ_IDLE;
 }
 
-/* How much of a regular file on disk its place depends on. */
+/* How much of a regular file on disk its position depends on. */
 static uint64_t extent_of(const Source *source, bool is_reread) {
     const FileSource *file = &source->file;
     return is_reread || (file->is_packed && file->offset > 0) ? (uint64_t)file->identity.st_size
@@ -164,43 +165,37 @@ static uint64_t extent_of(const Source *source, bool is_reread) {
 }
 
 /* Only a followed file may change under its reader, so that of any other is taken once. */
-static uint64_t print_of(Source *source, uint64_t extent) {
-    if (source->followed_path || !source->print || source->printed_extent != extent) {
-        source->printed_extent = extent;
-        source->print = file_source_print(&source->file, extent);
+static uint64_t cached_fingerprint(Source *source, uint64_t extent) {
+    if (source->followed_path || !source->fingerprint || source->fingerprint_extent != extent) {
+        source->fingerprint_extent = extent;
+        source->fingerprint = file_source_fingerprint(&source->file, extent);
     }
-    return source->print;
+    return source->fingerprint;
 }
 
 static ReadStatus read_file(Source *source, char *room, size_t size, size_t *length,
                             BrokerFault *fault) {
     const char *cause = NULL;
-    ReadStatus read_status = file_source_read(&source->file, room, size, length, &cause);
-    if (read_status == READ_FAILED) {
+    ReadStatus status = file_source_read(&source->file, room, size, length, &cause);
+    if (status == READ_FAILED) {
         fault_of_running(fault, "cannot read %s: %s", SHOWN(text_of(source->name)), cause);
-    } else if (read_status == READ_END && source->saves_position && source_is_regular(source)) {
-        print_of(source, extent_of(source, false));
+    } else if (status == READ_END && source->saves_position && source_is_regular(source)) {
+        cached_fingerprint(source, extent_of(source, false));
     }
-    return read_status;
+    return status;
 }
 
 ReadStatus source_read(Source *source, char *room, size_t size, size_t *length,
                        BrokerFault *fault) {
-    static const ReadStatus of_supply[] = {[SUPPLY_BYTES] = READ_BYTES,
-                                           [SUPPLY_SILENT] = READ_IDLE,
-                                           [SUPPLY_BEHIND] = READ_BEHIND,
-                                           [SUPPLY_ENDED] = READ_END,
-                                           [SUPPLY_FAILED] = READ_FAILED};
-    ReadStatus read_status = source->seam;
-    source->seam = READ_BYTES;
-    if (read_status == READ_BYTES) {
-        read_status = source->broker
-                          ? of_supply[broker_source_read(source->broker, room, size, length, fault)]
-                          : (source->followed_path ? read_followed : read_file)(source, room, size,
-                                                                                length, fault);
+    ReadStatus status = source->pending;
+    source->pending = READ_BYTES;
+    if (status == READ_BYTES) {
+        status = source->broker ? broker_source_read(source->broker, room, size, length, fault)
+                                : (source->followed_path ? read_followed : read_file)(
+                                      source, room, size, length, fault);
     }
-    source->has_ended = read_status == READ_END;
-    return read_status;
+    source->has_ended = status == READ_END;
+    return status;
 }
 
 int source_descriptor(const Source *source) {
@@ -209,34 +204,34 @@ int source_descriptor(const Source *source) {
                                        : source->file.descriptor;
 }
 
-/* How much of a regular file has been given, how much on disk that covers, and its print. */
-typedef struct FilePlace {
-    uint64_t offset, extent, print, inode;
+/* How much of a regular file has been given, how much on disk that covers, and its fingerprint. */
+typedef struct FilePosition {
+    uint64_t offset, extent, fingerprint, inode;
     bool is_drained; /* nothing is left of that extent, not even to be set aside */
-} FilePlace;
+} FilePosition;
 
-static FilePlace place_at(const char *position) {
+static FilePosition parse_position(const char *position) {
     char *rest;
-    FilePlace place = {.offset = strtoull(position, &rest, 10)};
-    place.extent = strtoull(rest, &rest, 10);
-    place.print = strtoull(rest, &rest, 10);
-    place.inode = strtoull(rest, &rest, 10);
-    place.is_drained = strcmp(rest, " " ENDED) == 0;
-    return place;
+    FilePosition saved = {.offset = strtoull(position, &rest, 10)};
+    saved.extent = strtoull(rest, &rest, 10);
+    saved.fingerprint = strtoull(rest, &rest, 10);
+    saved.inode = strtoull(rest, &rest, 10);
+    saved.is_drained = strcmp(rest, " " ENDED) == 0;
+    return saved;
 }
 
 uint64_t inode_at(const char *position) {
-    return place_at(position).inode;
+    return parse_position(position).inode;
 }
 
-static bool has_print(Source *source, FilePlace place) {
-    return print_of(source, place.extent) == place.print;
+static bool has_fingerprint(Source *source, FilePosition saved) {
+    return cached_fingerprint(source, saved.extent) == saved.fingerprint;
 }
 
 bool source_was_at(Source *source, const char *position) {
-    FilePlace place = place_at(position);
-    return source_is_regular(source) && place.inode == source->file.identity.st_ino &&
-           place.extent > 0 && has_print(source, place);
+    FilePosition saved = parse_position(position);
+    return source_is_regular(source) && saved.inode == source->file.identity.st_ino &&
+           saved.extent > 0 && has_fingerprint(source, saved);
 }
 
 bool source_position(Source *source, bool is_reread, Shown *position) {
@@ -253,25 +248,26 @@ bool source_position(Source *source, bool is_reread, Shown *position) {
     bool is_drained = !is_reread && (file->ending == READ_LEFTOVER || file->ending == READ_END);
     snprintf(position->string, sizeof position->string,
              "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "%s", is_reread ? 0 : file->offset,
-             extent, print_of(source, extent), (uint64_t)file->identity.st_ino,
+             extent, cached_fingerprint(source, extent), (uint64_t)file->identity.st_ino,
              is_drained ? " " ENDED : "");
-    return source->seam == READ_BYTES && (!source->followed_path || has_same_tail(source));
+    return source->pending == READ_BYTES && (!source->followed_path || has_same_tail(source));
 }
 
 void source_rewind(Source *source) {
+    assert(source_is_regular(source));
     source->has_ended = false;
     file_source_seek(&source->file, 0);
 }
 
-/* By its print; and, unless that is 0, by its inode. */
-static bool find_rotated(Source *source, FilePlace place, uint64_t inode) {
+/* By its fingerprint; and, unless that is 0, by its inode. */
+static bool find_rotated(Source *source, FilePosition saved, uint64_t inode) {
     glob_t found = siblings_of(source);
     bool is_found = false;
     for (size_t i = 0; i < found.gl_pathc && !is_found; i++) {
         struct stat other;
         is_found = stat(found.gl_pathv[i], &other) == 0 && S_ISREG(other.st_mode) &&
                    (!inode || other.st_ino == inode) && change_file(source, found.gl_pathv[i]) &&
-                   has_print(source, place);
+                   has_fingerprint(source, saved);
     }
     globfree(&found);
     return is_found;
@@ -282,20 +278,20 @@ bool source_resume(Source *source, const char *position, bool is_reread, BrokerF
         return broker_source_start(source->broker, position, fault);
     }
     if (!position || !source_is_regular(source) || !is_digit(*position)) {
-        source->seam = !position                      ? READ_BYTES
-                       : strcmp(position, ENDED) == 0 ? READ_NEXT_FILE
-                                                      : READ_NEXT_AFTER_CUT;
+        source->pending = !position                      ? READ_BYTES
+                          : strcmp(position, ENDED) == 0 ? READ_NEXT_FILE
+                                                         : READ_NEXT_AFTER_CUT;
         return true;
     }
-    FilePlace place = place_at(position);
+    FilePosition saved = parse_position(position);
     /* The start of a new file may equal all that was read of the old one, such as its header. */
-    bool is_renamed = source->followed_path && place.inode != source->file.identity.st_ino &&
-                      find_rotated(source, place, place.inode);
+    bool is_renamed = source->followed_path && saved.inode != source->file.identity.st_ino &&
+                      find_rotated(source, saved, saved.inode);
     if (source->followed_path && !is_renamed) {
         change_file(source, source->followed_path);
     }
-    bool is_same = has_print(source, place) &&
-                   (!is_reread || place.extent == (uint64_t)source->file.identity.st_size);
+    bool is_same = has_fingerprint(source, saved) &&
+                   (!is_reread || saved.extent == (uint64_t)source->file.identity.st_size);
     if (!is_same && !source->followed_path) {
         return fault_of_running(
             fault,
@@ -303,18 +299,18 @@ bool source_resume(Source *source, const char *position, bool is_reread, BrokerF
             "--state folder to start afresh",
             SHOWN(text_of(source->name)));
     }
-    if (!is_same && !find_rotated(source, place, 0)) {
+    if (!is_same && !find_rotated(source, saved, 0)) {
         tell(source, "is another file than when the state was saved, and is read from its start; "
                      "the rest of the old one is not found");
-        source->seam = READ_NEXT_AFTER_CUT;
+        source->pending = READ_NEXT_AFTER_CUT;
         return change_file(source, source->followed_path) ||
                fault_of_running(fault, "cannot open %s: %s", SHOWN(text_of(source->name)),
                                 strerror(errno));
     }
-    file_source_seek(&source->file, place.offset);
+    file_source_seek(&source->file, saved.offset);
     if (source->followed_path) {
         note_tail(source);
-    } else if (place.is_drained && place.extent == (uint64_t)source->file.identity.st_size) {
+    } else if (saved.is_drained && saved.extent == (uint64_t)source->file.identity.st_size) {
         source->file.ending = READ_END;
     }
     return true;

@@ -1,5 +1,11 @@
-/* One input of a run: a file, a followed file, a pipe or a broker's partition. A read never waits,
- * and the place that it has got to can be saved as a line of text. */
+/* One input of a run: a file, a followed file, a pipe or a broker's partition. The order of
+ * calls is
+ *
+ *   source_open_file or setting `broker`, source_resume, source_read..., source_close.
+ *
+ * Only a broker must be resumed. A read never waits. Between reads, source_position gives a line
+ * of text from which a later run can resume. For a regular file, that takes a fingerprint, which
+ * reads at most 256 KB. */
 #ifndef CONNECT_SOURCE_H
 #define CONNECT_SOURCE_H
 
@@ -16,9 +22,9 @@ typedef struct Source {
 
     const char *followed_path; /* or null */
     bool has_ended;
-    ReadStatus seam; /* to be told before the next bytes; ARRIVAL_BYTES if there is none */
-    uint64_t printed_extent, print; /* the last fingerprint that was taken */
-    bool saves_position;            /* so it is taken at the end, while the file is still there */
+    ReadStatus pending; /* to be told before the next bytes; READ_BYTES if there is none */
+    uint64_t fingerprint_extent, fingerprint; /* the last fingerprint that was taken */
+    bool saves_position; /* so one is taken at the end, while the file is still there */
     /* The last bytes, by which a followed file is seen to have been written anew. */
     char tail[64];
     size_t tail_length;

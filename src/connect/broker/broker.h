@@ -1,10 +1,14 @@
 /* Brokers, as sources of bytes and as sinks of rows. Each connects in the background, and again
- * with back-off whenever it has to. No call waits unless it says so, and all come from one thread.
- */
+ * with back-off whenever it has to. No call waits unless it says so, and all come from one
+ * thread. The order of calls is
+ *
+ *   broker_sources_open, then for each: broker_source_start, _read..., _close;
+ *   broker_sink_open, broker_sink_write and broker_sink_sync in any order, broker_sink_close. */
 #ifndef CONNECT_BROKER_BROKER_H
 #define CONNECT_BROKER_BROKER_H
 
 #include "base/text.h"
+#include "connect/read_status.h"
 
 typedef struct BrokerSource BrokerSource;
 typedef struct BrokerSink BrokerSink;
@@ -18,8 +22,8 @@ typedef struct BrokerSetup {
     bool is_raw;
     /* It may be called from any thread, and never with a secret. */
     void (*notice)(const char *message);
-    /* A call that waits gives up once this is true; a sink that is connected, some seconds later.
-     */
+    /* A call that waits gives up once this is true. A sink that is connected first waits some
+     * seconds more. */
     bool (*is_stopping)(void);
 } BrokerSetup;
 
@@ -27,14 +31,6 @@ typedef struct BrokerFault {
     bool is_usage; /* the address or the settings are wrong */
     char message[512];
 } BrokerFault;
-
-typedef enum Supply {
-    SUPPLY_BYTES,
-    SUPPLY_SILENT, /* there is nothing now, and nothing is known to be on its way */
-    SUPPLY_BEHIND, /* there is nothing now, but the connection is down or a backlog is coming */
-    SUPPLY_ENDED,
-    SUPPLY_FAILED,
-} Supply;
 
 bool is_broker_address(const char *word);
 
@@ -54,8 +50,8 @@ const char *broker_source_name(const BrokerSource *source);
 bool broker_source_start(BrokerSource *source, const char *position, BrokerFault *fault);
 
 /* Messages, each with a line end after it. One that is larger than the room comes in parts. */
-Supply broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
-                          BrokerFault *fault);
+ReadStatus broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
+                              BrokerFault *fault);
 
 /* Becomes readable, for poll, when a read may give something else than the last one did. */
 int broker_source_descriptor(const BrokerSource *source);

@@ -4,48 +4,48 @@
 
 #include "connect/broker/broker_link.h"
 
-typedef struct Adapter {
+typedef struct BrokerAdapter {
     int port, tls_port; /* by default */
     /* Says what is wrong with the subject or topic, or gives null. */
     const char *(*check_subject)(const char *subject, bool is_sink);
     /* On the main thread. It gives 0 after a fault, and is null if the broker has no partitions. */
-    size_t (*count_partitions)(Link *link);
-    /* These are the link's thread. They return when the link no longer goes on. */
-    void (*receive)(Link *link);
-    void (*send)(Link *link, BrokerSink *sink);
-} Adapter;
+    size_t (*count_partitions)(BrokerLink *link);
+    /* These are the link's thread. They return when the link stops running. */
+    void (*receive)(BrokerLink *link);
+    void (*send)(BrokerLink *link, BrokerSink *sink);
+} BrokerAdapter;
 
-extern const Adapter nats_adapter, mqtt_adapter, kafka_adapter;
+extern const BrokerAdapter nats_adapter, mqtt_adapter, kafka_adapter;
 
-/* A place between messages. */
-typedef struct Mark {
+/* A position between messages. */
+typedef struct BrokerOffset {
     int64_t next; /* the number of the message after it, or FROM_EARLIEST */
     int64_t time; /* the broker's for the message before it, where that is of use */
-} Mark;
+} BrokerOffset;
 
 enum { FROM_EARLIEST = -1 };
 
-BrokerSource *broker_source_of(const Link *link, size_t partition);
-Mark broker_source_first_offset(const BrokerSource *source);
+BrokerSource *broker_source_of(const BrokerLink *link, size_t partition);
+BrokerOffset broker_source_first_offset(const BrokerSource *source);
 
 /* Never waits: ask for room before taking more from the broker. An empty message only moves the
  * position, and `is_last` says that the broker has no other now. */
-void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_last);
+void broker_source_put(BrokerSource *source, Text message, BrokerOffset after, bool is_last);
 void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up);
 
-/* A read rouses the link when it makes either of these true. */
+/* A read wakes the link when it makes either of these true. */
 bool broker_source_has_room(BrokerSource *source);
 bool broker_source_is_drained(BrokerSource *source);
 
 /* The oldest rows that are not acknowledged, without line ends. They last until the next call. */
-typedef struct Rows {
+typedef struct PendingRows {
     const Text *items;
     size_t count;
     uint64_t first_number; /* counted over the run */
-} Rows;
+} PendingRows;
 
 /* Waits for at most a tick if there are none. */
-Rows broker_sink_rows(BrokerSink *sink);
+PendingRows broker_sink_rows(BrokerSink *sink);
 void broker_sink_acknowledge(BrokerSink *sink, size_t count);
 
 #endif

@@ -15,16 +15,16 @@ enum { FIRST_BACK_OFF_MS = 50, LONGEST_BACK_OFF_MS = 5000, STOP_SECONDS = 3 };
 /* The build defines each of these as the adapter's address, or as null to leave it out. */
 static const struct {
     const char *scheme, *option;
-    const Adapter *adapter;
+    const BrokerAdapter *adapter;
 } kinds[] = {
     {"nats", "ENSUE_NATS", ENSUE_NATS_ADAPTER},
     {"mqtt", "ENSUE_MQTT", ENSUE_MQTT_ADAPTER},
     {"kafka", "ENSUE_KAFKA", ENSUE_KAFKA_ADAPTER},
 };
 
-static Link *open_links;
+static BrokerLink *open_links;
 
-static bool choose_adapter(Link *link, bool is_sink, BrokerFault *fault) {
+static bool choose_adapter(BrokerLink *link, bool is_sink, BrokerFault *fault) {
     const char *shown = link->shown.string;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (strcmp(link->address.scheme, kinds[i].scheme) != 0) {
@@ -43,7 +43,7 @@ static bool choose_adapter(Link *link, bool is_sink, BrokerFault *fault) {
         fault, "%s: an address starts with nats://, mqtt:// or kafka://, with TLS too", shown);
 }
 
-static bool set_up(Link *link, const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
+static bool set_up(BrokerLink *link, const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
     BrokerAddress *address = &link->address;
     if (!broker_address_parse(setup->address, address, fault) ||
         !choose_adapter(link, is_sink, fault) ||
@@ -59,8 +59,8 @@ static bool set_up(Link *link, const BrokerSetup *setup, bool is_sink, BrokerFau
     return link->identity || !setup->identity || fault_of_running(fault, "out of memory");
 }
 
-Link *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
-    Link *link = calloc(1, sizeof *link);
+BrokerLink *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
+    BrokerLink *link = calloc(1, sizeof *link);
     if (!link) {
         fault_of_running(fault, "out of memory");
         return NULL;
@@ -71,8 +71,9 @@ Link *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
     link->is_raw = setup->is_raw;
     link->notice = setup->notice;
     link->is_stopping = setup->is_stopping;
-    for (const Link *other = open_links; other; other = other->next_open) {
-        link->twins += other->sources && strcmp(other->shown.string, link->shown.string) == 0;
+    for (const BrokerLink *other = open_links; other; other = other->next_open) {
+        link->duplicate_count +=
+            other->sources && strcmp(other->shown.string, link->shown.string) == 0;
     }
     link->next_open = open_links;
     open_links = link;
@@ -83,7 +84,8 @@ Link *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
     return link;
 }
 
-bool link_start(Link *link, void *(*work)(void *argument), void *argument, BrokerFault *fault) {
+bool link_start(BrokerLink *link, void *(*work)(void *argument), void *argument,
+                BrokerFault *fault) {
     sigset_t before = signals_block();
     int error = pthread_create(&link->thread, NULL, work, argument);
     signals_restore(&before);
@@ -92,7 +94,7 @@ bool link_start(Link *link, void *(*work)(void *argument), void *argument, Broke
                                                 link->shown.string, strerror(error));
 }
 
-bool link_stop(Link *link) {
+bool link_stop(BrokerLink *link) {
     pthread_mutex_lock(&link->lock);
     link->is_closing = true;
     pthread_cond_broadcast(&link->changed);
@@ -104,8 +106,8 @@ bool link_stop(Link *link) {
     return !link->has_thread || pthread_timedjoin_np(link->thread, NULL, &deadline) == 0;
 }
 
-void link_free(Link *link) {
-    Link **place = &open_links;
+void link_free(BrokerLink *link) {
+    BrokerLink **place = &open_links;
     while (*place != link) {
         place = &(*place)->next_open;
     }
@@ -117,14 +119,14 @@ void link_free(Link *link) {
     free(link);
 }
 
-bool link_goes_on(Link *link) {
+bool link_is_running(BrokerLink *link) {
     pthread_mutex_lock(&link->lock);
     bool goes_on = !link->is_closing && link->state != LINK_FAILED;
     pthread_mutex_unlock(&link->lock);
     return goes_on;
 }
 
-bool link_has_failed(Link *link) {
+bool link_has_failed(BrokerLink *link) {
     pthread_mutex_lock(&link->lock);
     bool has_failed = link->state == LINK_FAILED;
     pthread_mutex_unlock(&link->lock);
@@ -132,7 +134,7 @@ bool link_has_failed(Link *link) {
 }
 
 /* Returns the state before, or LINK_FAILED if the link does not go on. */
-static LinkState change_state(Link *link, LinkState state, const BrokerFault *fault) {
+static LinkState change_state(BrokerLink *link, LinkState state, const BrokerFault *fault) {
     pthread_mutex_lock(&link->lock);
     LinkState before = link->is_closing ? LINK_FAILED : link->state;
     if (before != LINK_FAILED && before != state) {
@@ -149,7 +151,7 @@ static LinkState change_state(Link *link, LinkState state, const BrokerFault *fa
     return before;
 }
 
-void link_up(Link *link) {
+void link_up(BrokerLink *link) {
     if (change_state(link, LINK_UP, NULL) == LINK_DOWN) {
         link_notice(link, link->shown.string, link->was_ever_up ? "connected again" : "connected");
     }
@@ -157,7 +159,7 @@ void link_up(Link *link) {
     link->failed_tries = 0;
 }
 
-void link_down(Link *link, const char *why) {
+void link_down(BrokerLink *link, const char *why) {
     LinkState before = change_state(link, LINK_DOWN, NULL);
     if (before == LINK_NEW || before == LINK_UP) {
         link_notice(link, link->shown.string, "%s (%s); trying again",
@@ -172,7 +174,7 @@ static void write_message(BrokerFault *fault, const char *name, const char *form
     vsnprintf(fault->message + used, sizeof fault->message - used, format, arguments);
 }
 
-void link_fail(Link *link, const char *format, ...) {
+void link_fail(BrokerLink *link, const char *format, ...) {
     BrokerFault fault = {.is_usage = false};
     va_list arguments;
     va_start(arguments, format);
@@ -181,7 +183,7 @@ void link_fail(Link *link, const char *format, ...) {
     change_state(link, LINK_FAILED, &fault);
 }
 
-void link_refuse(Link *link, const char *format, ...) {
+void link_refuse(BrokerLink *link, const char *format, ...) {
     BrokerFault fault = {.is_usage = true};
     va_list arguments;
     va_start(arguments, format);
@@ -190,7 +192,7 @@ void link_refuse(Link *link, const char *format, ...) {
     change_state(link, LINK_FAILED, &fault);
 }
 
-void link_notice(const Link *link, const char *name, const char *format, ...) {
+void link_notice(const BrokerLink *link, const char *name, const char *format, ...) {
     BrokerFault notice;
     va_list arguments;
     va_start(arguments, format);
@@ -199,11 +201,11 @@ void link_notice(const Link *link, const char *name, const char *format, ...) {
     link->notice(notice.message);
 }
 
-Host link_host(const Link *link) {
+Host link_host(const BrokerLink *link) {
     return link->address.hosts[link->host_turn % link->address.host_count];
 }
 
-void link_back_off(Link *link) {
+void link_back_off(BrokerLink *link) {
     unsigned rounds = link->failed_tries++ / link->address.host_count;
     int64_t pause = MIN(FIRST_BACK_OFF_MS << MIN(rounds, 10), LONGEST_BACK_OFF_MS);
     /* Clients that lost one broker should not all come back at one instant. */
@@ -216,19 +218,19 @@ void link_back_off(Link *link) {
     pthread_mutex_unlock(&link->lock);
 }
 
-void link_rest(Link *link) {
+void link_sleep(BrokerLink *link) {
     int64_t deadline = milliseconds_now() + LINK_TICK_MS;
     pthread_mutex_lock(&link->lock);
-    while (!link->is_closing && !link->is_roused &&
+    while (!link->is_closing && !link->is_woken &&
            condition_wait_until(&link->changed, &link->lock, deadline)) {
     }
-    link->is_roused = false;
+    link->is_woken = false;
     pthread_mutex_unlock(&link->lock);
 }
 
-void link_rouse(Link *link) {
+void link_wake(BrokerLink *link) {
     pthread_mutex_lock(&link->lock);
-    link->is_roused = true;
+    link->is_woken = true;
     pthread_cond_broadcast(&link->changed);
     pthread_mutex_unlock(&link->lock);
 }

@@ -12,29 +12,29 @@
 #include "connect/broker/broker_settings.h"
 
 enum {
-    LINK_TICK_MS = 100,      /* the longest that a thread waits without looking at the link */
-    LINK_PATIENCE_MS = 10000 /* for an answer from the broker */
+    LINK_TICK_MS = 100,     /* the longest that a thread waits without looking at the link */
+    LINK_TIMEOUT_MS = 10000 /* for an answer from the broker */
 };
 
 typedef enum LinkState { LINK_NEW, LINK_UP, LINK_DOWN, LINK_FAILED } LinkState;
 
-typedef struct Link {
+typedef struct BrokerLink {
     /* These do not change once the thread runs. */
-    const struct Adapter *adapter;
+    const struct BrokerAdapter *adapter;
     BrokerAddress address;
     BrokerSettings settings;
     Shown shown;
-    char *identity; /* or null */
-    unsigned twins; /* how many links with this address were open before it */
+    char *identity;           /* or null */
+    unsigned duplicate_count; /* how many links with this address were open before it */
     bool is_raw;
     void (*notice)(const char *message);
     bool (*is_stopping)(void);
-    void (*on_change)(struct Link *link); /* of the state, with the lock held; or null */
+    void (*on_change)(struct BrokerLink *link); /* of the state, with the lock held; or null */
     BrokerSource *sources;
     size_t source_count;
 
     /* The main thread's. */
-    struct Link *next_open;
+    struct BrokerLink *next_open;
     pthread_t thread;
     bool has_thread;
     size_t started_count, closed_count;
@@ -49,35 +49,38 @@ typedef struct Link {
     pthread_cond_t changed;
     LinkState state;
     BrokerFault fault;
-    bool is_closing, is_roused;
-} Link;
+    bool is_closing, is_woken;
+} BrokerLink;
 
 /* For the main thread. */
-Link *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault);
-bool link_start(Link *link, void *(*work)(void *argument), void *argument, BrokerFault *fault);
-void link_free(Link *link);
+BrokerLink *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault);
+bool link_start(BrokerLink *link, void *(*work)(void *argument), void *argument,
+                BrokerFault *fault);
+void link_free(BrokerLink *link);
 
 /* Ends the thread. False if that is stuck in a call, and all that it uses must be left to it. */
-bool link_stop(Link *link);
+bool link_stop(BrokerLink *link);
 
 /* For the link's thread. */
-bool link_goes_on(Link *link); /* it has not failed, and is not being closed */
-bool link_has_failed(Link *link);
-void link_up(Link *link);
-void link_down(Link *link, const char *why);
-void link_fail(Link *link, const char *format, ...) PRINTF_LIKE(2, 3);
-void link_refuse(Link *link, const char *format, ...) PRINTF_LIKE(2, 3); /* a fault of usage */
-void link_notice(const Link *link, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+bool link_is_running(BrokerLink *link); /* it has not failed, and is not being closed */
+bool link_has_failed(BrokerLink *link);
+void link_up(BrokerLink *link);
+void link_down(BrokerLink *link, const char *why);
+void link_fail(BrokerLink *link, const char *format, ...) PRINTF_LIKE(2, 3);
+void link_refuse(BrokerLink *link, const char *format, ...)
+    PRINTF_LIKE(2, 3); /* a fault of usage */
+void link_notice(const BrokerLink *link, const char *name, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* The host to try, and its port. */
-Host link_host(const Link *link);
+Host link_host(const BrokerLink *link);
 
 /* Waits, longer after each try that failed, and turns to the next host. */
-void link_back_off(Link *link);
+void link_back_off(BrokerLink *link);
 
-/* Waits for at most a tick, or until any thread has roused the link. */
-void link_rest(Link *link);
-void link_rouse(Link *link);
+/* Waits for at most a tick, or until any thread has woken the link. */
+void link_sleep(BrokerLink *link);
+void link_wake(BrokerLink *link);
 
 uint64_t random_number(void);
 

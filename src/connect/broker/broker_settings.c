@@ -29,7 +29,7 @@ static const struct {
     [SETTING_MECHANISM] = {"mechanism", "kafka", "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512"},
 };
 
-static bool applies(Setting setting, const char *scheme) {
+static bool applies(BrokerSetting setting, const char *scheme) {
     return !known[setting].only_for || strcmp(known[setting].only_for, scheme) == 0;
 }
 
@@ -40,7 +40,7 @@ static bool store(char **place, Text value, BrokerFault *fault) {
 }
 
 static bool read_environment(BrokerSettings *settings, const char *scheme, BrokerFault *fault) {
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+    for (BrokerSetting setting = 0; setting < SETTING_COUNT; setting++) {
         char name[64];
         snprintf(name, sizeof name, "ENSUE_%s_%s", scheme, known[setting].name);
         for (char *at = name; *at; at++) {
@@ -55,8 +55,8 @@ static bool read_environment(BrokerSettings *settings, const char *scheme, Broke
 }
 
 /* SETTING_COUNT if the scheme has none of that name. */
-static Setting setting_named(Text name, const char *scheme) {
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+static BrokerSetting setting_named(Text name, const char *scheme) {
+    for (BrokerSetting setting = 0; setting < SETTING_COUNT; setting++) {
         char full[64];
         snprintf(full, sizeof full, "%s.%s", scheme, known[setting].name);
         if (applies(setting, scheme) && text_is(name, full)) {
@@ -90,7 +90,7 @@ static bool read_line(BrokerSettings *settings, const char *scheme, Text line, c
                store(&property->value, value, fault);
     }
     for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        Setting setting = setting_named(name, schemes[i]);
+        BrokerSetting setting = setting_named(name, schemes[i]);
         if (setting != SETTING_COUNT) {
             return strcmp(schemes[i], scheme) != 0 ||
                    store(&settings->values[setting], value, fault);
@@ -135,7 +135,7 @@ static bool is_among(const char *value, const char *choices) {
 }
 
 static bool check_each(BrokerSettings *settings, const char *scheme, BrokerFault *fault) {
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+    for (BrokerSetting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *name = known[setting].name;
         char *value = settings->values[setting];
         if (!value || !*value) {
@@ -176,7 +176,7 @@ bool broker_settings_read(BrokerSettings *settings, const char *scheme, const ch
 }
 
 void broker_settings_free(BrokerSettings *settings) {
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+    for (BrokerSetting setting = 0; setting < SETTING_COUNT; setting++) {
         free(settings->values[setting]);
     }
     for (size_t i = 0; i < settings->property_count; i++) {

@@ -5,7 +5,7 @@
 
 #include "connect/broker/broker.h"
 
-typedef enum Setting {
+typedef enum BrokerSetting {
     SETTING_USER,
     SETTING_PASSWORD,
     SETTING_TLS,
@@ -17,7 +17,7 @@ typedef enum Setting {
     SETTING_VERSION,
     SETTING_MECHANISM,
     SETTING_COUNT,
-} Setting;
+} BrokerSetting;
 
 enum { MAX_PROPERTIES = 64 };
 

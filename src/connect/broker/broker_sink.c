@@ -14,7 +14,7 @@ enum {
 };
 
 struct BrokerSink {
-    Link *link;
+    BrokerLink *link;
     ByteQueue queue;
     size_t whole_length; /* of the queue, up to its last line end */
 
@@ -44,8 +44,8 @@ static void fill_window(BrokerSink *sink) {
     }
 }
 
-Rows broker_sink_rows(BrokerSink *sink) {
-    Link *link = sink->link;
+PendingRows broker_sink_rows(BrokerSink *sink) {
+    BrokerLink *link = sink->link;
     if (sink->acknowledged_count == sink->row_count) {
         pthread_mutex_lock(&link->lock);
         if (sink->whole_length == 0 && !link->is_closing) {
@@ -57,8 +57,8 @@ Rows broker_sink_rows(BrokerSink *sink) {
             link_fail(link, "out of memory");
         }
     }
-    return (Rows){sink->rows + sink->acknowledged_count, sink->row_count - sink->acknowledged_count,
-                  sink->total_acknowledged};
+    return (PendingRows){sink->rows + sink->acknowledged_count,
+                         sink->row_count - sink->acknowledged_count, sink->total_acknowledged};
 }
 
 void broker_sink_acknowledge(BrokerSink *sink, size_t count) {
@@ -80,7 +80,7 @@ static void *send_rows(void *argument) {
     return NULL;
 }
 
-static bool has_not_failed(const Link *link, BrokerFault *fault) {
+static bool has_not_failed(const BrokerLink *link, BrokerFault *fault) {
     if (link->state == LINK_FAILED) {
         *fault = link->fault;
     }
@@ -88,7 +88,7 @@ static bool has_not_failed(const Link *link, BrokerFault *fault) {
 }
 
 BrokerSink *broker_sink_open(const BrokerSetup *setup, BrokerFault *fault) {
-    Link *link = link_open(setup, true, fault);
+    BrokerLink *link = link_open(setup, true, fault);
     if (!link) {
         return NULL;
     }
@@ -125,7 +125,7 @@ void broker_sink_close(BrokerSink *sink) {
 /* With the lock held. The last checkpoint of a run that is stopping needs its rows delivered, so a
  * broker that is there gets some time. */
 static bool wait_until_at_most(BrokerSink *sink, size_t length, BrokerFault *fault) {
-    Link *link = sink->link;
+    BrokerLink *link = sink->link;
     int64_t last_chance = INT64_MAX;
     while (sink->whole_length > length && link->state != LINK_FAILED) {
         int64_t now = milliseconds_now();
@@ -142,7 +142,7 @@ static bool wait_until_at_most(BrokerSink *sink, size_t length, BrokerFault *fau
 }
 
 bool broker_sink_write(BrokerSink *sink, Text rows, BrokerFault *fault) {
-    Link *link = sink->link;
+    BrokerLink *link = sink->link;
     const char *last_end = rows.length > 0 ? memrchr(rows.bytes, '\n', rows.length) : NULL;
     pthread_mutex_lock(&link->lock);
     bool is_written = wait_until_at_most(sink, FULL_QUEUE_BYTES, fault);

@@ -3,6 +3,7 @@
 #include "connect/broker/broker_fault.h"
 #include "connect/byte_queue.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,26 +12,27 @@
 enum { FULL_QUEUE_BYTES = 512 << 10 };
 
 /* In the queue, `length` bytes follow it. */
-typedef struct Entry {
+typedef struct QueuedMessage {
     size_t length;
-    Mark after;
-} Entry;
+    BrokerOffset after;
+} QueuedMessage;
 
 struct BrokerSource {
-    Link *link;
+    BrokerLink *link;
     char name[sizeof(Shown) + 32];
-    Beacon beacon;
+    ReadyFlag ready;
     ByteQueue queue;
     size_t part_read; /* of the first entry's bytes */
-    Mark first, read;
+    BrokerOffset first, read;
     bool is_caught_up;
 };
 
-BrokerSource *broker_source_of(const Link *link, size_t partition) {
+BrokerSource *broker_source_of(const BrokerLink *link, size_t partition) {
+    assert(partition < link->source_count);
     return &link->sources[partition];
 }
 
-Mark broker_source_first_offset(const BrokerSource *source) {
+BrokerOffset broker_source_first_offset(const BrokerSource *source) {
     return source->first;
 }
 
@@ -40,8 +42,8 @@ static void blank_line_ends(char *bytes, size_t length) {
     }
 }
 
-void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_last) {
-    Link *link = source->link;
+void broker_source_put(BrokerSource *source, Text message, BrokerOffset after, bool is_last) {
+    BrokerLink *link = source->link;
     ByteQueue *queue = &source->queue;
     Text trimmed = text_trimmed(message);
     bool is_json =
@@ -50,7 +52,7 @@ void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_l
         message = trimmed;
     }
     bool lacks_line_end = message.length > 0 && message.bytes[message.length - 1] != '\n';
-    Entry entry = {message.length + lacks_line_end, after};
+    QueuedMessage entry = {message.length + lacks_line_end, after};
 
     pthread_mutex_lock(&link->lock);
     size_t length_before = byte_queue_length(queue);
@@ -64,7 +66,7 @@ void broker_source_put(BrokerSource *source, Text message, Mark after, bool is_l
         blank_line_ends(queue->bytes + queue->end - entry.length, message.length);
     }
     source->is_caught_up = is_last && is_kept;
-    beacon_set(&source->beacon, true);
+    ready_flag_set(&source->ready, true);
     pthread_mutex_unlock(&link->lock);
     if (!is_kept) {
         link_fail(link, "out of memory");
@@ -75,7 +77,7 @@ void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up) {
     pthread_mutex_lock(&source->link->lock);
     if (source->is_caught_up != is_caught_up) {
         source->is_caught_up = is_caught_up;
-        beacon_set(&source->beacon, true);
+        ready_flag_set(&source->ready, true);
     }
     pthread_mutex_unlock(&source->link->lock);
 }
@@ -95,23 +97,23 @@ bool broker_source_is_drained(BrokerSource *source) {
     return bytes_queued(source) == 0;
 }
 
-static void tell_sources(Link *link) {
+static void tell_sources(BrokerLink *link) {
     for (size_t i = 0; i < link->source_count; i++) {
         link->sources[i].is_caught_up &= link->state == LINK_UP;
-        beacon_set(&link->sources[i].beacon, true);
+        ready_flag_set(&link->sources[i].ready, true);
     }
 }
 
-static void free_sources(Link *link) {
+static void free_sources(BrokerLink *link) {
     for (size_t i = 0; i < link->source_count; i++) {
-        beacon_close(&link->sources[i].beacon);
+        ready_flag_close(&link->sources[i].ready);
         byte_queue_free(&link->sources[i].queue);
     }
     free(link->sources);
     link_free(link);
 }
 
-static bool make_sources(Link *link, size_t count, BrokerSource **list, BrokerFault *fault) {
+static bool make_sources(BrokerLink *link, size_t count, BrokerSource **list, BrokerFault *fault) {
     link->sources = calloc(count, sizeof *link->sources);
     if (!link->sources || !list) {
         return fault_of_running(fault, "out of memory");
@@ -124,7 +126,7 @@ static bool make_sources(Link *link, size_t count, BrokerSource **list, BrokerFa
         } else {
             snprintf(source->name, sizeof source->name, "%s", link->shown.string);
         }
-        if (!beacon_open(&source->beacon)) {
+        if (!ready_flag_open(&source->ready)) {
             return fault_of_running(fault, "%s: %s", source->name, strerror(errno));
         }
     }
@@ -134,7 +136,7 @@ static bool make_sources(Link *link, size_t count, BrokerSource **list, BrokerFa
 
 size_t broker_sources_open(const BrokerSetup *setup, BrokerSource ***sources, BrokerFault *fault) {
     *sources = NULL;
-    Link *link = link_open(setup, false, fault);
+    BrokerLink *link = link_open(setup, false, fault);
     if (!link) {
         return 0;
     }
@@ -155,7 +157,7 @@ size_t broker_sources_open(const BrokerSetup *setup, BrokerSource ***sources, Br
 }
 
 void broker_source_close(BrokerSource *source) {
-    Link *link = source ? source->link : NULL;
+    BrokerLink *link = source ? source->link : NULL;
     if (link && ++link->closed_count == link->source_count && link_stop(link)) {
         free_sources(link);
     }
@@ -166,23 +168,24 @@ const char *broker_source_name(const BrokerSource *source) {
 }
 
 static void *receive(void *argument) {
-    Link *link = argument;
+    BrokerLink *link = argument;
     link->adapter->receive(link);
     return NULL;
 }
 
-static bool parse_mark(const char *position, Mark *mark) {
+static bool parse_offset(const char *position, BrokerOffset *offset) {
     char *middle;
     char *end;
-    mark->next = strtoll(position, &middle, 10);
-    mark->time = strtoll(middle, &end, 10);
-    return end != middle && *end == '\0' && mark->next >= FROM_EARLIEST;
+    offset->next = strtoll(position, &middle, 10);
+    offset->time = strtoll(middle, &end, 10);
+    return end != middle && *end == '\0' && offset->next >= FROM_EARLIEST;
 }
 
 bool broker_source_start(BrokerSource *source, const char *position, BrokerFault *fault) {
-    Link *link = source->link;
-    source->first = (Mark){FROM_EARLIEST, 0};
-    if (position && !parse_mark(position, &source->first)) {
+    assert(source->link->started_count < source->link->source_count);
+    BrokerLink *link = source->link;
+    source->first = (BrokerOffset){FROM_EARLIEST, 0};
+    if (position && !parse_offset(position, &source->first)) {
         return fault_of_running(fault, "%s: the saved position is damaged", source->name);
     }
     source->read = source->first;
@@ -194,7 +197,7 @@ static size_t take_messages(BrokerSource *source, char *room, size_t size) {
     ByteQueue *queue = &source->queue;
     size_t used = 0;
     while (byte_queue_length(queue) > 0) {
-        Entry entry;
+        QueuedMessage entry;
         memcpy(&entry, queue->bytes + queue->begin, sizeof entry);
         size_t left = entry.length - source->part_read;
         if (used > 0 && left > size - used) {
@@ -214,29 +217,29 @@ static size_t take_messages(BrokerSource *source, char *room, size_t size) {
     return used;
 }
 
-Supply broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
-                          BrokerFault *fault) {
-    Link *link = source->link;
-    Supply supply = SUPPLY_BYTES;
+ReadStatus broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
+                              BrokerFault *fault) {
+    BrokerLink *link = source->link;
+    ReadStatus status = READ_BYTES;
     pthread_mutex_lock(&link->lock);
     if (byte_queue_length(&source->queue) > 0) {
-        link->is_roused = true;
+        link->is_woken = true;
         pthread_cond_broadcast(&link->changed);
     }
     *length = take_messages(source, room, size);
     if (*length == 0 && link->state == LINK_FAILED) {
         *fault = link->fault;
-        supply = SUPPLY_FAILED;
+        status = READ_FAILED;
     } else if (*length == 0) {
-        beacon_set(&source->beacon, false);
-        supply = source->is_caught_up ? SUPPLY_SILENT : SUPPLY_BEHIND;
+        ready_flag_set(&source->ready, false);
+        status = source->is_caught_up ? READ_IDLE : READ_BEHIND;
     }
     pthread_mutex_unlock(&link->lock);
-    return supply;
+    return status;
 }
 
 int broker_source_descriptor(const BrokerSource *source) {
-    return source->beacon.descriptor;
+    return source->ready.descriptor;
 }
 
 bool broker_source_position(const BrokerSource *source, Shown *position) {

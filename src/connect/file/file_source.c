@@ -3,6 +3,7 @@
 #include "base/unpack/unpacker.h"
 #include "connect/file/fingerprint.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MAX_OPEN_FILES = 256, START_PRINT_SIZE = 4096 };
+enum { MAX_OPEN_FILES = 256, START_FINGERPRINT_SIZE = 4096 };
 
 /* An unpacker takes 50 KB or more. Up to here, unpacking a file again is the lesser cost. */
 enum { MAX_UNPACKED_AGAIN = 256 << 10 };
@@ -61,8 +62,9 @@ static int open_within(FilePool *pool, const char *path) {
     return descriptor;
 }
 
-static uint64_t print_of_start(const FileSource *source, int descriptor) {
-    return fingerprint_of(descriptor, MIN((uint64_t)source->identity.st_size, START_PRINT_SIZE));
+static uint64_t fingerprint_of_start(const FileSource *source, int descriptor) {
+    return fingerprint_of(descriptor,
+                          MIN((uint64_t)source->identity.st_size, START_FINGERPRINT_SIZE));
 }
 
 /* It may have grown. */
@@ -75,7 +77,7 @@ static bool is_still_the_file(const FileSource *source, int descriptor) {
     }
     return (now.st_ctim.tv_sec == then->st_ctim.tv_sec &&
             now.st_ctim.tv_nsec == then->st_ctim.tv_nsec) ||
-           print_of_start(source, descriptor) == source->start_print;
+           fingerprint_of_start(source, descriptor) == source->start_fingerprint;
 }
 
 static const char *acquire_descriptor(FileSource *source) {
@@ -124,7 +126,7 @@ const char *file_source_open(FileSource *source, FilePool *pool, const char *pat
     source->is_packed = starts_packed(source);
     pool->all += (uint64_t)MAX(source->identity.st_size - start, 0);
     if (!is_standard && (source->is_packed || !keeps_plain_open)) {
-        source->start_print = print_of_start(source, source->descriptor);
+        source->start_fingerprint = fingerprint_of_start(source, source->descriptor);
         close(source->descriptor);
         source->descriptor = -1;
         source->is_kept_open = false;
@@ -161,9 +163,9 @@ static ReadStatus unpack_some(FileSource *source, char *room, size_t size, size_
     while ((status = ensue_unpack(source->unpacker, room, size, length, &packed)) ==
            ENSUE_NEEDS_INPUT) {
         size_t count = 0;
-        ReadStatus read_status = read_as_stored(source, packed.room, packed.size, &count, cause);
-        if (read_status == READ_IDLE || read_status == READ_FAILED) {
-            return read_status;
+        ReadStatus stored = read_as_stored(source, packed.room, packed.size, &count, cause);
+        if (stored == READ_IDLE || stored == READ_FAILED) {
+            return stored;
         }
         ensue_unpacker_supply(source->unpacker, count);
     }
@@ -188,49 +190,50 @@ static ReadStatus read_unpacked(FileSource *source, char *room, size_t size, siz
     }
     while (source->unpacked < source->offset) {
         char passed[1 << 16];
-        ReadStatus read_status = unpack_some(
+        ReadStatus status = unpack_some(
             source, passed, MIN(sizeof passed, source->offset - source->unpacked), length, cause);
-        if (read_status != READ_BYTES) {
-            *cause = read_status == READ_FAILED ? *cause : "it is shorter than it was";
+        if (status != READ_BYTES) {
+            *cause = status == READ_FAILED ? *cause : "it is shorter than it was";
             return READ_FAILED;
         }
     }
-    ReadStatus read_status = unpack_some(source, room, size, length, cause);
-    /* A file fills the room, so that threads have enough to share. A fault or the end comes again.
-     */
+    ReadStatus status = unpack_some(source, room, size, length, cause);
+    /* A file fills the room, so that threads have enough to share. A failure or the end that stops
+     * this loop is met again by the next read. */
     for (size_t more = 0;
-         read_status == READ_BYTES && source->is_packed && *length < size &&
+         status == READ_BYTES && source->is_packed && *length < size &&
          unpack_some(source, room + *length, size - *length, &more, cause) == READ_BYTES;) {
         *length += more;
     }
-    return read_status;
+    return status;
 }
 
 ReadStatus file_source_read(FileSource *source, char *room, size_t size, size_t *length,
                             const char **cause) {
-    ReadStatus read_status;
+    ReadStatus status;
     *length = 0;
     if (source->ending != READ_BYTES) {
-        read_status = source->ending == READ_NEXT_FILE ? READ_LEFTOVER : READ_END;
+        status = source->ending == READ_NEXT_FILE ? READ_LEFTOVER : READ_END;
     } else if ((*cause = acquire_descriptor(source))) {
         return READ_FAILED;
     } else if (source->is_packed || !file_source_is_regular(source)) {
-        read_status = read_unpacked(source, room, size, length, cause);
+        status = read_unpacked(source, room, size, length, cause);
     } else {
-        read_status = read_as_stored(source, room, size, length, cause);
+        status = read_as_stored(source, room, size, length, cause);
     }
-    source->offset += read_status == READ_BYTES ? *length : 0;
-    if (read_status == READ_NEXT_FILE || read_status == READ_LEFTOVER || read_status == READ_END) {
-        source->ending = read_status;
+    source->offset += status == READ_BYTES ? *length : 0;
+    if (status == READ_NEXT_FILE || status == READ_LEFTOVER || status == READ_END) {
+        source->ending = status;
         release_descriptor(source);
     }
-    if (read_status == READ_END) {
+    if (status == READ_END) {
         release_unpacker(source);
     }
-    return read_status;
+    return status;
 }
 
 void file_source_seek(FileSource *source, uint64_t offset) {
+    assert(file_source_is_regular(source));
     release_descriptor(source);
     release_unpacker(source);
     source->offset = offset;
@@ -238,16 +241,16 @@ void file_source_seek(FileSource *source, uint64_t offset) {
     move_to(source, source->is_packed ? 0 : offset);
 }
 
-uint64_t file_source_print(FileSource *source, uint64_t length) {
+uint64_t file_source_fingerprint(FileSource *source, uint64_t length) {
     bool was_open = source->descriptor >= 0;
     if (length > 0 && acquire_descriptor(source)) {
         return 0;
     }
-    uint64_t print = fingerprint_of(source->descriptor, length);
+    uint64_t fingerprint = fingerprint_of(source->descriptor, length);
     if (!was_open) {
         release_descriptor(source);
     }
-    return print;
+    return fingerprint;
 }
 
 void file_source_close(FileSource *source) {

@@ -3,21 +3,11 @@
 #ifndef CONNECT_FILE_FILE_SOURCE_H
 #define CONNECT_FILE_FILE_SOURCE_H
 
+#include "connect/read_status.h"
 #include "ensue.h"
 
 #include <sys/queue.h>
 #include <sys/stat.h>
-
-typedef enum ReadStatus {
-    READ_BYTES,
-    READ_IDLE,
-    READ_BEHIND, /* nothing now, but that is no silence */
-    READ_NEXT_FILE,
-    READ_NEXT_AFTER_CUT, /* the same, and the last may have stopped inside a record */
-    READ_LEFTOVER,       /* the unpacker has bytes to set aside, and the end comes next */
-    READ_END,
-    READ_FAILED,
-} ReadStatus;
 
 /* The regular files of one engine. */
 typedef struct FilePool {
@@ -35,14 +25,14 @@ typedef struct FileSource {
     bool is_kept_open; /* and so is not in the pool's list */
     bool is_packed;    /* known only of a regular file */
     struct stat identity;
-    uint64_t start_print; /* by which a file is known when its inode is used again */
+    uint64_t start_fingerprint; /* by which a file is known when its inode is used again */
 
     EnsueUnpacker *unpacker; /* or null */
     uint64_t start;          /* where standard input stood */
     uint64_t position;       /* on disk, from there */
     uint64_t unpacked;       /* how many bytes the unpacker has given */
     uint64_t offset;         /* how many the caller has had, which may be more */
-    ReadStatus ending;       /* the last step of the end that was told; else ARRIVAL_BYTES */
+    ReadStatus ending;       /* the last step of the end that was told; else READ_BYTES */
 } FileSource;
 
 void file_pool_init(FilePool *pool);
@@ -52,7 +42,7 @@ void file_pool_init(FilePool *pool);
 const char *file_source_open(FileSource *source, FilePool *pool, const char *path,
                              bool keeps_plain_open);
 
-/* Never waits: a pipe with nothing in it is silent. Sets `*cause` with ARRIVAL_FAULT. */
+/* Never waits: a pipe with nothing in it is idle. Sets `*cause` with READ_FAILED. */
 ReadStatus file_source_read(FileSource *source, char *room, size_t size, size_t *length,
                             const char **cause);
 
@@ -60,7 +50,7 @@ ReadStatus file_source_read(FileSource *source, char *room, size_t size, size_t 
 void file_source_seek(FileSource *source, uint64_t offset);
 
 /* The fingerprint of a regular file's first bytes on disk, or 0. */
-uint64_t file_source_print(FileSource *source, uint64_t length);
+uint64_t file_source_fingerprint(FileSource *source, uint64_t length);
 void file_source_close(FileSource *source);
 
 static inline bool file_source_is_regular(const FileSource *source) {

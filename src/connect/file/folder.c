@@ -14,12 +14,12 @@ typedef struct FileId {
     ino_t inode;
 } FileId;
 
-typedef struct Walk {
+typedef struct FolderWalk {
     const FolderVisitor *visitor;
     Paths *files;
     Paths folders, links; /* that were found, in the order in which they are visited */
     void *seen;           /* a tree of FileId */
-} Walk;
+} FolderWalk;
 
 /* What writers of folders leave beside the data. */
 static bool is_marker(const char *name) {
@@ -33,17 +33,17 @@ static bool is_marker(const char *name) {
     return false;
 }
 
-static bool give_up(const Walk *walk, const char *path, int error) {
+static bool give_up(const FolderWalk *walk, const char *path, int error) {
     walk->visitor->fails(walk->visitor->user, path, error);
     return false;
 }
 
-static bool pass_over(const Walk *walk, const char *path, const char *why) {
+static bool pass_over(const FolderWalk *walk, const char *path, const char *why) {
     walk->visitor->passes_over(walk->visitor->user, path, why);
     return true;
 }
 
-static bool keep(const Walk *walk, Paths *paths, const char *path) {
+static bool keep(const FolderWalk *walk, Paths *paths, const char *path) {
     if (paths->count == paths->capacity) {
         size_t capacity = 2 * paths->capacity + 16;
         char **items = (char **)reallocarray((void *)paths->items, capacity, sizeof *items);
@@ -72,7 +72,7 @@ static int compare_ids(const void *left, const void *right) {
 }
 
 /* Gives EEXIST if it was seen before. */
-static int mark_seen(Walk *walk, const struct stat *identity) {
+static int mark_seen(FolderWalk *walk, const struct stat *identity) {
     FileId *id = malloc(sizeof *id);
     if (!id) {
         return ENOMEM;
@@ -87,7 +87,7 @@ static int mark_seen(Walk *walk, const struct stat *identity) {
 }
 
 /* A link to one of those is a loop. */
-static void mark_ancestors_seen(Walk *walk, const char *folder) {
+static void mark_ancestors_seen(FolderWalk *walk, const char *folder) {
     char *path = realpath(folder, NULL);
     for (char *slash; path && path[1] && (slash = strrchr(path, '/'));) {
         struct stat identity;
@@ -99,7 +99,7 @@ static void mark_ancestors_seen(Walk *walk, const char *folder) {
     free(path);
 }
 
-static bool take(Walk *walk, const char *path, const struct stat *identity) {
+static bool take(FolderWalk *walk, const char *path, const struct stat *identity) {
     if (!S_ISREG(identity->st_mode) && !S_ISDIR(identity->st_mode)) {
         return pass_over(walk, path, "is no regular file");
     }
@@ -110,11 +110,11 @@ static bool take(Walk *walk, const char *path, const struct stat *identity) {
     return keep(walk, S_ISDIR(identity->st_mode) ? &walk->folders : walk->files, path);
 }
 
-static bool is_excluded(const Walk *walk, const char *path, const struct stat *identity) {
+static bool is_excluded(const FolderWalk *walk, const char *path, const struct stat *identity) {
     return walk->visitor->excludes(walk->visitor->user, path, identity);
 }
 
-static bool visit_entry(Walk *walk, const char *path, const char *name) {
+static bool visit_entry(FolderWalk *walk, const char *path, const char *name) {
     struct stat identity;
     if (lstat(path, &identity) != 0) {
         return give_up(walk, path, errno);
@@ -129,7 +129,7 @@ static bool visit_entry(Walk *walk, const char *path, const char *name) {
     return S_ISLNK(identity.st_mode) ? keep(walk, &walk->links, path) : take(walk, path, &identity);
 }
 
-static bool visit_link(Walk *walk, const char *path) {
+static bool visit_link(FolderWalk *walk, const char *path) {
     struct stat identity;
     return stat(path, &identity) == 0
                ? is_excluded(walk, path, &identity) || take(walk, path, &identity)
@@ -146,7 +146,7 @@ static int compare_entries(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static bool visit_folder(Walk *walk, const char *folder) {
+static bool visit_folder(FolderWalk *walk, const char *folder) {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_of_interest, compare_entries);
     if (count < 0) {
@@ -173,7 +173,7 @@ static int compare_paths(const void *a, const void *b) {
 }
 
 bool folder_list(const char *folder, const FolderVisitor *visitor, Paths *files) {
-    Walk walk = {.visitor = visitor, .files = files};
+    FolderWalk walk = {.visitor = visitor, .files = files};
     mark_ancestors_seen(&walk, folder);
     bool goes_on = visit_link(&walk, folder);
     for (size_t folders = 0, links = 0;

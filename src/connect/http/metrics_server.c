@@ -17,7 +17,7 @@ struct MetricsServer {
 
     pthread_mutex_t lock;
     pthread_cond_t answered;
-    Beacon asked;
+    ReadyFlag asked;
     uint64_t answer_count;
     char *metrics, *trouble;
     bool is_stopping;
@@ -40,7 +40,7 @@ static int respond(struct mg_connection *connection, int status, const char *bod
 static bool ask(MetricsServer *server) {
     uint64_t before = server->answer_count;
     int64_t deadline = milliseconds_now() + ANSWER_MS;
-    beacon_set(&server->asked, true);
+    ready_flag_set(&server->asked, true);
     while (server->answer_count == before && !server->is_stopping &&
            condition_wait_until(&server->answered, &server->lock, deadline)) {
     }
@@ -115,7 +115,7 @@ MetricsServer *metrics_server_start(const char *place, BrokerFault *fault) {
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->answered, NULL);
     mg_init_library(0);
-    if (!beacon_open(&server->asked)) {
+    if (!ready_flag_open(&server->asked)) {
         fault_of_running(fault, "cannot serve metrics: %s", strerror(errno));
     } else if (listen_at(server, &host, fault)) {
         return server;
@@ -130,7 +130,7 @@ static void *free_server(void *argument) {
         mg_stop(server->web);
     }
     mg_exit_library();
-    beacon_close(&server->asked);
+    ready_flag_close(&server->asked);
     pthread_cond_destroy(&server->answered);
     pthread_mutex_destroy(&server->lock);
     free(server->metrics);
@@ -172,7 +172,7 @@ void metrics_server_answer(MetricsServer *server, const char *metrics, const cha
     server->metrics = strdup(metrics);
     server->trouble = trouble ? strdup(trouble) : NULL;
     server->answer_count += server->metrics && (server->trouble || !trouble);
-    beacon_set(&server->asked, false);
+    ready_flag_set(&server->asked, false);
     pthread_cond_broadcast(&server->answered);
     pthread_mutex_unlock(&server->lock);
 }

@@ -2,14 +2,14 @@
 
 #include <stdio.h>
 
-enum { LONGEST_TOPIC = 249, METADATA_MS = 1000 };
+enum { MAX_TOPIC_LENGTH = 249, METADATA_MS = 1000 };
 
-typedef struct Choice {
+typedef struct KafkaProperty {
     const char *name, *value;
-} Choice;
+} KafkaProperty;
 
 /* The user's own properties come after the defaults, and before what the guarantees rest on. */
-static const Choice defaults[] = {
+static const KafkaProperty defaults[] = {
     {"client.id", "ensue"},
     {"reconnect.backoff.ms", "50"},
     {"reconnect.backoff.max.ms", "5000"},
@@ -22,12 +22,12 @@ static const Choice defaults[] = {
     {"linger.ms", "1"},
     {NULL, NULL},
 };
-static const Choice consumer_needs[] = {
+static const KafkaProperty consumer_needs[] = {
     {"enable.auto.commit", "false"},       {"auto.commit.enable", "false"},
     {"enable.auto.offset.store", "false"}, {"enable.partition.eof", "true"},
     {"auto.offset.reset", "error"},        {NULL, NULL},
 };
-static const Choice producer_needs[] = {
+static const KafkaProperty producer_needs[] = {
     {"enable.idempotence", "true"},
     {"message.timeout.ms", "0"},
     {"delivery.report.only.error", "false"},
@@ -41,16 +41,16 @@ static const char *check_subject(const char *topic, bool is_sink) {
            (topic[length] && strchr("._-", topic[length]))) {
         length++;
     }
-    return topic[length] || length > LONGEST_TOPIC
+    return topic[length] || length > MAX_TOPIC_LENGTH
                ? "a topic has up to 249 letters, digits, dots, dashes and underscores"
                : NULL;
 }
 
-const Adapter kafka_adapter = {9092,          9092,      check_subject, kafka_count_partitions,
-                               kafka_receive, kafka_send};
+const BrokerAdapter kafka_adapter = {
+    9092, 9092, check_subject, kafka_count_partitions, kafka_receive, kafka_send};
 
 void kafka_report(KafkaClient *client, rd_kafka_resp_err_t error, const char *why) {
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     Shown shown = text_shown(text_of(why));
     if (error == RD_KAFKA_RESP_ERR__FATAL) {
         rd_kafka_fatal_error(client->handle, shown.string, sizeof shown.string);
@@ -79,7 +79,7 @@ static void on_error(rd_kafka_t *handle, int error, const char *why, void *clien
 
 static void on_read(rd_kafka_t *handle, void *link) {
     (void)handle;
-    link_rouse(link);
+    link_wake(link);
 }
 
 void kafka_watch(KafkaClient *client, rd_kafka_queue_t *queue) {
@@ -93,7 +93,7 @@ static bool set(rd_kafka_conf_t *config, const char *name, const char *value) {
            rd_kafka_conf_set(config, name, value, unseen, sizeof unseen) == RD_KAFKA_CONF_OK;
 }
 
-static bool set_all(Link *link, rd_kafka_conf_t *config, const Choice *choices) {
+static bool set_all(BrokerLink *link, rd_kafka_conf_t *config, const KafkaProperty *choices) {
     for (; choices->name; choices++) {
         if (!set(config, choices->name, choices->value)) {
             link_refuse(link, "this librdkafka cannot set %s", choices->name);
@@ -103,7 +103,7 @@ static bool set_all(Link *link, rd_kafka_conf_t *config, const Choice *choices) 
     return true;
 }
 
-static bool set_connection(Link *link, rd_kafka_conf_t *config) {
+static bool set_connection(BrokerLink *link, rd_kafka_conf_t *config) {
     static const char *const protocols[2][2] = {{"plaintext", "ssl"},
                                                 {"sasl_plaintext", "sasl_ssl"}};
     char *const *values = link->settings.values;
@@ -115,7 +115,7 @@ static bool set_connection(Link *link, rd_kafka_conf_t *config) {
                                  host->name, host->port);
     }
     const char *mechanism = values[SETTING_MECHANISM] ? values[SETTING_MECHANISM] : "PLAIN";
-    const Choice choices[] = {
+    const KafkaProperty choices[] = {
         {"bootstrap.servers", servers},
         {"security.protocol", protocols[values[SETTING_USER] != NULL][link->settings.uses_tls]},
         {"sasl.mechanism", values[SETTING_USER] ? mechanism : NULL},
@@ -129,7 +129,7 @@ static bool set_connection(Link *link, rd_kafka_conf_t *config) {
     return set_all(link, config, choices);
 }
 
-static bool set_properties(Link *link, rd_kafka_conf_t *config) {
+static bool set_properties(BrokerLink *link, rd_kafka_conf_t *config) {
     for (size_t i = 0; i < link->settings.property_count; i++) {
         const Property *property = &link->settings.properties[i];
         if (!set(config, property->name, property->value)) {
@@ -142,7 +142,7 @@ static bool set_properties(Link *link, rd_kafka_conf_t *config) {
 }
 
 bool kafka_open(KafkaClient *client) {
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     rd_kafka_conf_t *config = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(config, client);
     rd_kafka_conf_set_log_cb(config, NULL);

@@ -8,13 +8,13 @@
 
 typedef struct KafkaClient {
     /* Set before opening. A producer has `on_delivery`, whose last argument is this client. */
-    Link *link;
+    BrokerLink *link;
     void *user;
     void (*on_delivery)(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client);
 
     rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
-    rd_kafka_queue_t *events; /* rouses the link, and is served by rd_kafka_poll */
+    rd_kafka_queue_t *events; /* wakes the link, and is served by rd_kafka_poll */
     /* The library has said that it lost a broker. It never says that one is back. */
     bool is_in_doubt;
     Shown doubt;
@@ -24,7 +24,7 @@ typedef struct KafkaClient {
 bool kafka_open(KafkaClient *client);
 void kafka_close(KafkaClient *client);
 
-/* Has a queue that gets something rouse the link. */
+/* Has a queue that gets something wake the link. */
 void kafka_watch(KafkaClient *client, rd_kafka_queue_t *queue);
 
 /* Reports an error as a fault if trying again cannot help, and otherwise raises a doubt. */
@@ -33,8 +33,8 @@ void kafka_report(KafkaClient *client, rd_kafka_resp_err_t error, const char *wh
 /* Asks the cluster, and gives 0 if it has not said after a short while. */
 size_t kafka_ask_partitions(KafkaClient *client);
 
-size_t kafka_count_partitions(Link *link);
-void kafka_receive(Link *link);
-void kafka_send(Link *link, BrokerSink *sink);
+size_t kafka_count_partitions(BrokerLink *link);
+void kafka_receive(BrokerLink *link);
+void kafka_send(BrokerLink *link, BrokerSink *sink);
 
 #endif

@@ -1,25 +1,25 @@
 /* Publishes rows through an idempotent producer, which retries in order and without doubles. */
 #include "connect/kafka/kafka_client.h"
 
-typedef struct Sending {
+typedef struct KafkaProducer {
     size_t produced, delivered; /* of the rows in hand */
-} Sending;
+} KafkaProducer;
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *user) {
     (void)handle;
     KafkaClient *client = user;
-    Sending *sending = client->user;
+    KafkaProducer *producer = client->user;
     if (message->err) {
         link_fail(client->link, "the broker refused a row: %s", rd_kafka_err2str(message->err));
     } else {
-        sending->delivered++;
+        producer->delivered++;
     }
 }
 
-static void produce(KafkaClient *client, Rows rows) {
-    Sending *sending = client->user;
-    for (; sending->produced < rows.count; sending->produced++) {
-        Text row = rows.items[sending->produced];
+static void produce(KafkaClient *client, PendingRows rows) {
+    KafkaProducer *producer = client->user;
+    for (; producer->produced < rows.count; producer->produced++) {
+        Text row = rows.items[producer->produced];
         if (rd_kafka_produce(client->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
                              (void *)row.bytes, row.length, NULL, 0, NULL) != 0) {
             rd_kafka_resp_err_t error = rd_kafka_last_error();
@@ -33,10 +33,10 @@ static void produce(KafkaClient *client, Rows rows) {
 
 /* Partitions answer in any order, so rows are acknowledged only all together. */
 static void send_rows(KafkaClient *client, BrokerSink *sink) {
-    Sending *sending = client->user;
-    Link *link = client->link;
+    KafkaProducer *producer = client->user;
+    BrokerLink *link = client->link;
     bool is_up = false;
-    while (link_goes_on(link)) {
+    while (link_is_running(link)) {
         if (client->is_in_doubt) {
             link_down(link, client->doubt.string);
             is_up = client->is_in_doubt = false;
@@ -47,23 +47,23 @@ static void send_rows(KafkaClient *client, BrokerSink *sink) {
                 client->is_in_doubt = false;
                 link_up(link);
             } else {
-                link_rest(link);
+                link_sleep(link);
             }
             continue;
         }
-        Rows rows = broker_sink_rows(sink);
+        PendingRows rows = broker_sink_rows(sink);
         produce(client, rows);
         rd_kafka_poll(client->handle, rows.count > 0 ? LINK_TICK_MS : 0);
-        if (rows.count > 0 && sending->delivered == rows.count) {
+        if (rows.count > 0 && producer->delivered == rows.count) {
             broker_sink_acknowledge(sink, rows.count);
-            *sending = (Sending){0};
+            *producer = (KafkaProducer){0};
         }
     }
 }
 
-void kafka_send(Link *link, BrokerSink *sink) {
-    Sending sending = {0};
-    KafkaClient client = {.link = link, .user = &sending, .on_delivery = on_delivery};
+void kafka_send(BrokerLink *link, BrokerSink *sink) {
+    KafkaProducer producer = {0};
+    KafkaClient client = {.link = link, .user = &producer, .on_delivery = on_delivery};
     if (kafka_open(&client)) {
         send_rows(&client, sink);
         rd_kafka_purge(client.handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);

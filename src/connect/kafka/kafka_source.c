@@ -11,27 +11,27 @@ typedef struct Partition {
     BrokerSource *source;
     int32_t number;
     rd_kafka_queue_t *queue; /* null while it is not being fetched */
-    Mark mark;
+    BrokerOffset offset;
     bool is_heard; /* since fetching last started */
     bool is_out_of_range;
 } Partition;
 
-size_t kafka_count_partitions(Link *link) {
+size_t kafka_count_partitions(BrokerLink *link) {
     KafkaClient client = {.link = link};
-    int64_t deadline = milliseconds_now() + LINK_PATIENCE_MS;
+    int64_t deadline = milliseconds_now() + LINK_TIMEOUT_MS;
     size_t count = 0;
     bool is_open = kafka_open(&client);
-    while (is_open && link_goes_on(link) && (count = kafka_ask_partitions(&client)) == 0) {
+    while (is_open && link_is_running(link) && (count = kafka_ask_partitions(&client)) == 0) {
         const char *why = client.is_in_doubt ? client.doubt.string : "no broker answers";
         if (link->is_stopping() || milliseconds_now() > deadline) {
             link_fail(link, "cannot learn the topic's partitions: %s", why);
         } else if (client.is_in_doubt) {
             link_down(link, why);
         }
-        link_rest(link);
+        link_sleep(link);
     }
     kafka_close(&client);
-    return link_goes_on(link) ? count : 0;
+    return link_is_running(link) ? count : 0;
 }
 
 static void stop_fetching(KafkaClient *client, Partition *partition) {
@@ -47,9 +47,9 @@ static void stop_fetching(KafkaClient *client, Partition *partition) {
 
 /* False if the cluster cannot say yet what it has. */
 static bool return_into_range(KafkaClient *client, Partition *partition) {
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     const char *name = broker_source_name(partition->source);
-    int64_t next = partition->mark.next;
+    int64_t next = partition->offset.next;
     int64_t low;
     int64_t high;
     rd_kafka_resp_err_t error = rd_kafka_query_watermark_offsets(
@@ -71,8 +71,8 @@ static bool return_into_range(KafkaClient *client, Partition *partition) {
                     ", so it was made anew or cut short; reading it from its start",
                     next);
     }
-    partition->mark.next = low;
-    broker_source_put(partition->source, text_of(""), partition->mark, false);
+    partition->offset.next = low;
+    broker_source_put(partition->source, text_of(""), partition->offset, false);
     return true;
 }
 
@@ -80,7 +80,7 @@ static bool start_fetching(KafkaClient *client, Partition *partition) {
     if (partition->is_out_of_range && !return_into_range(client, partition)) {
         return false;
     }
-    int64_t next = partition->mark.next;
+    int64_t next = partition->offset.next;
     partition->queue = rd_kafka_queue_new(client->handle);
     kafka_watch(client, partition->queue);
     if (rd_kafka_consume_start_queue(client->topic, partition->number,
@@ -97,15 +97,15 @@ static void take(KafkaClient *client, Partition *partition, const rd_kafka_messa
     switch (message->err) {
     case RD_KAFKA_RESP_ERR_NO_ERROR:
         partition->is_heard = true;
-        partition->mark.next = message->offset + 1;
+        partition->offset.next = message->offset + 1;
         broker_source_put(partition->source,
                           (Text){message->len ? message->payload : "", message->len},
-                          partition->mark, false);
+                          partition->offset, false);
         break;
     case RD_KAFKA_RESP_ERR__PARTITION_EOF:
         partition->is_heard = true;
-        partition->mark.next = MAX(partition->mark.next, message->offset);
-        broker_source_put(partition->source, text_of(""), partition->mark, true);
+        partition->offset.next = MAX(partition->offset.next, message->offset);
+        broker_source_put(partition->source, text_of(""), partition->offset, true);
         break;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
@@ -161,17 +161,17 @@ static void settle_doubt(KafkaClient *client, Partition *partitions) {
 }
 
 static void read_partitions(KafkaClient *client, Partition *partitions) {
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     size_t known_count = link->source_count;
     int64_t next_recount = milliseconds_now() + RECOUNT_MS;
-    while (link_goes_on(link)) {
+    while (link_is_running(link)) {
         rd_kafka_poll(client->handle, 0);
         if (client->is_in_doubt) {
             settle_doubt(client, partitions);
         }
         bool has_more = false;
         bool are_all_heard = true;
-        for (size_t i = 0; i < link->source_count && link_goes_on(link); i++) {
+        for (size_t i = 0; i < link->source_count && link_is_running(link); i++) {
             has_more |= enter_merge(client, &partitions[i]);
             are_all_heard &= partitions[i].is_heard;
         }
@@ -190,12 +190,12 @@ static void read_partitions(KafkaClient *client, Partition *partitions) {
             }
         }
         if (!has_more) {
-            link_rest(link);
+            link_sleep(link);
         }
     }
 }
 
-void kafka_receive(Link *link) {
+void kafka_receive(BrokerLink *link) {
     size_t count = link->source_count;
     Partition *partitions = calloc(count, sizeof *partitions);
     if (!partitions) {
@@ -205,7 +205,7 @@ void kafka_receive(Link *link) {
     for (size_t i = 0; i < count; i++) {
         BrokerSource *source = broker_source_of(link, i);
         partitions[i] = (Partition){
-            .source = source, .number = (int32_t)i, .mark = broker_source_first_offset(source)};
+            .source = source, .number = (int32_t)i, .offset = broker_source_first_offset(source)};
     }
     KafkaClient client = {.link = link};
     if (kafka_open(&client)) {

@@ -24,7 +24,7 @@ static const char *check_subject(const char *topic, bool is_sink) {
     return NULL;
 }
 
-const Adapter mqtt_adapter = {1883, 8883, check_subject, NULL, mqtt_receive, mqtt_send};
+const BrokerAdapter mqtt_adapter = {1883, 8883, check_subject, NULL, mqtt_receive, mqtt_send};
 
 void mqtt_lose(MqttClient *client, const char *why) {
     client->is_lost = true;
@@ -32,7 +32,7 @@ void mqtt_lose(MqttClient *client, const char *why) {
 }
 
 bool mqtt_goes_on(MqttClient *client) {
-    return !client->is_lost && link_goes_on(client->link);
+    return !client->is_lost && link_is_running(client->link);
 }
 
 bool mqtt_check(MqttClient *client, int result) {
@@ -40,7 +40,7 @@ bool mqtt_check(MqttClient *client, int result) {
         return true;
     }
     const char *why = mosquitto_strerror(result);
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     if (client->tls_error.string[0]) {
         link_fail(link, "TLS failed; check the certificates: %s", client->tls_error.string);
     } else if (result == MOSQ_ERR_OVERSIZE_PACKET || result == MOSQ_ERR_PAYLOAD_SIZE) {
@@ -188,7 +188,7 @@ static bool connect_client(MqttClient *client) {
     }
     bool is_connected = mqtt_check(client, result);
     mosquitto_property_free_all(&properties);
-    client->deadline = milliseconds_now() + LINK_PATIENCE_MS;
+    client->deadline = milliseconds_now() + LINK_TIMEOUT_MS;
     if (is_connected && client->link->settings.uses_tls && client->link->failed_tries > 0) {
         listen_for_refusal(client);
     }
@@ -204,7 +204,7 @@ void mqtt_keep_connected(MqttClient *client, void (*work)(MqttClient *client)) {
     pthread_once(&once, start_library);
     const char *version = client->link->settings.values[SETTING_VERSION];
     client->is_version_5 = !version || strcmp(version, "5") == 0;
-    while (link_goes_on(client->link)) {
+    while (link_is_running(client->link)) {
         client->is_accepted = client->is_lost = false;
         if (make_handle(client) && connect_client(client)) {
             work(client);

@@ -12,7 +12,7 @@ enum { MQTT_QOS = 1, MQTT_FIRST_FAILURE = 0x80 /* among reason codes */ };
 
 typedef struct MqttClient {
     /* Set before connecting. */
-    Link *link;
+    BrokerLink *link;
     void *user;
     char id[24];
     uint32_t session_seconds; /* for which the broker keeps the session after a disconnection */
@@ -37,7 +37,7 @@ void mqtt_write(MqttClient *client);
 /* Handles a packet, if one comes in time. */
 bool mqtt_read(MqttClient *client, int milliseconds);
 
-void mqtt_receive(Link *link);
-void mqtt_send(Link *link, BrokerSink *sink);
+void mqtt_receive(BrokerLink *link);
+void mqtt_send(BrokerLink *link, BrokerSink *sink);
 
 #endif

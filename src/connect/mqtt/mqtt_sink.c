@@ -5,27 +5,27 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct Sending {
+typedef struct MqttPublisher {
     BrokerSink *sink;
     size_t unacknowledged;
     bool is_over_quota;
-} Sending;
+} MqttPublisher;
 
 static void on_publish(struct mosquitto *handle, void *user, int id, int code,
                        const mosquitto_property *properties) {
     (void)handle, (void)id, (void)properties;
     MqttClient *client = user;
-    Sending *sending = client->user;
+    MqttPublisher *publisher = client->user;
     if (code == MQTT_RC_QUOTA_EXCEEDED) {
-        sending->is_over_quota = true;
+        publisher->is_over_quota = true;
         mqtt_lose(client, mosquitto_reason_string(code));
     } else if (code >= MQTT_FIRST_FAILURE) {
         link_fail(client->link, "the broker refused a row: %s", mosquitto_reason_string(code));
-    } else if (sending->unacknowledged > 0 && mqtt_goes_on(client)) {
-        sending->is_over_quota = false;
-        sending->unacknowledged--;
+    } else if (publisher->unacknowledged > 0 && mqtt_goes_on(client)) {
+        publisher->is_over_quota = false;
+        publisher->unacknowledged--;
         link_up(client->link);
-        broker_sink_acknowledge(sending->sink, 1);
+        broker_sink_acknowledge(publisher->sink, 1);
     }
 }
 
@@ -34,11 +34,11 @@ static void prepare(struct mosquitto *handle) {
 }
 
 /* The library looks through all that it holds at each acknowledgement, so it gets few at a time. */
-static void publish_some(MqttClient *client, Rows rows) {
+static void publish_some(MqttClient *client, PendingRows rows) {
     enum { MAX_UNACKNOWLEDGED = 100 };
-    Sending *sending = client->user;
-    while (sending->unacknowledged < MIN(rows.count, MAX_UNACKNOWLEDGED)) {
-        Text row = rows.items[sending->unacknowledged++];
+    MqttPublisher *publisher = client->user;
+    while (publisher->unacknowledged < MIN(rows.count, MAX_UNACKNOWLEDGED)) {
+        Text row = rows.items[publisher->unacknowledged++];
         if (!mqtt_check(client,
                         mosquitto_publish(client->handle, NULL, client->link->address.subject,
                                           (int)row.length, row.bytes, MQTT_QOS, false))) {
@@ -48,19 +48,19 @@ static void publish_some(MqttClient *client, Rows rows) {
 }
 
 static void send_rows(MqttClient *client) {
-    Sending *sending = client->user;
-    sending->unacknowledged = 0;
+    MqttPublisher *publisher = client->user;
+    publisher->unacknowledged = 0;
     while (mqtt_goes_on(client) && !client->is_accepted) {
         mqtt_write(client);
         mqtt_read(client, LINK_TICK_MS);
     }
-    if (mqtt_goes_on(client) && !sending->is_over_quota) {
+    if (mqtt_goes_on(client) && !publisher->is_over_quota) {
         link_up(client->link);
     }
     while (mqtt_goes_on(client)) {
-        publish_some(client, broker_sink_rows(sending->sink));
+        publish_some(client, broker_sink_rows(publisher->sink));
         mqtt_write(client);
-        mqtt_read(client, sending->unacknowledged > 0 ? LINK_TICK_MS : 0);
+        mqtt_read(client, publisher->unacknowledged > 0 ? LINK_TICK_MS : 0);
     }
     if (client->is_accepted && !client->is_lost) {
         mosquitto_disconnect(client->handle);
@@ -68,9 +68,9 @@ static void send_rows(MqttClient *client) {
     }
 }
 
-void mqtt_send(Link *link, BrokerSink *sink) {
-    Sending sending = {.sink = sink};
-    MqttClient client = {.link = link, .user = &sending, .prepare = prepare};
+void mqtt_send(BrokerLink *link, BrokerSink *sink) {
+    MqttPublisher publisher = {.sink = sink};
+    MqttClient client = {.link = link, .user = &publisher, .prepare = prepare};
     snprintf(client.id, sizeof client.id, "ensue%016" PRIx64, random_number());
     mqtt_keep_connected(&client, send_rows);
 }

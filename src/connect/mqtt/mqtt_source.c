@@ -15,43 +15,43 @@
 enum { PASSING_SESSION_SECONDS = 3600, BATCH_BYTES = 32 << 10, BATCH_READS = 1000 };
 
 /* MQTT has no positions. This one says that the broker should have a session. */
-static const Mark subscribed = {0, 0};
+static const BrokerOffset subscribed = {0, 0};
 
-typedef struct Reading {
+typedef struct MqttSubscriber {
     BrokerSource *source;
     MqttRecord record;
     bool expects_session, is_subscribed;
     size_t batch_bytes;
-} Reading;
+} MqttSubscriber;
 
 static void on_message(struct mosquitto *handle, void *user,
                        const struct mosquitto_message *message) {
     (void)handle;
     MqttClient *client = user;
-    Reading *reading = client->user;
+    MqttSubscriber *subscriber = client->user;
     Text text = {message->payloadlen > 0 ? message->payload : "", (size_t)message->payloadlen};
-    if (!client->link->is_raw && !mqtt_record_make(&reading->record, message->topic, &text)) {
+    if (!client->link->is_raw && !mqtt_record_make(&subscriber->record, message->topic, &text)) {
         link_fail(client->link, "out of memory");
         return;
     }
-    reading->batch_bytes += text.length;
-    broker_source_put(reading->source, text, subscribed, false);
+    subscriber->batch_bytes += text.length;
+    broker_source_put(subscriber->source, text, subscribed, false);
 }
 
 static void on_subscribe(struct mosquitto *handle, void *user, int id, int count,
                          const int *granted) {
     (void)handle, (void)id;
     MqttClient *client = user;
-    Reading *reading = client->user;
+    MqttSubscriber *subscriber = client->user;
     if (count != 1 || granted[0] >= MQTT_FIRST_FAILURE) {
         link_fail(client->link, "the broker refused the subscription: %s",
                   mosquitto_reason_string(count == 1 ? granted[0] : MQTT_RC_UNSPECIFIED));
     } else if (granted[0] < MQTT_QOS) {
         mqtt_check(client, MOSQ_ERR_QOS_NOT_SUPPORTED);
     } else {
-        reading->is_subscribed = reading->expects_session = true;
+        subscriber->is_subscribed = subscriber->expects_session = true;
         link_up(client->link);
-        broker_source_put(reading->source, text_of(""), subscribed, false);
+        broker_source_put(subscriber->source, text_of(""), subscribed, false);
     }
 }
 
@@ -62,9 +62,9 @@ static void prepare(struct mosquitto *handle) {
 
 /* Even an old session may lack the subscription, if the run before ended between the two. */
 static void subscribe(MqttClient *client) {
-    Reading *reading = client->user;
-    Link *link = client->link;
-    if (reading->expects_session && !client->has_old_session) {
+    MqttSubscriber *subscriber = client->user;
+    BrokerLink *link = client->link;
+    if (subscriber->expects_session && !client->has_old_session) {
         link_notice(link, link->shown.string,
                     "the broker has not kept the session, so messages sent meanwhile are lost");
     }
@@ -75,17 +75,17 @@ static void subscribe(MqttClient *client) {
 
 /* Nothing marks the end of a backlog, but the broker sends it without a pause. */
 static void read_batch(MqttClient *client) {
-    Reading *reading = client->user;
+    MqttSubscriber *subscriber = client->user;
     int64_t start = milliseconds_now();
-    reading->batch_bytes = 0;
+    subscriber->batch_bytes = 0;
     if (mqtt_read(client, LINK_TICK_MS)) {
-        for (int reads = 1;
-             reads < BATCH_READS && reading->batch_bytes < BATCH_BYTES && mqtt_read(client, 0);) {
+        for (int reads = 1; reads < BATCH_READS && subscriber->batch_bytes < BATCH_BYTES &&
+                            mqtt_read(client, 0);) {
             reads++;
         }
-    } else if (reading->is_subscribed && !client->is_lost &&
+    } else if (subscriber->is_subscribed && !client->is_lost &&
                milliseconds_now() - start >= LINK_TICK_MS) {
-        broker_source_set_caught_up(reading->source, true);
+        broker_source_set_caught_up(subscriber->source, true);
     }
 }
 
@@ -101,12 +101,12 @@ static void say_goodbye(MqttClient *client) {
 }
 
 static void read_topic(MqttClient *client) {
-    Reading *reading = client->user;
+    MqttSubscriber *subscriber = client->user;
     bool has_asked = false;
-    reading->is_subscribed = false;
+    subscriber->is_subscribed = false;
     while (mqtt_goes_on(client)) {
-        if (!broker_source_is_drained(reading->source)) {
-            link_rest(client->link);
+        if (!broker_source_is_drained(subscriber->source)) {
+            link_sleep(client->link);
             continue;
         }
         if (client->is_accepted && !has_asked) {
@@ -116,27 +116,29 @@ static void read_topic(MqttClient *client) {
         mqtt_write(client);
         read_batch(client);
     }
-    bool may_acknowledge = !client->link->identity || (broker_source_is_drained(reading->source) &&
-                                                       !link_has_failed(client->link));
+    bool may_acknowledge =
+        !client->link->identity ||
+        (broker_source_is_drained(subscriber->source) && !link_has_failed(client->link));
     if (client->is_accepted && !client->is_lost && may_acknowledge) {
         say_goodbye(client);
     }
 }
 
 /* A broker need not take an id of more than 23 letters and digits, so this is a hash. */
-static uint64_t lasting_id(const Link *link) {
+static uint64_t lasting_id(const BrokerLink *link) {
     const char *topic = link->address.subject;
-    uint64_t seed = XXH64(link->identity, strlen(link->identity), link->twins);
+    uint64_t seed = XXH64(link->identity, strlen(link->identity), link->duplicate_count);
     return XXH64(topic, strlen(topic), seed);
 }
 
-void mqtt_receive(Link *link) {
-    Reading reading = {.source = broker_source_of(link, 0)};
-    reading.expects_session = broker_source_first_offset(reading.source).next != FROM_EARLIEST;
-    MqttClient client = {.link = link, .user = &reading, .prepare = prepare};
+void mqtt_receive(BrokerLink *link) {
+    MqttSubscriber subscriber = {.source = broker_source_of(link, 0)};
+    subscriber.expects_session =
+        broker_source_first_offset(subscriber.source).next != FROM_EARLIEST;
+    MqttClient client = {.link = link, .user = &subscriber, .prepare = prepare};
     client.session_seconds = link->identity ? UINT32_MAX : PASSING_SESSION_SECONDS;
     snprintf(client.id, sizeof client.id, "ensue%016" PRIx64,
              link->identity ? lasting_id(link) : random_number());
     mqtt_keep_connected(&client, read_topic);
-    mqtt_record_free(&reading.record);
+    mqtt_record_free(&subscriber.record);
 }

@@ -19,7 +19,7 @@ static const char *check_subject(const char *subject, bool is_sink) {
     return NULL;
 }
 
-const Adapter nats_adapter = {4222, 4222, check_subject, NULL, nats_receive, nats_send};
+const BrokerAdapter nats_adapter = {4222, 4222, check_subject, NULL, nats_receive, nats_send};
 
 /* The library's words for this thread's last error, without the place in its source. */
 static Shown last_error(natsStatus status) {
@@ -50,7 +50,7 @@ static bool is_forbidden(NatsClient *client) {
 
 /* In TLS 1.3 that comes after the handshake, and the library only says that its first ping got no
  * answer. Once might be a server that is shutting down. */
-static bool has_refused_certificate(const Link *link, const char *why) {
+static bool has_refused_certificate(const BrokerLink *link, const char *why) {
     return link->settings.uses_tls && !link->was_ever_up && link->failed_tries > 0 &&
            strstr(why, "'PONG', got ''");
 }
@@ -59,7 +59,7 @@ bool nats_check(NatsClient *client, natsStatus status, jsErrCode code) {
     if (status == NATS_OK) {
         return true;
     }
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     Shown why = last_error(status);
     if (is_forbidden(client)) {
         return false;
@@ -119,15 +119,15 @@ static natsStatus set_security(natsOptions *options, const BrokerSettings *setti
     return status;
 }
 
-static natsOptions *make_options(Link *link) {
+static natsOptions *make_options(BrokerLink *link) {
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
     if (status == NATS_OK) {
         natsOptions_SetName(options, "ensue");
         natsOptions_SetAllowReconnect(options, false);
         natsOptions_SetFailRequestsOnDisconnect(options, true);
-        natsOptions_SetTimeout(options, LINK_PATIENCE_MS);
-        natsOptions_SetWriteDeadline(options, LINK_PATIENCE_MS);
+        natsOptions_SetTimeout(options, LINK_TIMEOUT_MS);
+        natsOptions_SetWriteDeadline(options, LINK_TIMEOUT_MS);
         natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
         natsOptions_SetErrorHandler(options, leave_error, NULL);
         status = set_security(options, &link->settings);
@@ -151,7 +151,7 @@ static bool connect_client(NatsClient *client, natsOptions *options) {
 }
 
 static bool find_stream(NatsClient *client) {
-    Link *link = client->link;
+    BrokerLink *link = client->link;
     jsOptions options;
     jsOptions_Init(&options);
     options.Stream.Info.SubjectsFilter = link->address.subject;
@@ -175,9 +175,10 @@ static bool find_stream(NatsClient *client) {
     return count == 1;
 }
 
-void nats_keep_connected(Link *link, void (*work)(NatsClient *client, void *user), void *user) {
+void nats_keep_connected(BrokerLink *link, void (*work)(NatsClient *client, void *user),
+                         void *user) {
     natsOptions *options = make_options(link);
-    while (link_goes_on(link)) {
+    while (link_is_running(link)) {
         NatsClient client = {.link = link};
         if (connect_client(&client, options) && find_stream(&client)) {
             work(&client, user);
@@ -218,13 +219,13 @@ void nats_inbox_close(NatsClient *client, NatsInbox *inbox) {
 }
 
 natsMsg *nats_inbox_next(NatsClient *client, NatsInbox *inbox) {
-    for (int waited = 0; waited < LINK_PATIENCE_MS; waited += LINK_TICK_MS) {
+    for (int waited = 0; waited < LINK_TIMEOUT_MS; waited += LINK_TICK_MS) {
         natsMsg *message = NULL;
         natsStatus status = natsSubscription_NextMsg(&message, inbox->subscription, LINK_TICK_MS);
         if (status != NATS_TIMEOUT) {
             return nats_check(client, status, 0) ? message : NULL;
         }
-        if (is_forbidden(client) || !link_goes_on(client->link)) {
+        if (is_forbidden(client) || !link_is_running(client->link)) {
             return NULL;
         }
     }

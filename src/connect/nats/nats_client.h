@@ -8,7 +8,7 @@
 #include <nats/nats.h>
 
 typedef struct NatsClient {
-    Link *link;
+    BrokerLink *link;
     natsConnection *connection;
     jsCtx *jetstream;
     char stream[256]; /* the one that holds the subject */
@@ -21,7 +21,8 @@ typedef struct NatsInbox {
 } NatsInbox;
 
 /* Runs `work` on one connection after another, while the link goes on. */
-void nats_keep_connected(Link *link, void (*work)(NatsClient *client, void *user), void *user);
+void nats_keep_connected(BrokerLink *link, void (*work)(NatsClient *client, void *user),
+                         void *user);
 
 /* True for NATS_OK. Anything else is reported to the link, as a loss or as a fault. */
 bool nats_check(NatsClient *client, natsStatus status, jsErrCode code);
@@ -37,7 +38,7 @@ static inline Text nats_payload(const natsMsg *message) {
     return (Text){length > 0 ? natsMsg_GetData(message) : "", (size_t)length};
 }
 
-void nats_receive(Link *link);
-void nats_send(Link *link, BrokerSink *sink);
+void nats_receive(BrokerLink *link);
+void nats_send(BrokerLink *link, BrokerSink *sink);
 
 #endif

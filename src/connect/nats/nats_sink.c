@@ -10,38 +10,38 @@
 
 enum { ID_SIZE = 48 };
 
-typedef struct Sending {
+typedef struct NatsPublisher {
     BrokerSink *sink;
     uint64_t run;
     bool is_troubled; /* the last row that went alone was not stored */
-} Sending;
+} NatsPublisher;
 
-static void write_id(const Sending *sending, uint64_t number, char id[ID_SIZE]) {
-    snprintf(id, ID_SIZE, "%016" PRIx64 "-%" PRIu64, sending->run, number);
+static void write_id(const NatsPublisher *publisher, uint64_t number, char id[ID_SIZE]) {
+    snprintf(id, ID_SIZE, "%016" PRIx64 "-%" PRIu64, publisher->run, number);
 }
 
-static bool send_first(NatsClient *client, Sending *sending, Rows rows) {
+static bool send_first(NatsClient *client, NatsPublisher *publisher, PendingRows rows) {
     char id[ID_SIZE];
-    write_id(sending, rows.first_number, id);
+    write_id(publisher, rows.first_number, id);
     jsPubOptions options;
     jsPubOptions_Init(&options);
     options.MsgId = id;
     jsErrCode code = 0;
     natsStatus status = js_Publish(NULL, client->jetstream, client->link->address.subject,
                                    rows.items[0].bytes, (int)rows.items[0].length, &options, &code);
-    sending->is_troubled = !nats_check(client, status, code);
-    if (!sending->is_troubled) {
+    publisher->is_troubled = !nats_check(client, status, code);
+    if (!publisher->is_troubled) {
         link_up(client->link);
-        broker_sink_acknowledge(sending->sink, 1);
+        broker_sink_acknowledge(publisher->sink, 1);
     }
-    return !sending->is_troubled;
+    return !publisher->is_troubled;
 }
 
-static bool publish(NatsClient *client, const Sending *sending, const NatsInbox *inbox, Text row,
-                    uint64_t number) {
+static bool publish(NatsClient *client, const NatsPublisher *publisher, const NatsInbox *inbox,
+                    Text row, uint64_t number) {
     char id[ID_SIZE];
     char reply[sizeof inbox->subject + 24];
-    write_id(sending, number, id);
+    write_id(publisher, number, id);
     snprintf(reply, sizeof reply, "%s.%" PRIu64, inbox->subject, number);
     natsMsg *message = NULL;
     natsStatus status =
@@ -57,10 +57,10 @@ static bool publish(NatsClient *client, const Sending *sending, const NatsInbox 
 }
 
 /* Gives false if the connection is of no more use. `*stored` counts the leading rows that were. */
-static bool send_all(NatsClient *client, const Sending *sending, NatsInbox *inbox, Rows rows,
-                     size_t *stored) {
+static bool send_all(NatsClient *client, const NatsPublisher *publisher, NatsInbox *inbox,
+                     PendingRows rows, size_t *stored) {
     for (size_t i = 0; i < rows.count; i++) {
-        if (!publish(client, sending, inbox, rows.items[i], rows.first_number + i)) {
+        if (!publish(client, publisher, inbox, rows.items[i], rows.first_number + i)) {
             return false;
         }
     }
@@ -88,32 +88,32 @@ static bool send_all(NatsClient *client, const Sending *sending, NatsInbox *inbo
 }
 
 static void send_rows(NatsClient *client, void *user) {
-    Sending *sending = user;
+    NatsPublisher *publisher = user;
     NatsInbox inbox;
     bool is_well = nats_inbox_open(client, &inbox, ".*");
     bool goes_alone = true;
-    if (is_well && !sending->is_troubled) {
+    if (is_well && !publisher->is_troubled) {
         link_up(client->link);
     }
-    while (is_well && link_goes_on(client->link)) {
-        Rows rows = broker_sink_rows(sending->sink);
+    while (is_well && link_is_running(client->link)) {
+        PendingRows rows = broker_sink_rows(publisher->sink);
         if (rows.count == 0) {
             is_well = !natsConnection_IsClosed(client->connection) ||
                       nats_check(client, NATS_CONNECTION_CLOSED, 0);
         } else if (goes_alone) {
-            is_well = send_first(client, sending, rows);
+            is_well = send_first(client, publisher, rows);
             goes_alone = false;
         } else {
             size_t stored = 0;
-            is_well = send_all(client, sending, &inbox, rows, &stored);
-            broker_sink_acknowledge(sending->sink, stored);
+            is_well = send_all(client, publisher, &inbox, rows, &stored);
+            broker_sink_acknowledge(publisher->sink, stored);
             goes_alone = stored < rows.count;
         }
     }
     nats_inbox_close(client, &inbox);
 }
 
-void nats_send(Link *link, BrokerSink *sink) {
-    Sending sending = {.sink = sink, .run = random_number()};
-    nats_keep_connected(link, send_rows, &sending);
+void nats_send(BrokerLink *link, BrokerSink *sink) {
+    NatsPublisher publisher = {.sink = sink, .run = random_number()};
+    nats_keep_connected(link, send_rows, &publisher);
 }

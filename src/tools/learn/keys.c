@@ -1,5 +1,5 @@
-/* Which fields may be a key: those that most events have, with names or whole numbers that recur.
- */
+/* Finds the fields that may be a key: those that most events have, and whose values are names or
+ * whole numbers that recur. */
 #include "base/hash.h"
 #include "tools/learn/trainer.h"
 

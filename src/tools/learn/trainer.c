@@ -12,6 +12,7 @@ static const double highest_base_rate = 0.9;
 static const double most = 0.5;
 static const double nearly_all = 0.9;
 
+/* A stream that may be an effect of the situation, and so would give the answer away. */
 typedef struct Suspect {
     uint32_t stream;
     double share; /* of its events that are at a mark's instant */
@@ -55,16 +56,16 @@ static Suspects find_suspects(const Trainer *trainer, const TrainingSet *trainin
     return suspects;
 }
 
-static void study(const Trainer *trainer, Model *model) {
+static void search_rules(const Trainer *trainer, Model *model) {
     RuleSearch search;
     search_init(&search, &model->training, trainer->settings);
     search.progress = trainer->progress;
     model->base_rate = search.base_rate;
     if (search.base_rate < highest_base_rate && model->training.count > 0) {
         double by_chance = 2 * search.base_rate / (1 + search.base_rate);
-        double worth = learn_rule_set(&search, &model->ranking, &model->rule_set);
-        model->worth =
-            model->rule_set.count > 0 ? MAX((worth - by_chance) / (1 - by_chance), worth / 100) : 0;
+        double quality = learn_rule_set(&search, &model->ranking, &model->rule_set);
+        model->quality =
+            model->rule_set.count > 0 ? MAX((quality - by_chance) / (1 - by_chance), quality / 100) : 0;
     }
     search_destroy(&search);
     training_set_free_layout(&model->training);
@@ -83,7 +84,7 @@ static Model model_without(const Trainer *trainer, const Names *key, const Suspe
         }
     }
     training_set_make(&model.training, history, trainer->settings, key, trainer->held_out_from);
-    study(trainer, &model);
+    search_rules(trainer, &model);
     for (uint32_t i = 0; i < left_out; i++) {
         history->stream_infos.items[suspects->items[i].stream].is_usable = true;
     }
@@ -98,14 +99,14 @@ static Model model_with_key(const Trainer *trainer, const Names *key) {
                       trainer->held_out_from);
     Suspects suspects = find_suspects(trainer, &model.training);
     if (suspects.count == 0) {
-        study(trainer, &model);
+        search_rules(trainer, &model);
         return model;
     }
     training_set_free_layout(&model.training);
     model = model_without(trainer, key, &suspects, suspects.count);
-    for (uint32_t left_out = suspects.count; left_out-- > 0 && model.worth < most;) {
+    for (uint32_t left_out = suspects.count; left_out-- > 0 && model.quality < most;) {
         Model other = model_without(trainer, key, &suspects, left_out);
-        model = other.worth > model.worth ? other : model;
+        model = other.quality > model.quality ? other : model;
     }
     return model;
 }
@@ -119,7 +120,7 @@ static bool ties_events(const History *history, const CandidateRule *rule) {
 }
 
 /* Whether no other key need be tried. A key that a target has, and that ties events to good effect,
- * is the key. One that ties none may be idle, and joins may be a key in disguise. */
+ * is the key. One that ties none may be needless, and joins may be a key in disguise. */
 static bool settles_key(const Trainer *trainer, const Model *model) {
     bool has_joins = false;
     bool uses_key = false;
@@ -128,10 +129,10 @@ static bool settles_key(const Trainer *trainer, const Model *model) {
         uses_key |= ties_events(trainer->history, &model->rule_set.rules[i]);
     }
     if (model->training.key_fields->count == 0) {
-        return model->worth >= good_enough && !has_joins;
+        return model->quality >= good_enough && !has_joins;
     }
     bool is_of_target = trainer->settings->given[LEARN_TARGET] && model->training.marks_have_key;
-    return uses_key && model->worth >= (is_of_target ? most : good_enough);
+    return uses_key && model->quality >= (is_of_target ? most : good_enough);
 }
 
 static Model model_with_best_key(const Trainer *trainer) {
@@ -149,8 +150,8 @@ static Model model_with_best_key(const Trainer *trainer) {
             names_add(history->cx, key, history->fields.items[field]);
         }
         Model model = model_with_key(trainer, key);
-        if (turn == 0 || model.worth > best.worth ||
-            (model.worth == best.worth && key->count == 0)) {
+        if (turn == 0 || model.quality > best.quality ||
+            (model.quality == best.quality && key->count == 0)) {
             best = model;
         }
         if (settles_key(trainer, &best)) {

@@ -1,4 +1,5 @@
-/* DBSCAN: clusters grow through the points that have enough neighbours, and the rest is noise. */
+/* DBSCAN: clusters grow through the points that have enough neighbours, and the rest is noise.
+ * It takes at most three range queries for each point. */
 #include "tools/mine/neighbours.h"
 
 /* The sample is small on purpose: its gaps are wide enough to bridge a cluster's thin edge. */
@@ -12,14 +13,14 @@ static double choose_eps(Space *space, Value points, uint32_t min_points) {
     wanted = fmax(2, fmin(wanted, min_points));
     double share = sample.length > 1 ? fmin(1, (wanted - 1) / (sample.length - 1)) : 0;
     Value distances[EPS_SAMPLE];
-    Value reaches[EPS_SAMPLE];
+    Value core_distances[EPS_SAMPLE];
     for (uint32_t i = 0; i < sample.length; i++) {
         for (uint32_t j = 0; j < sample.length; j++) {
             distances[j] = value_real(space_distance(space, sample.items[i], sample.items[j]));
         }
-        reaches[i] = value_real(space_quantile(space, distances, sample.length, share));
+        core_distances[i] = value_real(space_quantile(space, distances, sample.length, share));
     }
-    return 2 * space_quantile(space, reaches, sample.length, 0.9);
+    return 2 * space_quantile(space, core_distances, sample.length, 0.9);
 }
 
 Value dbscan(Space *space, Value points, const Settings *settings, Buffer *summary) {

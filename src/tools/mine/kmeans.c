@@ -1,11 +1,13 @@
-/* Lloyd's algorithm from k-means++ seeds. A silhouette needs all pairs, so k is chosen on a sample.
- */
+/* Lloyd's algorithm from k-means++ seeds. A round takes k distances for each point. A silhouette
+ * needs the distances of all pairs, so k is chosen on a sample. */
 #include "tools/mine/mine.h"
+
+#include <assert.h>
 
 enum { RESTARTS = 5, MAX_ROUNDS = 100, MAX_CHOSEN_K = 10, SILHOUETTE_SAMPLE = 1000 };
 
 /* Rounds go on while they take more than this share off the cost. */
-static const double least_gain = 1e-4;
+static const double min_improvement = 1e-4;
 
 typedef struct Clustering {
     Value centres;
@@ -14,7 +16,8 @@ typedef struct Clustering {
 } Clustering;
 
 /* Gives fewer than k if there are not that many different points. */
-static Value seeds(Space *space, Value points, uint32_t k) {
+static Value choose_seeds(Space *space, Value points, uint32_t k) {
+    assert(k > 0 && k <= points.length);
     Value *centres = ARENA_ARRAY(&space->ev->arena, Value, k);
     double *odds = ARENA_ARRAY(&space->ev->arena, double, points.length);
     uint32_t chosen = (uint32_t)(space_random(space) * points.length);
@@ -52,7 +55,7 @@ static void move_centres(const Space *space, Value points, Clustering *clusterin
     }
 }
 
-static Clustering settle(const Space *space, Value points, Value centres) {
+static Clustering run_lloyd(const Space *space, Value points, Value centres) {
     Clustering clustering = {centres, ARENA_ZEROED(&space->ev->arena, uint32_t, points.length), 0};
     assign(space, points, &clustering);
     for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -60,7 +63,7 @@ static Clustering settle(const Space *space, Value points, Value centres) {
         move_centres(space, points, &clustering);
         assign(space, points, &clustering);
         /* Under other metrics a mean may cost more than a seed, so a rise is no sign of rest. */
-        if (fabs(before - clustering.cost) <= least_gain * before) {
+        if (fabs(before - clustering.cost) <= min_improvement * before) {
             break;
         }
     }
@@ -69,9 +72,9 @@ static Clustering settle(const Space *space, Value points, Value centres) {
 }
 
 static Clustering best_of_restarts(Space *space, Value points, uint32_t k) {
-    Clustering best = settle(space, points, seeds(space, points, k));
+    Clustering best = run_lloyd(space, points, choose_seeds(space, points, k));
     for (int i = 1; i < RESTARTS; i++) {
-        Clustering other = settle(space, points, seeds(space, points, k));
+        Clustering other = run_lloyd(space, points, choose_seeds(space, points, k));
         best = other.cost < best.cost ? other : best;
     }
     return best;

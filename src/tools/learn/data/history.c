@@ -23,9 +23,8 @@ static bool is_bookkeeping(const Input *input, Text path) {
     return is_time || names_alike(path, input->options.type_field);
 }
 
-/* Records mostly have the fields of the one before, in the same order, so `position` is tried
- * first.
- */
+/* Records mostly have their fields in the same order, so the column at `position` is tried
+ * first. */
 static uint32_t column_for(History *history, const FedEvent *event, Text path, uint32_t position) {
     uint32_t stream = ARRAY_LAST(history->events).stream;
     HistoryStream *stream_info = &history->stream_infos.items[stream];

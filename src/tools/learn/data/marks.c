@@ -19,11 +19,11 @@ void marks_sort(Marks *marks) {
     ARRAY_SORT(marks->all, occurrence_order);
 }
 
-static uint32_t first_not_before(const Marks *marks, Occurrence position) {
+static uint32_t first_not_before(const Marks *marks, Occurrence wanted) {
     uint32_t low = 0;
     for (uint32_t high = marks->all.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (occurrence_order(&marks->all.items[middle], &position) < 0) {
+        if (occurrence_order(&marks->all.items[middle], &wanted) < 0) {
             low = middle + 1;
         } else {
             high = middle;

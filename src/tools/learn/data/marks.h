@@ -1,4 +1,9 @@
-/* When the situation occurred, and how well detections agree with that. */
+/* The times at which the situation occurred, and how well detections agree with them. A
+ * detection is right if a mark of its key follows by at least the lead and at most the
+ * tolerance.
+ *
+ * Add the marks and call marks_sort before the rest. With m marks, marks_following takes O(log
+ * m), and scoring d detections O(d log m + m). */
 #ifndef TOOLS_LEARN_DATA_MARKS_H
 #define TOOLS_LEARN_DATA_MARKS_H
 

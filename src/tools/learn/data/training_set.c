@@ -1,5 +1,7 @@
 #include "tools/learn/data/training_set.h"
 
+#include <assert.h>
+
 /* For each stream, the columns of the key. */
 typedef struct KeyColumns {
     uint32_t columns[MAX_KEY_FIELDS];
@@ -51,7 +53,7 @@ static void gather_marks(TrainingSet *training, const LearnSettings *settings,
     }
 }
 
-/* A counting sort, which leaves out events with no key. Returns the key at each place. */
+/* A counting sort, which leaves out events with no key. Returns the key at each position. */
 static uint32_t *sort_by_key(TrainingSet *training, const KeyColumns *columns) {
     Context *cx = training->history->cx;
     const HistoryEvent *all = training->events;
@@ -155,6 +157,7 @@ static void measure_times(TrainingSet *training) {
 
 void training_set_make(TrainingSet *training, History *history, const LearnSettings *settings,
                        const Names *key_fields, Time held_out_from) {
+    assert(key_fields->count <= MAX_KEY_FIELDS);
     *training = (TrainingSet){history, arena_make(history->cx), key_fields,
                               .events = history->events.items};
     /* Whether a later event is right would depend on marks that are held out. */
@@ -192,7 +195,7 @@ void training_set_free_layout(TrainingSet *training) {
     History *history = training->history;
     EACH (column, history->columns) {
         if (column->mean_of != NO_COLUMN) {
-            column->holders = 0;
+            column->reference_count = 0;
             ARRAY_FREE(history->cx, column->cells);
         }
     }
@@ -251,15 +254,16 @@ uint32_t training_set_mean_column(TrainingSet *training, uint32_t stream, uint32
     if (mean == history->columns.count) {
         ARRAY_PUSH(history->cx, history->columns, wanted);
     }
-    if (history->columns.items[mean].holders++ == 0) {
+    if (history->columns.items[mean].reference_count++ == 0) {
         fill_means(training, &history->columns.items[mean]);
     }
     return mean;
 }
 
 void training_set_release_mean(TrainingSet *training, uint32_t mean) {
+    assert(training->history->columns.items[mean].reference_count > 0);
     HistoryColumn *column = &training->history->columns.items[mean];
-    if (--column->holders == 0) {
+    if (--column->reference_count == 0) {
         ARRAY_FREE(training->history->cx, column->cells);
     }
 }

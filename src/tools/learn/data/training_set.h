@@ -1,10 +1,12 @@
-/* The part of the history that is learned from, laid out for looking back from an event: by key,
- * then in order. A place is an index into that layout.
+/* The part of the history that is learned from, sorted by key and then by time, so that a match
+ * can be sought backwards from an event. A position is an index into that order.
  *
- *   moments: | key 0: A B A C | key 1: B B C | ...
- *   lane B:  |        1       |        4 5   | ...
+ *   events:     | key 0: A B A C | key 1: B B C | ...
+ *   index of B: |        1       |        4 5   | ...
  *
- * A lane lists the places of one stream, and finds the last before any place in O(1) on average. */
+ * Each stream has an index that lists its positions. Making the set takes linear time, but for
+ * the binary searches among the marks. Starting a look back takes O(1) on average, and each step
+ * of it O(1). A moving mean takes one pass over its two streams. */
 #ifndef TOOLS_LEARN_DATA_TRAINING_SET_H
 #define TOOLS_LEARN_DATA_TRAINING_SET_H
 
@@ -21,7 +23,7 @@ typedef ARRAY(EndEvent) EndEvents;
 
 typedef struct StreamIndex {
     Indexes positions;
-    uint32_t *before_block; /* how many of them lie before each block of 2^shift places */
+    uint32_t *before_block; /* how many of them lie before each block of 2^shift positions */
     uint32_t shift;
     EndEvents right; /* its events that a mark follows */
 } StreamIndex;
@@ -36,8 +38,8 @@ typedef struct TrainingSet {
     Marks marks_to_score; /* all */
     const HistoryEvent *events;
     uint32_t count;
-    uint32_t *key_starts; /* for each place; null with no key */
-    uint64_t *is_right;   /* a bit for each place */
+    uint32_t *key_starts; /* for each position; null with no key */
+    uint64_t *is_right;   /* a bit for each position */
     StreamIndex *stream_indexes;
     Time tick; /* all times differ by multiples of it */
     Time span;
@@ -49,11 +51,11 @@ void training_set_make(TrainingSet *training, History *history, const LearnSetti
 /* Every event from a time on, as if it were a mark. */
 Marks training_set_events_as_marks(TrainingSet *training, Time from);
 
-/* Frees the layout, and leaves the keys and the marks. */
+/* Afterwards only the keys and the marks may be used. */
 void training_set_free_layout(TrainingSet *training);
 
 /* The column that has, for each event of `stream`, the moving mean of a column of any stream. Its
- * cells stay until each call has had its release, or the timeline is shed. */
+ * cells stay until each call has had its release, or the layout is freed. */
 uint32_t training_set_mean_column(TrainingSet *training, uint32_t stream, uint32_t column,
                                   Time over);
 void training_set_release_mean(TrainingSet *training, uint32_t mean);
@@ -75,14 +77,14 @@ static inline HistoryCell training_set_cell(const TrainingSet *training, uint32_
     return history_cell(training->history, column, training->events[position].row);
 }
 
-/* How many of the lane's places are before this one. */
+/* How many of the stream's positions are before this one. */
 static inline uint32_t stream_index_rank(const StreamIndex *stream_index, uint32_t position) {
     const uint32_t *block = &stream_index->before_block[position >> stream_index->shift];
     return indexes_search(&stream_index->positions, block[0], block[1], position);
 }
 
-/* Loops over a stream's places from just before `end` back to `start`, and to the time `earliest`.
- */
+/* An iterator over a stream's positions. It goes from just before `end` back to `start`, and stops
+ * at the first event before `earliest`. */
 typedef struct LookBack {
     const uint32_t *positions;
     const HistoryEvent *events;

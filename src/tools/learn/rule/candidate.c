@@ -1,5 +1,7 @@
 #include "tools/learn/rule/candidate.h"
 
+#include <assert.h>
+
 /* What each part of a rule costs, in bits: about what it takes to pick it from its like. */
 enum {
     STEP_BITS = 4,
@@ -35,9 +37,10 @@ StepOrder candidate_step_order(const CandidateRule *rule) {
 }
 
 uint32_t candidate_add_step(CandidateRule *rule, uint32_t stream, bool is_negated) {
+    assert(rule->step_count < MAX_CANDIDATE_STEPS);
     rule->steps[rule->step_count] = (CandidateStep){.stream = stream,
                                                     .repeats = 1,
-                                                    .most_gap = TIME_NEVER,
+                                                    .max_gap = TIME_NEVER,
                                                     .is_negated = is_negated,
                                                     .after = NO_CANDIDATE_STEP,
                                                     .until = NO_CANDIDATE_STEP,
@@ -51,10 +54,11 @@ static uint8_t renumbered(uint8_t step, uint32_t removed) {
 }
 
 void candidate_remove_step(CandidateRule *rule, uint32_t step) {
+    assert(step < rule->step_count);
     for (uint32_t i = 0; i < rule->step_count; i++) {
         if (candidate_directly_precedes(rule, i, step)) {
-            rule->steps[i].least_gap = 0;
-            rule->steps[i].most_gap = TIME_NEVER;
+            rule->steps[i].min_gap = 0;
+            rule->steps[i].max_gap = TIME_NEVER;
         }
     }
     for (uint32_t i = rule->join_count; i-- > 0;) {
@@ -76,17 +80,20 @@ void candidate_remove_step(CandidateRule *rule, uint32_t step) {
 }
 
 void candidate_remove_test(CandidateRule *rule, uint32_t step, uint32_t test) {
+    assert(step < rule->step_count && test < rule->steps[step].test_count);
     CandidateStep *owner = &rule->steps[step];
     memmove(&owner->tests[test], &owner->tests[test + 1],
             (--owner->test_count - test) * sizeof(FieldTest));
 }
 
 void candidate_remove_join(CandidateRule *rule, uint32_t join) {
+    assert(join < rule->join_count);
     memmove(&rule->joins[join], &rule->joins[join + 1],
             (--rule->join_count - join) * sizeof(StepJoin));
 }
 
 bool candidate_order(CandidateRule *rule, uint32_t first, uint32_t second) {
+    assert(first < rule->step_count && second < rule->step_count);
     if (first == second || rule->steps[first].earlier >> second & 1) {
         return false;
     }
@@ -138,10 +145,10 @@ bool candidate_tidy(CandidateRule *rule) {
         }
         if (!step_order.is_sequence || i + 1 == step_order.count ||
             rule->steps[step_order.steps[i + 1]].repeats > 1) {
-            step->least_gap = 0;
-            step->most_gap = TIME_NEVER;
+            step->min_gap = 0;
+            step->max_gap = TIME_NEVER;
         }
-        step->most_gap = step->most_gap < rule->window ? step->most_gap : TIME_NEVER;
+        step->max_gap = step->max_gap < rule->window ? step->max_gap : TIME_NEVER;
     }
     for (uint32_t i = 0; i < rule->step_count && step_order.count > 0; i++) {
         if (rule->steps[i].is_negated) {
@@ -172,7 +179,7 @@ double candidate_bits(const CandidateRule *rule, const History *history, double 
         bits += STEP_BITS + log2(history->stream_infos.count) + REPEATS_BITS * (step->repeats > 1) +
                 NEGATION_BITS * step->is_negated;
         bits += ZONE_BITS * (step->after != NO_CANDIDATE_STEP || step->until != NO_CANDIDATE_STEP);
-        bits += bound_bits * ((step->least_gap > 0) + (step->most_gap != TIME_NEVER) +
+        bits += bound_bits * ((step->min_gap > 0) + (step->max_gap != TIME_NEVER) +
                               (step->reach != TIME_NEVER));
         for (const FieldTest *test = step->tests; test < step->tests + step->test_count; test++) {
             bits += test_bits(test, bound_bits) +

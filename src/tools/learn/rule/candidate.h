@@ -1,4 +1,6 @@
-/* A rule while it is being learned: plain data, which is copied in order to try a change. */
+/* A rule while it is being learned. It is plain data of a fixed size, so the search copies it in
+ * order to try a change. After any changes, call candidate_tidy before the rule is matched or
+ * written. The cost of each call depends only on the number of steps. */
 #ifndef TOOLS_LEARN_RULE_CANDIDATE_H
 #define TOOLS_LEARN_RULE_CANDIDATE_H
 
@@ -37,13 +39,14 @@ typedef struct CandidateStep {
     uint32_t earlier; /* a bit for each step that must come before it, however indirectly */
     uint32_t test_count;
     FieldTest tests[MAX_STEP_TESTS];
-    Time least_gap, most_gap; /* to the next step of a sequence */
+    Time min_gap, max_gap; /* to the next step of a sequence */
 
     bool is_negated;
     uint8_t after, until; /* the steps between which it is forbidden; none leaves that side open */
     Time reach;           /* how far back from the end it is forbidden, if not for the window */
 } CandidateStep;
 
+/* An equality between a field of one step and a field of another. */
 typedef struct StepJoin {
     uint8_t steps[2];
     uint32_t columns[2];
@@ -56,7 +59,7 @@ typedef struct CandidateRule {
     Time window;
 } CandidateRule;
 
-/* One rule for each cause of the situation. */
+/* Alternative rules, one for each cause of the situation. */
 typedef struct RuleSet {
     CandidateRule rules[MAX_LEARNED_RULES];
     uint32_t count;
@@ -66,7 +69,7 @@ typedef struct RuleSet {
 typedef struct StepOrder {
     uint8_t steps[MAX_CANDIDATE_STEPS];
     uint32_t count;
-    uint32_t all, ends; /* a bit for each; and for each that none has to follow */
+    uint32_t all, ends; /* bit sets: all of them, and those that a match may end with */
     bool is_sequence;   /* every two are ordered */
 } StepOrder;
 

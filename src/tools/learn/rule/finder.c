@@ -1,6 +1,8 @@
 #include "tools/learn/rule/finder.h"
 
-/* For one end. A draft that needs more is taken not to match there, and so is passed over. */
+#include <assert.h>
+
+/* For one end. A candidate that needs more is taken not to match there, and so is passed over. */
 enum { MAX_WORK = 5000, MAX_MATCHES_SEEN = 256 };
 
 Finder finder_make(const TrainingSet *training, const CandidateRule *rule, MatchVisitor visitor) {
@@ -8,7 +10,7 @@ Finder finder_make(const TrainingSet *training, const CandidateRule *rule, Match
     finder.is_greedy = finder.step_order.is_sequence && rule->join_count == 0;
     for (uint32_t i = 0; i < rule->step_count; i++) {
         const CandidateStep *step = &rule->steps[i];
-        finder.is_greedy &= !step->is_negated && !step->least_gap && step->most_gap == TIME_NEVER;
+        finder.is_greedy &= !step->is_negated && !step->min_gap && step->max_gap == TIME_NEVER;
     }
     return finder;
 }
@@ -48,6 +50,7 @@ static bool fits(const Finder *finder, uint32_t step, uint32_t position) {
 }
 
 LookBack finder_zone(const Finder *finder, uint32_t step, Time reach) {
+    assert(finder->rule->steps[step].is_negated);
     const CandidateStep *negated = &finder->rule->steps[step];
     const FoundMatch *found = &finder->found;
     bool is_open = negated->after == NO_CANDIDATE_STEP;
@@ -82,7 +85,7 @@ static bool bind_from(Finder *finder, uint32_t depth);
 /* Binds the step at this depth to the event at `last`, and to the latest before it if it repeats.
  */
 static bool bind_at(Finder *finder, uint32_t depth, uint32_t last) {
-    uint32_t step = finder->agenda[depth];
+    uint32_t step = finder->bind_order[depth];
     const CandidateStep *wanted = &finder->rule->steps[step];
     finder->found.first[step] = finder->found.last[step] = last;
     finder->bound |= 1U << step;
@@ -119,20 +122,20 @@ static bool bind_from(Finder *finder, uint32_t depth) {
         return true;
     }
     const TrainingSet *training = finder->training;
-    uint32_t step = finder->agenda[depth];
+    uint32_t step = finder->bind_order[depth];
     const CandidateStep *wanted = &finder->rule->steps[step];
     uint32_t next = finder->found.end;
     for (uint32_t i = 0; i < depth; i++) {
-        if (finder->rule->steps[finder->agenda[i]].earlier >> step & 1) {
-            next = MIN(next, finder->found.first[finder->agenda[i]]);
+        if (finder->rule->steps[finder->bind_order[i]].earlier >> step & 1) {
+            next = MIN(next, finder->found.first[finder->bind_order[i]]);
         }
     }
     Time next_time = training_set_time(training, next);
     LookBack look = look_back(training, wanted->stream, finder->key_start, next,
-                              MAX(finder->earliest, time_back(next_time, wanted->most_gap)));
+                              MAX(finder->earliest, time_back(next_time, wanted->max_gap)));
     bool matches = false;
     for (uint32_t position; --finder->work_left > 0 && look_further(&look, &position);) {
-        if (next_time - training_set_time(training, position) < wanted->least_gap ||
+        if (next_time - training_set_time(training, position) < wanted->min_gap ||
             !fits(finder, step, position) || is_taken(finder, position)) {
             continue;
         }
@@ -146,6 +149,8 @@ static bool bind_from(Finder *finder, uint32_t depth) {
 }
 
 bool finder_matches_at(Finder *finder, uint32_t position) {
+    assert(position < finder->training->count);
+    assert(finder->bound == 0);
     HistoryEvent event = finder->training->events[position];
     finder->match_count = 0;
     for (uint32_t ends = finder->step_order.ends; ends; ends &= ends - 1) {
@@ -156,10 +161,10 @@ bool finder_matches_at(Finder *finder, uint32_t position) {
             continue;
         }
         uint32_t depth = 0;
-        finder->agenda[depth++] = (uint8_t)end;
+        finder->bind_order[depth++] = (uint8_t)end;
         for (uint32_t i = finder->step_order.count; i-- > 0;) {
             if (finder->step_order.steps[i] != end) {
-                finder->agenda[depth++] = finder->step_order.steps[i];
+                finder->bind_order[depth++] = finder->step_order.steps[i];
             }
         }
         finder->found.end = position;

@@ -1,13 +1,18 @@
-/* Finds the matches of a draft that end at a given event, by looking back from it. A rule under
- * MATCH PER END has a row wherever this finds one. Unlike the engine it needs no pass over the
- * history, and can show every event that could fill a step, which is what fitting a bound takes. */
+/* Finds the matches of a candidate rule that end at a given event, by backtracking from it. A
+ * rule under MATCH PER END has a row wherever this finds one. Unlike the engine it needs no pass
+ * over the history, and can show every event that could fill a step, which is what fitting a
+ * bound takes.
+ *
+ * Make a finder for a rule, and call finder_matches_at for any positions in any order. A call
+ * looks at a bounded number of events, and allocates nothing. finder_zone and finder_is_hit_by
+ * are for a visitor, and speak of the match that it is being shown. */
 #ifndef TOOLS_LEARN_RULE_FINDER_H
 #define TOOLS_LEARN_RULE_FINDER_H
 
 #include "tools/learn/data/training_set.h"
 #include "tools/learn/rule/candidate.h"
 
-/* The places of each step's first and last event. */
+/* The positions of each step's first and last event. */
 typedef struct FoundMatch {
     uint32_t first[MAX_CANDIDATE_STEPS], last[MAX_CANDIDATE_STEPS];
     uint32_t end;
@@ -30,8 +35,9 @@ struct Finder {
     bool is_greedy; /* the latest event that fits a step is always the best */
 
     FoundMatch found;
-    uint8_t agenda[MAX_CANDIDATE_STEPS]; /* the order in which steps are bound */
-    uint32_t bound, key_start, match_count;
+    uint8_t bind_order[MAX_CANDIDATE_STEPS]; /* the order in which steps are bound */
+    uint32_t bound; /* a bit for each step that has its event */
+uint32_t key_start, match_count;
     Time earliest;
     int32_t work_left;
     uint64_t work_done; /* events looked at, for all ends so far */

@@ -1,3 +1,4 @@
+/* The names of learned rules and of their steps, and the streams that hold moving means. */
 #include "tools/learn/rule/writer.h"
 
 /* Lengthens the name that ends the text until nothing else has it. */
@@ -55,10 +56,10 @@ typedef struct MeanSources {
 } MeanSources;
 
 static MeanSources sources_of_means(const RuleWriter *writer, uint32_t step) {
-    const CandidateStep *worded = &writer->rule->steps[step];
+    const CandidateStep *written = &writer->rule->steps[step];
     const HistoryColumn *columns = writer->history->columns.items;
-    MeanSources sources = {.streams = {worded->stream}};
-    for (const FieldTest *test = worded->tests; test < worded->tests + worded->test_count; test++) {
+    MeanSources sources = {.streams = {written->stream}};
+    for (const FieldTest *test = written->tests; test < written->tests + written->test_count; test++) {
         if (columns[test->column].mean_of != NO_COLUMN) {
             uint32_t stream = columns[columns[test->column].mean_of].stream;
             sources.count = MAX(sources.count, 1);
@@ -118,7 +119,7 @@ static void write_mean(const RuleWriter *writer, uint32_t column, const MeanSour
 
 void write_means(const RuleWriter *writer, uint32_t step, const Names *key) {
     const History *history = writer->history;
-    const CandidateStep *worded = &writer->rule->steps[step];
+    const CandidateStep *written = &writer->rule->steps[step];
     MeanSources sources = sources_of_means(writer, step);
     if (sources.count == 0) {
         return;
@@ -132,7 +133,7 @@ void write_means(const RuleWriter *writer, uint32_t step, const Names *key) {
     write_words(writer, key->count > 0 ? " " : "");
     write_key(writer, key);
     const char *separator = "\n  LET ";
-    for (const FieldTest *test = worded->tests; test < worded->tests + worded->test_count; test++) {
+    for (const FieldTest *test = written->tests; test < written->tests + written->test_count; test++) {
         if (history->columns.items[test->column].mean_of != NO_COLUMN) {
             write_words(writer, separator);
             write_mean(writer, test->column, &sources);
@@ -141,7 +142,7 @@ void write_means(const RuleWriter *writer, uint32_t step, const Names *key) {
     }
     if (sources.count > 1) {
         write_words(writer, "\n  WHERE ");
-        write_is_of_stream(writer, worded->stream);
+        write_is_of_stream(writer, written->stream);
     }
     write_words(writer, ";\n");
 }

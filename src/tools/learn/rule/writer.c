@@ -10,9 +10,9 @@ RuleWriter writer_make(Buffer *out, const History *history, const RuleSet *rule_
 }
 
 /* The slots of a sequence in which a negation stands: slot k is just before step k. */
-typedef struct Slots {
+typedef struct NegationSlots {
     uint32_t first, end;
-} Slots;
+} NegationSlots;
 
 /* How one rule is laid out. */
 typedef struct RuleLayout {
@@ -24,10 +24,10 @@ typedef struct RuleLayout {
     uint32_t item_count;
 } RuleLayout;
 
-static Slots slots_of(const RuleLayout *layout, uint32_t step) {
+static NegationSlots slots_of(const RuleLayout *layout, uint32_t step) {
     const StepOrder *step_order = &layout->writer->step_order;
     const CandidateStep *negated = &layout->writer->rule->steps[step];
-    Slots slots = {0, layout->is_seq && negated->is_negated ? step_order->count : 1};
+    NegationSlots slots = {0, layout->is_seq && negated->is_negated ? step_order->count : 1};
     for (uint32_t i = 0; layout->is_seq && i < step_order->count; i++) {
         slots.first = step_order->steps[i] == negated->after ? i + 1 : slots.first;
         slots.end = step_order->steps[i] == negated->until ? i + 1 : slots.end;
@@ -59,17 +59,17 @@ static void end_item(const RuleLayout *layout) {
 
 static void write_step(RuleLayout *layout, uint32_t step, uint32_t copy) {
     const RuleWriter *writer = layout->writer;
-    const CandidateStep *worded = &writer->rule->steps[step];
+    const CandidateStep *written = &writer->rule->steps[step];
     begin_item(layout, "", ", ");
-    write_words(writer, worded->is_negated ? "NOT " : "");
+    write_words(writer, written->is_negated ? "NOT " : "");
     write_source(writer, step);
-    for (uint32_t i = 0; i < worded->test_count; i++) {
+    for (uint32_t i = 0; i < written->test_count; i++) {
         write_words(writer, i > 0 ? " AND " : "(");
-        spell_test(writer->out, writer->history, &worded->tests[i], worded->test_count == 1);
+        spell_test(writer->out, writer->history, &written->tests[i], written->test_count == 1);
     }
-    write_words(writer, worded->test_count > 0 ? ")" : "");
-    if (worded->repeats > 1) {
-        buffer_format(writer->out, "{%u}", worded->repeats);
+    write_words(writer, written->test_count > 0 ? ")" : "");
+    if (written->repeats > 1) {
+        buffer_format(writer->out, "{%u}", written->repeats);
     }
     write_words(writer, " ");
     write_numbered_variable(writer, step, copy);
@@ -78,7 +78,7 @@ static void write_step(RuleLayout *layout, uint32_t step, uint32_t copy) {
 
 static void write_negations(RuleLayout *layout, uint32_t slot) {
     for (uint32_t step = 0; step < layout->writer->rule->step_count; step++) {
-        Slots slots = slots_of(layout, step);
+        NegationSlots slots = slots_of(layout, step);
         if (layout->writer->rule->steps[step].is_negated && slot >= slots.first &&
             slot < slots.end) {
             write_step(layout, step, slot - slots.first);
@@ -108,14 +108,14 @@ static void write_time(const RuleWriter *writer, uint32_t step, uint32_t copy, c
     write_words(writer, "._time");
 }
 
-void write_gap(const RuleWriter *writer, uint32_t position_in_step_order, bool is_least) {
-    uint32_t step = writer->step_order.steps[position_in_step_order];
-    write_time(writer, writer->step_order.steps[position_in_step_order + 1], 0, "[first]");
+void write_gap(const RuleWriter *writer, uint32_t index, bool is_least) {
+    uint32_t step = writer->step_order.steps[index];
+    write_time(writer, writer->step_order.steps[index + 1], 0, "[first]");
     write_words(writer, " - ");
     write_time(writer, step, 0, "[last]");
     write_words(writer, is_least ? " >= " : " <= ");
-    spell_duration(writer->out, is_least ? writer->rule->steps[step].least_gap
-                                         : writer->rule->steps[step].most_gap);
+    spell_duration(writer->out, is_least ? writer->rule->steps[step].min_gap
+                                         : writer->rule->steps[step].max_gap);
 }
 
 static void write_join_of_copy(const RuleWriter *writer, const StepJoin *join, uint32_t copy) {
@@ -142,7 +142,7 @@ static void write_joins(RuleLayout *layout) {
     const CandidateRule *rule = layout->writer->rule;
     for (uint32_t i = 0; i < rule->join_count; i++) {
         const StepJoin *join = &rule->joins[i];
-        Slots slots = slots_of(layout, join->steps[rule->steps[join->steps[1]].is_negated]);
+        NegationSlots slots = slots_of(layout, join->steps[rule->steps[join->steps[1]].is_negated]);
         for (uint32_t copy = 0; !(layout->key_joins >> i & 1) && copy < slots.end - slots.first;
              copy++) {
             begin_conjunct(layout);
@@ -180,7 +180,7 @@ static void write_times(RuleLayout *layout) {
             }
         }
         for (int is_least = 1; is_least >= 0; is_least--) {
-            if (is_least ? step->least_gap > 0 : step->most_gap != TIME_NEVER) {
+            if (is_least ? step->min_gap > 0 : step->max_gap != TIME_NEVER) {
                 begin_conjunct(layout);
                 write_gap(writer, i, is_least);
                 end_item(layout);

@@ -1,4 +1,5 @@
-/* Drafts as rule text. */
+/* Writes candidate rules in the rule language. write_rules writes whole statements, and the
+ * other calls write one part of a rule, such as the name of a step. */
 #ifndef TOOLS_LEARN_RULE_WRITER_H
 #define TOOLS_LEARN_RULE_WRITER_H
 
@@ -18,9 +19,9 @@ RuleWriter writer_make(Buffer *out, const History *history, const RuleSet *rule_
 
 void write_rules(Buffer *out, const History *history, const RuleSet *rule_set, const Names *key);
 
-/* wording.c: the parts of a rule. */
+/* writer.c: the parts of a rule. */
 void write_join(const RuleWriter *writer, const StepJoin *join);
-void write_gap(const RuleWriter *writer, uint32_t position_in_step_order, bool is_least);
+void write_gap(const RuleWriter *writer, uint32_t index, bool is_least);
 
 /* naming.c: names that nothing in the history has, and the streams that hold moving means. */
 void write_rule_name(const RuleWriter *writer);

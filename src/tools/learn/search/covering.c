@@ -1,22 +1,22 @@
-/* Finds a rule, sets aside the marks that it explains, and finds the next. */
+/* Sequential covering: finds a rule, sets aside the marks that it explains, and finds the next. */
 #include "tools/learn/search/search.h"
 
-enum { MAX_STARTS = 3, MIN_MARKS_OF_CAUSE = 5 };
+enum { MAX_STARTS = 3, MIN_MARKS_OF_RULE = 5 };
 
 static const double least_merit = 4;             /* bits */
-static const double least_share_of_cause = 0.03; /* of the marks, for any rule but the first */
-static const double sharp_precision = 0.98;
+static const double min_share_of_rule = 0.03; /* of the marks, for any rule but the first */
+static const double enough_precision = 0.98;
 static const double bits_for_mark = 16; /* the length of rule that is as bad as one miss */
 
-static double open_count(const RuleSearch *search) {
+static double uncovered_count(const RuleSearch *search) {
     double count = 0;
     for (uint32_t mark = 0; mark < search->training->marks.all.count; mark++) {
-        count += search->is_open[mark];
+        count += search->is_uncovered[mark];
     }
     return count;
 }
 
-/* The streams at whose events the rule most likely ends, each as a draft of one step. Its merit
+/* The streams at whose events the rule most likely ends, each as a candidate of one step. Its merit
  * is what it would have with a condition. */
 static uint32_t choose_starts(RuleSearch *search, ScoredRule starts[MAX_STARTS]) {
     uint32_t count = 0;
@@ -26,9 +26,9 @@ static uint32_t choose_starts(RuleSearch *search, ScoredRule starts[MAX_STARTS])
         }
         CandidateRule rule = {.window = is_window_given(search) ? search->horizon : 0};
         candidate_add_step(&rule, stream, false);
-        ScoredRule start = judged(search, &rule);
+        ScoredRule start = score_rule(search, &rule);
         if (start.counts.found == 0 ||
-            start.counts.found < least_share_of_cause * open_count(search)) {
+            start.counts.found < min_share_of_rule * uncovered_count(search)) {
             continue;
         }
         ScoredRule tested = start;
@@ -55,21 +55,21 @@ static bool ends_in_stream(const CandidateRule *rule, uint32_t stream) {
     return false;
 }
 
-/* Refines the outline, if there is one, and drafts of one step, until one leaves nothing to gain.
- */
-static ScoredRule best_rule(RuleSearch *search, const CandidateRule *outline) {
+/* Refines the initial rule, if there is one, and then candidates of one step, until one of them is
+ * perfect. */
+static ScoredRule best_rule(RuleSearch *search, const CandidateRule *initial) {
     ScoredRule best = {.merit = -INFINITY};
     ScoredRule starts[MAX_STARTS];
     uint32_t count = choose_starts(search, starts);
-    if (outline && (best = judged(search, outline)).counts.right > 0) {
+    if (initial && (best = score_rule(search, initial)).counts.right > 0) {
         refine(search, &best);
     }
     for (uint32_t i = 0; i < count; i++) {
-        bool is_perfect = best.counts.wrong == 0 && best.counts.found == open_count(search);
+        bool is_perfect = best.counts.wrong == 0 && best.counts.found == uncovered_count(search);
         bool is_promising = i == 0 || (starts[i].merit > starts->merit / 2 &&
                                        !ends_in_stream(&best.rule, starts[i].rule.steps->stream));
         if (!is_perfect && is_promising) {
-            ScoredRule scored = judged(search, &starts[i].rule);
+            ScoredRule scored = score_rule(search, &starts[i].rule);
             refine(search, &scored);
             best = scored.merit > best.merit ? scored : best;
         }
@@ -79,36 +79,36 @@ static ScoredRule best_rule(RuleSearch *search, const CandidateRule *outline) {
 
 /* Where causes share a step, that step alone explains more marks than any one cause does. To get
  * past it, its own precision is taken for chance, so that only a better one has merit. */
-static bool sharpen(RuleSearch *search, ScoredRule *best) {
-    bool is_sharper = false;
-    for (int i = 0; i < MAX_CANDIDATE_STEPS && precision_of(best->counts) < sharp_precision; i++) {
+static bool specialize(RuleSearch *search, ScoredRule *best) {
+    bool is_changed = false;
+    for (int i = 0; i < MAX_CANDIDATE_STEPS && precision_of(best->counts) < enough_precision; i++) {
         search->chance = MAX(precision_of(best->counts), search->base_rate);
-        ScoredRule scored = judged(search, &best->rule);
+        ScoredRule scored = score_rule(search, &best->rule);
         double before = scored.merit;
         refine(search, &scored);
         if (scored.merit < before + least_merit || precision_of(scored.counts) <= search->chance) {
             break;
         }
         *best = scored;
-        is_sharper = true;
+        is_changed = true;
     }
     search->chance = search->base_rate;
-    *best = judged(search, &best->rule);
-    return is_sharper;
+    *best = score_rule(search, &best->rule);
+    return is_changed;
 }
 
-/* F1 on the marks that are learned from, less a little for length. It leaves open the marks that no
- * rule explains. */
-static double worth_of(RuleSearch *search, const RuleSet *rule_set) {
-    open_marks(search);
-    double marks = open_count(search);
-    Counts sum = {0};
+/* F1 on the training set, less a little for length. Afterwards the uncovered marks are those that
+ * none of these rules explains. */
+static double quality_of(RuleSearch *search, const RuleSet *rule_set) {
+    uncover_marks(search);
+    double marks = uncovered_count(search);
+    TrialCounts sum = {0};
     double bits = 0;
     for (const CandidateRule *rule = rule_set->rules; rule < rule_set->rules + rule_set->count;
          rule++) {
-        Counts counts = close_marks_of(search, rule);
+        TrialCounts counts = cover_marks_of(search, rule);
         sum =
-            (Counts){sum.right + counts.right, sum.wrong + counts.wrong, sum.found + counts.found};
+            (TrialCounts){sum.right + counts.right, sum.wrong + counts.wrong, sum.found + counts.found};
         bits += candidate_bits(rule, search->history, search->bound_bits);
     }
     double precision = precision_of(sum);
@@ -126,59 +126,59 @@ static RuleSet all_but(const RuleSet *rule_set, uint32_t rule_index) {
 
 /* Fits each rule again, to the marks that the others leave. */
 static double refit(RuleSearch *search, RuleSet *rule_set) {
-    double worth = worth_of(search, rule_set);
+    double quality = quality_of(search, rule_set);
     for (uint32_t i = rule_set->count; rule_set->count > 1 && i-- > 0;) {
         RuleSet others = all_but(rule_set, i);
-        double without = worth_of(search, &others);
-        ScoredRule scored = judged(search, &rule_set->rules[i]);
-        if (without >= worth) {
+        double without = quality_of(search, &others);
+        ScoredRule scored = score_rule(search, &rule_set->rules[i]);
+        if (without >= quality) {
             *rule_set = others;
-            worth = without;
+            quality = without;
             continue;
         }
         refine(search, &scored);
         RuleSet changed = *rule_set;
         changed.rules[i] = scored.rule;
-        double changed_worth = worth_of(search, &changed);
-        if (changed_worth >= worth) {
+        double changed_quality = quality_of(search, &changed);
+        if (changed_quality >= quality) {
             *rule_set = changed;
-            worth = changed_worth;
+            quality = changed_quality;
         }
     }
-    return worth;
+    return quality;
 }
 
-/* Returns whether sharpening changed any rule. */
-static bool cover_marks(RuleSearch *search, ScoredRule next, bool sharpens, RuleSet *rule_set) {
+/* Returns whether specializing changed any rule. */
+static bool cover_marks(RuleSearch *search, ScoredRule next, bool specializes, RuleSet *rule_set) {
     *rule_set = (RuleSet){0};
-    double worth = worth_of(search, rule_set);
-    double least_found = MAX(least_share_of_cause * open_count(search), MIN_MARKS_OF_CAUSE);
-    bool is_sharpened = false;
+    double quality = quality_of(search, rule_set);
+    double least_found = MAX(min_share_of_rule * uncovered_count(search), MIN_MARKS_OF_RULE);
+    bool is_specialized = false;
     while (next.counts.right > 0) {
-        is_sharpened |= sharpens && sharpen(search, &next);
+        is_specialized |= specializes && specialize(search, &next);
         if (next.merit < least_merit || (rule_set->count > 0 && next.counts.found < least_found)) {
             break;
         }
         rule_set->rules[rule_set->count++] = next.rule;
-        double before = worth;
-        worth = worth_of(search, rule_set);
-        rule_set->count -= worth <= before;
-        if (worth <= before || rule_set->count == MAX_LEARNED_RULES ||
-            open_count(search) < least_found) {
+        double before = quality;
+        quality = quality_of(search, rule_set);
+        rule_set->count -= quality <= before;
+        if (quality <= before || rule_set->count == MAX_LEARNED_RULES ||
+            uncovered_count(search) < least_found) {
             break;
         }
         search->rule_number = rule_set->count + 1;
         next = best_rule(search, NULL);
     }
-    return is_sharpened;
+    return is_specialized;
 }
 
-static void finish_candidates(RuleSearch *search, RuleSet *rule_set) {
+static void finish_rules(RuleSearch *search, RuleSet *rule_set) {
     for (uint32_t i = 0; i < rule_set->count; i++) {
         RuleSet others = all_but(rule_set, i);
-        worth_of(search, &others);
-        ScoredRule scored = judged(search, &rule_set->rules[i]);
-        finish_candidate(search, &scored);
+        quality_of(search, &others);
+        ScoredRule scored = score_rule(search, &rule_set->rules[i]);
+        finish_rule(search, &scored);
         rule_set->rules[i] = scored.rule;
     }
 }
@@ -186,21 +186,21 @@ static void finish_candidates(RuleSearch *search, RuleSet *rule_set) {
 double learn_rule_set(RuleSearch *search, Ranking *ranking, RuleSet *rule_set) {
     search->rule_number = 1;
     ranking_choose_traces(search, ranking);
-    ranking_windows(search, ranking);
-    CandidateRule outline;
+    rank_windows(search, ranking);
+    CandidateRule initial;
     ScoredRule first =
-        best_rule(search, make_initial_rule(search, ranking, &outline) ? &outline : NULL);
-    bool is_sharpened = cover_marks(search, first, true, rule_set);
-    double worth = refit(search, rule_set);
-    if (is_sharpened && worth < sharp_precision) {
-        RuleSet blunt;
-        cover_marks(search, first, false, &blunt);
-        double blunt_worth = refit(search, &blunt);
-        if (blunt_worth > worth) {
-            *rule_set = blunt;
-            worth = blunt_worth;
+        best_rule(search, make_initial_rule(search, ranking, &initial) ? &initial : NULL);
+    bool is_specialized = cover_marks(search, first, true, rule_set);
+    double quality = refit(search, rule_set);
+    if (is_specialized && quality < enough_precision) {
+        RuleSet general;
+        cover_marks(search, first, false, &general);
+        double general_quality = refit(search, &general);
+        if (general_quality > quality) {
+            *rule_set = general;
+            quality = general_quality;
         }
     }
-    finish_candidates(search, rule_set);
-    return worth;
+    finish_rules(search, rule_set);
+    return quality;
 }

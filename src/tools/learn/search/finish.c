@@ -19,7 +19,7 @@ static double share_with_cell(const HistoryColumn *column, HistoryCell cell) {
 }
 
 static bool name_step_by(RuleSearch *search, ScoredRule *best, uint32_t step, uint32_t column) {
-    Counts counts = observe_step(search, &best->rule, step);
+    TrialCounts counts = observe_step(search, &best->rule, step);
     EACH (observation, search->observations) {
         observation->cell = training_set_cell(search->training, column, observation->position);
     }
@@ -27,7 +27,7 @@ static bool name_step_by(RuleSearch *search, ScoredRule *best, uint32_t step, ui
     for (uint32_t group = sweep.number_count; group < sweep.group_count; group++) {
         HistoryCell symbol = sweep_cell(&sweep, group);
         sweep_switch(&sweep, (GroupSpan){group, group + 1}, 1);
-        bool is_at_every_hit = search->tally.found == counts.found;
+        bool is_at_every_hit = search->counts.found == counts.found;
         sweep_switch(&sweep, (GroupSpan){group, group + 1}, -1);
         if (!is_at_every_hit || !is_literal(search, symbol) ||
             -counts.found * log2(share_with_cell(&search->history->columns.items[column], symbol)) <
@@ -37,7 +37,7 @@ static bool name_step_by(RuleSearch *search, ScoredRule *best, uint32_t step, ui
         CandidateRule rule = best->rule;
         rule.steps[step].tests[rule.steps[step].test_count++] =
             (FieldTest){column, .symbol_count = 1, .symbols = {symbol}};
-        ScoredRule named = judged(search, &rule);
+        ScoredRule named = score_rule(search, &rule);
         if (named.counts.found == counts.found) {
             *best = named;
             return true;
@@ -66,7 +66,7 @@ static bool try_bound(RuleSearch *search, ScoredRule *best, CandidateRule *rule,
                       double number, double inward) {
     for (int is_strict = 0; is_strict < 2; is_strict++) {
         *bound = is_strict ? nextafter(number, inward) : number;
-        ScoredRule rounded = judged(search, rule);
+        ScoredRule rounded = score_rule(search, rule);
         if (rounded.merit >= best->merit - price_of_rounding) {
             *best = rounded;
             return true;
@@ -97,7 +97,7 @@ static void round_off(RuleSearch *search, ScoredRule *best, uint32_t step, uint3
     }
 }
 
-void finish_candidate(RuleSearch *search, ScoredRule *best) {
+void finish_rule(RuleSearch *search, ScoredRule *best) {
     name_bare_steps(search, best);
     for (uint32_t step = 0; step < best->rule.step_count; step++) {
         const CandidateStep *finished = &best->rule.steps[step];

@@ -1,4 +1,4 @@
-/* A first draft, from the five learners of iCEP one after the other: the survey has found the
+/* An initial rule, from the five learners of iCEP one after the other: the ranking has found the
  * window and what is relevant in it; then come predicates, negations and order. */
 #include "tools/learn/search/search.h"
 
@@ -25,7 +25,7 @@ static CandidateStep *step_of_stream(RuleSearch *search, const Ranking *ranking,
 }
 
 static void add_predicate(RuleSearch *search, const Ranking *ranking, CandidateStep *step,
-                          Variable variable) {
+                          TraceVariable variable) {
     for (uint32_t i = 0; i < step->test_count; i++) {
         if (step->tests[i].column == variable.column) {
             return;

@@ -3,16 +3,16 @@
 
 enum { MAX_PAIRS = 512 };
 
-typedef struct Pair {
+typedef struct JoinPair {
     StepJoin join;
     uint32_t last_end_event; /* at which it held, from 1 */
-} Pair;
+} JoinPair;
 
-typedef struct JoinWatch {
+typedef struct JoinObserver {
     RuleSearch *search;
-    Pair pairs[MAX_PAIRS];
+    JoinPair pairs[MAX_PAIRS];
     uint32_t count;
-} JoinWatch;
+} JoinObserver;
 
 static bool is_joined(const CandidateRule *rule, const StepJoin *wanted) {
     for (const StepJoin *join = rule->joins; join < rule->joins + rule->join_count; join++) {
@@ -26,26 +26,26 @@ static bool is_joined(const CandidateRule *rule, const StepJoin *wanted) {
     return false;
 }
 
-static void list_pairs(JoinWatch *watch, const CandidateRule *rule, uint8_t a, uint8_t b,
+static void list_pairs(JoinObserver *observer, const CandidateRule *rule, uint8_t a, uint8_t b,
                        bool of_one_name) {
-    const History *history = watch->search->history;
+    const History *history = observer->search->history;
     EACH (left, history->stream_infos.items[rule->steps[a].stream].usable) {
         EACH (right, history->stream_infos.items[rule->steps[b].stream].usable) {
             StepJoin join = {{a, b}, {*left, *right}};
             if (of_one_name ==
                     (history->columns.items[*left].field == history->columns.items[*right].field) &&
-                watch->count < MAX_PAIRS && !is_joined(rule, &join)) {
-                watch->pairs[watch->count++] = (Pair){.join = join};
+                observer->count < MAX_PAIRS && !is_joined(rule, &join)) {
+                observer->pairs[observer->count++] = (JoinPair){.join = join};
             }
         }
     }
 }
 
 static void see_pairs(const Finder *finder, void *user) {
-    JoinWatch *watch = user;
-    RuleSearch *search = watch->search;
-    for (uint32_t i = 0; i < watch->count; i++) {
-        Pair *pair = &watch->pairs[i];
+    JoinObserver *observer = user;
+    RuleSearch *search = observer->search;
+    for (uint32_t i = 0; i < observer->count; i++) {
+        JoinPair *pair = &observer->pairs[i];
         const StepJoin *join = &pair->join;
         HistoryCell cell = training_set_cell(finder->training, join->columns[0],
                                              finder->found.last[join->steps[0]]);
@@ -64,35 +64,35 @@ static void consider_join(RuleSearch *search, ScoredRule *best, const CandidateR
     CandidateRule rule = *base;
     if (rule.join_count < MAX_JOINS) {
         rule.joins[rule.join_count++] = join;
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 
 static void join_steps(RuleSearch *search, ScoredRule *best, const StepOrder *step_order) {
-    JoinWatch watch = {.search = search};
+    JoinObserver observer = {.search = search};
     for (int of_one_name = 1; of_one_name >= 0; of_one_name--) {
         for (uint32_t i = 0; i < step_order->count; i++) {
             for (uint32_t j = i + 1; j < step_order->count; j++) {
-                list_pairs(&watch, &best->rule, step_order->steps[i], step_order->steps[j],
+                list_pairs(&observer, &best->rule, step_order->steps[i], step_order->steps[j],
                            of_one_name);
             }
         }
     }
-    if (watch.count == 0) {
+    if (observer.count == 0) {
         return;
     }
     double best_gain =
         gain_of_counts(search, run_trial(search, &best->rule,
-                                         (MatchVisitor){see_pairs, &watch, step_order->all, 0}));
+                                         (MatchVisitor){see_pairs, &observer, step_order->all, 0}));
     const StepJoin *chosen = NULL;
     Sweep sweep = sweep_make(search, false);
     for (uint32_t group = 0; group < sweep.group_count; group++) {
         sweep_switch(&sweep, (GroupSpan){group, group + 1}, 1);
-        double gain = gain_of_counts(search, search->tally);
+        double gain = gain_of_counts(search, search->counts);
         sweep_switch(&sweep, (GroupSpan){group, group + 1}, -1);
         if (gain > best_gain) {
             best_gain = gain;
-            chosen = &watch.pairs[(uint32_t)cell_number(sweep_cell(&sweep, group))].join;
+            chosen = &observer.pairs[(uint32_t)cell_number(sweep_cell(&sweep, group))].join;
         }
     }
     if (chosen) {
@@ -100,16 +100,16 @@ static void join_steps(RuleSearch *search, ScoredRule *best, const StepOrder *st
     }
 }
 
-/* A join lets fewer events hit, which no trial of the draft as it is would show. */
+/* A join lets fewer events hit, which no trial of the candidate as it is would show. */
 static void join_negation(RuleSearch *search, ScoredRule *best, const StepOrder *step_order,
                           uint8_t step) {
-    JoinWatch watch = {.search = search};
+    JoinObserver observer = {.search = search};
     CandidateRule base = best->rule;
     for (uint32_t i = 0; i < step_order->count; i++) {
-        list_pairs(&watch, &base, step, step_order->steps[i], true);
+        list_pairs(&observer, &base, step, step_order->steps[i], true);
     }
-    for (uint32_t i = 0; i < watch.count; i++) {
-        consider_join(search, best, &base, watch.pairs[i].join);
+    for (uint32_t i = 0; i < observer.count; i++) {
+        consider_join(search, best, &base, observer.pairs[i].join);
     }
 }
 

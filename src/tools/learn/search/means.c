@@ -36,7 +36,7 @@ static bool try_length(RuleSearch *search, Time over, MeanFit *best) {
 }
 
 /* Looks on both sides of the best length, in ever smaller strides. */
-static void home_in(RuleSearch *search, MeanFit *best) {
+static void refine_length(RuleSearch *search, MeanFit *best) {
     const double finest = 0.002;
     for (Time stride = best->over / 2;
          stride >= search->training->tick && (double)stride > finest * (double)best->over;) {
@@ -67,7 +67,7 @@ static Time typical_gap(const RuleSearch *search, uint32_t stream) {
     return MAX((Time)(gaps / count), training->tick);
 }
 
-/* The mean takes the place of whatever the draft had to make do with: other conditions on the
+/* The mean takes the place of whatever the candidate had to make do with: other conditions on the
  * field, a count, and other steps of the stream. */
 static uint32_t make_room(const RuleSearch *search, CandidateRule *rule, uint32_t step,
                           uint32_t column, bool drops_others) {
@@ -110,16 +110,16 @@ static void refine_mean(RuleSearch *search, ScoredRule *best, uint32_t step, uin
     if (fit.over == 0 || fit.merit - without < (rival - without) / 2) {
         return;
     }
-    home_in(search, &fit);
+    refine_length(search, &fit);
     owner->tests[owner->test_count++] = fit.test;
     training_set_mean_column(search->training, fit.stream, column, fit.over);
-    consider(search, best, &rule);
+    keep_if_no_worse(search, best, &rule);
     if (!is_in_use(&best->rule, fit.test.column)) {
         training_set_release_mean(search->training, fit.test.column);
     }
 }
 
-/* Whether the draft has a condition on the column, or on a mean of it. */
+/* Whether the candidate has a condition on the column, or on a mean of it. */
 static bool is_of_interest(const RuleSearch *search, const CandidateRule *rule, uint32_t column) {
     for (const CandidateStep *step = rule->steps; step < rule->steps + rule->step_count; step++) {
         for (const FieldTest *test = step->tests; test < step->tests + step->test_count; test++) {
@@ -132,7 +132,7 @@ static bool is_of_interest(const RuleSearch *search, const CandidateRule *rule, 
     return false;
 }
 
-/* A step may take the mean of a field of its own, or of any that the draft shows interest in. */
+/* A step may take the mean of a field of its own, or of any that the candidate shows interest in. */
 static void refine_means_of_step(RuleSearch *search, ScoredRule *best, uint32_t step) {
     const CandidateRule *rule = &best->rule;
     uint32_t step_count = rule->step_count;

@@ -17,16 +17,16 @@ double share_of_traces(RuleSearch *search, const Ranking *ranking, const Candida
 
 enum { MAX_BLOCKERS = 256 };
 
-typedef struct NegationWatch {
+typedef struct NegationObserver {
     RuleSearch *search;
     uint32_t step;
     Time reach;
-} NegationWatch;
+} NegationObserver;
 
-/* Of an ending's matches, the one with the fewest events in its way stands for all. */
+/* Of an end event's matches, the one with the fewest events in its way stands for all. */
 static void see_blockers(const Finder *finder, void *user) {
-    const NegationWatch *watch = user;
-    RuleSearch *search = watch->search;
+    const NegationObserver *observer = user;
+    RuleSearch *search = observer->search;
     Observations *observations = &search->observations;
     uint32_t end_event = search->end_events.count;
     uint32_t old_end = observations->count;
@@ -34,10 +34,10 @@ static void see_blockers(const Finder *finder, void *user) {
     while (old_first > 0 && observations->items[old_first - 1].end_event == end_event) {
         old_first--;
     }
-    LookBack zone = finder_zone(finder, watch->step, watch->reach);
+    LookBack zone = finder_zone(finder, observer->step, observer->reach);
     for (uint32_t position;
          observations->count - old_end < MAX_BLOCKERS && look_further(&zone, &position);) {
-        if (finder_is_hit_by(finder, watch->step, position)) {
+        if (finder_is_hit_by(finder, observer->step, position)) {
             ARRAY_PUSH(search->cx, *observations,
                        (Observation){.end_event = end_event, .position = position});
         }
@@ -52,7 +52,7 @@ static void see_blockers(const Finder *finder, void *user) {
     observations->count = old_first + count;
 }
 
-static Counts observe_blockers(RuleSearch *search, const CandidateRule *rule, uint32_t step,
+static TrialCounts observe_blockers(RuleSearch *search, const CandidateRule *rule, uint32_t step,
                                Time reach) {
     const CandidateStep *negated = &rule->steps[step];
     uint32_t varied = (negated->after != NO_CANDIDATE_STEP ? 1U << negated->after : 0) |
@@ -64,10 +64,10 @@ static Counts observe_blockers(RuleSearch *search, const CandidateRule *rule, ui
     }
     return run_trial(
         search, rule,
-        (MatchVisitor){see_blockers, &(NegationWatch){search, step, reach}, varied, 1U << step});
+        (MatchVisitor){see_blockers, &(NegationObserver){search, step, reach}, varied, 1U << step});
 }
 
-Counts observe_negated_step(RuleSearch *search, const CandidateRule *rule, uint32_t step) {
+TrialCounts observe_negated_step(RuleSearch *search, const CandidateRule *rule, uint32_t step) {
     return observe_blockers(search, rule, step, negation_reach(rule, step));
 }
 
@@ -79,7 +79,7 @@ static void refine_zone(RuleSearch *search, ScoredRule *best, uint32_t step) {
             rule.steps[step].after = from == 0 ? NO_CANDIDATE_STEP : step_order.steps[from - 1];
             rule.steps[step].until =
                 until + 1 == step_order.count ? NO_CANDIDATE_STEP : step_order.steps[until];
-            consider(search, best, &rule);
+            keep_if_no_worse(search, best, &rule);
         }
     }
 }
@@ -101,10 +101,10 @@ static void refine_reach(RuleSearch *search, ScoredRule *best, uint32_t step) {
         return;
     }
     rule.steps[step].reach = reach;
-    consider(search, best, &rule);
+    keep_if_no_worse(search, best, &rule);
     if (!is_window_given(search)) {
         rule.window = reach;
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 

@@ -9,15 +9,15 @@
 
 enum { MAX_TREE_EXAMPLES = 1000, MIN_FOR_EQUALITY = 3, MAX_RANKED = 32, MAX_CATEGORIES = 64 };
 
-typedef struct Spans {
+typedef struct GroupSpans {
     GroupSpan items[MAX_RANGES];
     uint32_t count;
-} Spans;
+} GroupSpans;
 
-typedef struct Fit {
+typedef struct TestFit {
     FieldTest test;
     double merit;
-} Fit;
+} TestFit;
 
 /* The number with the fewest digits from `inside` up to, but without, `outside`. */
 static double round_bound(double inside, double outside) {
@@ -106,15 +106,15 @@ static NumberRange range_of_span(const Sweep *sweep, GroupSpan span) {
 }
 
 /* The sweep has just the test's values on. */
-static void offer(const Sweep *sweep, const FieldTest *test, Fit *best) {
-    double merit = gain_of_counts(sweep->search, sweep->search->tally) -
+static void offer(const Sweep *sweep, const FieldTest *test, TestFit *best) {
+    double merit = gain_of_counts(sweep->search, sweep->search->counts) -
                    test_bits(test, sweep->search->bound_bits);
     if (merit > best->merit) {
-        *best = (Fit){*test, merit};
+        *best = (TestFit){*test, merit};
     }
 }
 
-static void offer_spans(const Sweep *sweep, const Spans *spans, Fit *best) {
+static void offer_spans(const Sweep *sweep, const GroupSpans *spans, TestFit *best) {
     FieldTest test = {.column = best->test.column};
     for (uint32_t i = 0; i < spans->count; i++) {
         GroupSpan span = spans->items[i];
@@ -129,7 +129,7 @@ static void offer_spans(const Sweep *sweep, const Spans *spans, Fit *best) {
     offer(sweep, &test, best);
 }
 
-static void fit_spans(const Sweep *sweep, Spans spans, bool starts_with_first, Fit *best) {
+static void fit_spans(const Sweep *sweep, GroupSpans spans, bool starts_with_first, TestFit *best) {
     sweep_reset(sweep);
     for (uint32_t i = 0; i < spans.count; i++) {
         sweep_switch(sweep, spans.items[i], 1);
@@ -146,21 +146,21 @@ static void fit_spans(const Sweep *sweep, Spans spans, bool starts_with_first, F
     }
 }
 
-/* The tree sees about as many sightings at hits as at near misses, each as its group's number. */
-static Spans spans_from_tree(const Sweep *sweep) {
+/* The tree sees about as many observations at hits as at near misses, each as its group's number. */
+static GroupSpans spans_from_tree(const Sweep *sweep) {
     RuleSearch *search = sweep->search;
     const uint32_t *starts = search->groups.items;
     double weights[2] = {0};
     double owed[2] = {0};
     for (uint32_t i = 0; i < starts[sweep->number_count]; i++) {
-        weights[is_right_end_event(&search->end_events.items[search->sorted.items[i].end_event])]++;
+        weights[is_followed_by_mark(&search->end_events.items[search->sorted.items[i].end_event])]++;
     }
     double wanted = MIN(MIN(weights[0], weights[1]) * 2, MAX_TREE_EXAMPLES);
     search->examples.count = search->leaves.count = 0;
     for (uint32_t group = 0; group < sweep->number_count; group++) {
         for (uint32_t i = starts[group]; i < starts[group + 1]; i++) {
             bool is_right =
-                is_right_end_event(&search->end_events.items[search->sorted.items[i].end_event]);
+                is_followed_by_mark(&search->end_events.items[search->sorted.items[i].end_event]);
             if ((owed[is_right] += MIN(wanted / weights[is_right], 1)) >= 1) {
                 owed[is_right]--;
                 ARRAY_PUSH(search->cx, search->examples, (Example){group, is_right});
@@ -168,7 +168,7 @@ static Spans spans_from_tree(const Sweep *sweep) {
         }
     }
     tree_of_numbers(search->cx, &search->examples, &search->leaves);
-    Spans spans = {0};
+    GroupSpans spans = {0};
     if (search->leaves.count > 1 &&
         join_leaves(&search->leaves, !sweep->is_negated) <= MAX_RANGES) {
         EACH (leaf, search->leaves) {
@@ -187,7 +187,7 @@ static uint32_t rank_groups(const Sweep *sweep, GroupSpan among, int change,
     uint32_t count = 0;
     for (uint32_t group = among.first; group < among.end; group++) {
         sweep_switch(sweep, (GroupSpan){group, group + 1}, change);
-        double gain = gain_of_counts(sweep->search, sweep->search->tally);
+        double gain = gain_of_counts(sweep->search, sweep->search->counts);
         sweep_switch(sweep, (GroupSpan){group, group + 1}, -change);
         if (count == MAX_RANKED && gain <= gains[count - 1]) {
             continue;
@@ -204,11 +204,11 @@ static uint32_t rank_groups(const Sweep *sweep, GroupSpan among, int change,
 }
 
 /* Numbers that are codes, such as statuses, are taken one by one. */
-static void fit_single_numbers(const Sweep *sweep, Fit *best) {
+static void fit_single_numbers(const Sweep *sweep, TestFit *best) {
     uint32_t ranked[MAX_RANKED];
     sweep_reset(sweep);
     uint32_t count = rank_groups(sweep, (GroupSpan){0, sweep->number_count}, 1, ranked);
-    Spans spans = {0};
+    GroupSpans spans = {0};
     for (uint32_t i = 0; i < MIN(count, MAX_RANGES); i++) {
         uint32_t position = spans.count++;
         for (; position > 0 && spans.items[position - 1].first > ranked[i]; position--) {
@@ -220,20 +220,20 @@ static void fit_single_numbers(const Sweep *sweep, Fit *best) {
     }
 }
 
-static void fit_numbers(const Sweep *sweep, Fit *best) {
-    Spans all = {{{0, sweep->number_count}}, 1};
+static void fit_numbers(const Sweep *sweep, TestFit *best) {
+    GroupSpans all = {{{0, sweep->number_count}}, 1};
     fit_spans(sweep, all, true, best);
     fit_spans(sweep, all, false, best);
     if (sweep->number_count < sweep->search->sorted.count / 2) {
         fit_single_numbers(sweep, best);
     }
-    Spans from_tree = spans_from_tree(sweep);
+    GroupSpans from_tree = spans_from_tree(sweep);
     if (from_tree.count > 0) {
         fit_spans(sweep, from_tree, true, best);
     }
 }
 
-static void fit_symbols(const Sweep *sweep, bool excludes, Fit *best) {
+static void fit_symbols(const Sweep *sweep, bool excludes, TestFit *best) {
     RuleSearch *search = sweep->search;
     int change = excludes ? -1 : 1;
     sweep_reset(sweep);
@@ -244,10 +244,10 @@ static void fit_symbols(const Sweep *sweep, bool excludes, Fit *best) {
     FieldTest test = {.column = best->test.column, .excludes = excludes};
     for (uint32_t i = 0; i < count && test.symbol_count < MAX_SYMBOLS; i++) {
         GroupSpan group = {ranked[i], ranked[i] + 1};
-        double before = gain_of_counts(search, search->tally);
+        double before = gain_of_counts(search, search->counts);
         sweep_switch(sweep, group, change);
         if (is_literal(search, sweep_cell(sweep, ranked[i])) &&
-            (test.symbol_count == 0 || gain_of_counts(search, search->tally) > before)) {
+            (test.symbol_count == 0 || gain_of_counts(search, search->counts) > before)) {
             test.symbols[test.symbol_count++] = sweep_cell(sweep, ranked[i]);
             offer(sweep, &test, best);
         } else {
@@ -256,13 +256,13 @@ static void fit_symbols(const Sweep *sweep, bool excludes, Fit *best) {
     }
 }
 
-/* The best test of a column for the sightings. Returns its gain less its bits. */
+/* The best test of a column for the observations. Returns its gain less its bits. */
 double fit_test(RuleSearch *search, uint32_t column, bool is_negated, FieldTest *test) {
     EACH (observation, search->observations) {
         observation->cell = training_set_cell(search->training, column, observation->position);
     }
     Sweep sweep = sweep_make(search, is_negated);
-    Fit best = {{.column = column}, -INFINITY};
+    TestFit best = {{.column = column}, -INFINITY};
     if (sweep.number_count > 1) {
         fit_numbers(&sweep, &best);
     }
@@ -277,16 +277,16 @@ double fit_test(RuleSearch *search, uint32_t column, bool is_negated, FieldTest 
     return best.merit;
 }
 
-typedef struct StepWatch {
+typedef struct StepObserver {
     RuleSearch *search;
     uint32_t step;
-} StepWatch;
+} StepObserver;
 
 static void see_step(const Finder *finder, void *user) {
-    const StepWatch *watch = user;
-    RuleSearch *search = watch->search;
+    const StepObserver *observer = user;
+    RuleSearch *search = observer->search;
     Observation observation = {.end_event = search->end_events.count,
-                               .position = finder->found.last[watch->step]};
+                               .position = finder->found.last[observer->step]};
     for (uint32_t i = search->observations.count;
          i-- > 0 && search->observations.items[i].end_event == observation.end_event;) {
         if (search->observations.items[i].position == observation.position) {
@@ -297,23 +297,23 @@ static void see_step(const Finder *finder, void *user) {
 }
 
 /* A test of a repeated step must hold for several events, and a sweep asks for just one. So it is
- * fitted to the last, with the others held to the tests that the draft has. */
+ * fitted to the last, with the others held to the tests that the candidate has. */
 static void split_off_last(CandidateRule *rule, const CandidateRule *whole, uint32_t step) {
     uint32_t others = candidate_add_step(rule, 0, false);
     rule->steps[others] = whole->steps[step];
     rule->steps[others].repeats--;
-    rule->steps[others].least_gap = 0;
-    rule->steps[others].most_gap = TIME_NEVER;
+    rule->steps[others].min_gap = 0;
+    rule->steps[others].max_gap = TIME_NEVER;
     rule->steps[step].repeats = 1;
     candidate_order(rule, others, step);
 }
 
-Counts observe_step(RuleSearch *search, const CandidateRule *rule, uint32_t step) {
+TrialCounts observe_step(RuleSearch *search, const CandidateRule *rule, uint32_t step) {
     if (rule->steps[step].is_negated) {
         return observe_negated_step(search, rule, step);
     }
     return run_trial(search, rule,
-                     (MatchVisitor){see_step, &(StepWatch){search, step}, .varied = 1U << step});
+                     (MatchVisitor){see_step, &(StepObserver){search, step}, .varied = 1U << step});
 }
 
 static void observe_for_test(RuleSearch *search, const CandidateRule *loose,
@@ -333,13 +333,13 @@ static void add_test(RuleSearch *search, ScoredRule *best, uint32_t step) {
         return;
     }
     observe_for_test(search, &rule, &best->rule, step);
-    Fit fittest = {.merit = -INFINITY};
+    TestFit fittest = {.merit = -INFINITY};
     EACH (column, *columns) {
         bool is_tested = false;
         for (uint32_t i = 0; i < owner->test_count; i++) {
             is_tested |= owner->tests[i].column == *column;
         }
-        Fit fit;
+        TestFit fit;
         if (!is_tested &&
             (fit.merit = fit_test(search, *column, owner->is_negated, &fit.test)) > fittest.merit) {
             fittest = fit;
@@ -347,7 +347,7 @@ static void add_test(RuleSearch *search, ScoredRule *best, uint32_t step) {
     }
     if (fittest.merit > -INFINITY) {
         owner->tests[owner->test_count++] = fittest.test;
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 
@@ -362,7 +362,7 @@ void refine_tests(RuleSearch *search, ScoredRule *best, uint32_t step) {
         candidate_remove_test(&loose, step, i);
         observe_for_test(search, &loose, &rule, step);
         if (fit_test(search, test->column, rule.steps[step].is_negated, test) > -INFINITY) {
-            consider(search, best, &rule);
+            keep_if_no_worse(search, best, &rule);
         }
     }
     /* A condition on a negated step lets more through, and on any other fewer. */

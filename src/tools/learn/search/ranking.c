@@ -18,7 +18,7 @@ void ranking_choose_traces(RuleSearch *search, Ranking *ranking) {
     for (uint32_t stream = 0; stream < search->history->stream_infos.count; stream++) {
         EACH (end_event, training->stream_indexes[stream].right) {
             for (uint32_t mark = end_event->marks.first; mark < end_event->marks.end; mark++) {
-                if (search->is_open[mark]) {
+                if (search->is_uncovered[mark]) {
                     reachable += after_last[mark] == 0;
                     after_last[mark] = MAX(after_last[mark], end_event->position + 1);
                 }
@@ -50,7 +50,7 @@ LookBack ranking_trace(const RuleSearch *search, const Ranking *ranking, uint32_
 }
 
 /* NaN if the trace has no value. A symbol's value is its number. */
-static double summary_of_trace(const RuleSearch *search, Variable variable, LookBack trace) {
+static double summary_of_trace(const RuleSearch *search, TraceVariable variable, LookBack trace) {
     uint32_t position;
     if (variable.summary == SUMMARY_PRESENCE) {
         return look_further(&trace, &position);
@@ -76,7 +76,7 @@ static double summary_of_trace(const RuleSearch *search, Variable variable, Look
     return summary;
 }
 
-void ranking_examples(RuleSearch *search, const Ranking *ranking, Variable variable) {
+void ranking_examples(RuleSearch *search, const Ranking *ranking, TraceVariable variable) {
     search->examples.count = 0;
     for (int has_mark = 0; has_mark < 2; has_mark++) {
         EACH (end, ranking->ends[has_mark]) {
@@ -90,7 +90,7 @@ void ranking_examples(RuleSearch *search, const Ranking *ranking, Variable varia
     examples_sort(&search->examples);
 }
 
-static void add_variable(RuleSearch *search, Ranking *ranking, Variable variable, bool is_number) {
+static void add_variable(RuleSearch *search, Ranking *ranking, TraceVariable variable, bool is_number) {
     ranking_examples(search, ranking, variable);
     const Examples *examples = &search->examples;
     Gain gain = is_number ? gain_of_numbers(examples) : gain_of_categories(examples);
@@ -105,31 +105,31 @@ static void add_variable(RuleSearch *search, Ranking *ranking, Variable variable
 }
 
 static int most_telling_first(const void *left, const void *right) {
-    const Variable *a = left;
-    const Variable *b = right;
+    const TraceVariable *a = left;
+    const TraceVariable *b = right;
     return a->gain_ratio != b->gain_ratio ? COMPARE(b->gain_ratio, a->gain_ratio)
            : a->stream != b->stream       ? COMPARE(a->stream, b->stream)
            : a->summary != b->summary     ? COMPARE(a->summary, b->summary)
                                           : COMPARE(a->column, b->column);
 }
 
-double ranking_variables(RuleSearch *search, Ranking *ranking) {
+double rank_variables(RuleSearch *search, Ranking *ranking) {
     const History *history = search->history;
     ranking->variables.count = 0;
     for (uint32_t stream = 0; stream < history->stream_infos.count; stream++) {
         if (search->training->stream_indexes[stream].positions.count == 0) {
             continue;
         }
-        add_variable(search, ranking, (Variable){stream, NO_COLUMN, SUMMARY_PRESENCE, 0}, false);
+        add_variable(search, ranking, (TraceVariable){stream, NO_COLUMN, SUMMARY_PRESENCE, 0}, false);
         if (!may_use(search, FEATURE_PREDICATES)) {
             continue;
         }
         EACH (column, history->stream_infos.items[stream].usable) {
             bool is_number = history->columns.items[*column].has_numbers;
-            Summary last =
+            TraceSummary last =
                 is_number && may_use(search, FEATURE_AGGREGATES) ? SUMMARY_MEAN : SUMMARY_LAST;
-            for (Summary summary = SUMMARY_LAST; summary <= last; summary++) {
-                add_variable(search, ranking, (Variable){stream, *column, summary, 0}, is_number);
+            for (TraceSummary summary = SUMMARY_LAST; summary <= last; summary++) {
+                add_variable(search, ranking, (TraceVariable){stream, *column, summary, 0}, is_number);
             }
         }
     }

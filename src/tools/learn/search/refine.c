@@ -1,4 +1,4 @@
-/* Improves a draft one part at a time, until no change to any part pays. */
+/* Hill climbing: improves a candidate rule one part at a time, until no change raises its merit. */
 #include "tools/learn/search/search.h"
 
 #include <stdio.h>
@@ -9,32 +9,32 @@ static const double least_progress = 0.5; /* bits */
 
 static void drop_limits(RuleSearch *search, ScoredRule *best, uint32_t step) {
     CandidateRule rule = best->rule;
-    rule.steps[step].least_gap = 0;
-    consider(search, best, &rule);
+    rule.steps[step].min_gap = 0;
+    keep_if_no_worse(search, best, &rule);
     rule = best->rule;
-    rule.steps[step].most_gap = TIME_NEVER;
-    consider(search, best, &rule);
+    rule.steps[step].max_gap = TIME_NEVER;
+    keep_if_no_worse(search, best, &rule);
     rule = best->rule;
     rule.steps[step].reach = TIME_NEVER;
-    consider(search, best, &rule);
+    keep_if_no_worse(search, best, &rule);
 }
 
-static void drop_idle_parts(RuleSearch *search, ScoredRule *best) {
+static void prune(RuleSearch *search, ScoredRule *best) {
     for (uint32_t step = best->rule.step_count; step-- > 0;) {
         drop_limits(search, best, step);
         for (uint32_t test = best->rule.steps[step].test_count; test-- > 0;) {
             CandidateRule rule = best->rule;
             candidate_remove_test(&rule, step, test);
-            consider(search, best, &rule);
+            keep_if_no_worse(search, best, &rule);
         }
         CandidateRule rule = best->rule;
         candidate_remove_step(&rule, step);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
     for (uint32_t join = best->rule.join_count; join-- > 0;) {
         CandidateRule rule = best->rule;
         candidate_remove_join(&rule, join);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 
@@ -59,10 +59,10 @@ static void refine_parts(RuleSearch *search, ScoredRule *best) {
     }
     refine_joins(search, best);
     refine_repeats(search, best);
-    drop_idle_parts(search, best);
+    prune(search, best);
 }
 
-static void climb(RuleSearch *search, ScoredRule *best) {
+static void hill_climb(RuleSearch *search, ScoredRule *best) {
     for (int round = 0; round < MAX_ROUNDS; round++) {
         ScoredRule before = *best;
         say_progress(search, best);
@@ -70,7 +70,7 @@ static void climb(RuleSearch *search, ScoredRule *best) {
         if (best->counts.wrong > 0) {
             add_missing_step(search, best);
         }
-        /* While a draft is near chance, a lucky condition can pay by giving up most of the marks,
+        /* While a candidate is near chance, a lucky condition can pay by giving up most of the marks,
          * and would hide the step that is really missing. */
         if (best->counts.found < before.counts.found / 2) {
             ScoredRule whole = before;
@@ -88,7 +88,7 @@ static void climb(RuleSearch *search, ScoredRule *best) {
 
 /* A window that is too short can stand in for a condition, and a wrong condition for a limit on a
  * gap. No single change leads out of that, so the bounds are loosened together and found again. */
-static void shake(RuleSearch *search, ScoredRule *best, bool drops_tests) {
+static void perturb(RuleSearch *search, ScoredRule *best, bool drops_tests) {
     CandidateRule rule = best->rule;
     StepOrder step_order = candidate_step_order(&rule);
     if (!is_window_given(search)) {
@@ -97,23 +97,23 @@ static void shake(RuleSearch *search, ScoredRule *best, bool drops_tests) {
     for (uint32_t i = 0; drops_tests && i + 1 < step_order.count; i++) {
         rule.steps[step_order.steps[i]].test_count = 0;
     }
-    ScoredRule shaken = judged(search, &rule);
+    ScoredRule perturbed = score_rule(search, &rule);
     for (uint32_t i = step_order.count; i-- > 0;) {
-        refine_tests(search, &shaken, step_order.steps[i]);
+        refine_tests(search, &perturbed, step_order.steps[i]);
     }
-    refine_gaps(search, &shaken);
-    refine_parts(search, &shaken);
-    if (shaken.merit > best->merit + least_progress) {
-        *best = shaken;
-        climb(search, best);
+    refine_gaps(search, &perturbed);
+    refine_parts(search, &perturbed);
+    if (perturbed.merit > best->merit + least_progress) {
+        *best = perturbed;
+        hill_climb(search, best);
     }
 }
 
 void refine(RuleSearch *search, ScoredRule *best) {
-    climb(search, best);
+    hill_climb(search, best);
     for (int drops_tests = 0; drops_tests < 2; drops_tests++) {
         if (best->counts.wrong > 0 && candidate_needs_window(&best->rule)) {
-            shake(search, best, drops_tests);
+            perturb(search, best, drops_tests);
         }
     }
 }

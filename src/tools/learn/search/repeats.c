@@ -13,7 +13,7 @@ static void change_count(RuleSearch *search, ScoredRule *best, CandidateRule rul
             return;
         }
         fit_window(search, &rule);
-        ScoredRule scored = judged(search, &rule);
+        ScoredRule scored = score_rule(search, &rule);
         if (scored.merit > best->merit) {
             *best = scored;
             fruitless = 0;
@@ -39,7 +39,7 @@ static void merge_steps(RuleSearch *search, ScoredRule *best, uint32_t staying, 
     }
     if (candidate_tidy(&rule)) {
         fit_window(search, &rule);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 

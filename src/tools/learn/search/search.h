@@ -1,27 +1,36 @@
-/* What the parts of the search share.
+/* The search for rules, and what its parts share. The calls are search_init, learn_rule_set and
+ * search_destroy.
  *
- * A trial runs a draft at the events where it could end. Those where it fires and no mark follows
- * are its near misses. A draft's merit is the bits that it saves in describing the marks, less its
- * own length. Each learner proposes a change from one trial, often of a draft with a part left out,
- * and the change stands only if a trial of its own shows more merit. */
+ *   end event   an event at which a match of the candidate rule ends
+ *   hit         an end event that a mark follows
+ *   near miss   an end event that no mark follows
+ *   trial       a run of a candidate that finds its end events and counts them
+ *   merit       the bits that a candidate saves in describing the marks, less its own length
+ *   trace       the window before a mark, or before some other event
+ *   zone        the part of a match's window in which a negated step is forbidden
+ *
+ * The search follows the principle of minimum description length. Each refine_ function proposes
+ * a change from one trial, often of the candidate with a part left out, and keeps it only if a
+ * trial of the changed rule shows no less merit. A trial samples the marks and the other events,
+ * so its cost grows with the history only for a candidate that has few near misses. */
 #ifndef TOOLS_LEARN_SEARCH_SEARCH_H
 #define TOOLS_LEARN_SEARCH_SEARCH_H
 
 #include "tools/learn/rule/finder.h"
 #include "tools/learn/search/gain.h"
 
-typedef struct Counts {
+typedef struct TrialCounts {
     double right, wrong; /* detections */
     double found;        /* marks */
-} Counts;
+} TrialCounts;
 
 typedef struct ScoredRule {
     CandidateRule rule;
-    Counts counts;
+    TrialCounts counts;
     double merit;
 } ScoredRule;
 
-/* An event that could fill the step in question, or a duration, at one of a trial's endings. */
+/* An event that could fill the step in question, or a duration, at one of a trial's end events. */
 typedef struct Observation {
     HistoryCell cell;
     uint32_t end_event, position;
@@ -38,21 +47,21 @@ typedef struct RuleSearch {
     Arena arena;
     Time horizon; /* the longest window */
 
-    bool *is_open;     /* for each mark: it is in the sample, and no other rule explains it */
+    bool *is_uncovered;     /* for each mark: it is in the sample, and no other rule explains it */
     double share;      /* of the marks that are in the sample */
     double base_rate;  /* at which a mark follows an event */
     double chance;     /* the precision that is worth nothing; at first the base rate */
     double bound_bits; /* what it costs to state a number */
     uint32_t rule_number;
 
-    /* Of the last trial. Where a draft fires often, the wrong endings are a sample. */
+    /* Of the last trial. Where a candidate fires often, the wrong end events are a sample. */
     EndEvents end_events;
-    double wrong_weight;
+    double wrong_weight; /* what each sampled near miss counts for */
     Observations observations;
 
-    /* The counts of some of those endings. */
-    Counts tally;
-    uint32_t *partners; /* for each mark */
+    /* The counts of some of those end events. */
+    TrialCounts counts;
+    uint32_t *partners; /* for each mark, how many of them it follows */
 
     /* Room to work in. */
     Observations sorted, spare;
@@ -64,19 +73,27 @@ typedef struct RuleSearch {
 /* trial.c */
 void search_init(RuleSearch *search, TrainingSet *training, const LearnSettings *settings);
 void search_destroy(RuleSearch *search);
-void open_marks(RuleSearch *search);
-Counts close_marks_of(RuleSearch *search, const CandidateRule *rule);
-Counts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisitor visitor);
-double gain_of_counts(const RuleSearch *search, Counts counts);
-ScoredRule judged(RuleSearch *search, const CandidateRule *rule);
-void count_no_end_event(RuleSearch *search);
+
+/* The marks that earlier rules cover count for nothing in later trials. */
+void uncover_marks(RuleSearch *search);
+TrialCounts cover_marks_of(RuleSearch *search, const CandidateRule *rule);
+
+/* Replaces the search's end events, and empties its observations for the visitor to fill. */
+TrialCounts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisitor visitor);
+double gain_of_counts(const RuleSearch *search, TrialCounts counts); /* in bits */
+
+/* Tidies a copy and runs a trial of it. A rule that cannot be written has a merit of -INFINITY. */
+ScoredRule score_rule(RuleSearch *search, const CandidateRule *rule);
+
+/* These keep `counts` for a part of the last trial's end events. `change` is 1 or -1. */
+void reset_counts(RuleSearch *search);
 void count_end_event(RuleSearch *search, const EndEvent *end_event, int change);
 
-/* Takes the draft if it is no worse. */
-void consider(RuleSearch *search, ScoredRule *best, const CandidateRule *rule);
+/* Scores the rule, and puts it in `best` if it has a hit and no less merit. */
+void keep_if_no_worse(RuleSearch *search, ScoredRule *best, const CandidateRule *rule);
 
-/* sweep.c: the sightings by value, in groups of equal ones that can be switched on and off. An
- * ending counts while one of its sightings is on; or, for a negation, while none is. */
+/* sweep.c: the observations by value, in groups of equal ones that can be switched on and off. An
+ * end event counts while one of its observations is on; or, for a negation, while none is. */
 typedef struct Sweep {
     RuleSearch *search;
     bool is_negated;
@@ -96,49 +113,49 @@ HistoryCell sweep_cell(const Sweep *sweep, uint32_t group);
 GroupSpan sweep_fit_end(const Sweep *sweep, GroupSpan span, GroupSpan room, bool moves_first,
                         double bound_bits);
 
-/* events.c: what the window before a mark holds, against the window before other events. */
-typedef enum Summary {
+/* ranking.c: what the window before a mark holds, against the window before other events. */
+typedef enum TraceSummary {
     SUMMARY_PRESENCE,
     SUMMARY_LAST,
     SUMMARY_LEAST,
     SUMMARY_GREATEST,
     SUMMARY_MEAN
-} Summary;
+} TraceSummary;
 
-typedef struct Variable {
+typedef struct TraceVariable {
     uint32_t stream, column;
-    Summary summary;
+    TraceSummary summary;
     double gain_ratio;
-} Variable;
+} TraceVariable;
 
 typedef struct Ranking {
     Indexes ends[2]; /* of the traces without a mark, and with one */
     Time window;
-    ARRAY(Variable) variables; /* in that window, the most telling first */
+    ARRAY(TraceVariable) variables; /* in that window, the most telling first */
     ARRAY(LearnWindow) curve;
 } Ranking;
 
 extern const double least_relevant_gain;
 
 void ranking_choose_traces(RuleSearch *search, Ranking *ranking);
-double ranking_variables(RuleSearch *search, Ranking *ranking); /* gives the window's information */
-void ranking_examples(RuleSearch *search, const Ranking *ranking, Variable variable);
+double rank_variables(RuleSearch *search, Ranking *ranking); /* gives the window's information */
+void ranking_examples(RuleSearch *search, const Ranking *ranking, TraceVariable variable);
 LookBack ranking_trace(const RuleSearch *search, const Ranking *ranking, uint32_t stream,
                        uint32_t end);
 
 /* window.c */
-void ranking_windows(RuleSearch *search, Ranking *ranking);
+void rank_windows(RuleSearch *search, Ranking *ranking);
 void fit_window(RuleSearch *search, CandidateRule *rule);
 void refine_times(RuleSearch *search, ScoredRule *best);
 void refine_gaps(RuleSearch *search, ScoredRule *best);
-Time fit_duration(RuleSearch *search, bool is_negated); /* to sightings in ticks; -1 with none */
+Time fit_duration(RuleSearch *search, bool is_negated); /* to observations in ticks; -1 with none */
 Time round_duration(const RuleSearch *search, Time least, Time too_long);
 void observe_least(RuleSearch *search, Time duration);
 
 /* predicates.c */
 bool is_literal(const RuleSearch *search, HistoryCell symbol);
 bool test_from_tree(RuleSearch *search, uint32_t column, bool takes_positive, FieldTest *test);
-Counts observe_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
+TrialCounts observe_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
 double fit_test(RuleSearch *search, uint32_t column, bool is_negated, FieldTest *test);
 void refine_tests(RuleSearch *search, ScoredRule *best, uint32_t step);
 
@@ -149,7 +166,7 @@ void refine_order(RuleSearch *search, ScoredRule *best);
 /* negations.c */
 double share_of_traces(RuleSearch *search, const Ranking *ranking, const CandidateStep *step,
                        bool with_mark);
-Counts observe_negated_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
+TrialCounts observe_negated_step(RuleSearch *search, const CandidateRule *rule, uint32_t step);
 void refine_negation(RuleSearch *search, ScoredRule *best, uint32_t step);
 
 /* joins.c, repeats.c, means.c */
@@ -157,7 +174,7 @@ void refine_joins(RuleSearch *search, ScoredRule *best);
 void refine_repeats(RuleSearch *search, ScoredRule *best);
 void refine_means(RuleSearch *search, ScoredRule *best);
 
-/* scout.c: steps that a draft may lack, from what lies before its hits and its near misses. */
+/* step_search.c: steps that a candidate may lack, the most promising first. */
 enum { MAX_PROPOSALS = 4 };
 
 typedef struct StepProposal {
@@ -166,7 +183,7 @@ typedef struct StepProposal {
     bool is_negated;
     Time reach;
     uint8_t after, until;
-    uint8_t partner; /* the step whose column this one equals, or NO_DRAFT_STEP */
+    uint8_t partner; /* the step whose column this one equals, or NO_CANDIDATE_STEP */
     uint32_t partner_column;
 } StepProposal;
 
@@ -177,15 +194,15 @@ typedef struct StepProposals {
 
 StepProposals propose_steps(RuleSearch *search, const CandidateRule *rule);
 
-/* outline.c, steps.c, refine.c, finish.c, causes.c */
+/* initial_rule.c, steps.c, refine.c, finish.c */
 bool make_initial_rule(RuleSearch *search, const Ranking *ranking, CandidateRule *rule);
 void add_missing_step(RuleSearch *search, ScoredRule *best);
 void refine(RuleSearch *search, ScoredRule *best);
-void finish_candidate(RuleSearch *search, ScoredRule *best);
+void finish_rule(RuleSearch *search, ScoredRule *best);
 double learn_rule_set(RuleSearch *search, Ranking *ranking,
                       RuleSet *rule_set); /* gives their worth */
 
-static inline bool is_right_end_event(const EndEvent *end_event) {
+static inline bool is_followed_by_mark(const EndEvent *end_event) {
     return end_event->marks.first < end_event->marks.end;
 }
 
@@ -197,7 +214,7 @@ static inline bool is_window_given(const RuleSearch *search) {
     return search->settings->within != TIME_NEVER;
 }
 
-static inline double precision_of(Counts counts) {
+static inline double precision_of(TrialCounts counts) {
     return counts.right > 0 ? counts.right / (counts.right + counts.wrong) : 0;
 }
 

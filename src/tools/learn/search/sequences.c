@@ -4,17 +4,17 @@
 /* How many times more often one order must be seen than the other. */
 static const double decisive_odds = 1.5;
 
-typedef struct Extent {
+typedef struct StepExtent {
     uint32_t first, last;
-} Extent;
+} StepExtent;
 
 static bool find_extent(const RuleSearch *search, const Ranking *ranking, const CandidateStep *step,
-                        uint32_t end, Extent *extent) {
+                        uint32_t end, StepExtent *extent) {
     LookBack trace = ranking_trace(search, ranking, step->stream, end);
     bool is_there = false;
     for (uint32_t position; look_further(&trace, &position);) {
         if (step_accepts(step, search->history, search->training->events[position].row)) {
-            *extent = (Extent){position, is_there ? extent->last : position};
+            *extent = (StepExtent){position, is_there ? extent->last : position};
             is_there = true;
         }
     }
@@ -26,8 +26,8 @@ static void order_pair(RuleSearch *search, const Ranking *ranking, CandidateRule
     double forward = 0;
     double backward = 0;
     EACH (end, ranking->ends[true]) {
-        Extent of_a = {0};
-        Extent of_b = {0};
+        StepExtent of_a = {0};
+        StepExtent of_b = {0};
         if (find_extent(search, ranking, &rule->steps[a], *end, &of_a) &&
             find_extent(search, ranking, &rule->steps[b], *end, &of_b)) {
             forward += of_a.first < of_b.last;
@@ -55,12 +55,12 @@ static void reorder_pair(RuleSearch *search, ScoredRule *best, uint32_t first, u
     CandidateRule rule = best->rule;
     if (candidate_directly_precedes(&rule, first, second)) {
         rule.steps[second].earlier &= ~(1U << first);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
         candidate_order(&rule, second, first);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     } else if (!(rule.steps[second].earlier >> first & 1) &&
                candidate_order(&rule, first, second)) {
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 
@@ -72,7 +72,7 @@ void refine_order(RuleSearch *search, ScoredRule *best) {
     if (step_order.count > 2) {
         CandidateRule rule = best->rule;
         candidate_clear_order(&rule);
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
     for (uint32_t i = 0; i < step_order.count; i++) {
         for (uint32_t j = 0; j < step_order.count; j++) {

@@ -1,14 +1,14 @@
-/* Adds the step that a clue points to, in the place where it does most. */
+/* Adds the step that a proposal points to, in the place where it does most. */
 #include "tools/learn/search/search.h"
 
-/* A clue that promises less than this share of what another has delivered is not followed. */
+/* A proposal that promises less than this share of what another has delivered is not followed. */
 static const double least_promise = 0.5;
 
 static void put_in_slot(CandidateRule *rule, const StepOrder *step_order, uint32_t step,
                         uint32_t slot) {
     if (slot > 0) {
         candidate_order(rule, step_order->steps[slot - 1], step);
-        rule->steps[step_order->steps[slot - 1]].least_gap = 0;
+        rule->steps[step_order->steps[slot - 1]].min_gap = 0;
     }
     candidate_order(rule, step, step_order->steps[slot]);
 }
@@ -17,7 +17,7 @@ static void put_in_slot(CandidateRule *rule, const StepOrder *step_order, uint32
 static void pin_gaps(CandidateRule *rule, const StepOrder *step_order, Time window) {
     for (uint32_t i = 0; i + 1 < step_order->count; i++) {
         CandidateStep *step = &rule->steps[step_order->steps[i]];
-        step->most_gap = MIN(step->most_gap, window);
+        step->max_gap = MIN(step->max_gap, window);
     }
 }
 
@@ -25,23 +25,23 @@ static ScoredRule best_placed(RuleSearch *search, const CandidateRule *old,
                               const CandidateRule *unplaced, const CandidateRule *plain,
                               uint32_t step) {
     StepOrder step_order = candidate_step_order(old);
-    ScoredRule best = judged(search, plain);
-    consider(search, &best, unplaced);
+    ScoredRule best = score_rule(search, plain);
+    keep_if_no_worse(search, &best, unplaced);
     for (uint32_t slot = 0;
          step_order.is_sequence && may_use(search, FEATURE_SEQUENCE) && slot < step_order.count;
          slot++) {
         CandidateRule rule = *unplaced;
         put_in_slot(&rule, &step_order, step, slot);
-        consider(search, &best, &rule);
+        keep_if_no_worse(search, &best, &rule);
         if (step_order.count > 1 && rule.window > old->window) {
             pin_gaps(&rule, &step_order, old->window);
-            consider(search, &best, &rule);
+            keep_if_no_worse(search, &best, &rule);
         }
     }
     return best;
 }
 
-/* Where the scout saw it. */
+/* Where the step search saw it. */
 static void position_as_seen(const RuleSearch *search, CandidateRule *rule,
                              const StepOrder *step_order, uint32_t step,
                              const StepProposal *proposal) {
@@ -82,7 +82,7 @@ static ScoredRule follow_proposal(RuleSearch *search, const CandidateRule *old,
         unplaced.steps[step].test_count = added->test_count;
         unplaced.steps[step].tests[0] = added->tests[0];
     }
-    ScoredRule scored = proposal->is_negated ? judged(search, &rule)
+    ScoredRule scored = proposal->is_negated ? score_rule(search, &rule)
                                              : best_placed(search, old, &unplaced, &rule, step);
     if (scored.merit == -INFINITY) {
         return scored;

@@ -1,4 +1,8 @@
+/* Finds the best bound on a value in one pass over the sorted observations. Sorting them takes
+ * linear time, and switching a group on or off updates the counts of only its own end events. */
 #include "tools/learn/search/search.h"
+
+#include <assert.h>
 
 /* In the order of numbers, with symbols after them. */
 static uint64_t sort_key(HistoryCell cell) {
@@ -61,13 +65,15 @@ void sweep_reset(const Sweep *sweep) {
     RuleSearch *search = sweep->search;
     ARRAY_RESERVE(search->cx, search->hits, (size_t)search->end_events.count + 1);
     memset(search->hits.items, 0, search->end_events.count * sizeof *search->hits.items);
-    count_no_end_event(search);
+    reset_counts(search);
     for (uint32_t i = 0; sweep->is_negated && i < search->end_events.count; i++) {
         count_end_event(search, &search->end_events.items[i], 1);
     }
 }
 
 void sweep_switch(const Sweep *sweep, GroupSpan span, int change) {
+    assert(span.first <= span.end && span.end <= sweep->group_count);
+    assert(change == 1 || change == -1);
     RuleSearch *search = sweep->search;
     for (uint32_t i = search->groups.items[span.first]; i < search->groups.items[span.end]; i++) {
         uint32_t end_event = search->sorted.items[i].end_event;
@@ -80,17 +86,18 @@ void sweep_switch(const Sweep *sweep, GroupSpan span, int change) {
 }
 
 HistoryCell sweep_cell(const Sweep *sweep, uint32_t group) {
+    assert(group < sweep->group_count);
     return sweep->search->sorted.items[sweep->search->groups.items[group]].cell;
 }
 
 GroupSpan sweep_fit_end(const Sweep *sweep, GroupSpan span, GroupSpan room, bool moves_first,
                         double bound_bits) {
-    const Counts *tally = &sweep->search->tally;
+    const TrialCounts *counts = &sweep->search->counts;
     GroupSpan widest =
         moves_first ? (GroupSpan){room.first, span.end} : (GroupSpan){span.first, room.end};
     GroupSpan best = span;
     double best_merit = -INFINITY;
-    Counts before = {-1, -1, -1};
+    TrialCounts before = {-1, -1, -1};
     sweep_switch(sweep, span, -1);
     for (uint32_t size = 1; size <= widest.end - widest.first; size++) {
         uint32_t group = moves_first ? widest.end - size : widest.first + size - 1;
@@ -98,12 +105,12 @@ GroupSpan sweep_fit_end(const Sweep *sweep, GroupSpan span, GroupSpan room, bool
         sweep_switch(sweep, (GroupSpan){group, group + 1}, 1);
         /* A value that only lets false alarms in cannot be the best place to stop. */
         bool may_be_best =
-            sweep->is_negated ? tally->wrong != before.wrong : tally->right != before.right;
-        before = *tally;
+            sweep->is_negated ? counts->wrong != before.wrong : counts->right != before.right;
+        before = *counts;
         if (!may_be_best && needs_bound) {
             continue;
         }
-        double merit = gain_of_counts(sweep->search, *tally) - bound_bits * needs_bound;
+        double merit = gain_of_counts(sweep->search, *counts) - bound_bits * needs_bound;
         if (merit > best_merit) {
             best_merit = merit;
             best =

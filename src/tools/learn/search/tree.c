@@ -10,16 +10,16 @@ static const double confidence = 0.25;
 static const double normal_deviate = 0.6744897501960817; /* that is passed with that chance */
 static const double indifference = 0.1; /* errors by which a smaller tree may be worse */
 
-typedef struct Fork {
+typedef struct TreeNode {
     uint32_t cut;         /* the first example that goes right */
     uint32_t left, right; /* LEAF, or a fork's number from 1 */
-} Fork;
+} TreeNode;
 
-typedef struct Tree {
+typedef struct DecisionTree {
     Context *cx;
     const Example *examples;
-    ARRAY(Fork) forks;
-} Tree;
+    ARRAY(TreeNode) forks;
+} DecisionTree;
 
 static double errors_of(Classes classes) {
     return MIN(classes.positive, classes.negative);
@@ -40,28 +40,28 @@ static double feared_errors(Classes classes) {
            (1 + z * z / count);
 }
 
-static Classes classes_between(const Tree *tree, uint32_t first, uint32_t end) {
+static Classes classes_between(const DecisionTree *tree, uint32_t first, uint32_t end) {
     return classes_of(tree->examples + first, tree->examples + end);
 }
 
-static double sum_over_leaves(const Tree *tree, uint32_t node, uint32_t first, uint32_t end,
+static double sum_over_leaves(const DecisionTree *tree, uint32_t node, uint32_t first, uint32_t end,
                               double (*measure)(Classes)) {
     if (node == LEAF) {
         return measure(classes_between(tree, first, end));
     }
-    Fork fork = tree->forks.items[node - 1];
+    TreeNode fork = tree->forks.items[node - 1];
     return sum_over_leaves(tree, fork.left, first, fork.cut, measure) +
            sum_over_leaves(tree, fork.right, fork.cut, end, measure);
 }
 
-static uint32_t grow(Tree *tree, uint32_t first, uint32_t end, uint32_t depth) {
+static uint32_t grow(DecisionTree *tree, uint32_t first, uint32_t end, uint32_t depth) {
     double count = end - first;
     double least = MIN(MAX(count / 20, MIN_IN_LEAF), MAX_ASKED_OF_CUT);
     BinaryCut cut = best_cut(tree->examples + first, tree->examples + end, least);
     if (!cut.at || cut.bits <= log2(cut.rival_count) / count || depth == MAX_DEPTH) {
         return LEAF;
     }
-    Fork fork = {.cut = (uint32_t)(cut.at - tree->examples)};
+    TreeNode fork = {.cut = (uint32_t)(cut.at - tree->examples)};
     fork.left = grow(tree, first, fork.cut, depth + 1);
     fork.right = grow(tree, fork.cut, end, depth + 1);
     ARRAY_PUSH(tree->cx, tree->forks, fork);
@@ -70,11 +70,11 @@ static uint32_t grow(Tree *tree, uint32_t first, uint32_t end, uint32_t depth) {
     return is_better ? tree->forks.count : LEAF;
 }
 
-static uint32_t prune(Tree *tree, uint32_t node, uint32_t first, uint32_t end) {
+static uint32_t prune(DecisionTree *tree, uint32_t node, uint32_t first, uint32_t end) {
     if (node == LEAF) {
         return LEAF;
     }
-    Fork *fork = &tree->forks.items[node - 1];
+    TreeNode *fork = &tree->forks.items[node - 1];
     fork->left = prune(tree, fork->left, first, fork->cut);
     fork->right = prune(tree, fork->right, fork->cut, end);
     uint32_t larger = fork->cut - first > end - fork->cut ? fork->left : fork->right;
@@ -87,20 +87,20 @@ static uint32_t prune(Tree *tree, uint32_t node, uint32_t first, uint32_t end) {
     return as_branch <= as_it_is + indifference ? prune(tree, larger, first, end) : node;
 }
 
-static void list_leaves(const Tree *tree, uint32_t node, uint32_t first, uint32_t end,
+static void list_leaves(const DecisionTree *tree, uint32_t node, uint32_t first, uint32_t end,
                         Leaves *leaves) {
     if (node == LEAF) {
         Classes classes = classes_between(tree, first, end);
         ARRAY_PUSH(tree->cx, *leaves, (Leaf){first, end, classes.positive > classes.negative});
         return;
     }
-    Fork fork = tree->forks.items[node - 1];
+    TreeNode fork = tree->forks.items[node - 1];
     list_leaves(tree, fork.left, first, fork.cut, leaves);
     list_leaves(tree, fork.right, fork.cut, end, leaves);
 }
 
 void tree_of_numbers(Context *cx, const Examples *examples, Leaves *leaves) {
-    Tree tree = {cx, .examples = examples->items};
+    DecisionTree tree = {cx, .examples = examples->items};
     if (examples->count > 0) {
         uint32_t root = prune(&tree, grow(&tree, 0, examples->count, 0), 0, examples->count);
         list_leaves(&tree, root, 0, examples->count, leaves);
@@ -109,7 +109,7 @@ void tree_of_numbers(Context *cx, const Examples *examples, Leaves *leaves) {
 }
 
 void tree_of_categories(Context *cx, const Examples *examples, Leaves *leaves) {
-    Tree tree = {cx, .examples = examples->items};
+    DecisionTree tree = {cx, .examples = examples->items};
     uint32_t leaves_before = leaves->count;
     uint32_t large_enough = 0;
     double errors = 0;

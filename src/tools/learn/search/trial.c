@@ -1,7 +1,7 @@
-/* Trials of drafts, and what their counts are worth. */
+/* Runs a candidate rule over a sample of the training set, and scores what it detects. */
 #include "tools/learn/search/search.h"
 
-/* These keep a trial's cost from growing with the history, but for drafts that are nearly right. */
+/* These keep a trial's cost from growing with the history, but for candidates that are nearly right. */
 enum {
     MAX_SAMPLED_MARKS = 4000,
     MIN_SAMPLED_MARKS = 300,
@@ -47,9 +47,9 @@ void search_init(RuleSearch *search, TrainingSet *training, const LearnSettings 
     search->share = MIN(MIN(search->share, MAX_SAMPLED_MARKS / marks), 1);
     /* Few marks can place a bound only roughly, and a rough one is short. */
     search->bound_bits = MIN(MAX(log2(marks) - 3, MIN_BOUND_BITS), MAX_BOUND_BITS);
-    search->is_open = ARENA_ARRAY(&search->arena, bool, training->marks.all.count + 1);
+    search->is_uncovered = ARENA_ARRAY(&search->arena, bool, training->marks.all.count + 1);
     search->partners = ARENA_ZEROED(&search->arena, uint32_t, training->marks.all.count + 1);
-    open_marks(search);
+    uncover_marks(search);
 }
 
 void search_destroy(RuleSearch *search) {
@@ -66,25 +66,25 @@ void search_destroy(RuleSearch *search) {
 }
 
 /* In runs, since one detection may be right about several neighbouring marks. */
-void open_marks(RuleSearch *search) {
+void uncover_marks(RuleSearch *search) {
     for (uint32_t mark = 0; mark < search->training->marks.all.count; mark++) {
         uint32_t run = mark / MARKS_IN_RUN;
-        search->is_open[mark] = ceil((run + 1) * search->share) > ceil(run * search->share);
+        search->is_uncovered[mark] = ceil((run + 1) * search->share) > ceil(run * search->share);
     }
 }
 
-Counts close_marks_of(RuleSearch *search, const CandidateRule *rule) {
-    Counts counts = run_trial(search, rule, (MatchVisitor){0});
+TrialCounts cover_marks_of(RuleSearch *search, const CandidateRule *rule) {
+    TrialCounts counts = run_trial(search, rule, (MatchVisitor){0});
     EACH (end_event, search->end_events) {
         for (uint32_t mark = end_event->marks.first; mark < end_event->marks.end; mark++) {
-            search->is_open[mark] = false;
+            search->is_uncovered[mark] = false;
         }
     }
     return counts;
 }
 
-void count_no_end_event(RuleSearch *search) {
-    search->tally = (Counts){0};
+void reset_counts(RuleSearch *search) {
+    search->counts = (TrialCounts){0};
     EACH (end_event, search->end_events) {
         for (uint32_t mark = end_event->marks.first; mark < end_event->marks.end; mark++) {
             search->partners[mark] = 0;
@@ -93,15 +93,15 @@ void count_no_end_event(RuleSearch *search) {
 }
 
 void count_end_event(RuleSearch *search, const EndEvent *end_event, int change) {
-    if (!is_right_end_event(end_event)) {
-        search->tally.wrong += change * search->wrong_weight;
+    if (!is_followed_by_mark(end_event)) {
+        search->counts.wrong += change * search->wrong_weight;
         return;
     }
-    search->tally.right += change;
+    search->counts.right += change;
     for (uint32_t mark = end_event->marks.first; mark < end_event->marks.end; mark++) {
         search->partners[mark] += (uint32_t)change;
-        if (search->is_open[mark] && search->partners[mark] == (change > 0)) {
-            search->tally.found += change;
+        if (search->is_uncovered[mark] && search->partners[mark] == (change > 0)) {
+            search->counts.found += change;
         }
     }
 }
@@ -109,7 +109,7 @@ void count_end_event(RuleSearch *search, const EndEvent *end_event, int change) 
 static void try_right_end_events(RuleSearch *search, Finder *finder,
                                  const StreamIndex *stream_index) {
     EACH (end_event, stream_index->right) {
-        if (memchr(search->is_open + end_event->marks.first, true,
+        if (memchr(search->is_uncovered + end_event->marks.first, true,
                    end_event->marks.end - end_event->marks.first) &&
             finder_matches_at(finder, end_event->position)) {
             ARRAY_PUSH(search->cx, search->end_events, *end_event);
@@ -138,44 +138,44 @@ static uint32_t slice_of_turn(uint32_t turn) {
     return slice;
 }
 
-Counts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisitor visitor) {
+TrialCounts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisitor visitor) {
     Finder finder = finder_make(search->training, rule, visitor);
     const StreamIndex *stream_indexes[MAX_CANDIDATE_STEPS];
-    uint32_t stream_index_count = 0;
+    uint32_t stream_count = 0;
     for (uint32_t ends = finder.step_order.ends; ends; ends &= ends - 1) {
-        stream_indexes[stream_index_count] =
+        stream_indexes[stream_count] =
             &search->training->stream_indexes[rule->steps[__builtin_ctz(ends)].stream];
         uint32_t same = 0;
-        while (stream_indexes[same] != stream_indexes[stream_index_count]) {
+        while (stream_indexes[same] != stream_indexes[stream_count]) {
             same++;
         }
-        stream_index_count += same == stream_index_count;
+        stream_count += same == stream_count;
     }
     search->end_events.count = search->observations.count = 0;
-    for (uint32_t i = 0; i < stream_index_count; i++) {
+    for (uint32_t i = 0; i < stream_count; i++) {
         try_right_end_events(search, &finder, stream_indexes[i]);
     }
     uint32_t enough = search->end_events.count + MAX_WRONG_END_EVENTS;
-    uint64_t most_work = finder.work_done + MAX_WORK_ON_WRONG;
+    uint64_t max_work = finder.work_done + MAX_WORK_ON_WRONG;
     uint32_t turn = 0;
     for (; turn < 1 << SLICE_BITS && search->end_events.count < enough &&
-           finder.work_done < most_work;
+           finder.work_done < max_work;
          turn++) {
-        for (uint32_t i = 0; i < stream_index_count; i++) {
+        for (uint32_t i = 0; i < stream_count; i++) {
             try_wrong_end_events(search, &finder, stream_indexes[i], slice_of_turn(turn));
         }
     }
     search->wrong_weight = search->share * (1 << SLICE_BITS) / turn;
-    count_no_end_event(search);
+    reset_counts(search);
     EACH (end_event, search->end_events) {
         count_end_event(search, end_event, 1);
     }
-    return search->tally;
+    return search->counts;
 }
 
 /* The log of a likelihood ratio: that marks follow the detections at the rate seen, against that
  * they follow by chance. Several detections of one mark are one piece of evidence. */
-double gain_of_counts(const RuleSearch *search, Counts counts) {
+double gain_of_counts(const RuleSearch *search, TrialCounts counts) {
     const double nothing = 1e-6; /* that adding and taking away weights may leave */
     if (counts.right < nothing) {
         return counts.wrong * log2(1 - search->chance);
@@ -189,7 +189,7 @@ double gain_of_counts(const RuleSearch *search, Counts counts) {
     return precision >= search->chance ? bits : -bits;
 }
 
-ScoredRule judged(RuleSearch *search, const CandidateRule *rule) {
+ScoredRule score_rule(RuleSearch *search, const CandidateRule *rule) {
     ScoredRule scored = {*rule, .merit = -INFINITY};
     if (candidate_tidy(&scored.rule)) {
         scored.counts = run_trial(search, &scored.rule, (MatchVisitor){0});
@@ -199,12 +199,12 @@ ScoredRule judged(RuleSearch *search, const CandidateRule *rule) {
     return scored;
 }
 
-void consider(RuleSearch *search, ScoredRule *best, const CandidateRule *rule) {
+void keep_if_no_worse(RuleSearch *search, ScoredRule *best, const CandidateRule *rule) {
     /* Refitting often gives back what there was. Padding that differs only costs a trial. */
     if (memcmp((const char *)rule, (const char *)&best->rule, sizeof *rule) == 0) {
         return;
     }
-    ScoredRule scored = judged(search, rule);
+    ScoredRule scored = score_rule(search, rule);
     if (scored.merit >= best->merit && scored.counts.right > 0) {
         *best = scored;
     }

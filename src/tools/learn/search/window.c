@@ -7,51 +7,51 @@ static int shortest_first(const void *a, const void *b) {
     return COMPARE(((const LearnWindow *)a)->seconds, ((const LearnWindow *)b)->seconds);
 }
 
-typedef struct Peak {
+typedef struct WindowPeak {
     Time window;
     double information;
-} Peak;
+} WindowPeak;
 
 /* Returns how much the window says. */
-static double ranking_window(RuleSearch *search, Ranking *ranking, Time window, Peak *peak) {
+static double rank_in_window(RuleSearch *search, Ranking *ranking, Time window, WindowPeak *peak) {
     EACH (point, ranking->curve) {
         if (point->seconds == time_in_seconds(window)) {
             return point->information;
         }
     }
     ranking->window = window;
-    double information = ranking_variables(search, ranking);
+    double information = rank_variables(search, ranking);
     ARRAY_PUSH(search->cx, ranking->curve, (LearnWindow){time_in_seconds(window), information});
     if (information > peak->information) {
-        *peak = (Peak){window, information};
+        *peak = (WindowPeak){window, information};
     }
     return information;
 }
 
 /* Doubles the window until it has said less a few times over, then looks closer at the peak. */
-void ranking_windows(RuleSearch *search, Ranking *ranking) {
+void rank_windows(RuleSearch *search, Ranking *ranking) {
     const TrainingSet *training = search->training;
     Time tick = training->tick;
-    Peak peak = {0, -1};
-    ranking_window(search, ranking, is_window_given(search) ? search->horizon : 0, &peak);
+    WindowPeak peak = {0, -1};
+    rank_in_window(search, ranking, is_window_given(search) ? search->horizon : 0, &peak);
     Time window = MAX(training->span / MAX(training->count, 1) / tick, 1) * tick;
     double before = peak.information;
     for (int i = 0, declines = 0; !is_window_given(search) && window <= search->horizon &&
                                   i < MAX_DOUBLINGS && declines < MAX_DECLINES;
          i++, window = time_plus(window, window)) {
-        double information = ranking_window(search, ranking, window, &peak);
+        double information = rank_in_window(search, ranking, window, &peak);
         declines = peak.window > 0 && information < before ? declines + 1 : 0;
         before = information;
     }
     for (int i = 0; !is_window_given(search) && i < BISECTIONS; i++) {
         Time middle = peak.window;
         Time reach = middle / (3 << i) / tick * tick;
-        ranking_window(search, ranking, middle - reach, &peak);
-        ranking_window(search, ranking, MIN(time_plus(middle, reach), search->horizon), &peak);
+        rank_in_window(search, ranking, middle - reach, &peak);
+        rank_in_window(search, ranking, MIN(time_plus(middle, reach), search->horizon), &peak);
     }
     ARRAY_SORT(ranking->curve, shortest_first);
     ranking->window = peak.window;
-    ranking_variables(search, ranking);
+    rank_variables(search, ranking);
 }
 
 /* What a person would write for a duration from `least` to just under `too_long`. */
@@ -96,7 +96,7 @@ void observe_least(RuleSearch *search, Time duration) {
     }
 }
 
-/* The greatest sighting that is best let in, and the next; false if there are no sightings. */
+/* The greatest observation that is best let in, and the next; false if there are no observations. */
 static bool fit_bound(RuleSearch *search, bool is_negated, Time *last_in, Time *first_out) {
     Sweep sweep = sweep_make(search, is_negated);
     Time tick = search->training->tick;
@@ -156,34 +156,34 @@ void fit_window(RuleSearch *search, CandidateRule *rule) {
     rule->window = window >= 0 ? window : rule->window;
 }
 
-typedef struct GapWatch {
+typedef struct GapObserver {
     RuleSearch *search;
     uint32_t step, next;
     int sign; /* -1 to see the longest gap as the least */
-} GapWatch;
+} GapObserver;
 
 static void see_gap(const Finder *finder, void *user) {
-    const GapWatch *watch = user;
-    Time gap = training_set_time(finder->training, finder->found.first[watch->next]) -
-               training_set_time(finder->training, finder->found.last[watch->step]);
-    observe_least(watch->search, watch->sign * gap);
+    const GapObserver *observer = user;
+    Time gap = training_set_time(finder->training, finder->found.first[observer->next]) -
+               training_set_time(finder->training, finder->found.last[observer->step]);
+    observe_least(observer->search, observer->sign * gap);
 }
 
-static void refine_gap(RuleSearch *search, ScoredRule *best, GapWatch watch) {
+static void refine_gap(RuleSearch *search, ScoredRule *best, GapObserver observer) {
     CandidateRule rule = best->rule;
-    CandidateStep *step = &rule.steps[watch.step];
-    step->most_gap = watch.sign > 0 ? TIME_NEVER : step->most_gap;
-    step->least_gap = watch.sign > 0 ? step->least_gap : 0;
-    run_trial(search, &rule, (MatchVisitor){see_gap, &watch, .varied = 1U << watch.step});
+    CandidateStep *step = &rule.steps[observer.step];
+    step->max_gap = observer.sign > 0 ? TIME_NEVER : step->max_gap;
+    step->min_gap = observer.sign > 0 ? step->min_gap : 0;
+    run_trial(search, &rule, (MatchVisitor){see_gap, &observer, .varied = 1U << observer.step});
     Time last_in;
     Time first_out;
-    if (watch.sign > 0) {
+    if (observer.sign > 0) {
         Time most = fit_duration(search, false);
-        step->most_gap = most >= 0 ? most : TIME_NEVER;
+        step->max_gap = most >= 0 ? most : TIME_NEVER;
     } else if (fit_bound(search, false, &last_in, &first_out) && first_out != TIME_NEVER) {
-        step->least_gap = round_duration(search, -first_out + search->training->tick, -last_in + 1);
+        step->min_gap = round_duration(search, -first_out + search->training->tick, -last_in + 1);
     }
-    consider(search, best, &rule);
+    keep_if_no_worse(search, best, &rule);
 }
 
 /* Where every gap has a limit, their sum is the window that a person would write. */
@@ -191,10 +191,10 @@ static void widen_to_gaps(RuleSearch *search, ScoredRule *best, const StepOrder 
     CandidateRule rule = best->rule;
     rule.window = 0;
     for (uint32_t i = 0; i + 1 < step_order->count; i++) {
-        rule.window = time_plus(rule.window, rule.steps[step_order->steps[i]].most_gap);
+        rule.window = time_plus(rule.window, rule.steps[step_order->steps[i]].max_gap);
     }
     if (step_order->count > 2 && rule.window <= search->horizon && !is_window_given(search)) {
-        consider(search, best, &rule);
+        keep_if_no_worse(search, best, &rule);
     }
 }
 
@@ -205,8 +205,8 @@ void refine_times(RuleSearch *search, ScoredRule *best) {
     if (rule.window != apart.window) {
         keep_reaches(&apart);
         apart.window = rule.window;
-        consider(search, best, &rule);
-        consider(search, best, &apart);
+        keep_if_no_worse(search, best, &rule);
+        keep_if_no_worse(search, best, &apart);
     }
     refine_gaps(search, best);
 }
@@ -214,15 +214,15 @@ void refine_times(RuleSearch *search, ScoredRule *best) {
 void refine_gaps(RuleSearch *search, ScoredRule *best) {
     StepOrder step_order = candidate_step_order(&best->rule);
     for (uint32_t i = 0; step_order.is_sequence && i + 1 < step_order.count; i++) {
-        GapWatch watch = {search, step_order.steps[i], step_order.steps[i + 1], 1};
+        GapObserver observer = {search, step_order.steps[i], step_order.steps[i + 1], 1};
         /* With only two events, the window is the limit. */
-        if (step_order.count > 2 || best->rule.steps[watch.step].repeats > 1 ||
+        if (step_order.count > 2 || best->rule.steps[observer.step].repeats > 1 ||
             is_window_given(search)) {
-            refine_gap(search, best, watch);
+            refine_gap(search, best, observer);
         }
-        watch.sign = -1;
-        if (best->counts.wrong > 0 || best->rule.steps[watch.step].least_gap > 0) {
-            refine_gap(search, best, watch);
+        observer.sign = -1;
+        if (best->counts.wrong > 0 || best->rule.steps[observer.step].min_gap > 0) {
+            refine_gap(search, best, observer);
         }
     }
     widen_to_gaps(search, best, &step_order);
