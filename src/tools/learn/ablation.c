@@ -112,10 +112,12 @@ void measure_ablations(Trainer *trainer, LearnResult *result) {
     for (uint32_t rule_index = 0; rule_index < rule_set->count; rule_index++) {
         memory = MAX(memory, memory_of(trainer->history, &rule_set->rules[rule_index]));
     }
-    ablation.from = time_back(trainer->held_out_from, time_plus(memory, trainer->settings->tolerance));
+    ablation.from =
+        time_back(trainer->held_out_from, time_plus(memory, trainer->settings->tolerance));
     for (; ablation.rule_index < rule_set->count; ablation.rule_index++) {
         const CandidateRule *rule = &rule_set->rules[ablation.rule_index];
-        ablation.writer = writer_make(&ablation.text, trainer->history, rule_set, ablation.rule_index);
+        ablation.writer =
+            writer_make(&ablation.text, trainer->history, rule_set, ablation.rule_index);
         if (rule_set->count > 1) {
             *begin_part(&ablation, "all of it") = rule_set->rules[rule_set->count - 1];
             ablation.changed.count--;

@@ -64,8 +64,9 @@ static void search_rules(const Trainer *trainer, Model *model) {
     if (search.base_rate < highest_base_rate && model->training.count > 0) {
         double by_chance = 2 * search.base_rate / (1 + search.base_rate);
         double quality = learn_rule_set(&search, &model->ranking, &model->rule_set);
-        model->quality =
-            model->rule_set.count > 0 ? MAX((quality - by_chance) / (1 - by_chance), quality / 100) : 0;
+        model->quality = model->rule_set.count > 0
+                             ? MAX((quality - by_chance) / (1 - by_chance), quality / 100)
+                             : 0;
     }
     search_destroy(&search);
     training_set_free_layout(&model->training);

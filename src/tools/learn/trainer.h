@@ -23,9 +23,9 @@ typedef struct Model {
     RuleSet rule_set;
     Ranking ranking;
     double base_rate; /* the share of the events that a mark follows */
-    double quality;                  /* from 0 for chance to 1 */
+    double quality;   /* from 0 for chance to 1 */
     /* Streams that seem to be effects of the situation: those left out, and those kept. */
-Indexes effects, used_effects;
+    Indexes effects, used_effects;
 } Model;
 
 typedef struct Trainer {

@@ -42,7 +42,8 @@ static void build(const Neighbours *neighbours, VantageNode *tree, uint32_t size
         return;
     }
     /* The furthest point is on the rim, from where distances tell the most. */
-    VantageNode root = {0, tree->distance, tree[size - 1].distance, tree[size - 1].point, size, false};
+    VantageNode root = {0,    tree->distance, tree[size - 1].distance, tree[size - 1].point,
+                        size, false};
     tree[size - 1] = *tree;
     *tree = root;
     for (uint32_t i = 1; i < size; i++) {

@@ -34,7 +34,7 @@ typedef struct HistoryColumn {
     bool has_numbers, has_lists;
     /* A moving mean of another column is worked out only when a rule asks for it. */
     uint32_t mean_of; /* that column, or NO_COLUMN */
-uint32_t reference_count;
+    uint32_t reference_count;
     Time mean_over;
 } HistoryColumn;
 

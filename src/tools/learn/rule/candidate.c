@@ -179,8 +179,8 @@ double candidate_bits(const CandidateRule *rule, const History *history, double 
         bits += STEP_BITS + log2(history->stream_infos.count) + REPEATS_BITS * (step->repeats > 1) +
                 NEGATION_BITS * step->is_negated;
         bits += ZONE_BITS * (step->after != NO_CANDIDATE_STEP || step->until != NO_CANDIDATE_STEP);
-        bits += bound_bits * ((step->min_gap > 0) + (step->max_gap != TIME_NEVER) +
-                              (step->reach != TIME_NEVER));
+        bits += bound_bits *
+                ((step->min_gap > 0) + (step->max_gap != TIME_NEVER) + (step->reach != TIME_NEVER));
         for (const FieldTest *test = step->tests; test < step->tests + step->test_count; test++) {
             bits += test_bits(test, bound_bits) +
                     log2(history->stream_infos.items[step->stream].usable.count) +

@@ -82,8 +82,8 @@ static bool is_forbidden(Finder *finder) {
 
 static bool bind_from(Finder *finder, uint32_t depth);
 
-/* Binds the step at this depth to the event at `last`, and to the latest before it if it repeats.
- */
+/* Binds the step at this depth to the event at `last`. A step that repeats also takes the latest
+ * events before that one which fit it. */
 static bool bind_at(Finder *finder, uint32_t depth, uint32_t last) {
     uint32_t step = finder->bind_order[depth];
     const CandidateStep *wanted = &finder->rule->steps[step];

@@ -36,8 +36,8 @@ struct Finder {
 
     FoundMatch found;
     uint8_t bind_order[MAX_CANDIDATE_STEPS]; /* the order in which steps are bound */
-    uint32_t bound; /* a bit for each step that has its event */
-uint32_t key_start, match_count;
+    uint32_t bound;                          /* a bit for each step that has its event */
+    uint32_t key_start, match_count;
     Time earliest;
     int32_t work_left;
     uint64_t work_done; /* events looked at, for all ends so far */

@@ -59,7 +59,8 @@ static MeanSources sources_of_means(const RuleWriter *writer, uint32_t step) {
     const CandidateStep *written = &writer->rule->steps[step];
     const HistoryColumn *columns = writer->history->columns.items;
     MeanSources sources = {.streams = {written->stream}};
-    for (const FieldTest *test = written->tests; test < written->tests + written->test_count; test++) {
+    for (const FieldTest *test = written->tests; test < written->tests + written->test_count;
+         test++) {
         if (columns[test->column].mean_of != NO_COLUMN) {
             uint32_t stream = columns[columns[test->column].mean_of].stream;
             sources.count = MAX(sources.count, 1);
@@ -133,7 +134,8 @@ void write_means(const RuleWriter *writer, uint32_t step, const Names *key) {
     write_words(writer, key->count > 0 ? " " : "");
     write_key(writer, key);
     const char *separator = "\n  LET ";
-    for (const FieldTest *test = written->tests; test < written->tests + written->test_count; test++) {
+    for (const FieldTest *test = written->tests; test < written->tests + written->test_count;
+         test++) {
         if (history->columns.items[test->column].mean_of != NO_COLUMN) {
             write_words(writer, separator);
             write_mean(writer, test->column, &sources);

@@ -3,7 +3,7 @@
 
 enum { MAX_STARTS = 3, MIN_MARKS_OF_RULE = 5 };
 
-static const double least_merit = 4;             /* bits */
+static const double least_merit = 4;          /* bits */
 static const double min_share_of_rule = 0.03; /* of the marks, for any rule but the first */
 static const double enough_precision = 0.98;
 static const double bits_for_mark = 16; /* the length of rule that is as bad as one miss */
@@ -107,8 +107,8 @@ static double quality_of(RuleSearch *search, const RuleSet *rule_set) {
     for (const CandidateRule *rule = rule_set->rules; rule < rule_set->rules + rule_set->count;
          rule++) {
         TrialCounts counts = cover_marks_of(search, rule);
-        sum =
-            (TrialCounts){sum.right + counts.right, sum.wrong + counts.wrong, sum.found + counts.found};
+        sum = (TrialCounts){sum.right + counts.right, sum.wrong + counts.wrong,
+                            sum.found + counts.found};
         bits += candidate_bits(rule, search->history, search->bound_bits);
     }
     double precision = precision_of(sum);

@@ -132,7 +132,7 @@ static bool is_of_interest(const RuleSearch *search, const CandidateRule *rule, 
     return false;
 }
 
-/* A step may take the mean of a field of its own, or of any that the candidate shows interest in. */
+/* A step may take the mean of a field of its own, or of any that the candidate tests. */
 static void refine_means_of_step(RuleSearch *search, ScoredRule *best, uint32_t step) {
     const CandidateRule *rule = &best->rule;
     uint32_t step_count = rule->step_count;

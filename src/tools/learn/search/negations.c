@@ -53,7 +53,7 @@ static void see_blockers(const Finder *finder, void *user) {
 }
 
 static TrialCounts observe_blockers(RuleSearch *search, const CandidateRule *rule, uint32_t step,
-                               Time reach) {
+                                    Time reach) {
     const CandidateStep *negated = &rule->steps[step];
     uint32_t varied = (negated->after != NO_CANDIDATE_STEP ? 1U << negated->after : 0) |
                       (negated->until != NO_CANDIDATE_STEP ? 1U << negated->until : 0);

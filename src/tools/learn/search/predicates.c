@@ -1,6 +1,6 @@
-/* The learner of predicates. A tree gives a first union of ranges; each bound then moves to where
- * the whole rule does best, which a tree cannot know, as any one of several events may fill a step.
- */
+/* The learner of predicates. A decision tree gives a first union of ranges. Each bound then
+ * moves to where the whole rule does best, which a tree cannot know, as any one of several
+ * events may fill a step. */
 #include "base/utf8.h"
 #include "tools/learn/search/search.h"
 #include "value/number.h"
@@ -146,14 +146,16 @@ static void fit_spans(const Sweep *sweep, GroupSpans spans, bool starts_with_fir
     }
 }
 
-/* The tree sees about as many observations at hits as at near misses, each as its group's number. */
+/* The tree is given about as many observations at hits as at near misses. The value of each is the
+ * number of its group. */
 static GroupSpans spans_from_tree(const Sweep *sweep) {
     RuleSearch *search = sweep->search;
     const uint32_t *starts = search->groups.items;
     double weights[2] = {0};
     double owed[2] = {0};
     for (uint32_t i = 0; i < starts[sweep->number_count]; i++) {
-        weights[is_followed_by_mark(&search->end_events.items[search->sorted.items[i].end_event])]++;
+        weights[is_followed_by_mark(
+            &search->end_events.items[search->sorted.items[i].end_event])]++;
     }
     double wanted = MIN(MIN(weights[0], weights[1]) * 2, MAX_TREE_EXAMPLES);
     search->examples.count = search->leaves.count = 0;

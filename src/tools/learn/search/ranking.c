@@ -90,7 +90,8 @@ void ranking_examples(RuleSearch *search, const Ranking *ranking, TraceVariable 
     examples_sort(&search->examples);
 }
 
-static void add_variable(RuleSearch *search, Ranking *ranking, TraceVariable variable, bool is_number) {
+static void add_variable(RuleSearch *search, Ranking *ranking, TraceVariable variable,
+                         bool is_number) {
     ranking_examples(search, ranking, variable);
     const Examples *examples = &search->examples;
     Gain gain = is_number ? gain_of_numbers(examples) : gain_of_categories(examples);
@@ -120,7 +121,8 @@ double rank_variables(RuleSearch *search, Ranking *ranking) {
         if (search->training->stream_indexes[stream].positions.count == 0) {
             continue;
         }
-        add_variable(search, ranking, (TraceVariable){stream, NO_COLUMN, SUMMARY_PRESENCE, 0}, false);
+        add_variable(search, ranking, (TraceVariable){stream, NO_COLUMN, SUMMARY_PRESENCE, 0},
+                     false);
         if (!may_use(search, FEATURE_PREDICATES)) {
             continue;
         }
@@ -129,7 +131,8 @@ double rank_variables(RuleSearch *search, Ranking *ranking) {
             TraceSummary last =
                 is_number && may_use(search, FEATURE_AGGREGATES) ? SUMMARY_MEAN : SUMMARY_LAST;
             for (TraceSummary summary = SUMMARY_LAST; summary <= last; summary++) {
-                add_variable(search, ranking, (TraceVariable){stream, *column, summary, 0}, is_number);
+                add_variable(search, ranking, (TraceVariable){stream, *column, summary, 0},
+                             is_number);
             }
         }
     }

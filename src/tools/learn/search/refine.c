@@ -70,8 +70,8 @@ static void hill_climb(RuleSearch *search, ScoredRule *best) {
         if (best->counts.wrong > 0) {
             add_missing_step(search, best);
         }
-        /* While a candidate is near chance, a lucky condition can pay by giving up most of the marks,
-         * and would hide the step that is really missing. */
+        /* While a candidate is near chance, a lucky condition can pay by giving up most of the
+         * marks, and would hide the step that is really missing. */
         if (best->counts.found < before.counts.found / 2) {
             ScoredRule whole = before;
             add_missing_step(search, &whole);

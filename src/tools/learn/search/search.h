@@ -47,11 +47,11 @@ typedef struct RuleSearch {
     Arena arena;
     Time horizon; /* the longest window */
 
-    bool *is_uncovered;     /* for each mark: it is in the sample, and no other rule explains it */
-    double share;      /* of the marks that are in the sample */
-    double base_rate;  /* at which a mark follows an event */
-    double chance;     /* the precision that is worth nothing; at first the base rate */
-    double bound_bits; /* what it costs to state a number */
+    bool *is_uncovered; /* for each mark: it is in the sample, and no other rule explains it */
+    double share;       /* of the marks that are in the sample */
+    double base_rate;   /* at which a mark follows an event */
+    double chance;      /* the precision that is worth nothing; at first the base rate */
+    double bound_bits;  /* what it costs to state a number */
     uint32_t rule_number;
 
     /* Of the last trial. Where a candidate fires often, the wrong end events are a sample. */
@@ -199,8 +199,9 @@ bool make_initial_rule(RuleSearch *search, const Ranking *ranking, CandidateRule
 void add_missing_step(RuleSearch *search, ScoredRule *best);
 void refine(RuleSearch *search, ScoredRule *best);
 void finish_rule(RuleSearch *search, ScoredRule *best);
-double learn_rule_set(RuleSearch *search, Ranking *ranking,
-                      RuleSet *rule_set); /* gives their worth */
+
+/* covering.c: returns the rules' F1 on the training set, less a little for their length. */
+double learn_rule_set(RuleSearch *search, Ranking *ranking, RuleSet *rule_set);
 
 static inline bool is_followed_by_mark(const EndEvent *end_event) {
     return end_event->marks.first < end_event->marks.end;

@@ -67,13 +67,13 @@ static void see_first_match(const Finder *finder, void *user) {
 static double gain_of_classes(const StepSearch *scan, double wrong, double right) {
     right *= scan->weights[true];
     return gain_of_counts(scan->search, (TrialCounts){right, wrong * scan->weights[false],
-                                                        right * scan->found_for_right});
+                                                      right * scan->found_for_right});
 }
 
 static void choose_samples(StepSearch *scan) {
     RuleSearch *search = scan->search;
-    TrialCounts counts = run_trial(search, scan->rule,
-                              (MatchVisitor){.see = see_first_match, .user = scan});
+    TrialCounts counts =
+        run_trial(search, scan->rule, (MatchVisitor){.see = see_first_match, .user = scan});
     uint32_t right = (uint32_t)counts.right;
     uint32_t wrong = search->end_events.count - right;
     uint32_t strides[2] = {wrong / MAX_WRONG_SAMPLES + 1, right / MAX_RIGHT_SAMPLES + 1};
@@ -120,8 +120,7 @@ static void gather_events(StepSearch *scan) {
     const TrainingSet *training = scan->search->training;
     const StepProposal *proposal = &scan->proposal;
     scan->events.count = scan->levels_seen = 0;
-    ARRAY_RESERVE(scan->search->cx, scan->events,
-                  (size_t)scan->samples.count * scan->depth);
+    ARRAY_RESERVE(scan->search->cx, scan->events, (size_t)scan->samples.count * scan->depth);
     for (uint32_t sample = 0; sample < scan->samples.count; sample++) {
         const FoundMatch *found = &scan->samples.items[sample].found;
         Time now = training_set_time(training, found->end);
@@ -132,8 +131,8 @@ static void gather_events(StepSearch *scan) {
             proposal->until == NO_CANDIDATE_STEP ? found->end : found->first[proposal->until],
             time_back(now, scan->search->horizon));
         uint8_t level = proposal->after == NO_CANDIDATE_STEP ? 0 : LEVELS - 1;
-        for (uint32_t left = scan->depth, position;
-             left > 0 && look_further(&look, &position); left--) {
+        for (uint32_t left = scan->depth, position; left > 0 && look_further(&look, &position);
+             left--) {
             while (now - training_set_time(training, position) > scan->reaches[level]) {
                 level++;
             }
@@ -141,7 +140,7 @@ static void gather_events(StepSearch *scan) {
                 scan->levels_seen |= 1U << level;
                 scan->events.items[scan->events.count++] =
                     (EarlierEvent){sample, training->events[position].row, level,
-                              scan->samples.items[sample].is_right};
+                                   scan->samples.items[sample].is_right};
             }
         }
     }
@@ -151,16 +150,15 @@ static void gather_events(StepSearch *scan) {
 static void weigh(StepSearch *scan, const ClassCounts seen, int level) {
     StepProposal proposal = scan->proposal;
     proposal.reach = scan->reaches[level];
-    double price = scan->gain + step_bits +
-                   scan->search->bound_bits * (proposal.column != NO_COLUMN);
+    double price =
+        scan->gain + step_bits + scan->search->bound_bits * (proposal.column != NO_COLUMN);
     /* Only a class that is seen more than its share can gain. */
-    proposal.is_negated = (int64_t)seen[true] * scan->all[false] <
-                          (int64_t)seen[false] * scan->all[true];
-    proposal.gain =
-        (proposal.is_negated ? gain_of_classes(scan, scan->all[false] - seen[false],
-                                            scan->all[true] - seen[true])
-                             : gain_of_classes(scan, seen[false], seen[true])) -
-        price;
+    proposal.is_negated =
+        (int64_t)seen[true] * scan->all[false] < (int64_t)seen[false] * scan->all[true];
+    proposal.gain = (proposal.is_negated ? gain_of_classes(scan, scan->all[false] - seen[false],
+                                                           scan->all[true] - seen[true])
+                                         : gain_of_classes(scan, seen[false], seen[true])) -
+                    price;
     if (proposal.gain > scan->best[proposal.is_negated].gain &&
         (!proposal.is_negated || may_use(scan->search, FEATURE_NEGATION))) {
         scan->best[proposal.is_negated] = proposal;
@@ -168,8 +166,7 @@ static void weigh(StepSearch *scan, const ClassCounts seen, int level) {
 }
 
 /* For any event, or with `wanted` for one whose cell is that of its sample. */
-static void weigh_presence(StepSearch *scan, const HistoryCell *cells,
-                           const HistoryCell *wanted) {
+static void weigh_presence(StepSearch *scan, const HistoryCell *cells, const HistoryCell *wanted) {
     ClassCounts first_seen[LEVELS] = {{0}};
     uint32_t last_sample = UINT32_MAX;
     EACH (event, scan->events) {
@@ -200,9 +197,7 @@ static void choose_edges(const StepSearch *scan, const HistoryCell *cells,
     double numbers[VALUES_FOR_EDGES];
     size_t count = 0;
     for (size_t i = 0; i < VALUES_FOR_EDGES; i++) {
-        HistoryCell cell =
-            cells[scan->events.items[i * scan->events.count / VALUES_FOR_EDGES]
-                      .row];
+        HistoryCell cell = cells[scan->events.items[i * scan->events.count / VALUES_FOR_EDGES].row];
         numbers[count] = cell_number(cell);
         count += cell_is_number(cell);
     }
@@ -297,7 +292,7 @@ static void weigh_joins(StepSearch *scan, const HistoryCell *cells) {
             }
             for (uint32_t sample = 0; sample < scan->samples.count; sample++) {
                 wanted[sample] = training_set_cell(search->training, *column,
-                                                 scan->samples.items[sample].found.last[step]);
+                                                   scan->samples.items[sample].found.last[step]);
             }
             scan->proposal.partner = step;
             scan->proposal.partner_column = *column;
@@ -347,9 +342,9 @@ static void weigh_stream(StepSearch *scan, uint32_t stream) {
     const StepOrder *step_order = &scan->step_order;
     scan->best[false].gain = scan->best[true].gain = 0;
     scan->proposal = (StepProposal){.stream = stream,
-                                           .after = NO_CANDIDATE_STEP,
-                                           .until = NO_CANDIDATE_STEP,
-                                           .partner = NO_CANDIDATE_STEP};
+                                    .after = NO_CANDIDATE_STEP,
+                                    .until = NO_CANDIDATE_STEP,
+                                    .partner = NO_CANDIDATE_STEP};
     weigh_zone(scan);
     for (uint32_t i = 0; step_order->is_sequence && i + 1 < step_order->count; i++) {
         scan->proposal.after = step_order->steps[i];

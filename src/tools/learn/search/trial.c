@@ -1,7 +1,8 @@
 /* Runs a candidate rule over a sample of the training set, and scores what it detects. */
 #include "tools/learn/search/search.h"
 
-/* These keep a trial's cost from growing with the history, but for candidates that are nearly right. */
+/* These keep a trial's cost from growing with the history, but for candidates that are nearly
+ * right. */
 enum {
     MAX_SAMPLED_MARKS = 4000,
     MIN_SAMPLED_MARKS = 300,
@@ -158,8 +159,8 @@ TrialCounts run_trial(RuleSearch *search, const CandidateRule *rule, MatchVisito
     uint32_t enough = search->end_events.count + MAX_WRONG_END_EVENTS;
     uint64_t max_work = finder.work_done + MAX_WORK_ON_WRONG;
     uint32_t turn = 0;
-    for (; turn < 1 << SLICE_BITS && search->end_events.count < enough &&
-           finder.work_done < max_work;
+    for (;
+         turn < 1 << SLICE_BITS && search->end_events.count < enough && finder.work_done < max_work;
          turn++) {
         for (uint32_t i = 0; i < stream_count; i++) {
             try_wrong_end_events(search, &finder, stream_indexes[i], slice_of_turn(turn));

@@ -96,7 +96,8 @@ void observe_least(RuleSearch *search, Time duration) {
     }
 }
 
-/* The greatest observation that is best let in, and the next; false if there are no observations. */
+/* Finds the best upper bound: the greatest observation to let in, and the least to leave out.
+ * Returns false if there are no observations. */
 static bool fit_bound(RuleSearch *search, bool is_negated, Time *last_in, Time *first_out) {
     Sweep sweep = sweep_make(search, is_negated);
     Time tick = search->training->tick;
