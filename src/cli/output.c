@@ -1,6 +1,6 @@
 /* The files that commands write, and their last line on standard error. */
+#include "base/clock.h"
 #include "cli/cli.h"
-#include "time/time.h"
 
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ EnsueStatus output_close(FileSink *sink, const char *path, EnsueStatus status) {
 }
 
 double seconds_now(void) {
-    return time_in_seconds(steady_time());
+    return (double)steady_clock() / 1e9;
 }
 
 void print_summary(const CommandLine *line, const char *summary, double start) {

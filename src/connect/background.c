@@ -1,6 +1,6 @@
 #include "connect/background.h"
 
-#include "time/time.h"
+#include "base/clock.h"
 
 #include <sys/eventfd.h>
 #include <time.h>
@@ -22,7 +22,7 @@ void signals_restore(const sigset_t *before) {
 }
 
 int64_t milliseconds_now(void) {
-    return steady_time() / (SECOND / 1000);
+    return steady_clock() / 1000000;
 }
 
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline) {

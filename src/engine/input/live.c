@@ -2,6 +2,7 @@
  *
  * An input that has nothing now is idle. It holds the others back until it has been silent for
  * --idle. Once all have, the clock moves on by itself, so that absences fall due. */
+#include "base/clock.h"
 #include "engine/engine.h"
 
 #define LONGEST_WAIT SECOND
@@ -13,25 +14,25 @@ static bool time_precedes(const Time *a, const Time *b) {
 DEFINE_HEAP(times, Times, Time, time_precedes)
 
 void live_read_clocks(Ensue *engine) {
-    engine->clock.wall = wall_time();
-    engine->clock.steady = steady_time();
+    engine->clock.wall = wall_clock();
+    engine->clock.steady = steady_clock();
 }
 
 void live_note_idle(Input *input, bool is_caught_up) {
     input->live.idle_since = input->reader.is_idle && is_caught_up
-                                 ? MIN(input->live.idle_since, steady_time())
-                             : is_caught_up ? steady_time()
+                                 ? MIN(input->live.idle_since, steady_clock())
+                             : is_caught_up ? steady_clock()
                                             : TIME_NEVER;
     input->live.is_idle = input->reader.is_idle = true;
     input->live.silent_since =
-        !is_caught_up ? TIME_NEVER : MIN(input->live.silent_since, steady_time());
+        !is_caught_up ? TIME_NEVER : MIN(input->live.silent_since, steady_clock());
 }
 
 void live_note_silence(Input *input) {
     const Ensue *engine = input->engine;
     input->reader.is_silent =
         input->reader.is_idle && input->live.idle_since != TIME_NEVER &&
-        steady_time() - input->live.idle_since >= MIN(LONGEST_WAIT, engine->options.idle);
+        steady_clock() - input->live.idle_since >= MIN(LONGEST_WAIT, engine->options.idle);
 }
 
 const char *live_check_time(Input *input, Time time) {
