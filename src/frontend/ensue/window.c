@@ -1,8 +1,10 @@
 /* OVER, lag and AGGREGATE. Each statistic is worked out by a stage of its own into a slot, which
  * the expression then reads. */
+#include "frontend/ensue/window.h"
+
 #include "expr/aggregates/aggregate.h"
 #include "expr/function.h"
-#include "frontend/compiler.h"
+#include "time/hopping.h"
 
 enum { MAX_WINDOW_EVENTS = 1000000000, MAX_OVERLAPPING_WINDOWS = 1000000 };
 
@@ -125,6 +127,9 @@ void emit_sliding(Compiler *c, const Site *site, const Node *node) {
         return;
     }
     const Node *call = child_of(node, 0);
+    if (call->kind == NODE_CALL && !node_calls(call, "lag")) {
+        function_called(c, call);
+    }
     if (!is_aggregate_call(c, call)) {
         source_fail(c->source, call->offset, "OVER follows an aggregate, as in avg(x) OVER 5 min");
     }
@@ -192,6 +197,33 @@ void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *l
     }
 }
 
+/* The unit with which a literal ends. */
+static Time unit_written(const Compiler *c, const Node *literal) {
+    const char *first = c->source->text.bytes + literal->offset;
+    const char *end = c->source->text.bytes + literal->end;
+    while (end > first && !is_letter(end[-1])) {
+        end--;
+    }
+    const char *begin = end;
+    while (begin > first && is_letter(begin[-1])) {
+        begin--;
+    }
+    return time_unit_named(text_between(begin, end));
+}
+
+bool is_written_in_weeks(const Compiler *c, const Node *duration) {
+    bool is_weeks = duration->has_unit && unit_written(c, duration) == WEEK;
+    for (uint32_t i = 0; !is_weeks && i < duration->children.count; i++) {
+        is_weeks = is_written_in_weeks(c, child_of(duration, i));
+    }
+    return is_weeks;
+}
+
+Time hopping_origin(Compiler *c, const Node *within, const Node *slide) {
+    bool is_weeks = is_written_in_weeks(c, within) || (slide && is_written_in_weeks(c, slide));
+    return is_weeks ? hopping_monday_origin(constant_duration(c, slide ? slide : within)) : 0;
+}
+
 static bool has_group(const Rule *rule) {
     EACH (stage, rule->stages) {
         if (stage->kind == STAGE_GROUP) {
@@ -205,6 +237,7 @@ void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyn
     GroupPlan *group = NEW(c->cx, GroupPlan);
     if (syntax->within) {
         compile_hopping(c, syntax->within, syntax->slide, &group->within, &group->slide);
+        group->origin = hopping_origin(c, syntax->within, syntax->slide);
     }
     group->fills = syntax->fills;
     group->follows_trends =
