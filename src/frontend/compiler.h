@@ -148,7 +148,6 @@ Indexes streams_of_steps(Compiler *c, const Pattern *pattern, StepMask steps);
 
 /* conjunct.c */
 void compile_conjunct(Compiler *c, Rule *rule, Node *node);
-bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct);
 bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node);
 bool is_event_of_step(Compiler *c, const Pattern *pattern, const Node *node);
 uint32_t step_named(const Pattern *pattern, const Node *node);
@@ -164,9 +163,6 @@ void choose_printed(Compiler *c);
 
 /* views.c: returns whether it did. */
 bool warn_of_rival_views(Compiler *c, const Indexes *streams, uint32_t offset);
-
-/* implied.c */
-void imply_comparisons(Compiler *c, Pattern *pattern);
 
 /* pattern.c and pattern_check.c */
 void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax);

@@ -1,5 +1,19 @@
 #include "ir/pattern.h"
 
+void pattern_set_shape(Pattern *pattern, const Shape *shape) {
+    pattern->shape = shape;
+    pattern->is_ordered = shape->kind != SHAPE_ANY_ORDER;
+    pattern->negated = shape_negated_steps(shape);
+    pattern->positive = steps_before(pattern->steps.count) & ~pattern->negated;
+    for (uint32_t i = 0; i < pattern->steps.count; i++) {
+        Step *step = &pattern->steps.items[i];
+        step->is_negated = pattern->negated & STEP_BIT(i);
+        Count count = step->is_negated ? (Count){1, 1} : shape_count_of(shape, i);
+        step->shortest = step->least = count.least;
+        step->longest = step->most = count.most;
+    }
+}
+
 bool names_last(const Pattern *pattern, Reference reference) {
     return reference.pick == PICK_LAST ||
            (reference.pick == PICK_EACH && pattern->steps.items[reference.step].most == 1);
@@ -40,6 +54,26 @@ bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct) {
     LinkPlace place;
     return conjunct->is_implied || conjunct_is_gate(conjunct) ||
            conjunct_is_link(pattern, conjunct, &place);
+}
+
+bool trends_are_paths(const Pattern *pattern) {
+    EACH (conjunct, pattern->conjuncts) {
+        if (!conjunct_suits_paths(pattern, conjunct)) {
+            return false;
+        }
+    }
+    return pattern->is_ordered;
+}
+
+bool conjunct_is_always_tested(const Pattern *pattern, const Conjunct *conjunct) {
+    for (uint32_t i = 0; i < conjunct->reference_count; i++) {
+        const Step *step = &pattern->steps.items[conjunct->references[i].step];
+        if (step->is_negated || step->least == 0 ||
+            PICK_BIT(conjunct->references[i].pick) & PICKS_BEHIND) {
+            return false;
+        }
+    }
+    return true;
 }
 
 const Export *export_in_slot(const Pattern *pattern, uint32_t slot) {

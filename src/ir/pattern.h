@@ -1,24 +1,34 @@
-/* The compiled form of a pattern. */
+/* A pattern: a shape over steps, conditions between their events, and three fields that say which
+ * of the candidates that fit these are matches. */
 #ifndef IR_PATTERN_H
 #define IR_PATTERN_H
 
-#include "base/array.h"
+#include "ir/shape.h"
 #include "ir/term.h"
 
-enum { MAX_STEPS = 64, MAX_REFERENCES = 16, MAX_COUNTED_EVENTS = 10000 };
+enum { MAX_REFERENCES = 16, MAX_COUNTED_EVENTS = 10000 };
 
-#define UNBOUNDED UINT32_MAX
-#define NO_STEP UINT32_MAX
+/* Whether other events of the key, in the pattern's streams, may lie between those of a match. */
+typedef enum Contiguity { CONTIGUITY_RELAXED, CONTIGUITY_STRICT } Contiguity;
 
-typedef uint64_t StepMask;
+/* Which candidates are reported. */
+typedef enum Selection {
+    SELECT_EARLIEST,  /* the one that ends first, with the oldest events */
+    SELECT_LATEST,    /* the same, with the most recent events */
+    SELECT_PREFERRED, /* from the earliest start, the one that the shape prefers */
+    SELECT_ALL,
+    SELECT_MAXIMAL,  /* those that cannot be extended at either end */
+    SELECT_COMPLETE, /* those that are not part of another */
+} Selection;
 
-#define STEP_BIT(step) ((StepMask)1 << (step))
-
-/* Loops over the steps in a mask, in order. */
-#define EACH_STEP(step, mask)                                                          \
-    for (StepMask rest_of_##step = (mask), (step);                                     \
-         rest_of_##step && ((step) = (StepMask)__builtin_ctzll(rest_of_##step), true); \
-         rest_of_##step &= rest_of_##step - 1)
+/* What a match rules out for later ones. */
+typedef enum Skipping {
+    SKIP_NOTHING,
+    SKIP_START,    /* its first event starts no other */
+    SKIP_END,      /* its last event ends no other */
+    SKIP_MATCHED,  /* its events are in no other */
+    SKIP_PAST_END, /* the next starts after its last event */
+} Skipping;
 
 typedef enum Policy {
     POLICY_ONCE,
@@ -31,14 +41,19 @@ typedef enum Policy {
     POLICY_COMPLETE,
 } Policy;
 
+/* A variable of the pattern, and the events that it can stand for. */
 typedef struct Step {
     Text variable;
     Indexes streams;
     Exprs filters;
-    uint32_t least, most;
-    uint32_t shortest, longest; /* the same, or tighter if HAVING lets no others through */
-    bool is_negated;
     Terms filter_terms;
+    Exprs key; /* the events of a match agree in it, item by item */
+    /* A match with fewer or more of its events is dropped after it has been selected. */
+    uint32_t shortest, longest;
+
+    /* pattern_set_shape fills these in. */
+    uint32_t least, most; /* events in a candidate; if negated, 1 */
+    bool is_negated;
 } Step;
 
 /* A value that is worked out when an event arrives, and kept with it. */
@@ -75,7 +90,8 @@ typedef struct Conjunct {
     Reference references[MAX_REFERENCES];
     uint32_t reference_count;
     StepMask steps;
-    /* Not 0 if it is `sides[0] <comparison> sides[1]`, which an index may serve. */
+    /* In a plan, not 0 if it is `sides[0] <comparison> sides[1]`, which an index may serve. An
+     * implied conjunct has only this, and no expression. */
     Comparison comparison;
     Operand sides[2];
     bool is_implied;     /* by others: it may guide a search, and is never tested */
@@ -104,7 +120,7 @@ typedef struct Assignment {
     const Expr *expr;
 } Assignment;
 
-/* QLMXS's loop over pairs of events. Its programs read the variables as slots. */
+/* A loop over pairs of events. Its expressions read the variables as slots. */
 typedef struct Loop {
     const Value *settings; /* what the variables start as */
     uint32_t variable_count;
@@ -113,18 +129,28 @@ typedef struct Loop {
 } Loop;
 
 typedef struct Pattern {
+    const Shape *shape;
     ARRAY(Step) steps;
     ARRAY(Column) columns;
     ARRAY(Conjunct) conjuncts;
     ARRAY(Export) exports;
     const Loop *loop; /* or null */
-    StepMask positive, negated;
+    Contiguity contiguity;
+    Selection selection;
+    Skipping skipping;
+    const char *policy_name; /* what the rule's author calls those three, for explanations */
     Policy policy;
-    Time within; /* TIME_NEVER sets no bound */
-    Time slide;  /* 0 if it has none */
-    bool is_ordered;
+    Time within;     /* TIME_NEVER sets no bound */
+    Time slide;      /* 0 if it has none */
     bool sees_views; /* several rows may be one event, each for its own steps */
+
+    /* pattern_set_shape fills these in. */
+    StepMask positive, negated;
+    bool is_ordered;
 } Pattern;
+
+/* For a pattern that has all its steps. It works out what follows from the shape for each. */
+void pattern_set_shape(Pattern *pattern, const Shape *shape);
 
 /* Where a conjunct between neighbours applies: as an event of `later` follows one of `earlier`. */
 typedef struct LinkPlace {
@@ -141,6 +167,12 @@ bool conjunct_is_gate(const Conjunct *conjunct);
 /* Whether the trends that it allows are still the paths of a graph. */
 bool conjunct_suits_paths(const Pattern *pattern, const Conjunct *conjunct);
 
+/* Whether all its conjuncts are such, and its steps are in order. */
+bool trends_are_paths(const Pattern *pattern);
+
+/* Whether every match has the events that it names. It is not tested where one is missing. */
+bool conjunct_is_always_tested(const Pattern *pattern, const Conjunct *conjunct);
+
 /* Whether a reference is to the last event of its step, or to the first. */
 bool names_last(const Pattern *pattern, Reference reference);
 bool names_first(const Pattern *pattern, Reference reference);
@@ -148,10 +180,10 @@ bool names_first(const Pattern *pattern, Reference reference);
 /* What a match puts in a slot of its row, or null. The pattern may be null. */
 const Export *export_in_slot(const Pattern *pattern, uint32_t slot);
 
-/* The export that a program just reads, or null. */
+/* The export that an expression just reads, or null. */
 const Export *export_read_by(const Pattern *pattern, const Expr *expr);
 
-/* Whether a program just reads the list of a repeated step's values. */
+/* Whether an expression just reads the list of a repeated step's values. */
 bool expr_reads_step_list(const Pattern *pattern, const Expr *expr);
 
 /* The picks with which a conjunct names a step, as bits. */
@@ -165,20 +197,18 @@ static inline unsigned conjunct_picks(const Conjunct *conjunct, uint32_t step) {
     return picks;
 }
 
-static inline uint32_t first_step_of(StepMask steps) {
-    return steps ? (uint32_t)__builtin_ctzll(steps) : NO_STEP;
+static inline bool pattern_is_contiguous(const Pattern *pattern) {
+    return pattern->contiguity == CONTIGUITY_STRICT;
 }
 
-static inline uint32_t last_step_of(StepMask steps) {
-    return steps ? 63 - (uint32_t)__builtin_clzll(steps) : NO_STEP;
+/* Whether matches rule nothing out, so that there can be far more of them than events. */
+static inline bool pattern_selects_many(const Pattern *pattern) {
+    return pattern->skipping == SKIP_NOTHING;
 }
 
-static inline StepMask steps_before(uint32_t step) {
-    return step < MAX_STEPS ? STEP_BIT(step) - 1 : ~(StepMask)0;
-}
-
-static inline StepMask steps_after(uint32_t step) {
-    return ~steps_before(step) << 1;
+/* Whether a match must be as long as it can be, which is known only when its window closes. */
+static inline bool pattern_selects_maximal(const Pattern *pattern) {
+    return pattern->selection == SELECT_MAXIMAL || pattern->selection == SELECT_COMPLETE;
 }
 
 static inline bool pattern_is_absence(const Pattern *pattern) {

@@ -25,19 +25,6 @@ typedef struct Chain {
     ARRAY(StoredEvent *) events;
 } Chain;
 
-bool chain_can_answer(const Pattern *pattern) {
-    uint32_t count = pattern->steps.count;
-    for (uint32_t i = 0; i < count; i++) {
-        const Step *step = &pattern->steps.items[i];
-        /* A last step stops at its minimum, and one before a single last step takes all it can. */
-        bool may_vary = i + 1 == count || (i + 2 == count && step[1].least == 1);
-        if (step->least == 0 || (step->least != step->most && !may_vary)) {
-            return false;
-        }
-    }
-    return pattern->policy <= POLICY_PER_START && !pattern->negated && !pattern->conjuncts.count;
-}
-
 static inline void drop_front(Chain *chain, Entries *queue) {
     stored_event_release(chain->base.cx, queue->items[queue->begin++].event);
     if (queue->begin == queue->end) {
@@ -118,7 +105,8 @@ static void report(Chain *chain, const Entries *queues, const Arrival *arrival,
     }
     ARRAY_PUSH(chain->base.cx, chain->events, event);
     Time start = chain->queue_count > 0 ? QUEUE_FRONT(queues[0]).time : arrival->head->time;
-    Candidate candidate = {chain->events.items, chain->spans, start, .last = arrival->head};
+    Candidate candidate = candidate_make(chain->base.pattern, chain->events.items, chain->spans,
+                                         start, arrival->head);
     chain->base.report(chain->base.listener, &candidate);
 }
 
@@ -136,17 +124,16 @@ static void use_up(Chain *chain, Entries *queues) {
 /* Reports the matches that the arrival ends. Returns whether it can be in no other. */
 static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival,
                            StoredEvent **event) {
-    Policy policy = chain->base.pattern->policy;
     while (find_candidate(chain, queues)) {
         if (chain->keeps_events && !*event) {
             *event = matcher_keep(&chain->base, arrival);
         }
         report(chain, queues, arrival, *event);
-        if (policy == POLICY_PER_START && chain->queue_count > 0) {
+        if (chain->base.pattern->skipping == SKIP_START && chain->queue_count > 0) {
             drop_front(chain, &queues[0]);
             continue;
         }
-        if (policy == POLICY_ONCE) {
+        if (chain->base.pattern->skipping == SKIP_MATCHED) {
             use_up(chain, queues);
         } else {
             drop_all(chain, queues);
@@ -224,7 +211,7 @@ Matcher *chain_create(const Matcher *base) {
     chain->base.kind = &kind;
     chain->last_step = pattern->steps.count - 1;
     chain->queue_count = chain->last_step + (ARRAY_LAST(pattern->steps).least > 1);
-    chain->shares_events = pattern->policy == POLICY_ONCE && chain->queue_count > 1;
+    chain->shares_events = pattern->skipping == SKIP_MATCHED && chain->queue_count > 1;
     chain->keeps_events = chain->shares_events || pattern->columns.count > 0;
     chain->base.state_size = MAX(chain->queue_count, 1) * sizeof(Entries);
     return &chain->base;

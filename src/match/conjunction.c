@@ -21,7 +21,7 @@ typedef struct Conjunction {
 } Conjunction;
 
 static uint32_t lane_count(const Pattern *pattern) {
-    return pattern->steps.count * (pattern->policy == POLICY_PER_START ? 2 : 1);
+    return pattern->steps.count * (pattern->skipping == SKIP_START ? 2 : 1);
 }
 
 static bool is_on_trail(const Trail *trail, const StoredEvent *event) {
@@ -79,16 +79,15 @@ static void keep_found(Conjunction *join) {
 /* Returns whether the search should stop: altogether, or under PER START for this start. */
 static bool accept(Conjunction *join, StepMask untested) {
     Trail *trail = &join->trail;
-    Policy policy = trail->pattern->policy;
     trail->is_closed = true;
     bool holds = is_consistent(join, &untested);
     trail->is_closed = false;
-    if (holds && policy <= POLICY_PER_START) {
+    if (holds && trail->pattern->selection == SELECT_EARLIEST) {
         keep_found(join);
     } else if (holds) {
         trail_report(trail, &join->base);
     }
-    return holds && policy != POLICY_ALL;
+    return holds && trail->pattern->selection != SELECT_ALL;
 }
 
 static bool extend(Conjunction *join, StepMask unbound, StepMask untested);
@@ -122,7 +121,7 @@ static bool extend(Conjunction *join, StepMask unbound, StepMask untested) {
     if (!open) {
         return bind(join, join->end, join->end_step, unbound, untested);
     }
-    bool tries_each_start = trail->pattern->policy == POLICY_PER_START && trail->events.count == 0;
+    bool tries_each_start = trail->pattern->skipping == SKIP_START && trail->events.count == 0;
     Cursor cursors[MAX_STEPS];
     EACH_STEP (step, open) {
         cursors[step] = open_step(join, (uint32_t)step, &join->lanes[step]);
@@ -182,13 +181,13 @@ static void report_found(Conjunction *join) {
         Span spans[MAX_STEPS];
         for (uint32_t i = 0; i < found->count; i++) {
             spans[found->steps[i]] = (Span){i, i + 1};
-            found->events[i]->is_used = pattern->policy != POLICY_PER_START;
+            found->events[i]->is_used = pattern->skipping != SKIP_START;
         }
         found->events[0]->has_started = true;
         matcher_report(&join->base, found->events, found->count, spans);
     }
     EACH_STEP (step,
-               pattern->policy == POLICY_DISJOINT && join->found.count ? pattern->positive : 0) {
+               pattern->skipping == SKIP_PAST_END && join->found.count ? pattern->positive : 0) {
         lane_trim(join->base.cx, &join->lanes[step], TIME_MIN, AFTER_ALL);
     }
     join->found.count = 0;
@@ -227,7 +226,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     EACH_STEP (step, arrival->steps) {
         bool is_negated = pattern->steps.items[step].is_negated;
         lane_add(matcher->cx, &join->lanes[step], event, is_negated ? 0 : DIES_IF_USED);
-        if (!is_negated && pattern->policy == POLICY_PER_START) {
+        if (!is_negated && pattern->skipping == SKIP_START) {
             lane_add(matcher->cx, &join->lanes[pattern->steps.count + step], event,
                      DIES_IF_STARTED);
         }
@@ -264,7 +263,7 @@ Matcher *conjunction_create(const Matcher *base) {
     join->base = *base;
     join->base.kind = &kind;
     join->base.state_size = lane_count(pattern) * sizeof(Lane);
-    join->trail = trail_make(base->ev, pattern, pattern->policy == POLICY_PER_END);
+    join->trail = trail_make(base->ev, pattern, pattern->selection == SELECT_LATEST);
     join->arena = arena_make(base->cx);
     EACH_STEP (step, pattern->negated) {
         join->negations[step] = negation_make(base->cx, pattern, (uint32_t)step);

@@ -89,9 +89,9 @@ static void walk_ancestors(Graph *graph, Walk *request) {
 
 static void report_best(Graph *graph) {
     matcher_report(&graph->base, graph->best.items, graph->best.count, graph->best_spans);
-    if (graph->base.pattern->policy == POLICY_DISJOINT) {
+    if (graph->base.pattern->skipping == SKIP_PAST_END) {
         trim_places(graph, TIME_MIN, ARRAY_LAST(graph->best)->order);
-    } else if (graph->base.pattern->policy == POLICY_PER_START) {
+    } else if (graph->base.pattern->skipping == SKIP_START) {
         graph->best.items[0]->has_started = true;
     } else {
         EACH (event, graph->best) {
@@ -103,15 +103,14 @@ static void report_best(Graph *graph) {
 /* Going forward is quick if the old starts reach the end, and going backward if few vertices do.
  * Nobody knows which is the case, so they take turns, with growing budgets. */
 static void report_matches(Graph *graph, StoredEvent *end) {
-    Policy policy = graph->base.pattern->policy;
     Lane *lanes = graph->state->lanes;
-    if (policy == POLICY_PER_END) {
+    if (graph->base.pattern->selection == SELECT_LATEST) {
         walk(graph, &(Walk){GOAL_LATEST, lanes, {end->order - 1, AFTER_ALL}, NULL, UINT64_MAX});
         return;
     }
-    Goal goal = policy == POLICY_ALL         ? GOAL_ALL
-                : policy == POLICY_PER_START ? GOAL_EACH_START
-                                             : GOAL_FIRST;
+    Goal goal = graph->base.pattern->selection == SELECT_ALL  ? GOAL_ALL
+                : graph->base.pattern->skipping == SKIP_START ? GOAL_EACH_START
+                                                              : GOAL_FIRST;
     Walk request = {goal, lanes, {0, AFTER_ALL}, end, FIRST_BUDGET};
     for (; !walk(graph, &request); request.budget *= BUDGET_GROWTH) {
         if (find_ancestors(graph, end, request.budget * BUDGET_GROWTH)) {
@@ -216,7 +215,7 @@ static Due advance(Matcher *matcher, void *state, Time due) {
     if (due_of(graph).oldest != expected) {
         return due_of(graph);
     }
-    if (matcher->pattern->policy == POLICY_ALL) {
+    if (matcher->pattern->selection == SELECT_ALL) {
         request.goal = GOAL_ALL;
         walk(graph, &request);
     }
@@ -273,7 +272,7 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
 Matcher *graph_create(const Matcher *base) {
     static const MatcherKind kind = {push, advance, finish, destroy, serialize, report_all};
     const Pattern *pattern = base->pattern;
-    bool is_backward = pattern->policy == POLICY_PER_END;
+    bool is_backward = pattern->selection == SELECT_LATEST;
     Graph *graph = NEW(base->cx, Graph);
     graph->base = *base;
     graph->base.kind = &kind;

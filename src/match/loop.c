@@ -21,8 +21,10 @@ static void release_run(Matcher *matcher, LoopState *state) {
 static void end_run(Matcher *matcher, LoopState *state) {
     static const Span spans[] = {{0, 1}, {1, 2}};
     if (state->passed[0]) {
-        matcher->report(matcher->listener, &(Candidate){state->passed, spans, state->start,
-                                                        &state->passed[1]->head, state->variables});
+        Candidate candidate = candidate_make(matcher->pattern, state->passed, spans, state->start,
+                                             &state->passed[1]->head);
+        candidate.variables = state->variables;
+        matcher->report(matcher->listener, &candidate);
         release_run(matcher, state);
     }
 }

@@ -1,39 +1,31 @@
 #include "match/matcher.h"
 
+#include "planner/pattern_planner.h"
+
 enum { MAX_SEARCH_STEPS = 100000000 };
 
 StepMask first_steps(const Pattern *pattern) {
-    StepMask steps = 0;
-    EACH_STEP (step, pattern->positive) {
-        steps |= STEP_BIT(step);
-        if (pattern->steps.items[step].least > 0) {
-            break;
-        }
-    }
-    return steps;
+    return shape_first_steps(pattern->shape);
+}
+
+bool chain_can_answer(const Pattern *pattern) {
+    return pattern->selection == SELECT_EARLIEST && !pattern->negated && !pattern->conjuncts.count;
 }
 
 Matcher *matcher_create(Evaluator *ev, const Rule *rule) {
-    const Pattern *pattern = rule->pattern;
-    StepMask leading_negations = steps_before(first_step_of(pattern->positive));
-    Matcher base = {
-        .cx = ev->cx,
-        .ev = ev,
-        .pattern = pattern,
-        .rule_name = rule->name,
-        .opening_steps = pattern->is_ordered ? first_steps(pattern) | leading_negations
-                                             : pattern->positive | pattern->negated,
-    };
-    if (pattern->loop) {
-        return loop_create(&base);
-    }
-    if (!pattern->is_ordered) {
-        return conjunction_create(&base);
-    }
-    if (pattern->policy == POLICY_CONTIGUOUS) {
-        return run_can_answer(pattern) ? run_create(&base) : contiguous_create(&base);
-    }
-    return chain_can_answer(pattern) ? chain_create(&base) : graph_create(&base);
+    return matcher_open(ev, plan_pattern(ev->cx, rule->pattern), rule->name);
+}
+
+Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name) {
+    static Matcher *(*const create[])(const Matcher *) = {
+        loop_create, run_create, contiguous_create, chain_create, graph_create, conjunction_create};
+    Matcher base = {.cx = ev->cx,
+                    .ev = ev,
+                    .plan = plan,
+                    .pattern = &plan->pattern,
+                    .rule_name = rule_name,
+                    .opening_steps = plan->opening_steps};
+    return create[plan->method](&base);
 }
 
 Due matcher_drop(Matcher *matcher, void *state) {

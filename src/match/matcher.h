@@ -6,6 +6,8 @@
 #define MATCH_MATCHER_H
 
 #include "expr/evaluator.h"
+#include "ir/pattern_plan.h"
+#include "match/candidate.h"
 #include "value/snapshot.h"
 
 /* An event that has passed the filters of `steps`, with the pattern's columns. */
@@ -16,18 +18,6 @@ typedef struct Arrival {
     const Value *values;
     bool ends_window;
 } Arrival;
-
-typedef struct Span {
-    uint32_t begin, end;
-} Span;
-
-typedef struct Candidate {
-    StoredEvent *const *events; /* in order; to be read only if the pattern has columns */
-    const Span *spans;          /* of each step, among the events */
-    Time start;
-    const EventHead *last;
-    const Value *variables; /* of a loop */
-} Candidate;
 
 /* When a state next needs the clock, and the oldest event that it will then report. */
 typedef struct Due {
@@ -55,7 +45,8 @@ struct Matcher {
     const MatcherKind *kind;
     Context *cx;
     Evaluator *ev;
-    const Pattern *pattern;
+    const PatternPlan *plan;
+    const Pattern *pattern; /* the plan's */
     Text rule_name;
     size_t state_size;
     StepMask opening_steps; /* an event that fits none of these needs no new state */
@@ -64,7 +55,8 @@ struct Matcher {
     void *listener;
 };
 
-/* Picks the fastest kind that can answer a pattern without SLIDE. The caller then sets `report`. */
+/* Of the kind that the plan chose. The caller then sets `report`. */
+Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name);
 Matcher *matcher_create(Evaluator *ev, const Rule *rule);
 
 /* Each fills in a copy of `base`. */
@@ -76,7 +68,6 @@ Matcher *run_create(const Matcher *base);
 Matcher *loop_create(const Matcher *base);
 
 bool chain_can_answer(const Pattern *pattern);
-bool run_can_answer(const Pattern *pattern);
 
 /* The steps that can hold a candidate's first event, in SEQ. */
 StepMask first_steps(const Pattern *pattern);
@@ -95,7 +86,8 @@ static inline StoredEvent *matcher_keep(const Matcher *matcher, const Arrival *a
 
 static inline void matcher_report(const Matcher *matcher, StoredEvent *const *events,
                                   uint32_t count, const Span *spans) {
-    Candidate candidate = {events, spans, events[0]->head.time, &events[count - 1]->head, NULL};
+    Candidate candidate = candidate_make(matcher->pattern, events, spans, events[0]->head.time,
+                                         &events[count - 1]->head);
     matcher->report(matcher->listener, &candidate);
 }
 

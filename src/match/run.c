@@ -19,16 +19,6 @@ typedef struct Run {
     StoredEvent *spare; /* an event that nobody holds, whose block the next may have */
 } Run;
 
-bool run_can_answer(const Pattern *pattern) {
-    EACH (conjunct, pattern->conjuncts) {
-        unsigned picks = conjunct_picks(conjunct, 0);
-        if (picks & ~PICKS_MOVING || (picks & PICKS_BEHIND) == PICKS_BEHIND) {
-            return false;
-        }
-    }
-    return pattern->steps.count == 1 && pattern->within == TIME_NEVER;
-}
-
 static void release_events(Run *run, RunState *state) {
     EACH (event, state->events) {
         stored_event_release(run->base.cx, *event);
@@ -38,7 +28,8 @@ static void release_events(Run *run, RunState *state) {
 
 static void report(Run *run, const RunState *state) {
     Span span = {0, state->length};
-    Candidate candidate = {state->events.items, &span, state->start, .last = &state->last->head};
+    Candidate candidate = candidate_make(run->base.pattern, state->events.items, &span,
+                                         state->start, &state->last->head);
     run->base.report(run->base.listener, &candidate);
 }
 

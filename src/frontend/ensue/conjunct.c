@@ -206,19 +206,6 @@ bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node) {
     return true;
 }
 
-/* A conjunct is not tested where an event that it names is missing. Its parts may stand by
- * themselves only if that never happens. */
-bool is_always_tested(const Pattern *pattern, const Conjunct *conjunct) {
-    for (uint32_t i = 0; i < conjunct->reference_count; i++) {
-        const Step *step = &pattern->steps.items[conjunct->references[i].step];
-        if (step->is_negated || step->least == 0 ||
-            PICK_BIT(conjunct->references[i].pick) & PICKS_BEHIND) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void note_comparison(Conjunct *conjunct) {
     const Expr *const *sides = conjunct->expr->arguments;
     if (conjunct->expr->kind == EXPR_COMPARE && sides[0]->kind == EXPR_BOUND &&
@@ -235,7 +222,7 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
     find_references(c, pattern, node, &conjunct);
     Reference first = conjunct.references[0];
     bool is_filter = conjunct.reference_count <= 1 && first.pick == PICK_EACH;
-    if (node->kind == NODE_AND && (is_filter || is_always_tested(pattern, &conjunct))) {
+    if (node->kind == NODE_AND && (is_filter || conjunct_is_always_tested(pattern, &conjunct))) {
         EACH (child, node->children) {
             compile_conjunct(c, rule, *child);
         }

@@ -1,5 +1,17 @@
 #include "frontend/ensue/parser.h"
 
+/* The first is the default, and the last is the default with SLIDE. */
+const PolicySyntax policies[] = {
+    {"ONCE", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_MATCHED},
+    {"DISJOINT", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_PAST_END},
+    {"PER START", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_START},
+    {"PER END", CONTIGUITY_RELAXED, SELECT_LATEST, SKIP_END},
+    {"CONTIGUOUS", CONTIGUITY_STRICT, SELECT_PREFERRED, SKIP_PAST_END},
+    {"ALL", CONTIGUITY_RELAXED, SELECT_ALL, SKIP_NOTHING},
+    {"PATHS", CONTIGUITY_RELAXED, SELECT_MAXIMAL, SKIP_NOTHING},
+    {"COMPLETE", CONTIGUITY_RELAXED, SELECT_COMPLETE, SKIP_NOTHING},
+};
+
 const char *const policy_names[] = {"ONCE",       "DISJOINT", "PER START", "PER END",
                                     "CONTIGUOUS", "ALL",      "PATHS",     "COMPLETE"};
 
@@ -100,12 +112,11 @@ static StepSyntax parse_step(Parser *p) {
     return step;
 }
 
-static Policy parse_policy(Parser *p) {
+static const PolicySyntax *parse_policy(Parser *p) {
     bool has_two_words = parser_accept(p, "PER");
-    for (Policy policy = 0; policy < COUNT_OF(policy_names); policy++) {
-        const char *space = strchr(policy_names[policy], ' ');
-        if (has_two_words == !!space &&
-            parser_accept(p, space ? space + 1 : policy_names[policy])) {
+    for (const PolicySyntax *policy = policies; policy < policies + COUNT_OF(policies); policy++) {
+        const char *space = strchr(policy->name, ' ');
+        if (has_two_words == !!space && parser_accept(p, space ? space + 1 : policy->name)) {
             return policy;
         }
     }
@@ -144,13 +155,16 @@ static void parse_pattern(Parser *p, RuleSyntax *rule) {
         } else if (accept_clause(p, "WITHIN", pattern->within)) {
             pattern->within = parse_amount(p);
             pattern->slide = parser_accept(p, "SLIDE") ? parse_amount(p) : NULL;
-        } else if (accept_clause(p, "MATCH", pattern->has_policy)) {
-            pattern->has_policy = true;
+        } else if (accept_clause(p, "MATCH", pattern->policy)) {
             pattern->policy_offset = p->at->offset;
             pattern->policy = parse_policy(p);
         } else {
-            return;
+            break;
         }
+    }
+    if (!pattern->policy) {
+        pattern->policy = &policies[pattern->slide ? COUNT_OF(policies) - 1 : 0];
+        pattern->policy_offset = pattern->offset;
     }
 }
 

@@ -1,5 +1,6 @@
 /* A pattern's steps, key and clauses. */
 #include "frontend/compiler.h"
+#include "planner/pattern_planner.h"
 
 static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
     Pattern *pattern = rule->pattern;
@@ -11,21 +12,36 @@ static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
         source_fail(c->source, syntax->variable.offset, "two steps are called '%s'; rename one",
                     SHOWN(syntax->variable.text));
     }
-    Step step = {syntax->variable.text, compile_streams(c, &syntax->streams), .least = 1, .most = 1,
-                 .is_negated = syntax->is_negated};
-    if (syntax->least) {
-        step.least = constant_count(c, syntax->least, MAX_COUNTED_EVENTS);
-        step.most = syntax->most ? constant_count(c, syntax->most, MAX_COUNTED_EVENTS) : UNBOUNDED;
-    }
-    step.shortest = step.least;
-    step.longest = step.most;
+    Step step = {.variable = syntax->variable.text,
+                 .streams = compile_streams(c, &syntax->streams)};
     EACH (stream, step.streams) {
         uint32_t maker = c->program->streams.items[*stream].rule;
         indexes_add_once(c->cx, &rule->sources, *stream);
         pattern->sees_views |= maker != NO_RULE && c->program->rules.items[maker].makes_views;
     }
-    *(step.is_negated ? &pattern->negated : &pattern->positive) |= STEP_BIT(pattern->steps.count);
     ARRAY_PUSH(c->cx, pattern->steps, step);
+}
+
+static const Shape *shape_of_step(Compiler *c, const StepSyntax *syntax, uint32_t step) {
+    Count count = {1, 1};
+    if (syntax->least) {
+        count.least = constant_count(c, syntax->least, MAX_COUNTED_EVENTS);
+        count.most = syntax->most ? constant_count(c, syntax->most, MAX_COUNTED_EVENTS) : UNBOUNDED;
+    }
+    return syntax->is_negated ? shape_not(c->cx, step)
+           : syntax->least    ? shape_repeat(c->cx, shape_step(c->cx, step), count)
+                              : shape_step(c->cx, step);
+}
+
+static void compile_shape(Compiler *c, Rule *rule, const PatternSyntax *syntax) {
+    Shape *shape = shape_group(c->cx, syntax->is_ordered ? SHAPE_SEQUENCE : SHAPE_ANY_ORDER);
+    EACH (step, syntax->steps) {
+        compile_step(c, rule, step);
+        const Shape *part = shape_of_step(c, step, shape->parts.count);
+        ARRAY_PUSH(c->cx, shape->parts, part);
+    }
+    pattern_set_shape(rule->pattern, shape);
+    check_shape(c, rule->pattern, syntax);
 }
 
 static void warn_of_step_names(Compiler *c, const Pattern *pattern, const Node *node) {
@@ -112,20 +128,18 @@ static Nodes take_conjuncts(Compiler *c, RuleSyntax *syntax) {
 void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     const PatternSyntax *written = syntax->pattern;
     Pattern *pattern = rule->pattern = NEW(c->cx, Pattern);
-    pattern->is_ordered = written->is_ordered;
-    pattern->policy = written->has_policy ? written->policy
-                      : written->slide    ? POLICY_COMPLETE
-                                          : POLICY_ONCE;
+    pattern->contiguity = written->policy->contiguity;
+    pattern->selection = written->policy->selection;
+    pattern->skipping = written->policy->skipping;
+    pattern->policy_name = written->policy->name;
+    pattern->policy = (Policy)(written->policy - policies);
     bool is_bounded = written->within && !node_is_word(written->within, "ALL");
     pattern->within = is_bounded ? constant_duration(c, written->within) : TIME_NEVER;
     c->program->uses_time |= is_bounded;
     if (written->slide) {
         compile_hopping(c, written->within, written->slide, &pattern->within, &pattern->slide);
     }
-    EACH (step, written->steps) {
-        compile_step(c, rule, step);
-    }
-    check_shape(c, pattern, written);
+    compile_shape(c, rule, written);
     for (uint32_t i = 0; i < pattern->steps.count; i++) {
         if (written->steps.items[i].filter) {
             compile_filter(c, rule, &pattern->steps.items[i], written->steps.items[i].filter);
@@ -136,9 +150,12 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
         warn_of_step_names(c, pattern, item->node);
     }
     compile_key(c, rule, &syntax->by);
+    EACH (step, pattern->steps) {
+        step->key = rule->key;
+    }
     EACH (conjunct, conjuncts) {
         compile_conjunct(c, rule, *conjunct);
     }
-    imply_comparisons(c, pattern);
+    imply_comparisons(c->cx, pattern);
     bind_match(c, rule, syntax);
 }

@@ -25,7 +25,7 @@ static void check_step(const Compiler *c, const Pattern *pattern, const StepSynt
                   "the steps of AND take no count; write the step once for each event, or use SEQ");
         refuse_if(c, step->most == 0, offset, "this step takes no event; to forbid one, write NOT");
         refuse_if(c,
-                  pattern->policy >= POLICY_PATHS &&
+                  pattern_selects_maximal(pattern) &&
                       (step->least == 0 || (step->most != UNBOUNDED && step->most != 1)),
                   offset,
                   "under PATHS and COMPLETE a count is + or {n,}; bound the length with HAVING "
@@ -47,31 +47,30 @@ static void check_step(const Compiler *c, const Pattern *pattern, const StepSynt
             "this NOT has only optional steps on one side, so it has no fixed place; make one "
             "of them required, or write a rule for each case");
     }
-    refuse_if(c, pattern->policy == POLICY_CONTIGUOUS, syntax->offset,
+    refuse_if(c, pattern_is_contiguous(pattern), syntax->offset,
               "CONTIGUOUS takes no NOT: it already lets no event of its streams come between");
 }
 
 static void check_policy(const Compiler *c, const Pattern *pattern, const PatternSyntax *syntax) {
-    Policy policy = pattern->policy;
-    uint32_t offset = syntax->has_policy ? syntax->policy_offset : syntax->offset;
-    refuse_if(c, !syntax->within && policy != POLICY_CONTIGUOUS, syntax->offset,
+    uint32_t offset = syntax->policy_offset;
+    refuse_if(c, !syntax->within && !pattern_is_contiguous(pattern), syntax->offset,
               "this pattern needs WITHIN, or it would keep events for ever; add one such as WITHIN "
               "5 min, or WITHIN ALL for a recorded log");
-    refuse_if(c, policy == POLICY_CONTIGUOUS && !pattern->is_ordered, offset,
+    refuse_if(c, pattern_is_contiguous(pattern) && !pattern->is_ordered, offset,
               "CONTIGUOUS needs the steps in order; use SEQ, or another policy");
-    refuse_if(c, policy >= POLICY_PATHS && !syntax->slide, offset,
+    refuse_if(c, pattern_selects_maximal(pattern) && !syntax->slide, offset,
               "PATHS and COMPLETE are decided when a window closes; add SLIDE after WITHIN");
     if (pattern_is_absence(pattern)) {
         refuse_if(c, pattern->within == TIME_NEVER, ARRAY_LAST(syntax->steps).offset,
                   "under WITHIN ALL an absence is never due; give WITHIN a duration");
-        refuse_if(c, policy == POLICY_PER_END, offset,
+        refuse_if(c, pattern->selection == SELECT_LATEST, offset,
                   "PER END cannot report an absence, whose deadline is set by its first event; use "
                   "PER START or ONCE");
     }
-    refuse_if(c, syntax->slide && policy < POLICY_ALL, offset,
+    refuse_if(c, syntax->slide && !pattern_selects_many(pattern), offset,
               "with SLIDE, each window gives its trends: use MATCH COMPLETE, PATHS or ALL, or "
               "leave SLIDE out");
-    refuse_if(c, policy >= POLICY_PATHS && !pattern->is_ordered, offset,
+    refuse_if(c, pattern_selects_maximal(pattern) && !pattern->is_ordered, offset,
               "PATHS and COMPLETE need the steps in order; use SEQ, or MATCH ALL");
 }
 
@@ -92,18 +91,18 @@ void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *synta
 
     uint32_t last = last_step_of(pattern->positive);
     const Step *step = &pattern->steps.items[last];
-    if (pattern->policy <= POLICY_PER_START && step->most > MAX(step->least, 1)) {
+    if (pattern->selection == SELECT_EARLIEST && step->most > MAX(step->least, 1)) {
         source_warn(c->source, syntax->steps.items[last].offset,
                     "under %s a repeated last step stops at its minimum of %u; for the whole run, "
                     "use MATCH CONTIGUOUS, or COMPLETE with SLIDE",
-                    policy_names[pattern->policy], step->least);
+                    pattern->policy_name, step->least);
     }
 }
 
 void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct,
                     uint32_t offset) {
     StepMask negated = conjunct->steps & pattern->negated;
-    refuse_if(c, pattern->policy >= POLICY_PATHS && !conjunct_suits_paths(pattern, conjunct),
+    refuse_if(c, pattern_selects_maximal(pattern) && !conjunct_suits_paths(pattern, conjunct),
               offset,
               "under PATHS and COMPLETE a condition can join only two neighbours, such as s[i] and "
               "s[i-1], or a[last] and b[first]; move it to HAVING, or use MATCH ALL");

@@ -83,13 +83,20 @@ typedef struct StageSyntax {
     bool fills;
 } StageSyntax;
 
+/* A word after MATCH, and what it means. */
+typedef struct PolicySyntax {
+    const char *name;
+    Contiguity contiguity;
+    Selection selection;
+    Skipping skipping;
+} PolicySyntax;
+
 typedef struct PatternSyntax {
     ARRAY(StepSyntax) steps;
     bool is_ordered;
     Node *where;
     Node *within, *slide;
-    bool has_policy;
-    Policy policy;
+    const PolicySyntax *policy; /* the default, if none is written */
     uint32_t offset, policy_offset;
 } PatternSyntax;
 
@@ -130,6 +137,8 @@ typedef struct FileSyntax {
 } FileSyntax;
 
 extern const char *const policy_names[POLICY_COMPLETE + 1];
+
+extern const PolicySyntax policies[];
 
 FileSyntax parse_file(const SourceText *source, Arena *arena);
 

@@ -148,25 +148,34 @@ static void compile_loop(QueryCompiler *q) {
         ARRAY_PUSH(c->cx, loop->processing,
                    (Assignment){names_find(c->cx, &q->variables, assign->name.text), take_expr(c)});
     }
-    q->rule->pattern->loop = loop;
+    Pattern *pattern = q->rule->pattern;
+    pattern->loop = loop;
     /* As a contiguous run is, it is closed by the end of input. */
-    q->rule->pattern->policy = POLICY_CONTIGUOUS;
+    pattern->contiguity = CONTIGUITY_STRICT;
+    pattern->selection = SELECT_PREFERRED;
+    pattern->skipping = SKIP_PAST_END;
+    pattern->policy_name = "CONTIGUOUS";
+    pattern->policy = POLICY_CONTIGUOUS;
 }
 
 void compile_chaining(QueryCompiler *q) {
     Compiler *c = q->c;
     Pattern *pattern = q->rule->pattern = NEW(c->cx, Pattern);
-    *pattern = (Pattern){.positive = STEP_BIT(0) | STEP_BIT(1),
+    *pattern = (Pattern){.selection = SELECT_EARLIEST,
+                         .skipping = SKIP_START,
+                         .policy_name = "PER START",
                          .policy = POLICY_PER_START,
                          .within = q->query->duration,
-                         .is_ordered = true,
                          .sees_views = true};
     c->program->uses_time |= pattern->within != TIME_NEVER;
-    for (int i = 0; i < 2; i++) {
+    Shape *shape = shape_group(c->cx, SHAPE_SEQUENCE);
+    for (uint32_t i = 0; i < 2; i++) {
+        const Shape *part = shape_step(c->cx, i);
+        ARRAY_PUSH(c->cx, shape->parts, part);
         ARRAY_PUSH(c->cx, pattern->steps,
-                   (Step){text_of(i ? "$2" : "$1"), q->streams[i], .least = 1, .most = 1,
-                          .shortest = 1, .longest = 1});
+                   (Step){.variable = text_of(i ? "$2" : "$1"), .streams = q->streams[i]});
     }
+    pattern_set_shape(pattern, shape);
     if (q->query->processing.count > 0) {
         compile_loop(q);
     } else if (q->query->where) {

@@ -208,8 +208,10 @@ void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t c
             continue;
         }
         lay_out_spans(spans, step_count, steps.items, length);
-        report(listener, &(Candidate){events.items, spans, events.items[0]->head.time,
-                                      .last = &events.items[length - 1]->head});
+        Candidate candidate =
+            candidate_make(listing->window->pattern, events.items, spans,
+                           events.items[0]->head.time, &events.items[length - 1]->head);
+        report(listener, &candidate);
         count--;
     }
     maker_destroy(&maker);

@@ -302,7 +302,7 @@ static void build(Builder *b) {
         passage->is_exact &= !b->is_inexact[part];
     }
     passage->is_transitive =
-        window->pattern->policy == POLICY_COMPLETE && passage->is_exact && is_transitive(b);
+        window->pattern->selection == SELECT_COMPLETE && passage->is_exact && is_transitive(b);
     FREE_ARRAY(window->ev->cx, b->slots, capacity);
     FREE_ARRAY(window->ev->cx, b->sorted, count);
 }

@@ -2,6 +2,7 @@
 
 #include "base/queue.h"
 #include "match/trends/window.h"
+#include "planner/pattern_planner.h"
 #include "time/hopping.h"
 
 typedef struct SlideState {
@@ -111,15 +112,6 @@ TrendWindow *slide_window(Matcher *matcher) {
     return &((Slide *)matcher)->window;
 }
 
-bool trends_are_paths(const Pattern *pattern) {
-    EACH (conjunct, pattern->conjuncts) {
-        if (!conjunct_suits_paths(pattern, conjunct)) {
-            return false;
-        }
-    }
-    return pattern->is_ordered;
-}
-
 static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SlideState *state = memory;
     (void)matcher;
@@ -133,19 +125,25 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
 }
 
 Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
+    return slide_open(ev, plan_pattern(ev->cx, rule->pattern), rule->name, listener);
+}
+
+Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name,
+                    SlideListener listener) {
     static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
-    const Pattern *pattern = rule->pattern;
+    const Pattern *pattern = &plan->pattern;
     Slide *slide = NEW(ev->cx, Slide);
     slide->base = (Matcher){&kind,
                             ev->cx,
                             ev,
+                            plan,
                             pattern,
-                            rule->name,
+                            rule_name,
                             sizeof(SlideState),
-                            .opening_steps = pattern->positive};
+                            .opening_steps = plan->opening_steps};
     slide->listener = listener;
     slide->hopping = hopping_make(pattern->within, pattern->slide, ev->time_style.zone);
-    if (trends_are_paths(pattern)) {
+    if (plan->trends_are_paths) {
         slide->window.ev = ev;
         slide->window.pattern = pattern;
         slide->window.automaton = automaton_make(ev->cx, pattern, false);
@@ -153,11 +151,9 @@ Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
         return &slide->base;
     }
     /* The window is the only bound, and a calendar day may be longer than WITHIN. */
-    Pattern *unbounded = memcpy(NEW(ev->cx, Pattern), pattern, sizeof *pattern);
-    unbounded->within = TIME_NEVER;
-    Matcher base = slide->base;
-    base.pattern = unbounded;
-    slide->searcher = pattern->is_ordered ? graph_create(&base) : conjunction_create(&base);
+    PatternPlan *unbounded = memcpy(NEW(ev->cx, PatternPlan), plan, sizeof *plan);
+    unbounded->pattern.within = TIME_NEVER;
+    slide->searcher = matcher_open(ev, unbounded, rule_name);
     slide->search_state = memory_zeroed(ev->cx, slide->searcher->state_size);
     return &slide->base;
 }

@@ -12,9 +12,8 @@ typedef struct SlideListener {
     void (*take)(void *listener, TrendWindow *window);
 } SlideListener;
 
+Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name, SlideListener listener);
 Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener);
-
-bool trends_are_paths(const Pattern *pattern);
 
 /* For a pattern whose trends are paths: the window in which each graph is built. */
 TrendWindow *slide_window(Matcher *matcher);

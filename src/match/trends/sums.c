@@ -106,7 +106,7 @@ static uint32_t *gathered_number(const Adder *a, const Place *place, const Edge 
 static void add_successor_rows(Adder *a, uint32_t event, uint32_t number, Limb *row) {
     TrendWindow *window = a->window;
     const Place *place = trend_place(window, number);
-    if (window->pattern->policy == POLICY_COMPLETE) {
+    if (window->pattern->selection == SELECT_COMPLETE) {
         a->successors.count = 0;
         add_successors(window, event * window->place_count + number, 0, UINT32_MAX, &a->successors);
         EACH (node, a->successors) {
@@ -248,7 +248,7 @@ static void prepare_edges(Adder *a) {
     EACH (place, window->automaton->places) {
         EACH (edge, place->later) {
             const Passage *passage = passage_of(window, place, edge);
-            bool is_gathered = passage->is_exact && window->pattern->policy != POLICY_COMPLETE;
+            bool is_gathered = passage->is_exact && window->pattern->selection != SELECT_COMPLETE;
             a->keeps_nodes |= !is_gathered || passage->is_strict;
             if (is_gathered && !*gathered_number(a, place, edge)) {
                 size_t rows = passage->has_range ? passage->target_count : passage->class_count;

@@ -127,14 +127,14 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
             need_passage(window, place->step, trend_place(window, edge->place)->step, edge->links);
         }
     }
-    if (window->pattern->policy != POLICY_ALL) {
+    if (window->pattern->selection != SELECT_ALL) {
         build_for_whole_trends(window);
     }
 }
 
 void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
                     Indexes *found) {
-    if (window->pattern->policy == POLICY_COMPLETE) {
+    if (window->pattern->selection == SELECT_COMPLETE) {
         add_nearest_successors(window, node, least, most, found);
         return;
     }

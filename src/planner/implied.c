@@ -1,25 +1,26 @@
 /* Comparisons that follow from two others: from a.x = b.y and b.y = c.z, a.x = c.z. They let a
  * search use an index on `a` when it knows only `c`. */
-#include "frontend/compiler.h"
+#include "planner/pattern_planner.h"
 
 /* `left <comparison> right`, about each event of two steps. */
-typedef struct Relation {
+typedef struct StepRelation {
     uint32_t steps[2], columns[2];
     Comparison comparison;
-} Relation;
+} StepRelation;
 
 static bool relates_two_steps(const Pattern *pattern, const Conjunct *conjunct) {
     return conjunct->comparison && conjunct->comparison != UNEQUAL &&
            conjunct->reference_count == 2 && conjunct->references[0].pick == PICK_EACH &&
-           conjunct->references[1].pick == PICK_EACH && is_always_tested(pattern, conjunct);
+           conjunct->references[1].pick == PICK_EACH &&
+           conjunct_is_always_tested(pattern, conjunct);
 }
 
-static Relation relation_of(const Conjunct *conjunct, uint32_t left) {
+static StepRelation relation_of(const Conjunct *conjunct, uint32_t left) {
     const Operand *sides = conjunct->sides;
-    return (Relation){{conjunct->references[sides[left].reference].step,
-                       conjunct->references[sides[!left].reference].step},
-                      {sides[left].column, sides[!left].column},
-                      left ? comparison_mirrored(conjunct->comparison) : conjunct->comparison};
+    return (StepRelation){{conjunct->references[sides[left].reference].step,
+                           conjunct->references[sides[!left].reference].step},
+                          {sides[left].column, sides[!left].column},
+                          left ? comparison_mirrored(conjunct->comparison) : conjunct->comparison};
 }
 
 static bool is_known(const Pattern *pattern, StepMask steps, bool is_equality) {
@@ -32,14 +33,14 @@ static bool is_known(const Pattern *pattern, StepMask steps, bool is_equality) {
     return false;
 }
 
-static void imply_from(Compiler *c, Pattern *pattern, Relation a, Relation b) {
+static void imply_from(Context *cx, Pattern *pattern, StepRelation a, StepRelation b) {
     Comparison comparison =
         ((a.comparison | b.comparison) & ~EQUAL) | (a.comparison & b.comparison & EQUAL);
     StepMask steps = STEP_BIT(a.steps[0]) | STEP_BIT(b.steps[1]);
     if (a.steps[1] == b.steps[0] && a.columns[1] == b.columns[0] && a.steps[0] != b.steps[1] &&
         (comparison & UNEQUAL) != UNEQUAL && !is_known(pattern, steps, comparison == EQUAL)) {
         ARRAY_PUSH(
-            c->cx, pattern->conjuncts,
+            cx, pattern->conjuncts,
             (Conjunct){
                 .references = {{(uint8_t)a.steps[0], PICK_EACH}, {(uint8_t)b.steps[1], PICK_EACH}},
                 .reference_count = 2,
@@ -56,7 +57,7 @@ static bool may_chain(const Conjunct *a, const Conjunct *b) {
     return (a->comparison == EQUAL && b->comparison == EQUAL) || (!a->is_implied && !b->is_implied);
 }
 
-void imply_comparisons(Compiler *c, Pattern *pattern) {
+void imply_comparisons(Context *cx, Pattern *pattern) {
     for (uint32_t i = 0; i < pattern->conjuncts.count; i++) {
         for (uint32_t j = 0; j < i && relates_two_steps(pattern, &pattern->conjuncts.items[i]);
              j++) {
@@ -64,7 +65,7 @@ void imply_comparisons(Compiler *c, Pattern *pattern) {
             Conjunct b = pattern->conjuncts.items[j];
             for (uint32_t turn = 0; turn < 4 && relates_two_steps(pattern, &b) && may_chain(&a, &b);
                  turn++) {
-                imply_from(c, pattern, relation_of(&a, turn % 2), relation_of(&b, turn / 2));
+                imply_from(cx, pattern, relation_of(&a, turn % 2), relation_of(&b, turn / 2));
             }
         }
     }
