@@ -57,6 +57,7 @@ struct Reader {
     const char *name;
     const InputOptions *options;
     bool needs_time;
+    bool is_live;
     bool is_frugal; /* one of very many, so it takes few bytes and rows at a time */
     void (*set_aside)(void *owner, uint64_t line, const char *cause, Text written);
     void *owner;
@@ -91,8 +92,8 @@ struct Reader {
     bool is_skipping_line;
     bool has_ended;
     bool is_fresh;   /* bytes have been supplied since reader_next */
-    bool is_idle;    /* no bytes will come for now, so nothing should wait for a look at them */
-    bool is_silent;  /* for so long that a record which only the next one would end is whole */
+    bool is_idle;    /* no bytes will come for now, as after each feed */
+    bool is_silent;  /* for so long that the owner wants what there is */
     bool is_at_seam; /* the unread bytes start another file */
     Decoder decoder;
     bool is_transcoded;      /* to UTF-8, so an encoding that the text declares no longer holds */
@@ -147,6 +148,11 @@ bool reader_gives_up_record(Reader *reader, const char *cause_at_end);
 
 static inline uint32_t reader_most_rows(const Reader *reader) {
     return reader->is_frugal ? FRUGAL_BATCH_ROWS : MAX_BATCH_ROWS;
+}
+
+/* Whether rows are to be decided now, without a look at the bytes that have yet to come. */
+static inline bool reader_is_hurried(const Reader *reader) {
+    return reader->is_silent || reader->is_idle;
 }
 
 static inline Text reader_unread(const Reader *reader) {

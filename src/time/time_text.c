@@ -1,71 +1,11 @@
 /* From the parts that a spelling gives to the instant that they mean. */
 #include "time/time_text.h"
 
+#include "time/rfc3339.h"
 #include "time/time_scan.h"
-
-enum { ISO_LENGTH = sizeof "2025-03-04T05:06:07" - 1 };
 
 static TimeScan scan_of(Text text, const Zone *zone) {
     return (TimeScan){.at = text.bytes, .end = text.bytes + text.length, .zone = zone};
-}
-
-/* Whether eight bytes have digits where `shape` has zeros, and its other bytes elsewhere. Adding
- * `room` to a byte's difference from the shape sets its top bit if that difference is too large. */
-ALWAYS_INLINE bool has_shape(const char *bytes, const char *shape, const char *room) {
-    uint64_t difference = load_64(bytes) ^ load_64(shape);
-    return ((difference | (difference + load_64(room))) & UINT64_C(0x8080808080808080)) == 0;
-}
-
-ALWAYS_INLINE int two_digits(const char *at) {
-    return at[0] * 10 + at[1] - '0' * 11;
-}
-
-ALWAYS_INLINE bool are_two_digits(const char *at) {
-    return is_digit(at[0]) && is_digit(at[1]);
-}
-
-/* The commonest spelling, 2025-03-04T05:06:07 with any fraction and Z or +01:00. False for all
- * else, which may yet be a time. */
-ALWAYS_INLINE bool read_rfc3339(Text text, const TimeSpelling *spelling, Time *time) {
-    const char *at = text.bytes;
-    const char *end = at + text.length;
-    if (text.length < ISO_LENGTH ||
-        !has_shape(at, "0000-00-", "\x76\x76\x76\x76\x7F\x76\x76\x7F") ||
-        !has_shape(at + 11, "00:00:00", "\x76\x76\x7F\x76\x76\x7F\x76\x76") ||
-        !are_two_digits(at + 8) || (at[10] != 'T' && at[10] != ' ')) {
-        return false;
-    }
-    Date date = {two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5), two_digits(at + 8)};
-    int hour = two_digits(at + 11);
-    if (date.year < FIRST_YEAR || date.year > LAST_YEAR || date.month < 1 || date.month > 12 ||
-        date.day < 1 || (date.day > 28 && !date_is_valid(date)) || hour > 23 || at[14] > '5' ||
-        at[17] > '5') {
-        return false;
-    }
-    int seconds = hour * 3600 + two_digits(at + 14) * 60 + two_digits(at + 17);
-    Time local = date_to_days(date) * DAY + seconds * SECOND;
-    at += ISO_LENGTH;
-    if (at < end && (*at == '.' || *at == ',')) {
-        at++;
-        local += read_decimals(&at, end);
-    }
-    if (at == end) {
-        *time = spelling->zone
-                    ? zone_instant_of(spelling->zone, local, spelling->previous, spelling->slack)
-                    : local;
-        return true;
-    }
-    if (end - at == 1 && *at == 'Z') {
-        *time = local;
-        return true;
-    }
-    if (end - at != 6 || (*at != '+' && *at != '-') || !are_two_digits(at + 1) || at[3] != ':' ||
-        !are_two_digits(at + 4) || two_digits(at + 1) > 23 || at[4] > '5') {
-        return false;
-    }
-    Time offset = (two_digits(at + 1) * 60 + two_digits(at + 4)) * MINUTE;
-    *time = *at == '+' ? local - offset : local + offset;
-    return true;
 }
 
 static Date swapped(Date date) {
@@ -164,8 +104,10 @@ static NOT_INLINE TimeReading read_any(Text text, const TimeSpelling *spelling, 
 }
 
 TimeReading time_read(Text text, const TimeSpelling *spelling, Time *time) {
-    return !spelling->format && read_rfc3339(text, spelling, time) ? TIME_READ
-                                                                   : read_any(text, spelling, time);
+    LastDate date = last_date_make();
+    return !spelling->format && rfc3339_read(text, spelling, &date, time)
+               ? TIME_READ
+               : read_any(text, spelling, time);
 }
 
 static bool has_possible_date(const TimeScan *scan) {

@@ -255,7 +255,7 @@ static void walk_rows(Reader *reader) {
 
 bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest) {
     Csv *csv = reader->format;
-    if (!reader->is_idle) {
+    if (!reader_is_hurried(reader)) {
         return false;
     }
     uint64_t count = reader_count_lines(reader, rest);

@@ -144,7 +144,7 @@ uint32_t table_top_find_header(TableTop *top) {
         widest = MAX(widest, line->filled);
     }
     /* Single cells may be a title, but a live input is not kept waiting to see. */
-    if (top->reader->is_idle && top->reader->wanted.count == 0 && top->count > 1) {
+    if (reader_is_hurried(top->reader) && top->reader->wanted.count == 0 && top->count > 1) {
         top->needs_bytes = false;
     }
     return fallback == NOT_FOUND ? 0 : fallback;
@@ -170,7 +170,7 @@ char table_top_tsv_delimiter(Reader *reader, bool *needs_bytes) {
                        (other->number != header->number && other->known == 0);
         }
     }
-    *needs_bytes = header && (tabs.needs_bytes || any.needs_bytes) && !reader->is_idle;
+    *needs_bytes = header && (tabs.needs_bytes || any.needs_bytes) && !reader_is_hurried(reader);
     table_top_destroy(&tabs);
     table_top_destroy(&any);
     return has_tabs ? '\t' : '\0';
