@@ -59,7 +59,7 @@ const Regex *regex_compile(Context *cx, Text pattern, RegexFlags flags, Arena *a
     int error;
     size_t offset;
     *code = pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length,
-                          PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C |
+                          PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C |
                               (flags & REGEX_DOT_TAKES_LINES ? PCRE2_DOTALL : 0),
                           &error, &offset, compiling);
     pcre2_compile_context_free(compiling);

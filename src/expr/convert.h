@@ -17,6 +17,10 @@ static inline Truth truth_negated(Truth truth) {
     return truth == TRUTH_UNKNOWN ? truth : truth == TRUTH_FALSE;
 }
 
+static inline Truth truth_either(Truth a, Truth b) {
+    return a == TRUTH_TRUE || b == TRUTH_FALSE ? a : b;
+}
+
 static inline Value value_of_truth(Truth truth) {
     return truth == TRUTH_UNKNOWN ? value_null() : value_boolean(truth);
 }

@@ -89,6 +89,10 @@ static Value number_of(const Parts *parts, Text text, Arena *arena) {
     return real;
 }
 
+bool has_bare_exponent(Text text) {
+    return take_digits(&text).length > 0 && take_either(&text, 'e', 'E') && is_all_digits(text);
+}
+
 Value number_from_cell(Text text, Arena *arena) {
     Parts parts;
     if (!split_number(text, &parts) || (parts.whole.length > 1 && parts.whole.bytes[0] == '0') ||
@@ -96,8 +100,11 @@ Value number_from_cell(Text text, Arena *arena) {
         return value_null();
     }
     Value number = number_of(&parts, text, arena);
-    /* A hash such as 12e45678 is no number. */
-    return parts.has_exponent && isinf(real_in(number)) ? value_null() : number;
+    /* A hash such as 12e45678 or 0e1234 is no number, though 0e0 and 0E00 are. */
+    bool is_hash = parts.has_exponent && (isinf(real_in(number)) ||
+                                          (real_in(number) == 0 && has_bare_exponent(text) &&
+                                           digits_to_real(text.bytes + 2, text.length - 2) > 0));
+    return is_hash ? value_null() : number;
 }
 
 Value value_of_cell(Text text, Arena *arena) {

@@ -10,8 +10,11 @@ enum { MAX_EXACT_DIGITS = 15 };
 extern const double powers_of_ten[MAX_EXACT_DIGITS + 1];
 
 /* The number that a cell spells, keeping its spelling; or null. Identifiers that only look like
- * numbers, such as 007 and +14155550123, give null. */
+ * numbers, such as 007, 0e1234 and +14155550123, give null. */
 Value number_from_cell(Text text, Arena *arena);
+
+/* Whether text is digits, an e and digits, as both 12e3 and a part of a hash are. */
+bool has_bare_exponent(Text text);
 
 /* Null if the cell is empty, the number that it spells, or else its text. */
 Value value_of_cell(Text text, Arena *arena);

@@ -1,16 +1,16 @@
 /* cidr(). An IPv4 address is held as the IPv6 address that it maps to. */
-#include "expr/function.h"
+#include "expr/functions/any.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
 
 __extension__ typedef unsigned __int128 Address;
 
-typedef struct Range {
+typedef struct AddressRange {
     Address first, last;
-} Range;
+} AddressRange;
 
-typedef ARRAY(Range) Ranges; /* sorted, and apart */
+typedef ARRAY(AddressRange) AddressRanges; /* sorted, and apart */
 
 /* Returns the number of bits that the address was written with, or 0. */
 static int address_read(Text text, Address *address) {
@@ -30,7 +30,7 @@ static int address_read(Text text, Address *address) {
     return bits;
 }
 
-static bool range_read(Text text, Range *range) {
+static bool range_read(Text text, AddressRange *range) {
     text = text_trimmed(text);
     const char *slash = memchr(text.bytes, '/', text.length);
     size_t address_length = slash ? (size_t)(slash - text.bytes) : text.length;
@@ -44,25 +44,25 @@ static bool range_read(Text text, Range *range) {
         return false;
     }
     Address host = bits - prefix == 128 ? ~(Address)0 : ((Address)1 << (bits - prefix)) - 1;
-    *range = (Range){range->first & ~host, range->first | host};
+    *range = (AddressRange){range->first & ~host, range->first | host};
     return true;
 }
 
 static int range_order(const void *a, const void *b) {
-    return COMPARE(((const Range *)a)->first, ((const Range *)b)->first);
+    return COMPARE(((const AddressRange *)a)->first, ((const AddressRange *)b)->first);
 }
 
 static int place_in_range(const void *address, const void *item) {
-    const Range *range = item;
+    const AddressRange *range = item;
     return *(const Address *)address < range->first ? -1 : *(const Address *)address > range->last;
 }
 
 static const void *prepare_ranges(Evaluator *ev, Value constant, int variant, const char **fault) {
     (void)variant;
-    Ranges *ranges = NEW(ev->cx, Ranges);
+    AddressRanges *ranges = NEW(ev->cx, AddressRanges);
     Value list = value_as_list(&constant);
     for (uint32_t i = 0; i < list.length; i++) {
-        Range range;
+        AddressRange range;
         Text text = as_text(ev, list.items[i]);
         if (!range_read(text, &range)) {
             *fault = arena_format(&ev->arena, "'%s' is not an address range such as '10.0.0.0/8'",
@@ -84,30 +84,34 @@ static const void *prepare_ranges(Evaluator *ev, Value constant, int variant, co
     return ranges;
 }
 
-static Value is_in_ranges(const Call *call) {
+static Truth is_in_ranges(const Call *call, Value subject, Value wanted) {
     Address address;
-    if (!address_read(text_trimmed(text_argument(call, 0)), &address)) {
-        return value_null();
+    if (!address_read(text_trimmed(as_text(call->ev, subject)), &address)) {
+        return TRUTH_UNKNOWN;
     }
-    const Ranges *ranges = call->prepared;
+    const AddressRanges *ranges = call->prepared;
     if (ranges) {
-        return value_boolean(ranges->count > 0 && bsearch(&address, ranges->items, ranges->count,
-                                                          sizeof(Range), place_in_range));
+        return ranges->count > 0 && bsearch(&address, ranges->items, ranges->count,
+                                            sizeof(AddressRange), place_in_range);
     }
-    Value list = value_as_list(&call->arguments[1]);
+    Value list = value_as_list(&wanted);
     Truth truth = TRUTH_FALSE;
     for (uint32_t i = 0; i < list.length && truth != TRUTH_TRUE; i++) {
-        Range range;
+        AddressRange range;
         if (!range_read(as_text(call->ev, list.items[i]), &range)) {
             truth = TRUTH_UNKNOWN;
         } else if (place_in_range(&address, &range) == 0) {
             truth = TRUTH_TRUE;
         }
     }
-    return value_of_truth(truth);
+    return truth;
+}
+
+static Value cidr(const Call *call) {
+    return test_any(call, is_in_ranges, false);
 }
 
 const Function address_functions[] = {
-    {"cidr", 2, 2, is_in_ranges, .prepare = prepare_ranges},
+    {"cidr", 2, 2, cidr, .prepare = prepare_ranges, .type = TYPE_TRUTH},
     {0},
 };

@@ -1,13 +1,15 @@
+#include "expr/functions/text.h"
+
 #include "base/utf8.h"
-#include "expr/function.h"
+#include "expr/functions/any.h"
+#include "value/copy.h"
 
 #include <locale.h>
 #include <wctype.h>
 
-enum { LONGEST_TEXT = 64 << 20 };
-enum { LOWER, UPPER };
-enum { ANYWHERE, AT_START, AT_END };
-enum { KEEP_CASE, FOLD_CASE };
+enum { MAX_JOINED_BYTES = 64 << 20 };
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 static Value to_text(const Call *call) {
     return value_text(text_argument(call, 0));
@@ -17,9 +19,9 @@ static Value concatenated(const Call *call) {
     Text left = text_argument(call, 0);
     Text right = text_argument(call, 1);
     size_t length = left.length + right.length;
-    if (length > LONGEST_TEXT) {
+    if (length > MAX_JOINED_BYTES) {
         fail(call->ev->cx, FAILURE_RUNNING, "|| would make a text longer than the limit of %d MB",
-             LONGEST_TEXT >> 20);
+             MAX_JOINED_BYTES >> 20);
     }
     char *bytes = arena_allocate(&call->ev->arena, length + 1);
     memcpy(bytes, left.bytes, left.length);
@@ -46,19 +48,49 @@ static locale_t unicode_locale(Evaluator *ev) {
     return ev->unicode_locale;
 }
 
-static Text in_case(Evaluator *ev, Text text, int wanted) {
+/* Eight bytes of ASCII. A sum's top bit is set in the bytes that have reached a bound. */
+static uint64_t word_in_case(uint64_t word, LetterCase wanted) {
+    uint64_t first = wanted == LOWER_CASE ? 'A' : 'a';
+    uint64_t is_letter = (word + EACH_BYTE(0x80 - first)) & ~(word + EACH_BYTE(0x80 - first - 26));
+    return word ^ (is_letter & EACH_BYTE(0x80)) >> 2;
+}
+
+/* False if the text is not all ASCII. The last word overlaps the one before it. */
+static bool ascii_in_case(Text text, LetterCase wanted, char *out) {
+    uint64_t seen = 0;
+    if (text.length < sizeof seen) {
+        for (size_t i = 0; i < text.length; i++) {
+            seen |= (uint64_t)(unsigned char)text.bytes[i] << 8 * i;
+        }
+        memcpy(out, &(uint64_t){word_in_case(seen, wanted)}, sizeof seen);
+    }
+    for (size_t i = 0; text.length >= sizeof seen && i < text.length; i += sizeof seen) {
+        size_t at = MIN(i, text.length - sizeof seen);
+        uint64_t word = load_64(text.bytes + at);
+        seen |= word;
+        memcpy(out + at, &(uint64_t){word_in_case(word, wanted)}, sizeof word);
+    }
+    return !(seen & EACH_BYTE(0x80));
+}
+
+Text text_in_case(Evaluator *ev, Text text, LetterCase wanted) {
+    char *bytes = arena_allocate(&ev->arena, text.length + sizeof(uint64_t));
+    if (ascii_in_case(text, wanted, bytes)) {
+        return (Text){bytes, text.length};
+    }
     /* No letter's other case is more than half as long again. */
-    char *bytes = arena_allocate(&ev->arena, text.length * 2 + 1);
+    bytes = arena_allocate(&ev->arena, text.length * 2);
     size_t length = 0;
     while (text.length > 0) {
         char c = text.bytes[0];
         uint32_t code;
         size_t size = c & 0x80 ? utf8_decode(text, &code) : 0;
         if (size == 0) {
-            bytes[length++] = !is_letter(c) ? c : (char)(wanted == LOWER ? c | 0x20 : c & ~0x20);
+            bytes[length++] =
+                !is_letter(c) ? c : (char)(wanted == LOWER_CASE ? c | 0x20 : c & ~0x20);
         } else {
             locale_t locale = unicode_locale(ev);
-            code = wanted == LOWER ? towlower_l(code, locale) : towupper_l(code, locale);
+            code = wanted == LOWER_CASE ? towlower_l(code, locale) : towupper_l(code, locale);
             length += utf8_encode(code, bytes + length);
         }
         text = text_after(text, MAX(size, 1));
@@ -66,8 +98,21 @@ static Text in_case(Evaluator *ev, Text text, int wanted) {
     return (Text){bytes, length};
 }
 
+/* A list stays one, so that `lower(args) = '-enc'` looks at each element. */
+static Value value_in_case(Evaluator *ev, Value value, LetterCase wanted) {
+    if (value.kind != VALUE_LIST) {
+        return value.kind == VALUE_NULL ? value
+                                        : value_text(text_in_case(ev, as_text(ev, value), wanted));
+    }
+    Value *items = ARENA_ARRAY(&ev->arena, Value, value.length);
+    for (uint32_t i = 0; i < value.length; i++) {
+        items[i] = value_in_case(ev, value.items[i], wanted);
+    }
+    return value_list(items, value.length);
+}
+
 static Value recased(const Call *call) {
-    return value_text(in_case(call->ev, text_argument(call, 0), call->variant));
+    return value_in_case(call->ev, call->arguments[0], call->variant);
 }
 
 static Value trimmed(const Call *call) {
@@ -90,12 +135,12 @@ static Value substring(const Call *call) {
                                    text.bytes + text_offset_of_character(text, (size_t)end)));
 }
 
+static Truth is_part(const Call *call, Value text, Value part) {
+    return text_has_part(as_text(call->ev, text), as_text(call->ev, part), call->variant);
+}
+
 static Value has_part(const Call *call) {
-    Text text = text_argument(call, 0);
-    Text part = text_argument(call, 1);
-    return value_boolean(call->variant == AT_START ? text_starts_with(text, part)
-                         : call->variant == AT_END ? text_ends_with(text, part)
-                                                   : text_find(text, part) != NULL);
+    return test_any(call, is_part, true);
 }
 
 static Value split(const Call *call) {
@@ -122,8 +167,17 @@ static size_t after_character(Text text, size_t at) {
     return at;
 }
 
+/* The first place from `at` where the rest of a pattern could begin, or the text's end. */
+static size_t next_place_for(Text text, size_t at, Text rest) {
+    if (rest.length == 0 || rest.bytes[0] == '%' || rest.bytes[0] == '_') {
+        return at;
+    }
+    const char *found = memchr(text.bytes + at, rest.bytes[0], text.length - at);
+    return found ? (size_t)(found - text.bytes) : text.length;
+}
+
 /* On a mismatch only the latest % takes more, which is enough and bounds the work. */
-static bool is_like(Text text, Text pattern) {
+bool text_is_like(Text text, Text pattern) {
     size_t at = 0;
     size_t wanted = 0;
     size_t retry_at = 0;
@@ -132,7 +186,7 @@ static bool is_like(Text text, Text pattern) {
         bool has_more = wanted < pattern.length;
         if (has_more && pattern.bytes[wanted] == '%') {
             retry_wanted = ++wanted;
-            retry_at = at;
+            retry_at = at = next_place_for(text, at, text_after(pattern, wanted));
         } else if (has_more && pattern.bytes[wanted] == '_') {
             wanted++;
             at = after_character(text, at);
@@ -143,7 +197,8 @@ static bool is_like(Text text, Text pattern) {
             return retry_wanted > 0;
         } else {
             wanted = retry_wanted;
-            at = retry_at = after_character(text, retry_at);
+            at = retry_at =
+                next_place_for(text, after_character(text, retry_at), text_after(pattern, wanted));
         }
     }
     while (wanted < pattern.length && pattern.bytes[wanted] == '%') {
@@ -152,29 +207,54 @@ static bool is_like(Text text, Text pattern) {
     return wanted == pattern.length;
 }
 
-static Value like(const Call *call) {
-    Text text = text_argument(call, 0);
-    Text pattern = text_argument(call, 1);
-    if (call->variant == FOLD_CASE) {
-        text = in_case(call->ev, text, LOWER);
-        pattern = in_case(call->ev, pattern, LOWER);
+static const void *prepare_lowered(Evaluator *ev, Value constant, int variant, const char **fault) {
+    (void)variant, (void)fault;
+    if (constant.kind != VALUE_TEXT) {
+        return NULL;
     }
-    return value_boolean(is_like(text, pattern));
+    Value *lowered = NEW(ev->cx, Value);
+    *lowered = value_own(ev->cx, value_text(text_in_case(ev, text_in(constant), LOWER_CASE)));
+    return lowered;
+}
+
+static Truth fits_pattern(const Call *call, Value subject, Value wanted) {
+    Text text = as_text(call->ev, subject);
+    Text pattern = as_text(call->ev, wanted);
+    if (call->variant == TEXT_ILIKE) {
+        text = text_in_case(call->ev, text, LOWER_CASE);
+        pattern = call->prepared ? text_in(*(const Value *)call->prepared)
+                                 : text_in_case(call->ev, pattern, LOWER_CASE);
+    }
+    return text_is_like(text, pattern);
+}
+
+static Value like(const Call *call) {
+    return test_any(call, fits_pattern, true);
+}
+
+TextOperation text_operation_of(const Function *function) {
+    if (function->run == has_part || function->run == like) {
+        return function->variant;
+    }
+    if (function->run == recased && function->variant == LOWER_CASE) {
+        return TEXT_LOWER;
+    }
+    return strcmp(function->name, "(in)") == 0 ? TEXT_IN : TEXT_OTHER;
 }
 
 const Function text_functions[] = {
-    {"(concatenate)", 2, 2, .run = concatenated},
-    {"(like)", 2, 2, like, .variant = KEEP_CASE},
-    {"(ilike)", 2, 2, like, .variant = FOLD_CASE},
-    {"text", 1, 1, .run = to_text},
-    {"length", 1, 1, .run = length_in_characters},
-    {"lower", 1, 1, recased, .variant = LOWER},
-    {"upper", 1, 1, recased, .variant = UPPER},
-    {"trim", 1, 1, .run = trimmed},
-    {"substr", 2, 3, .run = substring},
-    {"contains", 2, 2, has_part, .variant = ANYWHERE},
-    {"starts_with", 2, 2, has_part, .variant = AT_START},
-    {"ends_with", 2, 2, has_part, .variant = AT_END},
-    {"split", 2, 2, .run = split},
+    {"(concatenate)", 2, 2, concatenated, .traits = MAY_FAIL, .type = TYPE_TEXT},
+    {"(like)", 2, 2, like, TEXT_LIKE, .type = TYPE_TRUTH},
+    {"(ilike)", 2, 2, like, TEXT_ILIKE, .prepare = prepare_lowered, .type = TYPE_TRUTH},
+    {"text", 1, 1, to_text, .type = TYPE_TEXT},
+    {"length", 1, 1, length_in_characters, .type = TYPE_NUMERIC},
+    {"lower", 1, 1, recased, LOWER_CASE, .type = TYPE_ANY},
+    {"upper", 1, 1, recased, UPPER_CASE, .type = TYPE_ANY},
+    {"trim", 1, 1, trimmed, .type = TYPE_TEXT},
+    {"substr", 2, 3, substring, .type = TYPE_TEXT},
+    {"contains", 2, 2, has_part, TEXT_CONTAINS, .type = TYPE_TRUTH},
+    {"starts_with", 2, 2, has_part, TEXT_STARTS_WITH, .type = TYPE_TRUTH},
+    {"ends_with", 2, 2, has_part, TEXT_ENDS_WITH, .type = TYPE_TRUTH},
+    {"split", 2, 2, split, .type = TYPE_COLLECTION},
     {0},
 };
