@@ -1,5 +1,6 @@
 #include "value/print.h"
 
+#include "base/vector.h"
 #include "time/time_text.h"
 #include "value/number.h"
 
@@ -8,30 +9,91 @@ static bool needs_escape(char c) {
 }
 
 static void print_escape(Buffer *out, char c) {
-    static const char plain[] = "\"\\\n\r\t";
-    const char *found = c ? strchr(plain, c) : NULL;
-    if (found) {
-        buffer_put(out, '\\');
-        buffer_put(out, "\"\\nrt"[found - plain]);
+    static const char letters[] = {
+        ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', [0x7F] = 0};
+    char letter = letters[(unsigned char)c];
+    if (letter) {
+        buffer_append(out, (Text){(char[]){'\\', letter}, 2});
     } else {
         buffer_format(out, "\\u%04x", (unsigned)c);
     }
 }
 
-void print_json_text(Buffer *out, Text text) {
-    char *at = buffer_reserve(out, text.length + 2);
-    *at++ = '"';
-    for (size_t i = 0; i < text.length; i++) {
-        if (UNLIKELY(needs_escape(text.bytes[i]))) {
-            out->length = (size_t)(at - out->bytes);
-            print_escape(out, text.bytes[i]);
-            at = buffer_reserve(out, text.length - i);
-        } else {
-            *at++ = text.bytes[i];
+ALWAYS_INLINE Flags escapes_in(Bytes bytes) {
+    return (bytes < 0x20) | (bytes == '"') | (bytes == '\\') | (bytes == 0x7F);
+}
+
+/* Copies text, and says whether JSON can have it as it is. It has no padding, so the last load
+ * overlaps the one before. */
+ALWAYS_INLINE bool copy_if_plain(char *to, Text text) {
+    typedef uint64_t Halves __attribute__((vector_size(VECTOR_SIZE)));
+    const char *from = text.bytes;
+    size_t length = text.length;
+    if (length > VECTOR_SIZE) {
+        Flags escapes = escapes_in(bytes_at(from + length - VECTOR_SIZE));
+        for (size_t i = 0; i + VECTOR_SIZE < length; i += VECTOR_SIZE) {
+            escapes |= escapes_in(bytes_at(from + i));
+            memcpy(to + i, from + i, VECTOR_SIZE);
+        }
+        memcpy(to + length - VECTOR_SIZE, from + length - VECTOR_SIZE, VECTOR_SIZE);
+        return !bits_of(escapes);
+    }
+    if (length >= 8) {
+        Halves halves = {load_64(from), load_64(from + length - 8)};
+        memcpy(to, from, 8);
+        memcpy(to + length - 8, from + length - 8, 8);
+        return !bits_of(escapes_in((Bytes)halves));
+    }
+    if (length >= 4) {
+        Halves halves = {load_32(from) | (uint64_t)load_32(from + length - 4) << 32};
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+        return !(bits_of(escapes_in((Bytes)halves)) & 0xFF);
+    }
+    bool is_plain = true;
+    for (size_t i = 0; i < length; i++) {
+        is_plain &= !needs_escape(to[i] = from[i]);
+    }
+    return is_plain;
+}
+
+static size_t plain_length(Text text) {
+    size_t length = 0;
+    for (; length + VECTOR_SIZE <= text.length; length += VECTOR_SIZE) {
+        uint32_t escapes = bits_of(escapes_in(bytes_at(text.bytes + length)));
+        if (escapes) {
+            return length + (size_t)__builtin_ctz(escapes);
         }
     }
-    *at++ = '"';
-    out->length = (size_t)(at - out->bytes);
+    while (length < text.length && !needs_escape(text.bytes[length])) {
+        length++;
+    }
+    return length;
+}
+
+static NOT_INLINE void print_escaped(Buffer *out, Text text) {
+    buffer_put(out, '"');
+    for (size_t length; (length = plain_length(text)) < text.length;
+         text = text_after(text, length + 1)) {
+        buffer_append(out, (Text){text.bytes, length});
+        print_escape(out, text.bytes[length]);
+    }
+    buffer_append(out, text);
+    buffer_put(out, '"');
+}
+
+/* Gives where the quoted text ends, or null if it needs escapes. */
+ALWAYS_INLINE char *put_plain_text(char *at, Text text) {
+    at[0] = at[text.length + 1] = '"';
+    return LIKELY(copy_if_plain(at + 1, text)) ? at + text.length + 2 : NULL;
+}
+
+void print_json_text(Buffer *out, Text text) {
+    if (put_plain_text(buffer_reserve(out, text.length + 2), text)) {
+        out->length += text.length + 2;
+    } else {
+        print_escaped(out, text);
+    }
 }
 
 /* JSON has no place for +5, .5, 5. or 05. */
@@ -104,27 +166,43 @@ void print_json(Buffer *out, Value value, const TimeStyle *style) {
     }
 }
 
-void print_json_member(Buffer *out, Text name, Value value, const TimeStyle *style) {
-    char *start = buffer_reserve(out, name.length + 4 + NUMBER_TEXT_SIZE);
-    char *at = start + 2;
-    bool is_plain = true;
-    for (size_t i = 0; i < name.length; i++) {
-        is_plain &= !needs_escape(*at++ = name.bytes[i]);
+/* Gives where the value ends, or null if it is of a rarer kind. */
+ALWAYS_INLINE char *put_usual_value(char *at, const Value *value) {
+    switch (value->kind) {
+    case VALUE_TEXT:
+        return put_plain_text(at, text_in(*value));
+    case VALUE_INTEGER:
+        return at + digits_of_integer(value->integer, at);
+    case VALUE_REAL:
+        return at + number_spelling(*value, at).length;
+    case VALUE_BOOLEAN:
+        memcpy(at, value->integer ? "true " : "false", sizeof "false");
+        return at + strlen("false") - value->integer;
+    default:
+        return NULL;
     }
-    if (LIKELY(is_plain)) {
-        start[0] = ',';
-        start[1] = at[0] = '"';
-        at[1] = ':';
-        out->length += name.length + 4;
-    } else {
-        buffer_put(out, ',');
+}
+
+void print_json_members(Buffer *out, const Value *pairs, const Value *end, const TimeStyle *style) {
+    for (; pairs < end; pairs += 2) {
+        Text name = text_in(pairs[0]);
+        char *start =
+            buffer_reserve(out, name.length + (pairs[1].kind == VALUE_TEXT ? pairs[1].length : 0) +
+                                    strlen(",\"\":") + NUMBER_TEXT_SIZE);
+        *start = ',';
+        char *at = put_plain_text(start + 1, name);
+        if (LIKELY(at)) {
+            *at = ':';
+            at = put_usual_value(at + 1, &pairs[1]);
+        }
+        if (LIKELY(at)) {
+            out->length += (size_t)(at - start);
+            continue;
+        }
+        out->length++;
         print_json_text(out, name);
         buffer_put(out, ':');
-    }
-    if (is_plain && value.kind == VALUE_INTEGER) {
-        out->length += digits_of_integer(value.integer, at + 2);
-    } else {
-        print_json(out, value, style);
+        print_json(out, pairs[1], style);
     }
 }
 

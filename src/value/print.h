@@ -22,8 +22,8 @@ typedef struct RowHeading {
 void print_json_text(Buffer *out, Text text);
 void print_json(Buffer *out, Value value, const TimeStyle *style);
 
-/* A comma, the name, a colon and the value. */
-void print_json_member(Buffer *out, Text name, Value value, const TimeStyle *style);
+/* For each pair of a record up to `end`: a comma, the name, a colon and the value. */
+void print_json_members(Buffer *out, const Value *pairs, const Value *end, const TimeStyle *style);
 
 /* Text and times without quotes, null as nothing, and the rest as JSON. */
 void print_plain(Buffer *out, Value value, const TimeStyle *style);

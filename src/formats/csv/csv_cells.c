@@ -1,4 +1,5 @@
 /* The cells of CSV as values. */
+#include "base/vector.h"
 #include "formats/csv/csv.h"
 #include "formats/csv/typed_number.h"
 #include "value/number.h"
@@ -71,6 +72,27 @@ static char short_cell_mark(const CsvColumn *column) {
     return column->holds == HOLDS_NUMBERS && column->mark == ',' ? ',' : '.';
 }
 
+/* Among text, most cells that start as a number might show at a glance that they are none: paths,
+ * addresses and dates. The cell is padded. */
+ALWAYS_INLINE bool is_no_number(Text cell) {
+    if ((unsigned char)cell.bytes[0] > '9') {
+        return true;
+    }
+    Bytes bytes = bytes_at(cell.bytes);
+    uint32_t inside = (1U << MIN(cell.length, VECTOR_SIZE)) - 1;
+    uint32_t digits = bits_of((Bytes)(bytes - '0') <= 9) & inside;
+    uint32_t dots = bits_of(bytes == '.') & inside;
+    uint32_t inner_dashes = bits_of(bytes == '-') & digits << 1 & digits >> 1;
+    uint32_t marks = bits_of(((Bytes)(bytes - '+') <= '.' - '+') | ((bytes | 0x20) == 'e'));
+    return (inside & ~(digits | marks)) | (dots & (dots - 1)) | inner_dashes;
+}
+
+/* Whether the cell has something in it, and no padding or quotes around that. */
+ALWAYS_INLINE bool is_bare(Text cell) {
+    return (unsigned char)cell.bytes[0] > '"' && cell.length > 0 &&
+           (unsigned char)cell.bytes[cell.length - 1] > ' ';
+}
+
 static NOT_INLINE Value any_cell(Reader *reader, uint32_t row, uint32_t index, bool is_text,
                                  Arena *arena) {
     const CsvColumn *column = &((const Csv *)reader->format)->columns.items[index];
@@ -82,9 +104,12 @@ static NOT_INLINE Value any_cell(Reader *reader, uint32_t row, uint32_t index, b
     Value number = value_null();
     if (!is_letter(text.bytes[0])) {
         /* A copy in the arena has no padding after it. */
-        if (text.bytes >= cell.bytes && text.bytes <= cell.bytes + cell.length &&
-            (integer_from_short_cell(text, &number) ||
-             decimal_with_mark(text, short_cell_mark(column), &number))) {
+        bool is_padded = text.bytes >= cell.bytes && text.bytes <= cell.bytes + cell.length;
+        if (is_padded && column->holds != HOLDS_NUMBERS && is_no_number(text)) {
+            return value_text(text);
+        }
+        if (is_padded && (integer_from_short_cell(text, &number) ||
+                          decimal_with_mark(text, short_cell_mark(column), &number))) {
             return number;
         }
         number = column->holds == HOLDS_NUMBERS
@@ -111,6 +136,7 @@ ALWAYS_INLINE void decode_cells(Reader *reader, uint32_t source, const Wanted *w
     const char *bytes = reader->buffer.bytes + csv->chunk;
     const uint32_t *bounds = csv->bounds + source;
     size_t stride = csv->stride;
+    bool is_text = wanted->is_text;
     uint16_t field = wanted->column < reader->first_extra ? (uint16_t)wanted->column : 0;
     Value *value = batch_column(&reader->batch, wanted->column);
     for (Value *end = value + reader->batch.count; value < end; value++, bounds += stride) {
@@ -118,13 +144,12 @@ ALWAYS_INLINE void decode_cells(Reader *reader, uint32_t source, const Wanted *w
         if (may_end_in_cr && cell.length > 0 && cell.bytes[cell.length - 1] == '\r') {
             cell.length--;
         }
-        if (likely == VALUE_TEXT && LIKELY((unsigned char)cell.bytes[0] > '9' && cell.length > 0 &&
-                                           (unsigned char)cell.bytes[cell.length - 1] > ' ')) {
+        if (likely == VALUE_TEXT && LIKELY(is_bare(cell) && (is_text || is_no_number(cell)))) {
             *value = value_tagged(VALUE_TEXT, 0, field, cell.length);
             value->text = cell.bytes;
         } else if (UNLIKELY(likely == VALUE_TEXT ||
-                            (likely == VALUE_REAL ? !decimal_with_mark(cell, mark, value)
-                                                  : !integer_from_short_cell(cell, value)))) {
+                            !((likely == VALUE_REAL && decimal_with_mark(cell, mark, value)) ||
+                              integer_from_short_cell(cell, value)))) {
             decode_odd_cell(reader, wanted, value);
         }
     }
@@ -173,19 +198,34 @@ static bool fill(Reader *reader) {
     return true;
 }
 
+ALWAYS_INLINE bool read_usual_cell(const CsvColumn *column, Text cell, Value *value) {
+    if (column->holds == HOLDS_NUMBERS) {
+        return integer_from_short_cell(cell, value) ||
+               decimal_with_mark(cell, short_cell_mark(column), value);
+    }
+    *value = value_text(cell);
+    return is_bare(cell) && (column->is_text || is_no_number(cell));
+}
+
 static Value record(Reader *reader, uint32_t row, Arena *arena) {
     const Csv *csv = reader->format;
+    const char *bytes = reader->buffer.bytes + csv->chunk;
+    const uint32_t *bounds = csv->bounds + (size_t)row * csv->stride;
+    const CsvColumn *column = csv->columns.items;
     Value *pairs = ARENA_ARRAY(arena, Value, 2 * (size_t)csv->columns.count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < csv->columns.count; i++) {
-        const CsvColumn *column = &csv->columns.items[i];
-        Value value = any_cell(reader, row, i, column->is_text, arena);
-        if (!column->is_skipped && (column->name.length > 0 || value.kind != VALUE_NULL)) {
-            pairs[2 * count] = value_text(column->name);
-            pairs[2 * count++ + 1] = value;
+    Value *pair = pairs;
+    for (uint32_t i = 0, count = csv->columns.count; i < count; i++, column++) {
+        Text cell = {bytes + (uint32_t)(bounds[i] + 1), (uint32_t)(bounds[i + 1] - bounds[i] - 1)};
+        if (!read_usual_cell(column, cell, &pair[1])) {
+            pair[1] = any_cell(reader, row, i, column->is_text, arena);
+        }
+        pair[0] = value_text(column->name);
+        if (LIKELY(column->name.length > 0) ||
+            (!column->is_skipped && pair[1].kind != VALUE_NULL)) {
+            pair += 2;
         }
     }
-    return value_of_items(VALUE_RECORD, pairs, count);
+    return value_of_items(VALUE_RECORD, pairs, (size_t)(pair - pairs) / 2);
 }
 
 static Text written(const Reader *reader, uint32_t row) {

@@ -8,35 +8,43 @@
 
 /* A bit for each byte of a block. */
 typedef struct Masks {
-    uint64_t delimiters, newlines, quotes;
+    uint64_t all, newlines, quotes; /* the first has the delimiters too */
 } Masks;
 
-/* Writing a few marks too many costs less than a branch on how many there are. */
+typedef Masks Classify(const char *block, char delimiter, char newline);
+
+/* Writes the offsets of the bits from `marks` up to `end`, and perhaps a few more. */
+typedef void WriteMarks(uint32_t *marks, const uint32_t *end, uint32_t at, uint64_t found);
+
 ALWAYS_INLINE void write_marks(uint32_t *marks, const uint32_t *end, uint32_t at, uint64_t found) {
     do {
-        for (int i = 0; i < 6; i++, found &= found - 1) {
+        for (int i = 0; i < 4; i++, found &= found - 1) {
             *marks++ = at + (uint32_t)__builtin_ctzll(found | UINT64_C(1) << 63);
         }
     } while (marks < end);
 }
 
-ALWAYS_INLINE void scan_with(Masks (*classify)(const char *, char, char),
-                             void (*write)(uint32_t *, const uint32_t *, uint32_t, uint64_t),
-                             Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
+/* Writing a few marks too many costs less than a wrong guess at how many there are, so each block
+ * writes at least as many as most blocks so far have had. */
+ALWAYS_INLINE void scan_with(Classify *classify, WriteMarks *write, Scan *scan, const char *bytes,
+                             uint32_t from, uint32_t to) {
     uint32_t *marks = scan->marks + scan->mark_count;
+    size_t usual = MIN(SCAN_BLOCK, (size_t)scan->mark_count * SCAN_BLOCK / (from + SCAN_BLOCK) + 2);
     char delimiter = scan->delimiter;
     char newline = scan->newline;
     uint64_t quotes = 0;
     uint32_t newline_count = 0;
     for (uint32_t at = from; at < to; at += SCAN_BLOCK) {
         Masks masks = classify(bytes + at, delimiter, newline);
-        uint64_t inside = to - at < SCAN_BLOCK ? (UINT64_C(1) << (to - at)) - 1 : UINT64_MAX;
-        uint64_t found = (masks.delimiters | masks.newlines | masks.quotes) & inside;
-        quotes |= masks.quotes & inside;
-        newline_count += (uint32_t)__builtin_popcountll(masks.newlines & inside);
-        uint32_t *end = marks + __builtin_popcountll(found);
-        write(marks, end, at, found);
-        marks = end;
+        if (UNLIKELY(to - at < SCAN_BLOCK)) {
+            uint64_t inside = (UINT64_C(1) << (to - at)) - 1;
+            masks = (Masks){masks.all & inside, masks.newlines & inside, masks.quotes & inside};
+        }
+        size_t count = (size_t)__builtin_popcountll(masks.all);
+        quotes |= masks.quotes;
+        newline_count += (uint32_t)__builtin_popcountll(masks.newlines);
+        write(marks, marks + MAX(count, usual), at, masks.all);
+        marks += count;
     }
     scan->mark_count = (uint32_t)(marks - scan->marks);
     scan->newline_count += newline_count;
@@ -46,10 +54,11 @@ ALWAYS_INLINE void scan_with(Masks (*classify)(const char *, char, char),
 ALWAYS_INLINE Masks classify_plain(const char *block, char delimiter, char newline) {
     Masks masks = {0};
     for (int i = 0; i < SCAN_BLOCK; i++) {
-        masks.delimiters |= (uint64_t)(block[i] == delimiter) << i;
+        masks.all |= (uint64_t)(block[i] == delimiter) << i;
         masks.newlines |= (uint64_t)(block[i] == newline) << i;
         masks.quotes |= (uint64_t)(block[i] == '"') << i;
     }
+    masks.all |= masks.newlines | masks.quotes;
     return masks;
 }
 
@@ -67,10 +76,11 @@ ALWAYS_INLINE Masks classify_sse2(const char *block, char delimiter, char newlin
     Masks masks = {0};
     for (int i = 0; i < SCAN_BLOCK; i += 16) {
         __m128i part = _mm_loadu_si128((const __m128i *)(block + i));
-        masks.delimiters |= equal_sse2(part, delimiter) << i;
+        masks.all |= equal_sse2(part, delimiter) << i;
         masks.newlines |= equal_sse2(part, newline) << i;
         masks.quotes |= equal_sse2(part, '"') << i;
     }
+    masks.all |= masks.newlines | masks.quotes;
     return masks;
 }
 
@@ -88,24 +98,37 @@ WITH_AVX2 ALWAYS_INLINE Masks classify_avx2(const char *block, char delimiter, c
     Masks masks = {0};
     for (int i = 0; i < SCAN_BLOCK; i += 32) {
         __m256i part = _mm256_loadu_si256((const __m256i *)(block + i));
-        masks.delimiters |= equal_avx2(part, delimiter) << i;
+        masks.all |= equal_avx2(part, delimiter) << i;
         masks.newlines |= equal_avx2(part, newline) << i;
         masks.quotes |= equal_avx2(part, '"') << i;
     }
+    masks.all |= masks.newlines | masks.quotes;
     return masks;
 }
 
+/* Its count of zeros is defined for 0 too. `volatile` keeps the compiler from gathering the four in
+ * a vector, which is slower. */
+WITH_AVX2 ALWAYS_INLINE void write_marks_avx2(uint32_t *marks, const uint32_t *end, uint32_t at,
+                                              uint64_t found) {
+    do {
+        for (int i = 0; i < 4; i++, found &= found - 1) {
+            *(volatile uint32_t *)marks++ = at + (uint32_t)_tzcnt_u64(found);
+        }
+    } while (marks < end);
+}
+
 WITH_AVX2 static void scan_avx2(Scan *scan, const char *bytes, uint32_t from, uint32_t to) {
-    scan_with(classify_avx2, write_marks, scan, bytes, from, to);
+    scan_with(classify_avx2, write_marks_avx2, scan, bytes, from, to);
 }
 
 #define WITH_AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
 
 WITH_AVX512 ALWAYS_INLINE Masks classify_avx512(const char *block, char delimiter, char newline) {
     __m512i all = _mm512_loadu_si512(block);
-    return (Masks){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(delimiter)),
-                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(newline)),
-                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"'))};
+    uint64_t newlines = _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(newline));
+    uint64_t quotes = _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"'));
+    return (Masks){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(delimiter)) | newlines | quotes,
+                   newlines, quotes};
 }
 
 WITH_AVX512 ALWAYS_INLINE void write_marks_avx512(uint32_t *marks, const uint32_t *end, uint32_t at,

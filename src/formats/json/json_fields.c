@@ -25,7 +25,7 @@ typedef struct KnownKey {
 /* A token whose value, or the part of it at `rest`, goes to a column. */
 typedef struct FieldMove {
     uint32_t token;
-    uint32_t column;
+    uint32_t column; /* its place among the batch's cells */
     uint16_t field;
     bool is_text;
     Text rest;
@@ -51,6 +51,7 @@ struct JsonFields {
     Claim *claims; /* for each wanted field */
     bool has_rivals;
     ARRAY(FieldMove) moves;
+    bool fills_all;  /* each wanted field has a move */
     uint64_t layout; /* of the records that the moves are good for, or 0 */
 };
 
@@ -141,8 +142,9 @@ ALWAYS_INLINE void add_move(JsonFields *fields, const JsonToken *token, const Ta
     const Wanted *wanted = &reader->wanted.items[target->wanted];
     uint16_t field = wanted->column < reader->first_extra ? (uint16_t)wanted->column : 0;
     ARRAY_PUSH(reader->cx, fields->moves,
-               (FieldMove){(uint32_t)(token - fields->tokens), wanted->column, field,
-                           wanted->is_text, target->rest});
+               (FieldMove){(uint32_t)(token - fields->tokens),
+                           wanted->column * reader->batch.capacity, field, wanted->is_text,
+                           target->rest});
 }
 
 /* A path has one meaning as long as each token that it leads to lies inside the one before. */
@@ -198,6 +200,7 @@ static void plan(JsonFields *fields, const JsonToken *tokens) {
     fields->moves.count = 0;
     fields->plan_count++;
     plan_members(fields, &fields->root, tokens, true);
+    fields->fills_all = !fields->has_rivals && fields->moves.count == fields->root.targets.count;
     for (uint32_t i = 0; UNLIKELY(fields->has_rivals) && i < fields->root.targets.count; i++) {
         if (fields->claims[i].has_rival) {
             add_move(fields, tokens, &fields->root.targets.items[i]);
@@ -246,6 +249,14 @@ static Value value_inside(const JsonParser *json, const JsonToken *token, Text p
     return found;
 }
 
+static NOT_INLINE Value moved_value(const JsonParser *json, const FieldMove *move, Arena *arena) {
+    const JsonToken *token = &json->tokens.items[move->token];
+    Value value = move->rest.bytes ? value_inside(json, token, move->rest, move->is_text, arena)
+                                   : value_of(json, token, move->is_text, arena);
+    value.field = move->field;
+    return value;
+}
+
 void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row) {
     Reader *reader = fields->reader;
     const JsonToken *tokens = json->tokens.items;
@@ -256,16 +267,21 @@ void json_fields_fill(JsonFields *fields, const JsonParser *json, uint32_t row) 
         fields->layout = json->fitted_layout;
         plan(fields, tokens);
     }
-    Batch batch = reader->batch;
-    EACH (wanted, reader->wanted) {
-        batch_column(&batch, wanted->column)[row] = value_null();
+    for (uint32_t i = 0; !fields->fills_all && i < reader->wanted.count; i++) {
+        batch_column(&reader->batch, reader->wanted.items[i].column)[row] = value_null();
     }
-    EACH (move, fields->moves) {
+    Value *cells = reader->batch.cells + row;
+    bool has_lasting_text = !json->tokens.has_escapes;
+    const FieldMove *move = fields->moves.items;
+    for (uint32_t left = fields->moves.count; left > 0; left--, move++) {
         const JsonToken *token = &tokens[move->token];
-        Value value = UNLIKELY(move->rest.bytes)
-                          ? value_inside(json, token, move->rest, move->is_text, &reader->arena)
-                          : value_of(json, token, move->is_text, &reader->arena);
-        value.field = move->field;
-        batch_column(&batch, move->column)[row] = value;
+        Value *cell = &cells[move->column];
+        if (token->kind == JSON_STRING && LIKELY(has_lasting_text)) {
+            *cell = value_tagged(VALUE_TEXT, 0, move->field, token->length);
+            cell->text = token->bytes;
+        } else if (UNLIKELY(token->kind != JSON_NUMBER || move->is_text ||
+                            !number_from_short_cell(json_text(token), cell))) {
+            *cell = moved_value(json, move, &reader->arena);
+        }
     }
 }

@@ -7,24 +7,34 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/json/json_tokens.h"
+#include "base/vector.h"
+
+/* The text from one value's end up to the next value, with any quotes. */
+typedef struct LaidText {
+    char start[2 * VECTOR_SIZE];
+    uint32_t mask; /* a bit for each byte of `start` that counts */
+    Text all;
+} LaidText;
 
 typedef struct LaidToken {
     JsonToken token;
-    Text before;       /* all since the last value, with any quotes; empty for an object or array */
+    LaidText before;   /* unless it is an object or array */
     size_t key_offset; /* from the last value's end */
 } LaidToken;
 
 typedef struct JsonLayout {
     Buffer record;
     ARRAY(LaidToken) tokens;
-    Text ending;
+    LaidText ending;
 } JsonLayout;
+
+typedef enum JsonFit { FITS_NOT, FITS, FITS_IF_NUMBERS_ARE_VALID } JsonFit;
 
 /* From a valid record, which has no escapes, and its tokens. */
 void json_layout_learn(JsonLayout *layout, Text record, const JsonTokens *tokens);
 
 /* Does what json_tokenize would, if the record has the layout and its strings are plain ASCII.
  * `tokens` are those that it was learnt from. */
-bool json_layout_match(const JsonLayout *layout, Text record, JsonTokens *tokens);
+JsonFit json_layout_match(const JsonLayout *layout, Text record, JsonTokens *tokens);
 
 #endif

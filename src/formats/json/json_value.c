@@ -88,7 +88,8 @@ static NOT_INLINE const char *parse_mended(JsonParser *json, Text text, const ch
 const char *json_parse(JsonParser *json, Text text) {
     JsonTokens *tokens = &json->tokens;
     json->mending.has_lost_character = false;
-    if (json_layout_match(&json->layout, text, tokens) && check_numbers(tokens)) {
+    JsonFit fit = json_layout_match(&json->layout, text, tokens);
+    if (LIKELY(fit == FITS) || (fit == FITS_IF_NUMBERS_ARE_VALID && check_numbers(tokens))) {
         json->fitted_layout = json->layout_count;
         return NULL;
     }

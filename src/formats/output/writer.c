@@ -21,7 +21,8 @@ static void format_heading(const Writer *writer, Buffer *out, RowHeading *headin
     heading->time = time;
     heading->length = out->length - start;
     heading->rule = heading->length <= sizeof heading->bytes ? rule.bytes : NULL;
-    memcpy(heading->bytes, out->bytes + start, MIN(heading->length, sizeof heading->bytes));
+    buffer_reserve(out, sizeof heading->bytes);
+    memcpy(heading->bytes, out->bytes + start, sizeof heading->bytes);
 }
 
 void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
@@ -32,12 +33,15 @@ void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text 
     } else {
         format_heading(writer, out, heading, rule, time);
     }
-    for (const Value *pair = record.items; pair < record.items + value_item_count(record);
-         pair += 2) {
-        if (!writer_omits(writer, text_in(*pair))) {
-            print_json_member(out, text_in(*pair), pair[1], writer->style);
+    const Value *shown = record.items;
+    const Value *end = shown + value_item_count(record);
+    for (const Value *pair = shown; pair < end; pair += 2) {
+        if (UNLIKELY(writer_omits(writer, text_in(*pair)))) {
+            print_json_members(out, shown, pair, writer->style);
+            shown = pair + 2;
         }
     }
+    print_json_members(out, shown, end, writer->style);
     buffer_append(out, text_of("}\n"));
 }
 
