@@ -1,5 +1,7 @@
 """Every format gives the same, whether it is pulled or pushed, and however it is cut."""
 
+import re
+
 import harness
 
 SYSLOG = "<34>1 2025-03-03T09:00:0{n}Z web app - - - é {n}\n"
@@ -52,6 +54,14 @@ class Pushing(harness.WithFolder):
     def test_utf_16(self):
         self.check(*SAMPLES["xml"], encoding="utf-16")
         self.check(*SAMPLES["jsonl"], encoding="utf-16")
+
+    def test_a_w3c_log_whose_first_header_has_no_time(self):
+        (self.folder / "in").write_text(
+            "#Date: 2025-03-03 09:00:00\n#Fields: a b\n1 2\n#Fields: time a\n09:00:01 3\n"
+            "#Fields: a date time\n4 2025-03-04 09:00:02\n")
+        rows = harness.cut_everywhere("FROM e SELECT a", self.folder / "in", "format=w3c", "sort")
+        self.assertEqual(re.findall(r'"_time":"(.*?)"', rows),
+                         ["2025-03-03T09:00:01Z", "2025-03-04T09:00:02Z"])
 
     def test_bytes_that_are_no_text(self):
         self.check("in.xml", [], "", "<a k='é'>{n}é</a>", "", encoding="latin1")

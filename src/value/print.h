@@ -3,12 +3,14 @@
 #define VALUE_PRINT_H
 
 #include "base/buffer.h"
-#include "time/zone.h"
+#include "time/time_text.h"
 #include "value/value.h"
 
 typedef struct TimeStyle {
     const Zone *zone;
-    Time unit; /* of times printed as numbers, or 0 for RFC 3339 */
+    Time unit;          /* of times printed as numbers, or 0 for RFC 3339 */
+    const char *format; /* the inputs' own spelling, in which rules may read text as a time */
+    DateOrder order;
 } TimeStyle;
 
 /* The start of the JSON row that was printed last, which the next mostly shares. */

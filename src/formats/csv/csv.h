@@ -20,6 +20,7 @@ typedef struct CsvColumn {
 
     /* What the survey has found. */
     Holding holds;
+    Holding exponents; /* whether a cell such as 12e3 is a number or an identifier */
     char mark;         /* before decimals; 0 until it is known */
     uint32_t currency; /* the one sign that its numbers may have */
     uint8_t word_count;

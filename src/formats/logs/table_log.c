@@ -176,8 +176,12 @@ static bool fill(Reader *reader) {
     }
     if (!log->is_laid_out) {
         lay_out(log);
-    } else if (log->sources.count != reader->wanted.count) {
-        /* The time may be chosen late, once a later header has brought it. */
+        /* A later header may be the first to bring a time. */
+        if (reader->time_field.length == 0) {
+            reader_choose_time(reader);
+        }
+    }
+    if (log->sources.count != reader->wanted.count) {
         find_wanted(log);
     }
     Text line;

@@ -53,6 +53,13 @@ void writer_write_finished(Writer *writer) {
     }
 }
 
+static void finish_rows(Writer *writer) {
+    writer->whole_length = writer->out.length;
+    if (writer->whole_length >= WRITE_SIZE) {
+        writer_write_finished(writer);
+    }
+}
+
 void writer_add(Writer *writer, Text rule, Time time, Value record) {
     if (writer->grid) {
         grid_add(writer, rule, time, record);
@@ -61,15 +68,17 @@ void writer_add(Writer *writer, Text rule, Time time, Value record) {
     } else {
         writer_format(writer, &writer->out, &writer->heading, rule, time, record);
     }
-    writer->whole_length = writer->out.length;
-    if (writer->whole_length >= WRITE_SIZE) {
-        writer_write_finished(writer);
-    }
+    finish_rows(writer);
 }
 
 void writer_add_formatted(Writer *writer, Text rows) {
-    writer_write_finished(writer);
-    writer->write(writer->owner, rows);
+    if (rows.length < WRITE_SIZE / 4) {
+        buffer_append(&writer->out, rows);
+        finish_rows(writer);
+    } else {
+        writer_write_finished(writer);
+        writer->write(writer->owner, rows);
+    }
 }
 
 void writer_flush(Writer *writer, bool is_last) {

@@ -1,0 +1,87 @@
+"""The loops for usual cells, times and rows, held against Python on seeded random ones."""
+
+import json
+import random
+import re
+import unittest
+from datetime import datetime, timedelta, timezone
+
+import harness
+
+NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+
+
+def draw(rng, alphabet, longest):
+    return "".join(rng.choices(alphabet, k=rng.randint(1, longest)))
+
+
+def spelled(rng, time, nanoseconds):
+    offset = rng.choice([None, 0, rng.randint(-1439, 1439)])
+    local = time.astimezone(timezone(timedelta(minutes=offset or 0))).isoformat(rng.choice("T "))
+    digits = f"{nanoseconds:09}".rstrip("0") + "0" * rng.choice([0, 0, 1, 4])
+    zone = rng.choice(["", "Z"]) if offset is None else local[19:]
+    return local[:19] + (rng.choice(".,") + digits if digits else "") + zone
+
+
+class Times(unittest.TestCase):
+    def test_every_spelling_in_one_column(self):
+        rng = random.Random(1)
+        time, events, expected = datetime(1969, 12, 1, tzinfo=timezone.utc), [], []
+        for _ in range(5000):
+            time += timedelta(seconds=rng.choice([1, 61, 4000, 900000]))
+            scale = 10 ** rng.randint(0, 9)
+            nanoseconds = rng.randrange(10 ** 9) // scale * scale
+            events.append({"ts": spelled(rng, time, nanoseconds)})
+            fraction = re.sub(r"\.?(000)*$", "", f".{nanoseconds:09}")
+            expected.append(f"{time:%Y-%m-%dT%H:%M:%S}{fraction}Z")
+        self.assertEqual([row["_time"] for row in harness.run("FROM e", events).rows], expected)
+
+    def test_a_damaged_time_is_set_aside(self):
+        good = "2025-03-04T05:06:07.123456789+01:00"
+        damaged = [good[:at] + byte + good[at + 1:] for at in range(len(good)) for byte in "!é"]
+        damaged += [good.replace(*change) for change in [
+            ("T05", "T25"), (":06", ":60"), (":07", ":70"), ("-04", "-32"), ("01:00", "01:60")]]
+        start = [f"2025-03-04T00:00:0{second}Z" for second in range(3)]
+        for bad in damaged:
+            # The first batch settles the column, and the loop takes those after it.
+            times = start + start[-1:] * 1100 + [bad]
+            result = harness.run("FROM e AGGREGATE count(*) AS n WITHIN 1 day",
+                                 [{"ts": time} for time in times])
+            self.assertEqual([row["n"] for row in result.rows], [len(times) - 1], bad)
+
+
+class Cells(unittest.TestCase):
+    def test_a_column_of_text_keeps_its_numbers(self):
+        rng = random.Random(2)
+        cells = ["word"] * 10 + [rng.choice("1/(") + draw(rng, "0123456789" * 2 + "..-/: x", 20)
+                                 for _ in range(5000)]
+        cells = [cell.strip() for cell in cells if not re.fullmatch(r"\d+\. *", cell)]
+        expected = [json.loads(cell) if NUMBER.fullmatch(cell) else cell for cell in cells]
+        for rules in "FROM e", "FROM e SELECT v":
+            result = harness.run(rules, [{"ts": 1, "v": cell} for cell in cells], form="csv")
+            self.assertEqual([row["v"] for row in result.rows], expected)
+
+    def test_json_takes_only_valid_numbers(self):
+        rng = random.Random(3)
+        cells = ["1"] + [draw(rng, "0011234..-", rng.choice([4, 18])) for _ in range(5000)]
+        result = harness.run("FROM e SELECT v", "".join(f'{{"ts":1,"v":{v}}}\n' for v in cells))
+        self.assertEqual([row["v"] for row in result.rows],
+                         [json.loads(cell) for cell in cells if NUMBER.fullmatch(cell)])
+
+
+class Rows(unittest.TestCase):
+    def test_numbers_keep_their_spelling(self):
+        rng = random.Random(4)
+        cells = [str(10 ** power + step) for power in range(19) for step in (-1, 0)]
+        for _ in range(5000):
+            whole = rng.choice(["", "-"]) + str(rng.randrange(10 ** rng.randint(0, 12)))
+            cells.append(whole + rng.choice(["", "." + draw(rng, "001234567899", 9)]))
+        result = harness.run("FROM e SELECT v", [{"ts": 1, "v": v} for v in cells], form="csv")
+        self.assertEqual(re.findall(r'"v":(.*)}', result.stdout), cells)
+
+    def test_an_escape_is_found_at_every_place(self):
+        texts = ["x" * before + odd + "x" * (length - before) for length in range(40)
+                 for before in range(length + 1) for odd in ['"', "\\", "\x1f", "\x7f", "é", "\n"]]
+        result = harness.run("FROM e", [{"ts": 1, text: text} for text in texts])
+        self.assertEqual(result.fields, [{"ts": 1, text: text} for text in texts])
+        self.assertNotIn("\x7f", result.stdout)
