@@ -12,7 +12,7 @@ from test_table_logs import zeek
 def fed(files, **options):
     with ensue.Engine("FROM e SELECT _time AS at, n", **options) as engine:
         rows = [row for text in files for row in engine.feed(io.BytesIO(text.encode()))]
-        return [(f"{row['at']:%d %H:%M:%S}", row["n"]) for row in rows + engine.finish()]
+        return [(row["at"][8:19].replace("T", " "), row["n"]) for row in rows + engine.finish()]
 
 
 @needs_library

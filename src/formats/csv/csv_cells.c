@@ -102,7 +102,8 @@ static NOT_INLINE Value any_cell(Reader *reader, uint32_t row, uint32_t index, b
         return text.length == 0 ? value_null() : value_text(text);
     }
     Value number = value_null();
-    if (!is_letter(text.bytes[0])) {
+    if (!is_letter(text.bytes[0]) &&
+        !(column->exponents == HOLDS_TEXT && has_bare_exponent(text))) {
         /* A copy in the arena has no padding after it. */
         bool is_padded = text.bytes >= cell.bytes && text.bytes <= cell.bytes + cell.length;
         if (is_padded && column->holds != HOLDS_NUMBERS && is_no_number(text)) {
