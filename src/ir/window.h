@@ -12,9 +12,11 @@ typedef struct WindowSize {
     int64_t amount;
 } WindowSize;
 
+enum { MAX_AGGREGATE_PARAMETERS = 2 };
+
 typedef struct Statistic {
-    int aggregate;
-    Value parameters[2];
+    int aggregate; /* its place in the table of aggregates */
+    Value parameters[MAX_AGGREGATE_PARAMETERS];
     uint32_t slot;
 } Statistic;
 

@@ -2,10 +2,11 @@
 
 GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
     GroupShape shape = {
-        plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev->cx};
+        plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev};
     shape.hopping = hopping_make(plan->within, plan->slide, ev->time_style.zone);
     for (uint32_t i = 0; i < plan->series.count; i++) {
-        shape.series[i] = series_shape(ev, &plan->series.items[i], plan->slide < plan->within);
+        AggregateUse use = plan->slide < plan->within ? USE_SLIDING : USE_CLOSING;
+        shape.series[i] = series_shape_for(ev, &plan->series.items[i], use);
         shape.state_size += shape.series[i].state_size;
     }
     return shape;
@@ -24,7 +25,7 @@ void group_destroy(const GroupShape *shape, Group *group) {
     EACH_SERIES (own, series, shape, group) {
         series_destroy(own, series);
     }
-    QUEUE_FREE(shape->cx, group->openers);
+    QUEUE_FREE(shape->ev->cx, group->openers);
     *group = (Group){0};
 }
 
@@ -52,12 +53,9 @@ static void open_window(const GroupShape *shape, Group *group, int64_t window) {
 }
 
 /* Returns false for a row that falls between two windows. */
-static bool note_row(const GroupShape *shape, Group *group, Opener row) {
+static NOT_INLINE bool note_opener(const GroupShape *shape, Group *group, Opener row) {
     const Hopping *hopping = &shape->hopping;
     bool has_windows = shape->plan->within > 0;
-    if (group_has_rows(group) && row.time < group->next_opening) {
-        return true;
-    }
     int64_t window = group->is_open ? group->window
                      : has_windows  ? hopping_first_open(hopping, row.time)
                                     : 0;
@@ -71,24 +69,40 @@ static bool note_row(const GroupShape *shape, Group *group, Opener row) {
         Hopping starts = {hopping->slide, hopping->slide, 0, hopping->zone};
         group->next_opening =
             has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
-        QUEUE_PUSH(shape->cx, group->openers, row);
+        QUEUE_PUSH(shape->ev->cx, group->openers, row);
     }
     return is_inside;
 }
 
-void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time) {
+static NOT_INLINE void add_items(const SeriesShape *shape, Series *series, Value list, Time time) {
+    for (uint32_t i = 0; i < list.length; i++) {
+        series_add(shape, series, list.items[i], time);
+    }
+}
+
+void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time time,
+                uint64_t order) {
     group->is_filling = shape->plan->fills;
-    if (!note_row(shape, group, (Opener){time, ev->event->order})) {
+    if (UNLIKELY(!group_has_rows(group) || time >= group->next_opening) &&
+        !note_opener(shape, group, (Opener){time, order})) {
         return;
     }
     EACH_SERIES (own, series, shape, group) {
-        Value value = evaluate(ev, own->plan->input);
-        Value values = own->plan->is_flattened ? value_as_list(&value) : value_list(&value, 1);
-        for (uint32_t i = 0; i < values.length; i++) {
-            series_append(own, series, values.items[i], time);
-            series_admit(own, series);
+        const Value *input = inputs++;
+        if (UNLIKELY(input->kind == VALUE_LIST) && own->plan->is_flattened) {
+            add_items(own, series, *input, time);
+        } else {
+            series_add(own, series, value_fresh(input), time);
         }
     }
+}
+
+void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time) {
+    Value *inputs = ARENA_ARRAY(&ev->arena, Value, shape->plan->series.count);
+    for (uint32_t i = 0; i < shape->plan->series.count; i++) {
+        inputs[i] = evaluate(ev, shape->plan->series.items[i].input);
+    }
+    group_push(shape, group, inputs, time, ev->event->order);
 }
 
 void group_results(const GroupShape *shape, Group *group, Value *slots) {

@@ -14,7 +14,7 @@ typedef struct GroupShape {
     Hopping hopping;
     SeriesShape *series;
     size_t state_size;
-    Context *cx;
+    Evaluator *ev;
 } GroupShape;
 
 /* The first row from some window's start on. */
@@ -40,7 +40,10 @@ void group_destroy(const GroupShape *shape, Group *group); /* and leaves it empt
 
 void group_serialize(const GroupShape *shape, Group *group, Snapshot *s);
 
-/* Adds the evaluator's row. The caller has closed the windows that end by `time`. */
+/* Adds a row, with an input for each series. The caller has closed the windows that end by `time`.
+ */
+void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time time,
+                uint64_t order);
 void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time);
 void group_results(const GroupShape *shape, Group *group, Value *slots);
 

@@ -1,217 +1,339 @@
 #include "window/series.h"
 
-#include "value/copy.h"
-#include "window/extras.h"
+#include "window/components.h"
+
+#include <assert.h>
 
 enum { FIRST_RING_ROWS = 2 };
 
-#define ONLY_SPREAD PART_BIT(PART_SPREAD)
+/* Several functions here take `only_variance`, which is a constant where they are inlined: whether
+ * the shape's form is SERIES_VARIANCE. */
 
-static Part part_for(Aggregate aggregate) {
-    switch (aggregate) {
-    case AGGREGATE_AVG:
-    case AGGREGATE_VARIANCE:
-    case AGGREGATE_STDDEV:
-        return PART_SPREAD;
-    case AGGREGATE_SUM:
-        return PART_SUM;
-    case AGGREGATE_MOMENTS:
-        return PART_MOMENTS;
-    case AGGREGATE_SLOPE:
-        return PART_SLOPE;
-    case AGGREGATE_FIRST:
-    case AGGREGATE_LAST:
-    case AGGREGATE_MIN:
-    case AGGREGATE_MAX:
-        return (Part)(PART_FIRST + (aggregate - AGGREGATE_FIRST));
-    default:
-        return PART_COUNT;
-    }
-}
-
-static PartialShape partial_shape(const SeriesPlan *plan) {
-    PartialShape shape = {0};
-    EACH (statistic, plan->statistics) {
-        shape.parts |= PART_BIT(part_for(statistic->aggregate)) & ~PART_BIT(PART_COUNT);
-        if (statistic->aggregate == AGGREGATE_MOMENTS) {
-            shape.moment_count = MAX(shape.moment_count, (uint32_t)statistic->parameters->integer);
-        }
-    }
-    size_t sizes[] = {sizeof(RunningVariance), sizeof(double), shape.moment_count * sizeof(double),
-                      sizeof(Trendline)};
-    for (Part part = 0; part < PART_COUNT; part++) {
-        shape.offsets[part] = shape.width;
-        if (shape.parts & PART_BIT(part)) {
-            shape.width +=
-                (uint32_t)((part < PART_FIRST ? sizes[part] : sizeof(Value)) / sizeof(double));
-        }
-    }
-    return shape;
-}
-
-SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts) {
-    SeriesShape shape = {ev, plan, partial_shape(plan), .evicts = evicts};
-    shape.row_size = sizeof(SeriesRow) + (evicts ? shape.partial.width * sizeof(double) : 0);
-    shape.state_size = sizeof(Series) + shape.partial.width * sizeof(double);
-    shape.has_only_spread = true;
-    shape.extra_offsets = NEW_ARRAY(ev->cx, uint32_t, plan->statistics.count);
-    for (uint32_t i = 0; i < plan->statistics.count; i++) {
-        size_t size = extra_size(&plan->statistics.items[i]);
-        shape.extra_offsets[i] = size > 0 ? (uint32_t)shape.state_size : 0;
-        shape.state_size += size;
-        shape.has_extras |= size > 0;
-        shape.has_only_spread &= part_for(plan->statistics.items[i].aggregate) == PART_SPREAD;
-    }
-    return shape;
+static uint64_t oldest_kept(const SeriesShape *shape, const Series *series) {
+    return shape->evicts ? series->left : series->entered;
 }
 
 /* The back owns the values that it has chosen, since their rows may not be kept. */
-ALWAYS_INLINE void empty_back(const SeriesShape *shape, unsigned parts, Series *series) {
-    for (Part part = PART_FIRST; parts & CHOICE_PARTS && part < PART_COUNT; part++) {
-        if (parts & PART_BIT(part)) {
-            value_disown(shape->ev->cx,
-                         *(Value *)partial_part(&shape->partial, series->back, part));
-        }
+static void empty_back(const SeriesShape *shape, Series *series) {
+    for (uint32_t i = 0; i < shape->partial_count; i++) {
+        const Accumulation *partial = &shape->accumulations.items[i];
+        accumulation_destroy(partial, series->states + partial->offset);
     }
-    memset(series->back, 0, shape->partial.width * sizeof(double));
+    memset(series->states, 0, shape->partials_size);
 }
 
 void series_destroy(const SeriesShape *shape, Series *series) {
     Context *cx = shape->ev->cx;
-    for (uint64_t i = shape->evicts ? series->left : series->entered; i < series->appended; i++) {
+    for (uint64_t i = oldest_kept(shape, series); i < series->appended; i++) {
         value_disown(cx, series_row(shape, series, i)->value);
     }
-    for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
-        if (shape->extra_offsets[i]) {
-            extra_destroy(cx, &shape->plan->statistics.items[i],
-                          (char *)series + shape->extra_offsets[i]);
-        }
+    EACH (accumulation, shape->accumulations) {
+        accumulation_destroy(accumulation, series->states + accumulation->offset);
     }
-    empty_back(shape, shape->partial.parts, series);
+    if (series->components) {
+        components_destroy(shape, series);
+    }
     memory_free(cx, series->ring, (series->mask + 1) * shape->row_size);
     memset(series, 0, shape->state_size);
 }
 
-static NOT_INLINE void grow_ring(const SeriesShape *shape, Series *series, uint64_t oldest) {
+static NOT_INLINE void grow_ring(const SeriesShape *shape, Series *series) {
     Series old = *series;
     uint64_t capacity = old.ring ? 2 * (old.mask + 1) : FIRST_RING_ROWS;
     series->ring = memory_allocate(shape->ev->cx, capacity * shape->row_size);
     series->mask = capacity - 1;
-    for (uint64_t i = oldest; i < old.appended; i++) {
+    for (uint64_t i = oldest_kept(shape, series); i < old.appended; i++) {
         memcpy(series_row(shape, series, i), series_row(shape, &old, i), shape->row_size);
     }
     memory_free(shape->ev->cx, old.ring, (old.mask + 1) * shape->row_size);
 }
 
+ALWAYS_INLINE bool is_plain_number(Value value) {
+    return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
+}
+
+/* A series of numbers holds integers, reals, nulls and lists. */
+ALWAYS_INLINE Value value_held(const SeriesShape *shape, Value value) {
+    return LIKELY(is_plain_number(value)) || !shape->is_numeric || value.kind == VALUE_LIST
+               ? value
+               : as_number(shape->ev, value);
+}
+
+ALWAYS_INLINE bool reaches_accumulators(const SeriesShape *shape, Value value) {
+    return LIKELY(is_plain_number(value)) || (value.kind != VALUE_NULL && !shape->is_numeric);
+}
+
 ALWAYS_INLINE void append(const SeriesShape *shape, Series *series, Value value, Time time) {
-    uint64_t oldest = shape->evicts ? series->left : series->entered;
-    if (UNLIKELY(series->appended - oldest > series->mask || !series->ring)) {
-        grow_ring(shape, series, oldest);
+    if (UNLIKELY(series->appended - oldest_kept(shape, series) > series->mask || !series->ring)) {
+        grow_ring(shape, series);
     }
-    value = shape->plan->is_numeric      ? as_number(shape->ev, value)
-            : value.kind < VALUE_NUMERAL ? value
-                                         : value_own(shape->ev->cx, value);
+    value = value_held(shape, value);
+    value = LIKELY(value.kind < VALUE_NUMERAL) ? value : value_own(shape->ev->cx, value);
     SeriesRow *row = series_row(shape, series, series->appended++);
     row->value = value;
     row->time = time;
 }
 
-static NOT_INLINE void change_extras(const SeriesShape *shape, Series *series, Value value,
-                                     int change) {
-    for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
-        if (shape->extra_offsets[i]) {
-            extra_change(shape, &shape->plan->statistics.items[i],
-                         (char *)series + shape->extra_offsets[i], value, change, series->count);
-        }
+ALWAYS_INLINE void release(const SeriesShape *shape, Value value) {
+    if (UNLIKELY(value.kind >= VALUE_NUMERAL)) {
+        value_disown(shape->ev->cx, value);
     }
 }
 
-ALWAYS_INLINE void change_counts(const SeriesShape *shape, Series *series, Value value,
-                                 int change) {
-    if (shape->has_extras) {
-        change_extras(shape, series, value, change);
-    }
-    series->count += (uint64_t)change;
-    if (value.kind == VALUE_INTEGER) {
-        series->integer_sum += (WideInteger)value.integer * change;
+ALWAYS_INLINE void change_totals(const SeriesShape *shape, bool only_variance, Series *series,
+                                 Value value, int change) {
+    if (only_variance || shape->is_numeric) {
+        totals_change(&series->totals, value, change);
     } else {
-        series->real_count += (uint64_t)change;
+        series->totals.count += (uint64_t)change;
     }
 }
 
-ALWAYS_INLINE void add_number(const SeriesShape *shape, unsigned parts, const Series *series,
-                              double *partial, const SeriesRow *row) {
-    if (parts & ~CHOICE_PARTS) {
-        double number =
-            row->value.kind == VALUE_INTEGER ? (double)row->value.integer : row->value.real;
-        double seconds = parts & PART_BIT(PART_SLOPE)
-                             ? time_in_seconds(time_plus(row->time, -series->origin))
-                             : 0;
-        partial_add_number(&shape->partial, parts, partial, number, seconds);
+ALWAYS_INLINE void accumulate(const SeriesShape *shape, bool only_variance, Series *series,
+                              Value value, Time time) {
+    if (UNLIKELY(series->components || value.kind == VALUE_LIST) && shape->by_component) {
+        components_add(shape, series, value, time);
     }
-}
-
-ALWAYS_INLINE void admit(const SeriesShape *shape, unsigned parts, Series *series) {
-    Context *cx = shape->ev->cx;
-    const SeriesRow *row = series_row(shape, series, series->entered++);
-    if (row->value.kind == VALUE_NULL) {
+    if (!reaches_accumulators(shape, value)) {
         return;
     }
-    if (parts & PART_BIT(PART_SLOPE) && series->count == 0) {
-        series->origin = row->time;
+    uint64_t rank = series->totals.count;
+    change_totals(shape, only_variance, series, value, 1);
+    if (only_variance) {
+        variance_add((RunningVariance *)series->states, double_in(value));
+        return;
     }
-    change_counts(shape, series, row->value, 1);
-    add_number(shape, parts, series, series->back, row);
-    for (Part part = PART_FIRST; parts & CHOICE_PARTS && part < PART_COUNT; part++) {
-        Value *chosen = partial_part(&shape->partial, series->back, part);
-        if (parts & PART_BIT(part) && newer_is_chosen(shape->ev, part, *chosen, row->value)) {
-            value_disown(cx, *chosen);
-            *chosen = value_own(cx, row->value);
-        }
+    series->origin = rank == 0 ? time : series->origin;
+    ValuePlace place = {rank, (Time)((uint64_t)time - (uint64_t)series->origin)};
+    const Accumulation *each = shape->accumulations.items;
+    for (uint32_t left = shape->accumulations.count; left > 0; left--, each++) {
+        each->accumulator->add(each, series->states + each->offset, value, place);
     }
+}
+
+ALWAYS_INLINE void admit(const SeriesShape *shape, bool only_variance, Series *series) {
+    assert(series->entered < series->appended);
+    const SeriesRow *row = series_row(shape, series, series->entered);
+    Value value = value_fresh(&row->value);
+    accumulate(shape, only_variance, series, value, row->time);
+    series->entered++;
     if (!shape->evicts) {
-        value_disown(cx, row->value);
+        release(shape, value);
     }
 }
 
-ALWAYS_INLINE void turn_back_into_front(const SeriesShape *shape, unsigned parts, Series *series) {
-
-    empty_back(shape, parts, series);
-    series->split = series->entered;
-    series->origin = series_row(shape, series, series->split - 1)->time;
-    if (parts == ONLY_SPREAD) {
-        /* The same as below, with the running partial in registers. */
-        double spread[sizeof(RunningVariance) / sizeof(double)] = {0};
-        int64_t count = 0;
-        for (uint64_t i = series->split; i-- > series->left;) {
-            SeriesRow *row = series_row(shape, series, i);
-            if (row->value.kind != VALUE_NULL) {
-                spread[0] = (double)count++; /* so that the division waits for no earlier row */
-                add_number(shape, parts, series, spread, row);
-            }
-            *(RunningVariance *)row->partial = (RunningVariance){spread[0], spread[1], spread[2]};
-        }
-        return;
+void series_add_in_full(const SeriesShape *shape, Series *series, Value value, Time time) {
+    assert(series->entered == series->appended);
+    if (shape->evicts) {
+        append(shape, series, value, time);
+        admit(shape, false, series);
+    } else {
+        accumulate(shape, false, series, value_held(shape, value), time);
     }
-    const double *later = series->back;
+}
+
+/* With the running partial in registers. */
+static void build_front_of_variances(const SeriesShape *shape, Series *series) {
+    RunningVariance later = {0};
+    int64_t count = 0;
     for (uint64_t i = series->split; i-- > series->left;) {
         SeriesRow *row = series_row(shape, series, i);
-        later = memcpy(row->partial, later, shape->partial.width * sizeof(double));
-        if (row->value.kind == VALUE_NULL) {
-            continue;
+        if (is_plain_number(row->value)) {
+            later.count = (double)count++; /* so that the division waits for no earlier row */
+            variance_add(&later, double_in(row->value));
         }
-        add_number(shape, parts, series, row->partial, row);
-        for (Part part = PART_FIRST; parts & CHOICE_PARTS && part < PART_COUNT; part++) {
-            Value *chosen = partial_part(&shape->partial, row->partial, part);
-            if (parts & PART_BIT(part) && !newer_is_chosen(shape->ev, part, row->value, *chosen)) {
-                *chosen = row->value;
-            }
+        *(RunningVariance *)row->partials = later;
+    }
+}
+
+static void build_front(const SeriesShape *shape, Series *series) {
+    const char *later = series->states;
+    for (uint64_t i = series->split; shape->partial_count > 0 && i-- > series->left;) {
+        SeriesRow *row = series_row(shape, series, i);
+        later = memcpy(row->partials, later, shape->partials_size);
+        ValuePlace place = {0, (Time)((uint64_t)row->time - (uint64_t)series->origin)};
+        for (uint32_t k = 0; k < shape->partial_count && reaches_accumulators(shape, row->value);
+             k++) {
+            const Accumulation *partial = &shape->accumulations.items[k];
+            const Accumulator *kind = partial->accumulator;
+            (kind->prepend ? kind->prepend : kind->add)(partial, row->partials + partial->offset,
+                                                        row->value, place);
         }
+    }
+}
+
+static NOT_INLINE void turn_back_into_front(const SeriesShape *shape, Series *series,
+                                            uint64_t split) {
+    empty_back(shape, series);
+    series->split = split;
+    series->origin = series_row(shape, series, split - 1)->time;
+    (shape->form == SERIES_VARIANCE ? build_front_of_variances : build_front)(shape, series);
+}
+
+ALWAYS_INLINE void evict(const SeriesShape *shape, bool only_variance, Series *series) {
+    assert(shape->evicts && series->left < series->entered);
+    if (UNLIKELY(series->left == series->split)) {
+        turn_back_into_front(shape, series, series->entered);
+    }
+    Value value = series_row(shape, series, series->left++)->value;
+    if (reaches_accumulators(shape, value)) {
+        change_totals(shape, only_variance, series, value, -1);
+        for (uint32_t i = shape->partial_count; !only_variance && i < shape->accumulations.count;
+             i++) {
+            const Accumulation *each = &shape->accumulations.items[i];
+            each->accumulator->remove(each, series->states + each->offset, value);
+        }
+    }
+    release(shape, value);
+    if (UNLIKELY(series->components)) {
+        components_evict(shape, series);
+    }
+}
+
+void series_evict(const SeriesShape *shape, Series *series) {
+    evict(shape, false, series);
+}
+
+ALWAYS_INLINE const char *front_of(const SeriesShape *shape, const Series *series) {
+    return series->left < series->split ? series_row(shape, series, series->left)->partials : NULL;
+}
+
+ALWAYS_INLINE Value result(const SeriesShape *shape, Series *series, const Readout *readout) {
+    if (UNLIKELY(series->components) && readout->aggregate->traits & BY_COMPONENT &&
+        components_decide(series)) {
+        return components_result(shape, series, readout);
+    }
+    const Accumulation *own = readout->accumulation;
+    char *state = own ? series->states + own->offset : NULL;
+    const char *front = front_of(shape, series);
+    if (own && front && own->accumulator->merge) {
+        own->accumulator->merge(own, shape->merged, front + own->offset, state);
+        state = shape->merged;
+    }
+    return aggregate_result(readout->aggregate, own, readout->statistic, state, &series->totals);
+}
+
+Value series_result(const SeriesShape *shape, Series *series, const Readout *readout) {
+    return result(shape, series, readout);
+}
+
+void series_results(const SeriesShape *shape, Series *series, Value *slots) {
+    EACH (readout, shape->readouts) {
+        slots[readout->slot] = result(shape, series, readout);
+    }
+}
+
+/* They are merged once for all statistics. */
+ALWAYS_INLINE void results_of_variances(const SeriesShape *shape, Series *series,
+                                        const RunningVariance *front, Value *slots) {
+    const RunningVariance *back = (const RunningVariance *)series->states;
+    RunningVariance whole = {back->count, back->mean, back->squares};
+    whole = front ? variance_merged(*front, whole) : whole;
+    const Readout *readout = shape->readouts.items;
+    for (uint32_t left = shape->readouts.count; left > 0; left--, readout++) {
+        slots[readout->slot] = aggregate_result(readout->aggregate, readout->accumulation,
+                                                readout->statistic, &whole, &series->totals);
+    }
+}
+
+static void fill_slots(const SeriesShape *shape, Value *slots, Value value) {
+    EACH (readout, shape->readouts) {
+        slots[readout->slot] = value;
+    }
+}
+
+ALWAYS_INLINE void slide(const SeriesShape *shape, bool only_variance, Series *series,
+                         const SlidingPlan *plan, Value value, Time now, Value *slots) {
+    append(shape, series, value, now);
+    if (plan->offset.measure == MEASURE_TIME) {
+        now = time_back(now, plan->offset.amount);
+    }
+    while (plan->offset.measure == MEASURE_TIME
+               ? series->entered < series->appended &&
+                     series_row(shape, series, series->entered)->time <= now
+               : series->appended - series->entered > (uint64_t)plan->offset.amount) {
+        admit(shape, only_variance, series);
+    }
+    uint64_t size = (uint64_t)plan->size.amount;
+    Time expired = time_back(now, plan->size.amount);
+    while (plan->size.measure == MEASURE_EVENTS
+               ? series->entered - series->left > size
+               : plan->size.measure == MEASURE_TIME && series->left < series->entered &&
+                     series_row(shape, series, series->left)->time <= expired) {
+        evict(shape, only_variance, series);
+    }
+    /* With many keys, these would not be in the cache when this key next comes. */
+    __builtin_prefetch(series_row(shape, series, series->left + 2));
+    __builtin_prefetch(series_row(shape, series, series->appended + 1), 1);
+    if (UNLIKELY(plan->size.measure == MEASURE_EVENTS && series->entered < size)) {
+        fill_slots(shape, slots, value_null());
+    } else if (only_variance && LIKELY(!series->components)) {
+        results_of_variances(shape, series, (const RunningVariance *)front_of(shape, series),
+                             slots);
+    } else {
+        series_results(shape, series, slots);
+    }
+}
+
+static NOT_INLINE void slide_any(const SeriesShape *shape, Series *series, const SlidingPlan *plan,
+                                 Value value, Time time, Value *slots) {
+    slide(shape, false, series, plan, value, time, slots);
+}
+
+static NOT_INLINE void slide_variances(const SeriesShape *shape, Series *series,
+                                       const SlidingPlan *plan, Value value, Time time,
+                                       Value *slots) {
+    slide(shape, true, series, plan, value, time, slots);
+}
+
+/* A window of one row whose statistics are that row's value, as for lag, needs only its ring. */
+static NOT_INLINE void delay(const SeriesShape *shape, Series *series, uint64_t rows, Value value,
+                             Time time, Value *slots) {
+    if (series->left < series->entered) {
+        release(shape, series_row(shape, series, series->left)->value);
+        series->left = series->split = series->entered;
+    }
+    append(shape, series, value, time);
+    bool is_full = series->appended - series->entered > rows;
+    fill_slots(shape, slots,
+               is_full ? value_fresh(&series_row(shape, series, series->entered++)->value)
+                       : value_null());
+}
+
+/* While a window of rows is full of reals, one comes and one goes, and no total changes. */
+static NOT_INLINE void exchange_real(const SeriesShape *shape, Series *series, Value value,
+                                     Time time, Value *slots) {
+    SeriesRow *row = series_row(shape, series, series->appended);
+    const char *front = series_row(shape, series, ++series->left)->partials;
+    __builtin_prefetch(series_row(shape, series, series->left + 2));
+    series->entered = ++series->appended;
+    row->value = value;
+    row->time = time;
+    variance_add((RunningVariance *)series->states, value.real);
+    results_of_variances(shape, series, (const RunningVariance *)front, slots);
+}
+
+void series_push(const SeriesShape *shape, Series *series, const SlidingPlan *plan, Value input,
+                 Time time, Value *slots) {
+    bool counts_rows = plan->size.measure == MEASURE_EVENTS;
+    if (shape->form == SERIES_VARIANCE) {
+        if (counts_rows && series->totals.real_count == (uint64_t)plan->size.amount &&
+            input.kind == VALUE_REAL && input.length == 0 && plan->offset.amount == 0 &&
+            series->left + 1 < series->split) {
+            exchange_real(shape, series, input, time, slots);
+        } else {
+            slide_variances(shape, series, plan, input, time, slots);
+        }
+    } else if (shape->picks_value && counts_rows && plan->size.amount == 1 &&
+               plan->offset.measure == MEASURE_EVENTS) {
+        delay(shape, series, (uint64_t)plan->offset.amount, input, time, slots);
+    } else {
+        slide_any(shape, series, plan, input, time, slots);
     }
 }
 
 static void serialize_rows(const SeriesShape *shape, Series *series, Snapshot *s) {
-    uint64_t oldest = shape->evicts ? series->left : series->entered;
+    uint64_t oldest = oldest_kept(shape, series);
     uint32_t count = snapshot_count(s, series->appended - oldest);
     for (uint64_t i = oldest; i < oldest + count; i++) {
         if (s->is_loading) {
@@ -225,205 +347,47 @@ static void serialize_rows(const SeriesShape *shape, Series *series, Snapshot *s
     series->appended = oldest + count;
 }
 
+/* Version 1 shares only partials. It has a copy of any other state for each statistic. */
+static void serialize_states(const SeriesShape *shape, Series *series, Snapshot *s) {
+    for (uint32_t i = 0; i < shape->partial_count; i++) {
+        const Accumulation *partial = &shape->accumulations.items[i];
+        accumulation_serialize(partial, series->states + partial->offset, s);
+    }
+    EACH (readout, shape->readouts) {
+        const Accumulation *own = readout->accumulation;
+        if (!own || own->accumulator->merge) {
+            continue;
+        }
+        if (own->statistic == readout->statistic) {
+            accumulation_serialize(own, series->states + own->offset, s);
+        } else if (s->version < 2) {
+            void *copy = ARENA_ZEROED(&s->arena, char, own->size);
+            accumulation_serialize(own, copy, s);
+            accumulation_destroy(own, copy);
+        }
+    }
+}
+
 /* The front stack is built again from its rows. The split is the same, so every bit is. */
 void series_serialize(const SeriesShape *shape, Series *series, Snapshot *s) {
     SNAPSHOT(s, series->left);
     SNAPSHOT(s, series->split);
     SNAPSHOT(s, series->entered);
     serialize_rows(shape, series, s);
-    uint64_t entered = series->entered;
-    if (series->left > series->split || series->split > entered || entered > series->appended) {
+    if (series->left > series->split || series->split > series->entered ||
+        series->entered > series->appended || (!shape->evicts && series->split > 0)) {
         snapshot_fail(s);
     }
-    if (s->is_loading && shape->evicts && series->left < series->split) {
-        series->entered = series->split;
-        turn_back_into_front(shape, shape->partial.parts, series);
-        series->entered = entered;
+    if (s->is_loading && series->left < series->split) {
+        turn_back_into_front(shape, series, series->split);
     }
-    SNAPSHOT(s, series->count);
-    SNAPSHOT(s, series->real_count);
+    SNAPSHOT(s, series->totals.count);
+    SNAPSHOT(s, series->totals.real_count);
     SNAPSHOT(s, series->origin);
-    snapshot_words(s, &series->integer_sum, 2);
-    snapshot_words(s, series->back, shape->partial.offsets[PART_FIRST]);
-    for (Part part = PART_FIRST; part < PART_COUNT; part++) {
-        if (shape->partial.parts & PART_BIT(part)) {
-            snapshot_owned_value(s, partial_part(&shape->partial, series->back, part));
-        }
-    }
-    for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
-        if (shape->extra_offsets[i]) {
-            extra_serialize(&shape->plan->statistics.items[i],
-                            (char *)series + shape->extra_offsets[i], s);
-        }
-    }
-}
-
-ALWAYS_INLINE void evict(const SeriesShape *shape, unsigned parts, Series *series) {
-    if (UNLIKELY(series->left == series->split)) {
-        turn_back_into_front(shape, parts, series);
-    }
-    Value value = series_row(shape, series, series->left++)->value;
-    if (value.kind != VALUE_NULL) {
-        change_counts(shape, series, value, -1);
-    }
-    if (value.kind >= VALUE_NUMERAL) {
-        value_disown(shape->ev->cx, value);
-    }
-}
-
-static Value sum_result(const Series *series, double real_sum) {
-    WideInteger sum = series->integer_sum;
-    if (series->real_count > 0) {
-        return value_real(real_sum);
-    }
-    return sum == (int64_t)sum ? value_integer((int64_t)sum) : value_real((double)sum);
-}
-
-/* `front` may be null. */
-static NOT_INLINE Value merged_result(const SeriesShape *shape, Series *series, double *front,
-                                      uint32_t index) {
-    static const double nothing[MAX_MOMENTS] = {0};
-    const Statistic *statistic = &shape->plan->statistics.items[index];
-    Aggregate aggregate = statistic->aggregate;
-    if (aggregate == AGGREGATE_COUNT) {
-        return value_integer((int64_t)series->count);
-    }
-    if (series->count == 0 && aggregate != AGGREGATE_COUNT_DISTINCT &&
-        aggregate != AGGREGATE_DISTINCT) {
-        return value_null();
-    }
-    if (shape->extra_offsets[index]) {
-        return extra_result(shape->ev, statistic, (char *)series + shape->extra_offsets[index],
-                            series->count);
-    }
-    Part part = part_for(aggregate);
-    if (part == PART_COUNT) {
-        __builtin_unreachable();
-    }
-    const double *older = front ? partial_part(&shape->partial, front, part) : nothing;
-    const double *newer = partial_part(&shape->partial, series->back, part);
-    if (part == PART_SUM) {
-        return sum_result(series, *older + *newer);
-    }
-    if (part == PART_SLOPE) {
-        Trendline line = trendline_merged(*(const Trendline *)older, *(const Trendline *)newer);
-        return value_real(line.products / line.times.squares);
-    }
-    if (part == PART_MOMENTS) {
-        size_t count = (size_t)statistic->parameters->integer;
-        Value *moments = ARENA_ARRAY(&shape->ev->arena, Value, count);
-        for (size_t k = 0; k < count; k++) {
-            moments[k] = value_real((older[k] + newer[k]) / (double)series->count);
-        }
-        return value_list(moments, count);
-    }
-    Value earlier = front ? *(const Value *)older : value_null();
-    return newer_is_chosen(shape->ev, part, earlier, *(const Value *)newer) ? *(const Value *)newer
-                                                                            : earlier;
-}
-
-ALWAYS_INLINE void results(const SeriesShape *shape, unsigned parts, Series *series, Value *slots) {
-    double *front =
-        series->left < series->split ? series_row(shape, series, series->left)->partial : NULL;
-    RunningVariance spread = {0};
-    if (parts & PART_BIT(PART_SPREAD)) {
-        spread = front
-                     ? variance_merged(*(RunningVariance *)front, *(RunningVariance *)series->back)
-                     : *(RunningVariance *)series->back;
-        /* So that the mean of whole numbers is the nearest double to it. */
-        spread.mean =
-            series->real_count == 0 ? (double)series->integer_sum / spread.count : spread.mean;
-    }
-    for (uint32_t i = 0; i < shape->plan->statistics.count; i++) {
-        const Statistic *statistic = &shape->plan->statistics.items[i];
-        slots[statistic->slot] =
-            statistic->aggregate >= AGGREGATE_AVG && statistic->aggregate <= AGGREGATE_STDDEV
-                ? variance_result(spread, statistic->aggregate)
-                : merged_result(shape, series, front, i);
-    }
-}
-
-void series_append(const SeriesShape *shape, Series *series, Value value, Time time) {
-    append(shape, series, value, time);
-}
-
-void series_admit(const SeriesShape *shape, Series *series) {
-    admit(shape, shape->partial.parts, series);
-}
-
-void series_evict(const SeriesShape *shape, Series *series) {
-    evict(shape, shape->partial.parts, series);
-}
-
-void series_results(const SeriesShape *shape, Series *series, Value *slots) {
-    results(shape, shape->partial.parts, series, slots);
-}
-
-ALWAYS_INLINE void slide(const SeriesShape *shape, unsigned parts, Series *series,
-                         const SlidingPlan *plan, Value value) {
-    Evaluator *ev = shape->ev;
-    Time now = ev->event->head->time;
-    append(shape, series, value, now);
-    if (plan->offset.measure == MEASURE_TIME) {
-        now = time_back(now, plan->offset.amount);
-    }
-    while (plan->offset.measure == MEASURE_TIME
-               ? series->entered < series->appended &&
-                     series_row(shape, series, series->entered)->time <= now
-               : series->appended - series->entered > (uint64_t)plan->offset.amount) {
-        admit(shape, parts, series);
-    }
-    uint64_t size = (uint64_t)plan->size.amount;
-    while (plan->size.measure == MEASURE_EVENTS
-               ? series->entered - series->left > size
-               : plan->size.measure == MEASURE_TIME && series->left < series->entered &&
-                     series_row(shape, series, series->left)->time <=
-                         time_back(now, plan->size.amount)) {
-        evict(shape, parts, series);
-    }
-    /* With many keys, these would not be in the cache when this key next comes. */
-    __builtin_prefetch(series_row(shape, series, series->left + 2));
-    __builtin_prefetch(series_row(shape, series, series->appended + 1), 1);
-    if (LIKELY(plan->size.measure != MEASURE_EVENTS || series->entered >= size)) {
-        results(shape, parts, series, ev->slots);
-        return;
-    }
-    EACH (statistic, plan->series.statistics) {
-        ev->slots[statistic->slot] = value_null();
-    }
-}
-
-static NOT_INLINE void slide_any(const SeriesShape *shape, Series *series, const SlidingPlan *plan,
-                                 Value value) {
-    if (shape->partial.parts == ONLY_SPREAD) {
-        slide(shape, ONLY_SPREAD, series, plan, value);
-    } else {
-        slide(shape, shape->partial.parts, series, plan, value);
-    }
-}
-
-/* Means and deviations of the last n reals are what most rules ask for. While such a window is
- * full of reals, one comes and one goes, and none of the counts changes. */
-void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
-    Evaluator *ev = shape->ev;
-    Value value = evaluate(ev, plan->series.input);
-    if (!shape->has_only_spread || value.kind != VALUE_REAL ||
-        plan->size.measure != MEASURE_EVENTS || plan->offset.amount != 0 ||
-        series->real_count != (uint64_t)plan->size.amount || series->left + 1 >= series->split) {
-        slide_any(shape, series, plan, value);
-        return;
-    }
-    SeriesRow *row = series_row(shape, series, series->appended);
-    const RunningVariance *front =
-        (const RunningVariance *)series_row(shape, series, ++series->left)->partial;
-    __builtin_prefetch(series_row(shape, series, series->left + 2));
-    series->entered = ++series->appended;
-    row->value = value;
-    row->time = ev->event->head->time;
-    partial_add_number(&shape->partial, ONLY_SPREAD, series->back, value.real, 0);
-    RunningVariance spread = variance_merged(
-        *front, (RunningVariance){series->back[0], series->back[1], series->back[2]});
-    EACH (statistic, plan->series.statistics) {
-        ev->slots[statistic->slot] = variance_result(spread, statistic->aggregate);
+    snapshot_words(s, &series->totals.integer_sum, 2);
+    serialize_states(shape, series, s);
+    if (s->version >= 2) {
+        SNAPSHOT(s, series->totals.unit);
+        components_serialize(shape, series, s);
     }
 }

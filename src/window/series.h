@@ -1,35 +1,50 @@
-/* A window on one expression's values, and its statistics, at amortised O(1) for each value.
+/* A window on one expression's values, and its statistics, at amortised O(1) for each value beside
+ * the cost of the accumulators.
  *
  *     left          split         entered       appended
  *      | front stack  | back stack  | pending     |
  *
- * Each row of the front has the partial from itself to the split, and one partial stands for the
- * whole back, so a result merges two. When the front runs out, the back is turned into it. Counts
- * and integers are exact, and are simply subtracted. */
+ * A value is appended, then admitted to the window, then evicted. Each row of the front has the
+ * partials from itself to the split, and one set of partials stands for the whole back, so a result
+ * merges two. When the front runs out, the back is turned into it. The states that are not partials
+ * are told of each value that comes and goes. */
 #ifndef WINDOW_SERIES_H
 #define WINDOW_SERIES_H
 
-#include "ir/window.h"
-#include "value/snapshot.h"
-#include "window/partial.h"
+#include "expr/aggregates/aggregate.h"
+#include "expr/aggregates/sums.h"
 
-__extension__ typedef __int128 WideInteger __attribute__((aligned(8)));
+/* Which accumulators a series has, where that lets it add a value without a call. */
+typedef enum SeriesForm { SERIES_ANY, SERIES_COUNT, SERIES_SUM, SERIES_VARIANCE } SeriesForm;
 
+/* How one statistic is found. */
+typedef struct Readout {
+    const AggregateFunction *aggregate;
+    const Statistic *statistic;
+    const Accumulation *accumulation; /* null if the totals are enough */
+    uint32_t slot;
+} Readout;
+
+/* What is the same for all keys. */
 typedef struct SeriesShape {
     Evaluator *ev;
     const SeriesPlan *plan;
-    PartialShape partial;
-    bool evicts;          /* otherwise only pending values are kept */
-    bool has_extras;      /* statistics with a state of their own */
-    bool has_only_spread; /* avg, variance and stddev */
-    uint32_t *extra_offsets;
-    size_t row_size, state_size;
+    SeriesForm form;
+    bool is_numeric;
+    bool evicts;                       /* otherwise only pending values are kept */
+    bool by_component;                 /* some statistic is */
+    bool picks_value;                  /* every statistic does */
+    ARRAY(Accumulation) accumulations; /* the partials come first */
+    ARRAY(Readout) readouts;
+    uint32_t partial_count;
+    size_t partials_size, row_size, state_size;
+    char *merged; /* room for the partials of a whole window */
 } SeriesShape;
 
 typedef struct SeriesRow {
     Value value;
     Time time;
-    double partial[];
+    _Alignas(8) char partials[];
 } SeriesRow;
 
 /* `state_size` bytes; zeroed ones are an empty series. */
@@ -37,31 +52,60 @@ typedef struct Series {
     char *ring;
     uint64_t mask;
     uint64_t left, split, entered, appended;
-    uint64_t count, real_count; /* of the values in the window that are not null */
-    WideInteger integer_sum;
-    Time origin; /* from which a slope's times count */
-    double back[];
+    Time origin;                   /* from which the values' times count */
+    struct Components *components; /* null unless the window holds a list */
+    ValueTotals totals;
+    _Alignas(8) char states[]; /* the partials of the back, and then the others */
 } Series;
 
-SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts);
-void series_destroy(const SeriesShape *shape, Series *series); /* and leaves it empty */
+SeriesShape series_shape_for(Evaluator *ev, const SeriesPlan *plan, AggregateUse use);
 
+/* For OVER. */
+static inline SeriesShape series_shape(Evaluator *ev, const SeriesPlan *plan, bool evicts) {
+    return series_shape_for(ev, plan, evicts ? USE_SLIDING : USE_GROWING);
+}
+
+void series_destroy(const SeriesShape *shape, Series *series); /* and leaves it empty */
 void series_serialize(const SeriesShape *shape, Series *series, Snapshot *s);
 
-/* A value is appended, then admitted to the window, then evicted. */
-void series_append(const SeriesShape *shape, Series *series, Value value, Time time);
-void series_admit(const SeriesShape *shape, Series *series);
+void series_add_in_full(const SeriesShape *shape, Series *series, Value value, Time time);
 void series_evict(const SeriesShape *shape, Series *series);
 
-/* Puts each statistic in its slot. Lists and maps last until the series changes. */
+/* Lists and maps last until the series changes or the arena is rewound. */
+Value series_result(const SeriesShape *shape, Series *series, const Readout *readout);
 void series_results(const SeriesShape *shape, Series *series, Value *slots);
 
-/* Takes the evaluator's row into a sliding window, and gives the results for it. */
-void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan);
+/* Takes a row's value into a sliding window, and puts the results for that row in their slots. */
+void series_push(const SeriesShape *shape, Series *series, const SlidingPlan *plan, Value input,
+                 Time time, Value *slots);
+
+static inline void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
+    Evaluator *ev = shape->ev;
+    series_push(shape, series, plan, evaluate(ev, plan->series.input), ev->event->head->time,
+                ev->slots);
+}
 
 static inline SeriesRow *series_row(const SeriesShape *shape, const Series *series,
                                     uint64_t index) {
     return (SeriesRow *)(series->ring + (index & series->mask) * shape->row_size);
+}
+
+/* Appends a value and admits it. None may be pending. */
+ALWAYS_INLINE void series_add(const SeriesShape *shape, Series *series, Value value, Time time) {
+    bool is_number = value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
+    if (shape->form == SERIES_ANY || shape->evicts ||
+        (shape->form != SERIES_COUNT && UNLIKELY(!is_number || series->components))) {
+        series_add_in_full(shape, series, value, time);
+    } else if (shape->form == SERIES_COUNT) {
+        series->totals.count += value.kind != VALUE_NULL;
+    } else {
+        totals_change(&series->totals, value, 1);
+        if (shape->form == SERIES_SUM) {
+            *(double *)series->states += double_in(value);
+        } else {
+            variance_add((RunningVariance *)series->states, double_in(value));
+        }
+    }
 }
 
 #endif

@@ -1,85 +1,123 @@
-/* The aggregates, and the arithmetic that their forms share. */
+/* The table of aggregates, through which OVER, AGGREGATE and the aggregates of lists all go.
+ *
+ * To add one, define an AggregateFunction in the file of its family, and name it at the end of
+ * AGGREGATES. A lookup is O(1); each family's file gives the cost of its states. */
 #ifndef EXPR_AGGREGATES_AGGREGATE_H
 #define EXPR_AGGREGATES_AGGREGATE_H
 
-#include "expr/convert.h"
-#include "value/identity.h"
+#include "expr/aggregates/accumulator.h"
+#include "expr/aggregates/choices.h"
+#include "expr/function.h"
 
-/* The `variant` of an aggregate's function. */
+/* Each with its number of arguments, and whether it also takes a list. Checkpoints know an
+ * aggregate by its name, and those of version 1 by its place in this list. */
+#define AGGREGATES(X)                          \
+    X(COUNT, count, 1, true)                   \
+    X(FIRST, first, 1, true)                   \
+    X(LAST, last, 1, true)                     \
+    X(MIN, min, 1, true)                       \
+    X(MAX, max, 1, true)                       \
+    X(COUNT_DISTINCT, count_distinct, 1, true) \
+    X(DISTINCT, distinct, 1, true)             \
+    X(COUNTS, counts, 1, true)                 \
+    X(DISTRIBUTION, distribution, 1, true)     \
+    X(SUM, sum, 1, true)                       \
+    X(AVG, avg, 1, true)                       \
+    X(VARIANCE, variance, 1, true)             \
+    X(STDDEV, stddev, 1, true)                 \
+    X(MEDIAN, median, 1, true)                 \
+    X(QUANTILE, quantile, 2, true)             \
+    X(MOMENTS, moments, 2, true)               \
+    X(HISTOGRAM, histogram, 2, true)           \
+    X(SLOPE, slope, 1, false)                  \
+    X(EWMA, ewma, 2, false)                    \
+    X(CUSUM, cusum, 3, false)
+
+/* The `variant` of an aggregate's function, and the `aggregate` of a statistic. */
 typedef enum Aggregate {
     AGGREGATE_DEFINED = -1, /* by the host; a statistic has its name for a parameter */
-    AGGREGATE_COUNT,
-    AGGREGATE_FIRST,
-    AGGREGATE_LAST,
-    AGGREGATE_MIN,
-    AGGREGATE_MAX,
-    AGGREGATE_COUNT_DISTINCT,
-    AGGREGATE_DISTINCT,
-    AGGREGATE_COUNTS,
-    AGGREGATE_DISTRIBUTION,
-    /* The rest read numbers. */
-    AGGREGATE_SUM,
-    AGGREGATE_AVG,
-    AGGREGATE_VARIANCE,
-    AGGREGATE_STDDEV,
-    AGGREGATE_MEDIAN,
-    AGGREGATE_QUANTILE,
-    AGGREGATE_MOMENTS,
-    AGGREGATE_HISTOGRAM,
-    AGGREGATE_SLOPE,
-    AGGREGATE_EWMA,
-    AGGREGATE_CUSUM,
+#define X(NAME, name, arguments, takes_list) AGGREGATE_##NAME,
+    AGGREGATES(X)
+#undef X
 } Aggregate;
+
+typedef enum AggregateTrait {
+    READS_NUMBERS = 1, /* its values are integers and reals, and other text is skipped */
+    BY_COMPONENT = 2,  /* of lists of numbers, it is the list of its results for each component */
+    ANSWERS_EMPTY = 4, /* otherwise no values give null */
+    NEEDS_TIME = 8,
+    KEEPS_UNIT = 16,  /* its result is in the unit of its values */
+    PICKS_VALUE = 32, /* of one value, whichever it is, it is that value */
+    OF_NUMBERS = READS_NUMBERS | BY_COMPONENT,
+} AggregateTrait;
+
+/* How it is found over all trends of a window without listing them, if it can be. */
+typedef enum TrendForm {
+    TRENDS_NONE,
+    TRENDS_COUNT,
+    TRENDS_SUM,
+    TRENDS_MEAN,
+    TRENDS_LEAST,
+    TRENDS_GREATEST,
+} TrendForm;
+
+/* What a result points to lasts until the state changes or the arena is rewound. */
+typedef Value AggregateResult(const Accumulation *self, const Statistic *statistic, void *state,
+                              const ValueTotals *totals);
+
+typedef struct AggregateFunction {
+    const Accumulator *accumulator; /* null if the totals are enough */
+    AggregateResult *result;
+    unsigned traits;
+    /* Why the arguments after the first do not suit it, or null. */
+    const char *(*fault)(const Value *parameters);
+    TrendForm over_trends;
+} AggregateFunction;
+
+#define X(NAME, name, arguments, takes_list) extern const AggregateFunction name##_aggregate;
+AGGREGATES(X)
+#undef X
+extern const AggregateFunction host_aggregate;
+
+const AggregateFunction *aggregate_of(const Statistic *statistic);
 
 /* The name by which signatures know its aggregate. */
 const char *statistic_name(const Statistic *statistic);
 
-enum { MAX_MOMENTS = 16 };
+/* Its `slot` is 0. `parameters` are the arguments after the first. */
+Statistic statistic_of_function(const Function *function, const Value *parameters);
 
-/* The count, mean and squared deviations of some numbers. Equal numbers give exactly 0. */
-typedef struct RunningVariance {
-    double count, mean, squares;
-} RunningVariance;
+/* Whether values can leave its window. */
+bool statistic_can_slide(const Statistic *statistic);
 
-/* Chan's formula. */
-static inline RunningVariance variance_merged(RunningVariance a, RunningVariance b) {
-    if (a.count == 0 || b.count == 0) {
-        return a.count == 0 ? b : a;
-    }
-    double count = a.count + b.count;
-    double gap = b.mean - a.mean;
-    double shift = gap * (b.count / count);
-    return (RunningVariance){count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};
-}
+/* Its `offset` is 0, and so is its `size` if it has no accumulator. */
+Accumulation statistic_accumulation(Evaluator *ev, const Statistic *statistic, AggregateUse use);
 
-static inline Value variance_result(RunningVariance spread, Aggregate aggregate) {
-    if (spread.count < (aggregate == AGGREGATE_AVG ? 1 : 2)) {
+/* `run` for the function of every aggregate. */
+Value aggregate_of_list(const Call *call);
+
+/* Warns, once in a run, that lists of these two lengths have met in an aggregate. */
+void aggregate_note_lengths(Evaluator *ev, uint32_t one, uint32_t other);
+
+/* Whether it is a list of numbers, nulls and such lists. */
+bool is_list_of_numbers(Evaluator *ev, Value value);
+
+ALWAYS_INLINE Value aggregate_result(const AggregateFunction *aggregate, const Accumulation *self,
+                                     const Statistic *statistic, void *state,
+                                     const ValueTotals *totals) {
+    if (UNLIKELY(totals->count == 0) && !(aggregate->traits & ANSWERS_EMPTY)) {
         return value_null();
     }
-    if (aggregate == AGGREGATE_AVG) {
-        return value_real(spread.mean);
+    Value result = aggregate->result(self, statistic, state, totals);
+    if (UNLIKELY(totals->unit != 0) && aggregate->traits & KEEPS_UNIT &&
+        result.kind != VALUE_NULL) {
+        result.length = totals->unit;
     }
-    double variance = spread.squares / (spread.count - 1);
-    return value_real(aggregate == AGGREGATE_STDDEV ? sqrt(variance) : variance);
+    return result;
 }
 
-bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign);
-
-/* Whether a value is below (-1) or above (1) its rival. Text that is no number loses to a number.
- */
-static inline bool is_more_extreme(Evaluator *ev, Value value, Value rival, int sign) {
-    return value.kind == rival.kind && value.kind < VALUE_NUMERAL
-               ? identity_sign(value, rival) * sign > 0
-               : is_more_extreme_in_full(ev, value, rival, sign);
+static inline bool is_number_between(Value value, double low, double high) {
+    return value_is_number(value) && real_in(value) >= low && real_in(value) <= high;
 }
-
-/* The number that lies `share` of the way from `below` to `above`. */
-Value interpolated(Value below, Value above, double share);
-
-/* How many of a histogram's ascending edges are at most `number`. */
-uint32_t histogram_bin(Value edges, double number);
-
-/* Why the arguments after the first do not suit the aggregate, or null if they do. */
-const char *aggregate_fault(Aggregate aggregate, const Value *parameters);
 
 #endif

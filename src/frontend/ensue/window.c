@@ -25,29 +25,30 @@ bool is_aggregate_call(const Compiler *c, const Node *node) {
 
 Statistic compile_statistic(Compiler *c, const Node *call) {
     const Function *function = function_of_program(c->program, function_called(c, call));
-    Statistic statistic = {.aggregate = function->variant};
-    if (statistic.aggregate == AGGREGATE_DEFINED) {
-        statistic.parameters[0] = value_text(text_of(function->name));
-    }
+    Value parameters[MAX_AGGREGATE_PARAMETERS] = {0};
     for (uint32_t i = 1; i < call->children.count; i++) {
-        statistic.parameters[i - 1] = constant_value(c, child_of(call, i));
+        parameters[i - 1] = constant_value(c, child_of(call, i));
     }
-    const char *fault = aggregate_fault(statistic.aggregate, statistic.parameters);
+    Statistic statistic = statistic_of_function(function, parameters);
+    const AggregateFunction *aggregate = aggregate_of(&statistic);
+    const char *fault = aggregate->fault ? aggregate->fault(parameters) : NULL;
     if (fault) {
         source_fail(c->source, child_of(call, 1)->offset, "%s", fault);
     }
     return statistic;
 }
 
-static SeriesPlan compile_series(Compiler *c, Rule *rule, const Node *call, Aggregate aggregate) {
+static SeriesPlan compile_series(Compiler *c, Rule *rule, const Node *call,
+                                 const Statistic *statistic) {
+    unsigned traits = aggregate_of(statistic)->traits;
     const Node *argument = child_of(call, 0);
-    if (argument->kind == NODE_STAR && aggregate == AGGREGATE_COUNT) {
+    if (argument->kind == NODE_STAR && node_calls(call, "count")) {
         emit_constant(c, value_boolean(true));
     } else {
         emit_expression(c, &(Site){PLACE_ROW, rule, .streams = &rule->sources}, argument);
     }
-    c->program->uses_time |= aggregate == AGGREGATE_SLOPE;
-    return (SeriesPlan){.input = take_expr(c), .is_numeric = aggregate >= AGGREGATE_SUM};
+    c->program->uses_time |= (traits & NEEDS_TIME) != 0;
+    return (SeriesPlan){.input = take_expr(c), .is_numeric = traits & READS_NUMBERS};
 }
 
 static bool series_equal(const SeriesPlan *a, const SeriesPlan *b) {
@@ -109,10 +110,10 @@ static void emit_lag(Compiler *c, Rule *rule, const Node *node) {
     }
     int64_t rows =
         node->children.count == 2 ? constant_count(c, child_of(node, 1), MAX_WINDOW_EVENTS) : 1;
+    Statistic last = {.aggregate = AGGREGATE_LAST};
     SlidingPlan wanted = {
-        compile_series(c, rule, node, AGGREGATE_LAST), {MEASURE_EVENTS, 1}, {MEASURE_EVENTS, rows}};
-    emit_statistic(c, rule, &sliding_like(c, rule, wanted)->series,
-                   (Statistic){.aggregate = AGGREGATE_LAST});
+        compile_series(c, rule, node, &last), {MEASURE_EVENTS, 1}, {MEASURE_EVENTS, rows}};
+    emit_statistic(c, rule, &sliding_like(c, rule, wanted)->series, last);
 }
 
 void emit_sliding(Compiler *c, const Site *site, const Node *node) {
@@ -134,7 +135,7 @@ void emit_sliding(Compiler *c, const Site *site, const Node *node) {
         source_fail(c->source, call->offset, "OVER follows an aggregate, as in avg(x) OVER 5 min");
     }
     Statistic statistic = compile_statistic(c, call);
-    SlidingPlan wanted = {compile_series(c, site->rule, call, statistic.aggregate),
+    SlidingPlan wanted = {compile_series(c, site->rule, call, &statistic),
                           compile_size(c, child_of(node, 1)),
                           node->children.count == 3 ? compile_size(c, child_of(node, 2))
                                                     : (WindowSize){MEASURE_EVENTS, 0}};
@@ -142,7 +143,7 @@ void emit_sliding(Compiler *c, const Site *site, const Node *node) {
         (wanted.size.measure != MEASURE_ALL && wanted.size.amount == 0)) {
         source_fail(c->source, ARRAY_LAST(node->children)->offset, "this window could hold no row");
     }
-    if (statistic.aggregate >= AGGREGATE_EWMA && wanted.size.measure != MEASURE_ALL) {
+    if (!statistic_can_slide(&statistic) && wanted.size.measure != MEASURE_ALL) {
         source_fail(c->source, child_of(node, 1)->offset,
                     "%s forgets by itself, and takes only OVER ALL", SHOWN(call->name));
     }
@@ -159,12 +160,12 @@ void emit_group_statistic(Compiler *c, const Site *site, const Node *call) {
     Rule *rule = site->rule;
     GroupPlan *group = site->group;
     Statistic statistic = compile_statistic(c, call);
-    if (statistic.aggregate >= AGGREGATE_EWMA && group->slide < group->within) {
+    if (!statistic_can_slide(&statistic) && group->slide < group->within) {
         source_fail(c->source, call->offset,
                     "%s cannot be used in windows that overlap; use OVER ALL", SHOWN(call->name));
     }
     swap_scopes(scope_of(c, rule), site->gathered);
-    SeriesPlan wanted = compile_series(c, rule, call, statistic.aggregate);
+    SeriesPlan wanted = compile_series(c, rule, call, &statistic);
     wanted.is_flattened = expr_reads_step_list(rule->pattern, wanted.input);
     swap_scopes(scope_of(c, rule), site->gathered);
     uint32_t number = 0;

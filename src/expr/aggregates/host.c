@@ -1,14 +1,39 @@
-#include "window/fold.h"
+/* The aggregates that the host has defined. Their partials are values of any size, so the state has
+ * two stacks of its own, like those of a series. A value that comes and goes costs one start and
+ * two merges, and a result one merge and a finish. */
+#include "expr/aggregates/aggregate.h"
+#include "expr/definition.h"
+
+/* It owns its values. */
+typedef struct Fold {
+    const Definition *definition;
+    ARRAY(Value) front; /* the partial from each value to the split; the oldest is on top */
+    ARRAY(Value) back;  /* the partial of each later value alone, if values ever leave */
+    Value of_back;
+    bool has_back;
+} Fold;
+
+static Fold *fold_in(const Accumulation *self, void *state) {
+    Fold *fold = state;
+    if (!fold->definition) {
+        fold->definition =
+            definition_named(self->ev->program, text_in(self->statistic->parameters[0]));
+    }
+    return fold;
+}
 
 static Value merged(Evaluator *ev, const Fold *fold, Value older, Value newer) {
     return definition_call(ev, fold->definition, fold->definition->apply, (Value[]){older, newer},
                            2);
 }
 
-void fold_add(Evaluator *ev, Fold *fold, Value value, bool will_leave) {
+static void fold_add(const Accumulation *self, void *state, Value value, ValuePlace place) {
+    Evaluator *ev = self->ev;
+    Fold *fold = fold_in(self, state);
+    (void)place;
     ArenaMark mark = arena_mark(&ev->arena);
     Value partial = definition_call(ev, fold->definition, fold->definition->start, &value, 1);
-    if (will_leave) {
+    if (self->use == USE_SLIDING) {
         ARRAY_PUSH(ev->cx, fold->back, value_own(ev->cx, partial));
     }
     partial =
@@ -35,7 +60,10 @@ static void turn_back_into_front(Evaluator *ev, Fold *fold) {
     fold->has_back = false;
 }
 
-void fold_drop_oldest(Evaluator *ev, Fold *fold) {
+static void fold_remove(const Accumulation *self, void *state, Value value) {
+    Evaluator *ev = self->ev;
+    Fold *fold = fold_in(self, state);
+    (void)value;
     if (fold->front.count == 0) {
         turn_back_into_front(ev, fold);
     }
@@ -44,14 +72,21 @@ void fold_drop_oldest(Evaluator *ev, Fold *fold) {
     }
 }
 
-Value fold_result(Evaluator *ev, const Fold *fold) {
+static Value fold_result(const Accumulation *self, const Statistic *statistic, void *state,
+                         const ValueTotals *totals) {
+    Evaluator *ev = self->ev;
+    const Fold *fold = fold_in(self, state);
+    (void)statistic, (void)totals;
     Value partial = fold->front.count == 0 ? fold->of_back
                     : fold->has_back ? merged(ev, fold, ARRAY_LAST(fold->front), fold->of_back)
                                      : ARRAY_LAST(fold->front);
-    return definition_call(ev, fold->definition, fold->definition->finish, &partial, 1);
+    Value result = definition_call(ev, fold->definition, fold->definition->finish, &partial, 1);
+    return self->use == USE_LIST ? value_copy_to_arena(result, &ev->arena) : result;
 }
 
-void fold_destroy(Context *cx, Fold *fold) {
+static void fold_destroy(const Accumulation *self, void *state) {
+    Context *cx = self->ev->cx;
+    Fold *fold = state;
     EACH (partial, fold->front) {
         value_disown(cx, *partial);
     }
@@ -63,7 +98,9 @@ void fold_destroy(Context *cx, Fold *fold) {
     ARRAY_FREE(cx, fold->back);
 }
 
-void fold_serialize(Fold *fold, Snapshot *s) {
+static void fold_serialize(const Accumulation *self, void *state, Snapshot *s) {
+    Fold *fold = state;
+    (void)self;
     SNAPSHOT_ARRAY(s, fold->front);
     EACH (partial, fold->front) {
         snapshot_owned_value(s, partial);
@@ -75,3 +112,8 @@ void fold_serialize(Fold *fold, Snapshot *s) {
     snapshot_owned_value(s, &fold->of_back);
     SNAPSHOT(s, fold->has_back);
 }
+
+static const Accumulator fold_accumulator = {sizeof(Fold), .add = fold_add, .remove = fold_remove,
+                                             .destroy = fold_destroy, .serialize = fold_serialize};
+
+const AggregateFunction host_aggregate = {&fold_accumulator, .result = fold_result};

@@ -1,7 +1,8 @@
-#include "window/ranks.h"
+#include "expr/aggregates/ranks.h"
 
-#include "expr/aggregates/aggregate.h"
 #include "value/identity.h"
+
+#include <assert.h>
 
 struct Ranks {
     Value number;
@@ -73,7 +74,9 @@ void ranks_remove(Context *cx, Ranks **root, Value number) {
     memory_free(cx, node, sizeof *node);
 }
 
-static Value number_at(const Ranks *node, uint64_t rank) {
+Value ranks_at(const Ranks *root, uint64_t rank) {
+    const Ranks *node = root;
+    assert(rank < total_of(root));
     for (;;) {
         uint64_t below = total_of(node->sides[0]);
         if (rank >= below && rank < below + node->copies) {
@@ -83,14 +86,6 @@ static Value number_at(const Ranks *node, uint64_t rank) {
         rank -= is_above ? below + node->copies : 0;
         node = node->sides[is_above];
     }
-}
-
-Value ranks_quantile(const Ranks *root, double share) {
-    double place = share * (double)(root->total - 1);
-    Value below = number_at(root, (uint64_t)place);
-    return place == floor(place)
-               ? below
-               : interpolated(below, number_at(root, (uint64_t)place + 1), place - floor(place));
 }
 
 void ranks_destroy(Context *cx, Ranks *root) {

@@ -1,0 +1,88 @@
+/* first, last, min and max. The state is a partial that holds the chosen value, or null. Each
+ * operation is one comparison, and a copy if the choice changes. */
+#include "expr/aggregates/choices.h"
+
+#include "expr/aggregates/aggregate.h"
+
+static bool is_no_number(Evaluator *ev, Value value) {
+    return value.kind == VALUE_LIST ||
+           (value.kind == VALUE_TEXT && number_meant(ev, value).kind == VALUE_NULL);
+}
+
+bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign) {
+    bool loses = is_no_number(ev, value);
+    if (loses == is_no_number(ev, rival)) {
+        return identity_compare(value, rival) * sign > 0;
+    }
+    Value loser = loses ? value : rival;
+    if (loser.kind == VALUE_TEXT) {
+        evaluator_note_mismatch(ev, loser);
+    }
+    return !loses;
+}
+
+/* In the order in which checkpoints hold them, after the partials of numbers. */
+typedef enum Preference { PREFERS_FIRST = 5, PREFERS_LAST, PREFERS_MIN, PREFERS_MAX } Preference;
+
+/* Either may be null. */
+ALWAYS_INLINE bool chooses_newer(const Accumulation *self, Value older, Value newer) {
+    Preference preference = (Preference)self->accumulator->saved_order;
+    if (older.kind == VALUE_NULL || newer.kind == VALUE_NULL) {
+        return older.kind == VALUE_NULL;
+    }
+    return preference == PREFERS_LAST ||
+           (preference != PREFERS_FIRST &&
+            is_more_extreme(self->ev, newer, older, preference == PREFERS_MIN ? -1 : 1));
+}
+
+static void choice_add(const Accumulation *self, void *state, Value value, ValuePlace place) {
+    Value *chosen = state;
+    (void)place;
+    if (chooses_newer(self, *chosen, value)) {
+        value = accumulation_keep(self, value);
+        accumulation_release(self, *chosen);
+        *chosen = value;
+    }
+}
+
+static void choice_prepend(const Accumulation *self, void *state, Value value, ValuePlace place) {
+    Value *chosen = state;
+    (void)place;
+    *chosen = chooses_newer(self, value, *chosen) ? *chosen : value;
+}
+
+static void choice_merge(const Accumulation *self, void *merged, const void *older,
+                         const void *newer) {
+    const Value *a = older;
+    const Value *b = newer;
+    *(Value *)merged = chooses_newer(self, *a, *b) ? *b : *a;
+}
+
+static void choice_destroy(const Accumulation *self, void *state) {
+    accumulation_release(self, *(Value *)state);
+}
+
+static void choice_serialize(const Accumulation *self, void *state, Snapshot *s) {
+    (void)self;
+    snapshot_owned_value(s, state);
+}
+
+static Value choice_result(const Accumulation *self, const Statistic *statistic, void *state,
+                           const ValueTotals *totals) {
+    (void)self, (void)statistic, (void)totals;
+    return value_fresh(state);
+}
+
+#define CHOICE(preference)                                                                     \
+    (&(const Accumulator){sizeof(Value), .is_shared = true, .saved_order = (preference),       \
+                          .add = choice_add, .prepend = choice_prepend, .merge = choice_merge, \
+                          .destroy = choice_destroy, .serialize = choice_serialize})
+
+const AggregateFunction first_aggregate = {CHOICE(PREFERS_FIRST), choice_result,
+                                           .traits = PICKS_VALUE};
+const AggregateFunction last_aggregate = {CHOICE(PREFERS_LAST), choice_result,
+                                          .traits = PICKS_VALUE};
+const AggregateFunction min_aggregate = {CHOICE(PREFERS_MIN), choice_result, BY_COMPONENT,
+                                         .over_trends = TRENDS_LEAST};
+const AggregateFunction max_aggregate = {CHOICE(PREFERS_MAX), choice_result, BY_COMPONENT,
+                                         .over_trends = TRENDS_GREATEST};
