@@ -2,6 +2,7 @@
 #ifndef FRONTEND_SOURCE_H
 #define FRONTEND_SOURCE_H
 
+#include "base/array.h"
 #include "base/text.h"
 
 typedef struct SourceText {
@@ -9,6 +10,13 @@ typedef struct SourceText {
     const char *name;
     Text text;
 } SourceText;
+
+typedef struct Name {
+    Text text;
+    uint32_t offset;
+} Name;
+
+typedef ARRAY(Name) NameList;
 
 /* Both give file:line:column, the message, and the line with a caret under `offset`. */
 __attribute__((noreturn)) void source_fail(const SourceText *source, uint32_t offset,

@@ -4,7 +4,7 @@
  * that is about a single event becomes a column, worked out once when the event arrives. So
  * `a.x * 2 < abs(b.y)` compares two columns, which an index can serve. */
 #include "expr/function.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 uint32_t step_named(const Pattern *pattern, const Node *node) {
     for (uint32_t step = 0; node->kind == NODE_NAME && step < pattern->steps.count; step++) {

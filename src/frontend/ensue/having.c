@@ -1,5 +1,5 @@
 /* A HAVING on the length of a step, under SLIDE, is a tighter count for the search. */
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 /* Each count is a place in the automaton, and so a node for each event. */
 enum { LONGEST_FOLDED = 1000 };

@@ -1,5 +1,5 @@
 /* A pattern's steps, key and clauses. */
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 #include "planner/pattern_planner.h"
 
 static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {

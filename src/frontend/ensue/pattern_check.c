@@ -1,5 +1,5 @@
 /* The patterns that are refused, each with the reason and a way out. */
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 static void refuse_if(const Compiler *c, bool is_refused, uint32_t offset, const char *reason) {
     if (is_refused) {

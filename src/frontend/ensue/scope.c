@@ -1,7 +1,5 @@
 /* What a name means: a field that a rule has made, or one of an event. */
-#include "frontend/compiler.h"
-
-enum { MAX_FIELDS = 10000 };
+#include "frontend/ensue/compiler.h"
 
 Scope *scope_of(const Compiler *c, const Rule *rule) {
     return &c->scopes[rule - c->program->rules.items];
@@ -124,50 +122,12 @@ static void trace_field(Compiler *c, FieldUse use, const Indexes *streams, Text 
     }
 }
 
-static void read_field(Compiler *c, const Indexes *streams, uint32_t field) {
-    EACH (stream, *streams) {
-        indexes_add_once(c->cx, &c->program->streams.items[*stream].fields, field);
-    }
-}
-
-/* The fields that every event and every row has. */
-static bool emit_fact(Compiler *c, Text name) {
-    static const struct {
-        const char *name;
-        ExprKind kind;
-    } facts[] = {{"_time", EXPR_TIME},
-                 {"_line", EXPR_LINE},
-                 {"_stream", EXPR_STREAM},
-                 {"_source", EXPR_SOURCE}};
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        if (text_is(name, facts[i].name)) {
-            emit_leaf(c, facts[i].kind, 0);
-            c->program->uses_time |= facts[i].kind == EXPR_TIME;
-            return true;
-        }
-    }
-    return false;
-}
-
 void emit_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset) {
-    if (emit_fact(c, path)) {
-        return;
+    emit_event_field(c, streams, path, offset);
+    const Expr *expr = ARRAY_LAST(c->stack);
+    if (offset != NO_OFFSET && expr->kind == EXPR_FIELD) {
+        trace_field(c, (FieldUse){.field = expr->field, .offset = offset}, streams, path);
     }
-    uint32_t field = names_add(c->cx, &c->program->projection.fields, path);
-    if (field > MAX_FIELDS) {
-        source_fail(c->source, offset == NO_OFFSET ? 0 : offset,
-                    "the rules read more than %d different fields", MAX_FIELDS);
-    }
-    read_field(c, streams, field);
-    if (offset != NO_OFFSET) {
-        trace_field(c, (FieldUse){.field = field, .offset = offset}, streams, path);
-    }
-    emit_leaf(c, EXPR_FIELD, field);
-}
-
-void emit_record(Compiler *c, const Indexes *streams) {
-    read_field(c, streams, FIELD_RECORD);
-    emit_leaf(c, EXPR_RECORD, 0);
 }
 
 static void emit_binding(Compiler *c, Rule *rule, const Binding *binding, Text path,

@@ -41,13 +41,6 @@ struct Node {
     Nodes children;
 };
 
-typedef struct Name {
-    Text text;
-    uint32_t offset;
-} Name;
-
-typedef ARRAY(Name) NameList;
-
 typedef struct Item {
     Node *node;
     Name name; /* empty unless one is given */

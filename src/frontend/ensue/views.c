@@ -1,6 +1,6 @@
 /* A pattern sees one set of values for an event at a step. This finds the rules where that could
  * cost a match: a condition reads an event that comes by two ways, one of which changes fields. */
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 typedef struct Ways {
     bool *is_met; /* for each stream */

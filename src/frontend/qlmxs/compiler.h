@@ -6,7 +6,7 @@
 #ifndef FRONTEND_QLMXS_COMPILER_H
 #define FRONTEND_QLMXS_COMPILER_H
 
-#include "frontend/compiler.h"
+#include "frontend/builder.h"
 #include "frontend/qlmxs/syntax.h"
 
 /* What an expression reads, as bits. */

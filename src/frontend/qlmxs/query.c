@@ -204,7 +204,7 @@ static void keep_one_partition(FileCompiler *file, const QueryInput *input) {
                     "to start with return %s[path]",
                     SHOWN(input->stream.text), SHOWN(input->extracted), SHOWN(input->stream.text));
     }
-    emit_field(c, &rule->sources, text_of(PARTITION_FIELD), NO_OFFSET);
+    emit_event_field(c, &rule->sources, text_of(PARTITION_FIELD), NO_OFFSET);
     emit_constant(c, value_text(input->extracted));
     emit_operation(c, EXPR_COMPARE, EQUAL, 2);
     add_filter(c, rule, arena_format(&c->arena, "partition = '%s'", SHOWN(input->extracted)));

@@ -2,7 +2,7 @@
 #ifndef FRONTEND_QLMXS_SYNTAX_H
 #define FRONTEND_QLMXS_SYNTAX_H
 
-#include "frontend/ensue/syntax.h"
+#include "frontend/source.h"
 #include "xml/path/xpath_parser.h"
 
 typedef struct Query Query;

@@ -1,0 +1,137 @@
+/* What the parts of the compiler of ensue's own language share.
+ *
+ * Rules are compiled in file order, and each notes the fields that it reads of each stream. A
+ * second pass, from the last rule to the first, then compiles just those fields of derived streams.
+ */
+#ifndef FRONTEND_ENSUE_COMPILER_H
+#define FRONTEND_ENSUE_COMPILER_H
+
+#include "frontend/builder.h"
+#include "frontend/ensue/syntax.h"
+
+typedef enum BindingKind {
+    BINDING_SLOT,
+    /* The parts of a match get a slot only if something reads them. */
+    BINDING_STEP,
+    BINDING_KEY,
+    BINDING_START,
+    BINDING_END,
+    BINDING_WINDOW,
+} BindingKind;
+
+typedef struct Binding {
+    Text name;
+    BindingKind kind;
+    uint32_t index; /* the slot, the step, or the item of the key */
+} Binding;
+
+/* The fields of a row at one point in a rule. */
+typedef struct Scope {
+    ARRAY(Binding) bindings;
+    bool is_open;           /* it has all the fields of the event as well */
+    bool is_grouped;        /* it is that of AGGREGATE's items, outside their aggregates */
+    uint32_t before_fields; /* how many bindings are printed before those */
+} Scope;
+
+/* Where an expression stands, which decides what its names mean. */
+typedef enum Place {
+    PLACE_CONSTANT,
+    PLACE_EVENT,    /* names are the fields of one event */
+    PLACE_ROW,      /* names are in the rule's scope */
+    PLACE_CONJUNCT, /* names start with a step */
+    PLACE_COLUMN,   /* the same, in a part of a conjunct that is about one event */
+} Place;
+
+typedef struct Site {
+    Place place;
+    Rule *rule;
+    const Indexes *streams; /* from which the event may come */
+    Conjunct *conjunct;
+    GroupPlan *group; /* in an item of AGGREGATE */
+    Scope *gathered;  /* and then, the fields of the rows that it gathers */
+} Site;
+
+/* `a.b.c`, or `base.b.c`: the names at the end of a path, and what stands before them. */
+typedef struct Path {
+    const Node *base;
+    Text rest;
+} Path;
+
+/* expression.c */
+const Expr *compile_expression(Compiler *c, const Site *site, const Node *node);
+void emit_expression(Compiler *c, const Site *site, const Node *node);
+Path path_of(Compiler *c, const Node *node);
+uint32_t function_called(Compiler *c, const Node *node);
+
+/* Adds the node, or its parts if it is an AND. */
+void split_conjunction(Compiler *c, Node *node, Nodes *parts);
+
+/* terms.c */
+const Term *compile_term(Compiler *c, const Site *site, const Node *node);
+Noting term_open(Compiler *c, const Site *site);
+void term_close(Compiler *c, Noting outer, const Node *node);
+
+/* test.c */
+void compile_test_statement(Compiler *c, const TestSyntax *syntax);
+
+/* constants.c */
+void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options);
+void check_settings_used(const Compiler *c, const CompileOptions *options);
+Constant *constant_named(const Compiler *c, const Node *node);
+void refuse_constant_name(const Compiler *c, Name name);
+Value constant_member(Compiler *c, Value constant, Text path, uint32_t offset);
+void emit_loaded(Compiler *c, const Site *site, const Node *call);
+Value constant_value(Compiler *c, const Node *node);
+Time constant_duration(Compiler *c, const Node *node);
+uint32_t constant_count(Compiler *c, const Node *node, uint32_t most);
+
+/* scope.c. An offset of NO_OFFSET asks for null where the name is unknown. */
+void emit_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset);
+void emit_row_field(Compiler *c, Rule *rule, Text path, uint32_t offset);
+void emit_row(Compiler *c, Rule *rule);
+Scope *scope_of(const Compiler *c, const Rule *rule);
+const Binding *scope_find(const Scope *scope, Text name);
+void scope_bind(Compiler *c, Scope *scope, Binding binding);
+Name item_name(Compiler *c, const Item *item);
+
+/* match_row.c: the fields of a match, for the stages after a pattern. */
+void emit_match_part(Compiler *c, Rule *rule, const Binding *binding, Text path, uint32_t offset);
+bool emit_step_shortcut(Compiler *c, const Site *site, const Node *node);
+uint32_t step_in_scope(const Compiler *c, const Rule *rule, const Node *node);
+
+/* conjunct.c */
+void compile_conjunct(Compiler *c, Rule *rule, Node *node);
+bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node);
+bool is_event_of_step(Compiler *c, const Pattern *pattern, const Node *node);
+uint32_t step_named(const Pattern *pattern, const Node *node);
+
+/* xpath_call.c: xpath('path'), or xpath(step, 'path'). */
+void emit_xpath_call(Compiler *c, const Site *site, const Node *call);
+
+/* views.c: returns whether it did. */
+bool warn_of_rival_views(Compiler *c, const Indexes *streams, uint32_t offset);
+
+/* pattern.c and pattern_check.c */
+void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax);
+void check_shape(Compiler *c, const Pattern *pattern, const PatternSyntax *syntax);
+void check_conjunct(Compiler *c, const Pattern *pattern, const Conjunct *conjunct, uint32_t offset);
+
+/* window.c */
+bool needs_window(const Node *node);
+bool is_aggregate_call(const Compiler *c, const Node *node);
+Statistic compile_statistic(Compiler *c, const Node *call);
+void emit_sliding(Compiler *c, const Site *site, const Node *node);
+void emit_group_statistic(Compiler *c, const Site *site, const Node *call);
+void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *length, Time *step);
+void compile_aggregate(Compiler *c, Rule *rule, const Items *key, const StageSyntax *syntax);
+
+/* having.c: returns the parts of the condition that must still be tested. */
+Nodes fold_lengths(Compiler *c, Rule *rule, Node *condition);
+
+/* rule.c */
+void add_field(Compiler *c, Rule *rule, Scope *scope, Name name, Stage stage);
+void refuse_second(Compiler *c, const Scope *scope, Name name);
+void compile_rule(Compiler *c, RuleSyntax *syntax);
+void compile_key(Compiler *c, Rule *rule, const Items *items);
+
+#endif
