@@ -11,6 +11,7 @@ typedef struct Constant {
     Value value;
     uint32_t origin; /* as that of an expression */
     bool is_used;
+    bool is_in_weeks;
 } Constant;
 
 /* The term whose parts are being compiled, if any is. */

@@ -142,6 +142,7 @@ typedef struct Pattern {
     Policy policy;
     Time within;     /* TIME_NEVER sets no bound */
     Time slide;      /* 0 if it has none */
+    Time origin;     /* from which windows with a slide are counted */
     bool sees_views; /* several rows may be one event, each for its own steps */
 
     /* pattern_set_shape fills these in. */

@@ -3,17 +3,22 @@
  *   step 0:  a1  a2          The oldest start takes the oldest events after it. If that fails, so
  *   step 1:    b1  b2  b3    would any later start; and what it passes over, they would pass over
  *   step 2:            c     too. So each step is a queue, and an event costs O(1).
+ *
+ * push     O(steps) amortised, and the length of each match that it reports
+ * advance  drops the state, as does finish
  */
 #include "base/queue.h"
 #include "match/matcher.h"
 
-typedef struct Entry {
+#include <assert.h>
+
+typedef struct QueuedEvent {
     Time time;
     uint64_t order;
     StoredEvent *event; /* null unless the chain keeps events */
-} Entry;
+} QueuedEvent;
 
-typedef QUEUE(Entry) Entries;
+typedef QUEUE(QueuedEvent) EventQueue;
 
 typedef struct Chain {
     Matcher base;
@@ -25,20 +30,21 @@ typedef struct Chain {
     ARRAY(StoredEvent *) events;
 } Chain;
 
-static inline void drop_front(Chain *chain, Entries *queue) {
+static inline void drop_front(Chain *chain, EventQueue *queue) {
+    assert(queue->begin < queue->end);
     stored_event_release(chain->base.cx, queue->items[queue->begin++].event);
     if (queue->begin == queue->end) {
         queue->begin = queue->end = 0;
     }
 }
 
-static inline void drop_expired(Chain *chain, Entries *queue, Time floor) {
+static inline void drop_expired(Chain *chain, EventQueue *queue, Time floor) {
     while (QUEUE_COUNT(*queue) > 0 && QUEUE_FRONT(*queue).time < floor) {
         drop_front(chain, queue);
     }
 }
 
-static void drop_all(Chain *chain, Entries *queues) {
+static void drop_all(Chain *chain, EventQueue *queues) {
     for (uint32_t step = 0; step < chain->queue_count; step++) {
         while (QUEUE_COUNT(queues[step]) > 0) {
             drop_front(chain, &queues[step]);
@@ -47,7 +53,7 @@ static void drop_all(Chain *chain, Entries *queues) {
 }
 
 /* Closes the gaps that used events leave among the first `wanted` others. */
-static void drop_used(Chain *chain, Entries *queue, uint32_t wanted) {
+static void drop_used(Chain *chain, EventQueue *queue, uint32_t wanted) {
     uint32_t end = queue->begin;
     for (; end < queue->end && wanted > 0; end++) {
         wanted -= !queue->items[end].event->is_used;
@@ -64,12 +70,12 @@ static void drop_used(Chain *chain, Entries *queue, uint32_t wanted) {
 }
 
 /* Sets the spans of the first candidate that the arrival ends. Its events are the queues' first. */
-static bool find_candidate(Chain *chain, Entries *queues) {
+static bool find_candidate(Chain *chain, EventQueue *queues) {
     uint64_t after = 0;
     uint32_t count = 0;
     for (uint32_t i = 0; i < chain->queue_count; i++) {
         const Step *step = &chain->base.pattern->steps.items[i];
-        Entries *queue = &queues[i];
+        EventQueue *queue = &queues[i];
         uint32_t least = step->least - (i == chain->last_step);
         uint32_t most = i == chain->last_step ? least : step->most;
         while (QUEUE_COUNT(*queue) > 0 && QUEUE_FRONT(*queue).order <= after) {
@@ -95,7 +101,7 @@ static uint32_t queued_in_candidate(const Chain *chain, uint32_t step) {
     return chain->spans[step].end - chain->spans[step].begin - (step == chain->last_step);
 }
 
-static void report(Chain *chain, const Entries *queues, const Arrival *arrival,
+static void report(Chain *chain, const EventQueue *queues, const Arrival *arrival,
                    StoredEvent *event) {
     chain->events.count = 0;
     for (uint32_t step = 0; event && step < chain->queue_count; step++) {
@@ -110,7 +116,7 @@ static void report(Chain *chain, const Entries *queues, const Arrival *arrival,
     chain->base.report(chain->base.listener, &candidate);
 }
 
-static void use_up(Chain *chain, Entries *queues) {
+static void use_up(Chain *chain, EventQueue *queues) {
     for (uint32_t step = 0; step < chain->queue_count; step++) {
         for (uint32_t left = queued_in_candidate(chain, step); left > 0; left--) {
             if (chain->shares_events) {
@@ -122,7 +128,7 @@ static void use_up(Chain *chain, Entries *queues) {
 }
 
 /* Reports the matches that the arrival ends. Returns whether it can be in no other. */
-static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival,
+static bool report_matches(Chain *chain, EventQueue *queues, const Arrival *arrival,
                            StoredEvent **event) {
     while (find_candidate(chain, queues)) {
         if (chain->keeps_events && !*event) {
@@ -145,7 +151,7 @@ static bool report_matches(Chain *chain, Entries *queues, const Arrival *arrival
 
 static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     Chain *chain = (Chain *)matcher;
-    Entries *queues = state;
+    EventQueue *queues = state;
     Time now = arrival->head->time;
     Time floor = time_back(now, matcher->pattern->within);
     StoredEvent *event = NULL;
@@ -168,7 +174,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         }
         drop_expired(chain, &queues[step], floor);
         QUEUE_PUSH(matcher->cx, queues[step],
-                   (Entry){now, arrival->order, event ? stored_event_hold(event) : NULL});
+                   (QueuedEvent){now, arrival->order, event ? stored_event_hold(event) : NULL});
     }
     stored_event_release(matcher->cx, event);
     if (matcher->grace > 0) {
@@ -180,7 +186,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
 
 static void destroy(Matcher *matcher, void *state) {
     Chain *chain = (Chain *)matcher;
-    Entries *queues = state;
+    EventQueue *queues = state;
     drop_all(chain, queues);
     for (uint32_t step = 0; step < chain->queue_count; step++) {
         QUEUE_FREE(matcher->cx, queues[step]);
@@ -188,7 +194,7 @@ static void destroy(Matcher *matcher, void *state) {
 }
 
 static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
-    for (Entries *queue = memory; queue < (Entries *)memory + ((Chain *)matcher)->queue_count;
+    for (EventQueue *queue = memory; queue < (EventQueue *)memory + ((Chain *)matcher)->queue_count;
          queue++) {
         SNAPSHOT_QUEUE(s, *queue);
         for (uint32_t i = queue->begin; i < queue->end; i++) {
@@ -203,16 +209,44 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     }
 }
 
-Matcher *chain_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, matcher_drop, destroy, serialize, NULL};
+/* With no columns, the time and the order are all that a match needs of an event that waits. */
+static bool list_events(Matcher *matcher, void *state, HeldEvents *events) {
+    for (uint32_t step = 0; step < ((Chain *)matcher)->queue_count; step++) {
+        const EventQueue *queue = (EventQueue *)state + step;
+        for (uint32_t i = queue->begin; i < queue->end; i++) {
+            const QueuedEvent *queued = &queue->items[i];
+            HeldEvent held = {
+                .head.time = queued->time, .order = queued->order, .steps = STEP_BIT(step)};
+            if (!queued->event || !queued->event->is_used) {
+                ARRAY_PUSH(matcher->cx, *events,
+                           queued->event ? held_event(queued->event, held.steps) : held);
+            }
+        }
+    }
+    return true;
+}
+
+static Matcher *create(const Matcher *base) {
     const Pattern *pattern = base->pattern;
+    assert(pattern->selection == SELECT_EARLIEST && !pattern->negated && !pattern->conjuncts.count);
     Chain *chain = NEW(base->cx, Chain);
     chain->base = *base;
-    chain->base.kind = &kind;
     chain->last_step = pattern->steps.count - 1;
     chain->queue_count = chain->last_step + (ARRAY_LAST(pattern->steps).least > 1);
     chain->shares_events = pattern->skipping == SKIP_MATCHED && chain->queue_count > 1;
     chain->keeps_events = chain->shares_events || pattern->columns.count > 0;
-    chain->base.state_size = MAX(chain->queue_count, 1) * sizeof(Entries);
+    chain->base.state_size = MAX(chain->queue_count, 1) * sizeof(EventQueue);
     return &chain->base;
 }
+
+const MatcherKind chain_kind = {
+    .name = "chain",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = matcher_expire,
+    .finish = matcher_drop,
+    .destroy = destroy,
+    .serialize = serialize,
+    .list_events = list_events,
+};

@@ -1,16 +1,24 @@
-/* CONTIGUOUS, as Pike's machine: threads in order of preference, at most one at each place.
+/* CONTIGUOUS, as Pike's machine: threads in order of preference, at most one at each state.
  *
  * A match is held until no thread that is preferred to it lives; the events after it are then fed
- * again. A thread stands in for the younger ones that reached its place, so it runs on after
+ * again. A thread stands in for the younger ones that reached its state, so it runs on after
  * WITHIN has passed, and if it then accepts, the events still in the window are fed again.
  *
- * With distant conditions, threads at one place are not alike, and starts are tried one by one. */
+ * With distant conditions, threads at one state are not alike, and starts are tried one by one.
+ *
+ * push     O(edges * steps) for each event that is fed, or fed again; with distant conditions, a
+ *          search that the work limit bounds
+ * advance  reports a match that waited for a longer one, and gives up the starts that expire
+ * finish   the same, for all starts
+ */
 #include "base/queue.h"
 #include "match/automaton.h"
-#include "match/trail.h"
+#include "match/partial_match.h"
+
+#include <assert.h>
 
 /* Threads are rows of words: these, and then how many events each step has. */
-enum { THREAD_PLACE, THREAD_LENGTH, THREAD_COUNTS };
+enum { THREAD_STATE, THREAD_LENGTH, THREAD_COUNTS };
 
 typedef struct ContiguousState {
     QUEUE(StoredEvent *) events;
@@ -25,15 +33,17 @@ typedef struct Contiguous {
     Matcher base;
     const Automaton *automaton;
     uint32_t thread_size;
-    Trail trail;
+    PartialMatch partial;
     Indexes next_threads;
-    uint64_t *taken_in; /* for each place, the last round in which a thread reached it */
+    uint64_t *taken_in; /* for each state, the last round in which a thread reached it */
     uint64_t round;
 } Contiguous;
 
-typedef enum Outcome { GOES_ON, ACCEPTED, ACCEPTED_TOO_LATE } Outcome;
+typedef enum FeedOutcome { GOES_ON, ACCEPTED, ACCEPTED_TOO_LATE } FeedOutcome;
 
 static void drop_events(Contiguous *machine, ContiguousState *state, uint32_t count) {
+    assert(count <= QUEUE_COUNT(state->events) &&
+           QUEUE_COUNT(state->steps) == QUEUE_COUNT(state->events));
     for (uint32_t i = 0; i < count; i++) {
         stored_event_release(machine->base.cx, QUEUE_AT(state->events, i));
     }
@@ -47,62 +57,63 @@ static void rewind_to_front(ContiguousState *state) {
     state->threads.count = state->match.count = state->fed = 0;
 }
 
-/* Lays a thread out on the trail, which borrows the state's events. */
+/* Lays a thread out in the partial match, which borrows the state's events. */
 static void lay_out(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
                     uint32_t start) {
-    Trail *trail = &machine->trail;
-    trail->events.items = &QUEUE_AT(state->events, start);
-    trail->events.count = 0;
-    for (uint32_t step = 0; step < trail->pattern->steps.count; step++) {
-        trail->spans[step].begin = trail->events.count;
-        trail->spans[step].end = trail->events.count += thread[THREAD_COUNTS + step];
+    PartialMatch *partial = &machine->partial;
+    partial->events.items = &QUEUE_AT(state->events, start);
+    partial->events.count = 0;
+    for (uint32_t step = 0; step < partial->pattern->steps.count; step++) {
+        partial->spans[step].begin = partial->events.count;
+        partial->spans[step].end = partial->events.count += thread[THREAD_COUNTS + step];
     }
 }
 
 static void report_match(Contiguous *machine, ContiguousState *state) {
     lay_out(machine, state, state->match.items, state->match_start);
-    trail_report(&machine->trail, &machine->base);
+    partial_match_report(&machine->partial, &machine->base);
     drop_events(machine, state, state->match_start + state->match.items[THREAD_LENGTH]);
     rewind_to_front(state);
 }
 
 static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
                          bool is_closed) {
-    if (!machine->trail.has_tests) {
+    if (!machine->partial.has_tests) {
         return true;
     }
     lay_out(machine, state, thread, 0);
-    machine->trail.is_closed = is_closed;
-    matcher_check_work(&machine->base, ++machine->trail.work, QUEUE_AT(state->events, state->fed));
-    return trail_holds(&machine->trail);
+    machine->partial.is_closed = is_closed;
+    matcher_check_work(&machine->base, ++machine->partial.work,
+                       QUEUE_AT(state->events, state->fed));
+    return partial_match_holds(&machine->partial);
 }
 
 /* Lets a thread, or a new one if that is null, take the next event along an edge. */
-static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
-                      const Edge *edge) {
-    const Place *place = &machine->automaton->places.items[edge->place];
+static FeedOutcome follow(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                          const NfaEdge *edge) {
+    const NfaState *nfa_state = &machine->automaton->states.items[edge->target];
     StoredEvent **event = &QUEUE_AT(state->events, state->fed);
-    if (!(QUEUE_AT(state->steps, state->fed) & STEP_BIT(place->step)) ||
-        (machine->taken_in[edge->place] == machine->round && !machine->trail.has_tests) ||
+    if (!(QUEUE_AT(state->steps, state->fed) & STEP_BIT(nfa_state->step)) ||
+        (machine->taken_in[edge->target] == machine->round && !machine->partial.has_tests) ||
         (thread &&
          !links_hold(edge->links, machine->base.ev, machine->base.pattern, event[-1], *event))) {
         return GOES_ON;
     }
-    machine->taken_in[edge->place] = machine->round;
+    machine->taken_in[edge->target] = machine->round;
     Indexes *threads = &machine->next_threads;
     ARRAY_RESERVE(machine->base.cx, *threads, (size_t)threads->count + machine->thread_size);
     uint32_t *next = threads->items + threads->count;
     for (uint32_t i = 0; i < machine->thread_size; i++) {
         next[i] = thread ? thread[i] : 0;
     }
-    next[THREAD_PLACE] = edge->place;
+    next[THREAD_STATE] = edge->target;
     next[THREAD_LENGTH]++;
-    next[THREAD_COUNTS + place->step]++;
+    next[THREAD_COUNTS + nfa_state->step]++;
     if (!passes_tests(machine, state, next, false)) {
         return GOES_ON;
     }
-    threads->count += place->later.count > 0 ? machine->thread_size : 0;
-    if (!place->may_close || !passes_tests(machine, state, next, true)) {
+    threads->count += nfa_state->later.count > 0 ? machine->thread_size : 0;
+    if (!nfa_state->may_close || !passes_tests(machine, state, next, true)) {
         return GOES_ON;
     }
     if (next[THREAD_LENGTH] > state->fed + 1) {
@@ -115,9 +126,9 @@ static Outcome follow(Contiguous *machine, ContiguousState *state, const uint32_
     return ACCEPTED;
 }
 
-static Outcome follow_all(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
-                          const Edges *edges) {
-    Outcome outcome = GOES_ON;
+static FeedOutcome follow_all(Contiguous *machine, ContiguousState *state, const uint32_t *thread,
+                              const NfaEdges *edges) {
+    FeedOutcome outcome = GOES_ON;
     for (uint32_t i = 0; i < edges->count && outcome == GOES_ON; i++) {
         outcome = follow(machine, state, thread, &edges->items[i]);
     }
@@ -126,17 +137,18 @@ static Outcome follow_all(Contiguous *machine, ContiguousState *state, const uin
 
 /* Threads after one that accepts are dropped, since its match is preferred to any of theirs. */
 static void feed(Contiguous *machine, ContiguousState *state) {
-    Outcome outcome = GOES_ON;
+    assert(state->fed < QUEUE_COUNT(state->events));
+    FeedOutcome outcome = GOES_ON;
     machine->round++;
     machine->next_threads.count = 0;
     for (uint32_t i = 0; i < state->threads.count && outcome == GOES_ON;
          i += machine->thread_size) {
         const uint32_t *thread = state->threads.items + i;
         outcome = follow_all(machine, state, thread,
-                             &machine->automaton->places.items[thread[THREAD_PLACE]].later);
+                             &machine->automaton->states.items[thread[THREAD_STATE]].later);
     }
     if (outcome == GOES_ON && !state->match.count &&
-        (!machine->trail.has_tests || state->fed == 0)) {
+        (!machine->partial.has_tests || state->fed == 0)) {
         follow_all(machine, state, NULL, &machine->automaton->entries);
     }
     if (outcome == ACCEPTED_TOO_LATE) {
@@ -157,9 +169,9 @@ static void drop_passed(Contiguous *machine, ContiguousState *state) {
     } else if (state->match.count > 0) {
         report_match(machine, state);
     } else {
-        drop_events(machine, state, machine->trail.has_tests ? 1 : state->fed);
+        drop_events(machine, state, machine->partial.has_tests ? 1 : state->fed);
         rewind_to_front(state);
-        machine->trail.work = 0;
+        machine->partial.work = 0;
     }
 }
 
@@ -176,8 +188,8 @@ static bool expire(Contiguous *machine, ContiguousState *state, Time floor) {
     if (count == 0) {
         return false;
     }
-    bool starts_again = machine->trail.has_tests || count == state->fed;
-    drop_events(machine, state, machine->trail.has_tests ? 1 : count);
+    bool starts_again = machine->partial.has_tests || count == state->fed;
+    drop_events(machine, state, machine->partial.has_tests ? 1 : count);
     if (starts_again) {
         rewind_to_front(state);
     }
@@ -200,7 +212,7 @@ static Due settle(Contiguous *machine, ContiguousState *state, Time floor) {
     if (QUEUE_COUNT(state->events) == 0) {
         return NOTHING_DUE;
     }
-    bool is_one_start = machine->trail.has_tests;
+    bool is_one_start = machine->partial.has_tests;
     uint32_t first = state->match.count ? state->match_start : is_one_start ? 0 : state->fed - 1;
     const StoredEvent *event = QUEUE_AT(state->events, first);
     return (Due){due_after_window(&machine->base, event->head.time).time, event->order};
@@ -250,15 +262,34 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SNAPSHOT(s, state->fed);
 }
 
-Matcher *contiguous_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
+static bool list_events(Matcher *matcher, void *memory, HeldEvents *events) {
+    const ContiguousState *state = memory;
+    for (uint32_t i = 0; i < QUEUE_COUNT(state->events); i++) {
+        ARRAY_PUSH(matcher->cx, *events,
+                   held_event(QUEUE_AT(state->events, i), QUEUE_AT(state->steps, i)));
+    }
+    return true;
+}
+
+static Matcher *create(const Matcher *base) {
     Contiguous *machine = NEW(base->cx, Contiguous);
     machine->base = *base;
-    machine->base.kind = &kind;
     machine->base.state_size = sizeof(ContiguousState);
     machine->automaton = automaton_make(base->cx, base->pattern, false);
     machine->thread_size = THREAD_COUNTS + base->pattern->steps.count;
-    machine->trail = trail_make(base->ev, base->pattern, false);
-    machine->taken_in = NEW_ARRAY(base->cx, uint64_t, machine->automaton->places.count);
+    machine->partial = partial_match_make(base->ev, base->pattern, false);
+    machine->taken_in = NEW_ARRAY(base->cx, uint64_t, machine->automaton->states.count);
     return &machine->base;
 }
+
+const MatcherKind contiguous_kind = {
+    .name = "contiguous",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = advance,
+    .finish = finish,
+    .destroy = destroy,
+    .serialize = serialize,
+    .list_events = list_events,
+};

@@ -25,8 +25,8 @@ void edges_classify_negations(Graph *graph) {
 static const StoredEvent *nearest_hit(Graph *graph, uint64_t step, Stretch stretch,
                                       bool is_backward) {
     const Negation *negation = &graph->negations[step];
-    Cursor cursor = negation_open(negation, &graph->neighbours, negated_lane(graph, step), stretch,
-                                  is_backward);
+    BufferCursor cursor = negation_open(negation, &graph->neighbours, negated_buffer(graph, step),
+                                        stretch, is_backward);
     return negation_next_hit(negation, &graph->neighbours, &cursor);
 }
 
@@ -35,7 +35,7 @@ static StepMask set_by_origin(const Graph *graph, bool is_backward) {
 }
 
 /* The nearest hit that does not depend on the other end of the edge is as far as the edge goes. */
-Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+Stretch edge_stretch(Graph *graph, const NfaEdge *edge, StoredEvent *event, uint32_t state,
                      bool is_backward) {
     Stretch stretch = is_backward ? (Stretch){0, event->order} : (Stretch){event->order, AFTER_ALL};
     EACH (seal, graph->state->seals) {
@@ -46,9 +46,9 @@ Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_
         }
     }
     EACH_STEP (step, edge->negated & set_by_origin(graph, is_backward)) {
-        trail_push(&graph->neighbours, event, place_at(graph, place)->step);
+        partial_match_push(&graph->neighbours, event, state_at(graph, state)->step);
         const StoredEvent *hit = nearest_hit(graph, step, stretch, is_backward);
-        trail_pop(&graph->neighbours, place_at(graph, place)->step);
+        partial_match_pop(&graph->neighbours, state_at(graph, state)->step);
         if (hit && is_backward) {
             stretch.after = hit->order - 1;
         } else if (hit) {
@@ -58,16 +58,16 @@ Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_
     return stretch;
 }
 
-Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const StoredEvent *event,
-                 bool is_backward) {
+Probe edge_probe(Graph *graph, const NfaEdge *edge, const EventBuffer *buffer,
+                 const StoredEvent *event, bool is_backward) {
     Probe probe = NO_PROBE;
-    if (lane_is_long(lane)) {
+    if (event_buffer_is_long(buffer)) {
         links_narrow(edge->links, &probe, graph->base.ev, graph->base.pattern, event, is_backward);
     }
     return probe;
 }
 
-bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+bool edge_joins(Graph *graph, const NfaEdge *edge, StoredEvent *event, uint32_t state,
                 StoredEvent *other, bool is_backward) {
     StoredEvent *earlier = is_backward ? other : event;
     StoredEvent *later = is_backward ? event : other;
@@ -75,12 +75,12 @@ bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t pla
         return false;
     }
     EACH_STEP (step, edge->negated & graph->local & ~set_by_origin(graph, is_backward)) {
-        trail_push(&graph->neighbours, event, place_at(graph, place)->step);
-        trail_push(&graph->neighbours, other, place_at(graph, edge->place)->step);
+        partial_match_push(&graph->neighbours, event, state_at(graph, state)->step);
+        partial_match_push(&graph->neighbours, other, state_at(graph, edge->target)->step);
         const StoredEvent *hit =
             nearest_hit(graph, step, (Stretch){earlier->order, later->order}, false);
-        trail_pop(&graph->neighbours, place_at(graph, edge->place)->step);
-        trail_pop(&graph->neighbours, place_at(graph, place)->step);
+        partial_match_pop(&graph->neighbours, state_at(graph, edge->target)->step);
+        partial_match_pop(&graph->neighbours, state_at(graph, state)->step);
         if (hit) {
             return false;
         }
@@ -88,21 +88,22 @@ bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t pla
     return true;
 }
 
-Cursor edge_open_backward(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place) {
-    Lane *lane = &graph->state->lanes[edge->place];
-    if (lane_is_empty(lane)) {
-        return (Cursor){0};
+BufferCursor edge_open_backward(Graph *graph, const NfaEdge *edge, StoredEvent *event,
+                                uint32_t state) {
+    EventBuffer *buffer = &graph->state->buffers[edge->target];
+    if (event_buffer_is_empty(buffer)) {
+        return (BufferCursor){0};
     }
-    Probe probe = edge_probe(graph, edge, lane, event, true);
-    return cursor_open(graph->base.ev, lane, edge_stretch(graph, edge, event, place, true), true,
+    Probe probe = edge_probe(graph, edge, buffer, event, true);
+    return cursor_open(graph->base.ev, buffer, edge_stretch(graph, edge, event, state, true), true,
                        &probe);
 }
 
-bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t place) {
-    EACH (edge, place_at(graph, place)->earlier) {
-        Cursor cursor = edge_open_backward(graph, edge, event, place);
+bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t state) {
+    EACH (edge, state_at(graph, state)->earlier) {
+        BufferCursor cursor = edge_open_backward(graph, edge, event, state);
         for (const Vertex *vertex; (vertex = cursor_peek(&cursor, NULL)); cursor_step(&cursor)) {
-            if (edge_joins(graph, edge, event, place, vertex->event, true)) {
+            if (edge_joins(graph, edge, event, state, vertex->event, true)) {
                 return true;
             }
         }

@@ -1,15 +1,17 @@
 #include "match/graph.h"
 
+#include <assert.h>
+
 enum { FIRST_BUDGET = 64, BUDGET_GROWTH = 4 };
 
-static unsigned mortality_at(const Graph *graph, uint32_t place) {
-    bool is_start = place_at(graph, place)->may_open && !graph->trail.is_backward;
+static unsigned mortality_at(const Graph *graph, uint32_t nfa_state) {
+    bool is_start = state_at(graph, nfa_state)->may_open && !graph->partial.is_backward;
     return DIES_IF_USED | (is_start ? DIES_IF_STARTED : 0);
 }
 
-static void trim_places(Graph *graph, Time floor, uint64_t through) {
-    for (uint32_t i = 0; i < graph->automaton->places.count; i++) {
-        lane_trim(graph->base.cx, &graph->state->lanes[i], floor, through);
+static void trim_states(Graph *graph, Time floor, uint64_t through) {
+    for (uint32_t i = 0; i < graph->automaton->states.count; i++) {
+        event_buffer_trim(graph->base.cx, &graph->state->buffers[i], floor, through);
     }
 }
 
@@ -21,38 +23,39 @@ static bool looks_back_twice(const Pattern *pattern) {
 static void expire(Graph *graph, Time now) {
     const Pattern *pattern = graph->base.pattern;
     Time floor = time_back(now, pattern->within);
-    trim_places(graph, floor, 0);
+    trim_states(graph, floor, 0);
     EACH_STEP (step, pattern->negated) {
-        lane_trim(graph->base.cx, negated_lane(graph, step),
-                  looks_back_twice(pattern) ? time_back(floor, pattern->within) : floor, 0);
+        event_buffer_trim(graph->base.cx, negated_buffer(graph, step),
+                          looks_back_twice(pattern) ? time_back(floor, pattern->within) : floor, 0);
     }
 }
 
-static void add_ancestor(Graph *graph, Vertex *vertex, uint32_t place) {
+static void add_ancestor(Graph *graph, Vertex *vertex, uint32_t nfa_state) {
     hide(&graph->hiding, vertex, 1);
-    ARRAY_PUSH(graph->base.cx, graph->ancestors, (Ancestor){vertex, vertex->event->order, place});
+    ARRAY_PUSH(graph->base.cx, graph->ancestors,
+               (Ancestor){vertex, vertex->event->order, nfa_state});
 }
 
 /* Finds the vertices from which `end` can be reached. False if that takes more than the budget. */
 static bool find_ancestors(Graph *graph, const StoredEvent *end, uint64_t budget) {
     graph->ancestors.count = 0;
-    for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
-        Lane *lane = &graph->state->lanes[place];
-        if (place_at(graph, place)->may_close && !lane_is_empty(lane) &&
-            lane->items[lane->end - 1].event == end &&
-            lane->items[lane->end - 1].hidden_at != DEAD) {
-            add_ancestor(graph, &lane->items[lane->end - 1], place);
+    for (uint32_t nfa_state = 0; nfa_state < graph->automaton->states.count; nfa_state++) {
+        EventBuffer *buffer = &graph->state->buffers[nfa_state];
+        if (state_at(graph, nfa_state)->may_close && !event_buffer_is_empty(buffer) &&
+            buffer->items[buffer->end - 1].event == end &&
+            buffer->items[buffer->end - 1].hidden_at != DEAD) {
+            add_ancestor(graph, &buffer->items[buffer->end - 1], nfa_state);
         }
     }
     for (uint32_t i = 0; i < graph->ancestors.count && budget > 0; i++) {
         Ancestor from = graph->ancestors.items[i];
-        EACH (edge, place_at(graph, from.place)->earlier) {
-            Cursor cursor = edge_open_backward(graph, edge, from.vertex->event, from.place);
+        EACH (edge, state_at(graph, from.state)->earlier) {
+            BufferCursor cursor = edge_open_backward(graph, edge, from.vertex->event, from.state);
             for (Vertex *vertex; budget > 0 && (vertex = cursor_peek(&cursor, &graph->hiding));
                  budget--) {
                 cursor_step(&cursor);
-                if (edge_joins(graph, edge, from.vertex->event, from.place, vertex->event, true)) {
-                    add_ancestor(graph, vertex, edge->place);
+                if (edge_joins(graph, edge, from.vertex->event, from.state, vertex->event, true)) {
+                    add_ancestor(graph, vertex, edge->target);
                 }
             }
         }
@@ -66,31 +69,32 @@ static int oldest_first(const void *a, const void *b) {
 }
 
 /* Starts only ever go, so an ancestor that none of them reaches is dead for good. */
-static void walk_ancestors(Graph *graph, Walk *request) {
+static void walk_ancestors(Graph *graph, WalkRequest *request) {
     Context *cx = graph->base.cx;
     ARRAY_SORT(graph->ancestors, oldest_first);
     EACH (ancestor, graph->ancestors) {
         StoredEvent *event = ancestor->vertex->event;
-        if (place_at(graph, ancestor->place)->may_open ||
-            has_predecessor(graph, event, ancestor->place)) {
-            lane_add(cx, &graph->ancestor_lanes[ancestor->place], event,
-                     mortality_at(graph, ancestor->place));
+        if (state_at(graph, ancestor->state)->may_open ||
+            has_predecessor(graph, event, ancestor->state)) {
+            event_buffer_add(cx, &graph->ancestor_buffers[ancestor->state], event,
+                             mortality_at(graph, ancestor->state));
         } else {
             ancestor->vertex->hidden_at = DEAD;
         }
     }
-    request->lanes = graph->ancestor_lanes;
+    request->buffers = graph->ancestor_buffers;
     request->budget = UINT64_MAX;
     walk(graph, request);
     EACH (ancestor, graph->ancestors) {
-        lane_trim(cx, &graph->ancestor_lanes[ancestor->place], TIME_MIN, AFTER_ALL);
+        event_buffer_trim(cx, &graph->ancestor_buffers[ancestor->state], TIME_MIN, AFTER_ALL);
     }
 }
 
 static void report_best(Graph *graph) {
+    assert(graph->best.count > 0);
     matcher_report(&graph->base, graph->best.items, graph->best.count, graph->best_spans);
     if (graph->base.pattern->skipping == SKIP_PAST_END) {
-        trim_places(graph, TIME_MIN, ARRAY_LAST(graph->best)->order);
+        trim_states(graph, TIME_MIN, ARRAY_LAST(graph->best)->order);
     } else if (graph->base.pattern->skipping == SKIP_START) {
         graph->best.items[0]->has_started = true;
     } else {
@@ -103,15 +107,16 @@ static void report_best(Graph *graph) {
 /* Going forward is quick if the old starts reach the end, and going backward if few vertices do.
  * Nobody knows which is the case, so they take turns, with growing budgets. */
 static void report_matches(Graph *graph, StoredEvent *end) {
-    Lane *lanes = graph->state->lanes;
+    EventBuffer *buffers = graph->state->buffers;
     if (graph->base.pattern->selection == SELECT_LATEST) {
-        walk(graph, &(Walk){GOAL_LATEST, lanes, {end->order - 1, AFTER_ALL}, NULL, UINT64_MAX});
+        walk(graph,
+             &(WalkRequest){GOAL_LATEST, buffers, {end->order - 1, AFTER_ALL}, NULL, UINT64_MAX});
         return;
     }
     Goal goal = graph->base.pattern->selection == SELECT_ALL  ? GOAL_ALL
                 : graph->base.pattern->skipping == SKIP_START ? GOAL_EACH_START
                                                               : GOAL_FIRST;
-    Walk request = {goal, lanes, {0, AFTER_ALL}, end, FIRST_BUDGET};
+    WalkRequest request = {goal, buffers, {0, AFTER_ALL}, end, FIRST_BUDGET};
     for (; !walk(graph, &request); request.budget *= BUDGET_GROWTH) {
         if (find_ancestors(graph, end, request.budget * BUDGET_GROWTH)) {
             walk_ancestors(graph, &request);
@@ -126,9 +131,10 @@ static void report_matches(Graph *graph, StoredEvent *end) {
 static const StoredEvent *oldest_start(Graph *graph) {
     const StoredEvent *oldest = NULL;
     EACH (entry, graph->automaton->entries) {
-        Lane *lane = &graph->state->lanes[entry->place];
-        lane_trim(graph->base.cx, lane, TIME_MIN, 0);
-        const StoredEvent *start = lane_is_empty(lane) ? NULL : lane->items[lane->begin].event;
+        EventBuffer *buffer = &graph->state->buffers[entry->target];
+        event_buffer_trim(graph->base.cx, buffer, TIME_MIN, 0);
+        const StoredEvent *start =
+            event_buffer_is_empty(buffer) ? NULL : buffer->items[buffer->begin].event;
         oldest = start && (!oldest || start->order < oldest->order) ? start : oldest;
     }
     return oldest;
@@ -151,6 +157,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     Graph *graph = (Graph *)matcher;
     const Pattern *pattern = matcher->pattern;
     graph->state = state;
+    assert(arrival->order >= graph->state->newest_order);
     graph->state->newest = arrival->head->time;
     graph->state->newest_order = arrival->order;
     expire(graph, arrival->head->time);
@@ -158,24 +165,26 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     StoredEvent *event = matcher_keep(matcher, arrival);
     bool may_end = false;
     EACH_STEP (step, arrival->steps & pattern->positive) {
-        EACH (place, graph->automaton->of_step[step]) {
-            if (place_at(graph, *place)->may_open || has_predecessor(graph, event, *place)) {
-                lane_add(matcher->cx, &graph->state->lanes[*place], event,
-                         mortality_at(graph, *place));
-                may_end |= place_at(graph, *place)->may_close;
+        EACH (nfa_state, graph->automaton->of_step[step]) {
+            if (state_at(graph, *nfa_state)->may_open ||
+                has_predecessor(graph, event, *nfa_state)) {
+                event_buffer_add(matcher->cx, &graph->state->buffers[*nfa_state], event,
+                                 mortality_at(graph, *nfa_state));
+                may_end |= state_at(graph, *nfa_state)->may_close;
             }
         }
     }
     if (may_end && !pattern_is_absence(pattern) && !pattern->slide) {
         report_matches(graph, event);
-        for (uint32_t place = 0; place < graph->automaton->places.count; place++) {
-            if (place_at(graph, place)->later.count == 0) {
-                lane_trim(matcher->cx, &graph->state->lanes[place], TIME_MIN, AFTER_ALL);
+        for (uint32_t nfa_state = 0; nfa_state < graph->automaton->states.count; nfa_state++) {
+            if (state_at(graph, nfa_state)->later.count == 0) {
+                event_buffer_trim(matcher->cx, &graph->state->buffers[nfa_state], TIME_MIN,
+                                  AFTER_ALL);
             }
         }
     }
     EACH_STEP (step, arrival->steps & pattern->negated) {
-        lane_add(matcher->cx, negated_lane(graph, step), event, 0);
+        event_buffer_add(matcher->cx, negated_buffer(graph, step), event, 0);
     }
     stored_event_release(matcher->cx, event);
     return due_of(graph);
@@ -185,17 +194,11 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
 static Stretch starts_due(const Graph *graph, const StoredEvent *oldest) {
     uint64_t last = oldest->order;
     EACH (entry, graph->automaton->entries) {
-        const Lane *lane = &graph->state->lanes[entry->place];
-        uint32_t low = lane->begin;
-        for (uint32_t high = lane->end; low < high;) {
-            uint32_t middle = low + (high - low) / 2;
-            if (lane->items[middle].event->head.time <= oldest->head.time) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        last = low > lane->begin ? MAX(last, lane->items[low - 1].event->order) : last;
+        const EventBuffer *buffer = &graph->state->buffers[entry->target];
+        uint32_t low = buffer->begin;
+        PARTITION_POINT(low, buffer->end, at,
+                        buffer->items[at].event->head.time <= oldest->head.time);
+        last = low > buffer->begin ? MAX(last, buffer->items[low - 1].event->order) : last;
     }
     return (Stretch){0, last + 1};
 }
@@ -208,8 +211,8 @@ static Due advance(Matcher *matcher, void *state, Time due) {
         return matcher_expire(matcher, state, due);
     }
     uint64_t expected = oldest->order;
-    Walk request = {GOAL_EARLIEST_END, graph->state->lanes, starts_due(graph, oldest), NULL,
-                    UINT64_MAX};
+    WalkRequest request = {GOAL_EARLIEST_END, graph->state->buffers, starts_due(graph, oldest),
+                           NULL, UINT64_MAX};
     walk(graph, &request);
     /* If the oldest start came to nothing, another key may now have an older one. */
     if (due_of(graph).oldest != expected) {
@@ -223,7 +226,7 @@ static Due advance(Matcher *matcher, void *state, Time due) {
         report_best(graph);
         walk(graph, &request);
     }
-    trim_places(graph, TIME_MIN, request.origins.before - 1);
+    trim_states(graph, TIME_MIN, request.origins.before - 1);
     return due_of(graph);
 }
 
@@ -247,13 +250,13 @@ static Due finish(Matcher *matcher, void *state) {
 static void report_all(Matcher *matcher, void *state) {
     Graph *graph = (Graph *)matcher;
     graph->state = state;
-    walk(graph, &(Walk){GOAL_ALL, graph->state->lanes, {0, AFTER_ALL}, NULL, UINT64_MAX});
+    walk(graph, &(WalkRequest){GOAL_ALL, graph->state->buffers, {0, AFTER_ALL}, NULL, UINT64_MAX});
 }
 
 static void destroy(Matcher *matcher, void *state) {
     GraphState *own = state;
-    for (uint32_t i = 0; i < ((Graph *)matcher)->lane_count; i++) {
-        lane_destroy(matcher->cx, &own->lanes[i]);
+    for (uint32_t i = 0; i < ((Graph *)matcher)->buffer_count; i++) {
+        event_buffer_destroy(matcher->cx, &own->buffers[i]);
     }
     ARRAY_FREE(matcher->cx, own->seals);
 }
@@ -264,30 +267,54 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SNAPSHOT(s, state->newest_order);
     SNAPSHOT_ARRAY(s, state->seals);
     snapshot_words(s, state->seals.items, state->seals.count);
-    for (uint32_t i = 0; i < ((Graph *)matcher)->lane_count; i++) {
-        lane_serialize(&state->lanes[i], s);
+    for (uint32_t i = 0; i < ((Graph *)matcher)->buffer_count; i++) {
+        event_buffer_serialize(&state->buffers[i], s);
     }
 }
 
-Matcher *graph_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, serialize, report_all};
+static bool list_events(Matcher *matcher, void *memory, HeldEvents *events) {
+    const Graph *graph = (Graph *)matcher;
+    const GraphState *state = memory;
+    for (uint32_t i = 0; i < graph->automaton->states.count; i++) {
+        event_buffer_list(matcher->cx, &state->buffers[i], state_at(graph, i)->step, events);
+    }
+    EACH_STEP (step, matcher->pattern->negated) {
+        event_buffer_list(matcher->cx, &state->buffers[graph->negated_buffer[step]], (uint32_t)step,
+                          events);
+    }
+    return state->seals.count == 0;
+}
+
+static Matcher *create(const Matcher *base) {
     const Pattern *pattern = base->pattern;
     bool is_backward = pattern->selection == SELECT_LATEST;
     Graph *graph = NEW(base->cx, Graph);
     graph->base = *base;
-    graph->base.kind = &kind;
     graph->automaton = automaton_make(base->cx, pattern, is_backward);
-    graph->lane_count = graph->automaton->places.count;
-    graph->ancestor_lanes = NEW_ARRAY(base->cx, Lane, graph->lane_count);
+    graph->buffer_count = graph->automaton->states.count;
+    graph->ancestor_buffers = NEW_ARRAY(base->cx, EventBuffer, graph->buffer_count);
     EACH_STEP (step, pattern->negated) {
-        graph->negated_lane[step] = graph->lane_count++;
+        graph->negated_buffer[step] = graph->buffer_count++;
         graph->negations[step] = negation_make(base->cx, pattern, (uint32_t)step);
     }
     edges_classify_negations(graph);
-    graph->trail = trail_make(base->ev, pattern, is_backward);
-    graph->neighbours = trail_make(base->ev, pattern, false);
+    graph->partial = partial_match_make(base->ev, pattern, is_backward);
+    graph->neighbours = partial_match_make(base->ev, pattern, false);
     graph->neighbours.is_closed = true;
     graph->hiding.cx = base->cx;
-    graph->base.state_size = sizeof(GraphState) + graph->lane_count * sizeof(Lane);
+    graph->base.state_size = sizeof(GraphState) + graph->buffer_count * sizeof(EventBuffer);
     return &graph->base;
 }
+
+const MatcherKind graph_kind = {
+    .name = "graph",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = advance,
+    .finish = finish,
+    .destroy = destroy,
+    .serialize = serialize,
+    .list_events = list_events,
+    .report_all = report_all,
+};

@@ -1,8 +1,16 @@
-/* The match graph, which answers any SEQ. It has a vertex for each event and place at which the
- * event could stand, and finds edges through the lanes' indexes when it needs them.
+/* The match graph, which answers any SEQ. It has a vertex for each event and state at which the
+ * event could stand, and finds edges through the buffers' indexes when it needs them.
  *
  * graph.c adds events and applies the policy, edges.c says which vertices are joined, and walk.c
- * searches for candidates. */
+ * searches for candidates.
+ *
+ * push        O(log n) for each edge into a state of the event, if indexes serve its links, and
+ *             else O(n). An event that may end a match starts a search. That tries each vertex
+ *             once, unless conditions are distant; the work limit then bounds it.
+ * advance     decides the absences that are due, or else drops the state
+ * finish      drops the state, or seals it if an absence is still to be decided
+ * report_all  one search from every start
+ */
 #ifndef MATCH_GRAPH_H
 #define MATCH_GRAPH_H
 
@@ -13,12 +21,12 @@ typedef struct GraphState {
     Time newest;
     uint64_t newest_order;
     ARRAY(uint64_t) seals; /* no candidate has events on both sides of one: see FORGET AFTER */
-    Lane lanes[];          /* for each place, and then for each negated step */
+    EventBuffer buffers[]; /* for each state, and then for each negated step */
 } GraphState;
 
 typedef struct Frame {
     Vertex *vertex;
-    uint32_t place;
+    uint32_t state;
     uint32_t first_cursor;
     StepMask untested; /* negated steps */
     bool has_succeeded;
@@ -27,14 +35,14 @@ typedef struct Frame {
 typedef struct Ancestor {
     Vertex *vertex;
     uint64_t order;
-    uint32_t place;
+    uint32_t state;
 } Ancestor;
 
 typedef struct Graph {
     Matcher base;
     const Automaton *automaton;
-    uint32_t lane_count;
-    uint32_t negated_lane[MAX_STEPS];
+    uint32_t buffer_count;
+    uint32_t negated_buffer[MAX_STEPS];
     Negation negations[MAX_STEPS];
     /* Negated steps that name only their neighbours; of those, the ones that do not name the
      * later neighbour, and the ones that do not name the earlier. */
@@ -42,26 +50,27 @@ typedef struct Graph {
 
     /* For one call. */
     GraphState *state;
-    Trail trail, neighbours;
+    PartialMatch partial, neighbours;
     Hiding hiding;
     ARRAY(Frame) frames;
-    ARRAY(Cursor) cursors;
+    ARRAY(BufferCursor) cursors;
     ARRAY(Ancestor) ancestors;
-    Lane *ancestor_lanes;
+    EventBuffer *ancestor_buffers;
     ARRAY(StoredEvent *) best;
     Span best_spans[MAX_STEPS];
 } Graph;
 
-/* edges.c. The vertex is `event` at `place`, and the edge is one of that place's. */
+/* edges.c. The vertex is `event` at `state`, and the edge is one of that state's. */
 void edges_classify_negations(Graph *graph);
-Stretch edge_stretch(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+Stretch edge_stretch(Graph *graph, const NfaEdge *edge, StoredEvent *event, uint32_t state,
                      bool is_backward);
-Probe edge_probe(Graph *graph, const Edge *edge, const Lane *lane, const StoredEvent *event,
-                 bool is_backward);
-bool edge_joins(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place,
+Probe edge_probe(Graph *graph, const NfaEdge *edge, const EventBuffer *buffer,
+                 const StoredEvent *event, bool is_backward);
+bool edge_joins(Graph *graph, const NfaEdge *edge, StoredEvent *event, uint32_t state,
                 StoredEvent *other, bool is_backward);
-Cursor edge_open_backward(Graph *graph, const Edge *edge, StoredEvent *event, uint32_t place);
-bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t place);
+BufferCursor edge_open_backward(Graph *graph, const NfaEdge *edge, StoredEvent *event,
+                                uint32_t state);
+bool has_predecessor(Graph *graph, StoredEvent *event, uint32_t state);
 
 /* walk.c */
 typedef enum Goal {
@@ -72,24 +81,24 @@ typedef enum Goal {
     GOAL_LATEST,
 } Goal;
 
-typedef struct Walk {
+typedef struct WalkRequest {
     Goal goal;
-    Lane *lanes;
+    EventBuffer *buffers;
     Stretch
         origins; /* where the walk may begin; it moves `after` past those that it has reported */
     StoredEvent *end; /* that a forward walk must reach, if any */
     uint64_t budget;  /* of vertices to try */
-} Walk;
+} WalkRequest;
 
 /* Returns false if it gave up at the budget. */
-bool walk(Graph *graph, Walk *request);
+bool walk(Graph *graph, WalkRequest *request);
 
-static inline Lane *negated_lane(const Graph *graph, uint64_t step) {
-    return &graph->state->lanes[graph->negated_lane[step]];
+static inline EventBuffer *negated_buffer(const Graph *graph, uint64_t step) {
+    return &graph->state->buffers[graph->negated_buffer[step]];
 }
 
-static inline const Place *place_at(const Graph *graph, uint32_t place) {
-    return &graph->automaton->places.items[place];
+static inline const NfaState *state_at(const Graph *graph, uint32_t state) {
+    return &graph->automaton->states.items[state];
 }
 
 #endif

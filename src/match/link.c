@@ -3,10 +3,10 @@
 Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint32_t later) {
     Links links = {0};
     EACH (conjunct, pattern->conjuncts) {
-        LinkPlace place;
-        if (conjunct_is_link(pattern, conjunct, &place) && place.later == later &&
-            place.earlier & STEP_BIT(earlier)) {
-            ARRAY_PUSH(cx, links, (Link){conjunct, place.later_references});
+        LinkPlace where;
+        if (conjunct_is_link(pattern, conjunct, &where) && where.later == later &&
+            where.earlier & STEP_BIT(earlier)) {
+            ARRAY_PUSH(cx, links, (LinkTest){conjunct, where.later_references});
         }
     }
     return links;
@@ -15,8 +15,8 @@ Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint3
 Conjuncts distant_conjuncts(Context *cx, const Pattern *pattern) {
     Conjuncts distant = {0};
     EACH (conjunct, pattern->conjuncts) {
-        LinkPlace place;
-        if (!(conjunct->steps & pattern->negated) && !conjunct_is_link(pattern, conjunct, &place)) {
+        LinkPlace where;
+        if (!(conjunct->steps & pattern->negated) && !conjunct_is_link(pattern, conjunct, &where)) {
             ARRAY_PUSH(cx, distant, conjunct);
         }
     }

@@ -4,14 +4,14 @@
 #define MATCH_LINK_H
 
 #include "expr/compare.h"
-#include "match/lane.h"
+#include "match/event_buffer.h"
 
-typedef struct Link {
+typedef struct LinkTest {
     const Conjunct *conjunct;
     uint32_t later; /* a bit for each reference that is to the later of the two events */
-} Link;
+} LinkTest;
 
-typedef ARRAY(Link) Links;
+typedef ARRAY(LinkTest) Links;
 typedef ARRAY(const Conjunct *) Conjuncts;
 
 /* Those to test where an event of the step `later` follows one of the step `earlier`. */
@@ -46,7 +46,7 @@ static inline bool links_hold(const Links *links, Evaluator *ev, const Pattern *
                               StoredEvent *earlier, StoredEvent *later) {
     bool hold = true;
     for (uint32_t i = 0; i < links->count && hold; i++) {
-        const Link *link = &links->items[i];
+        const LinkTest *link = &links->items[i];
         StoredEvent *bound[] = {link->later & 1 ? later : earlier,
                                 link->later & 2 ? later : earlier};
         hold = link->conjunct->is_implied || conjunct_holds(ev, pattern, link->conjunct, bound);

@@ -1,5 +1,9 @@
-/* QLMXS's loop. Each event of the second step is paired with the latest of the first, if that one
- * is not paired yet. A run of pairs that pass is reported by its last pair and its variables. */
+/* A loop. Each event of the second step is paired with the latest of the first, if that one
+ * is not paired yet. A run of pairs that pass is reported by its last pair and its variables.
+ *
+ * push     evaluates the condition and the assignments once; the state is three events at most
+ * advance  reports the open run, as does finish
+ */
 #include "match/matcher.h"
 
 typedef struct LoopState {
@@ -103,11 +107,20 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     }
 }
 
-Matcher *loop_create(const Matcher *base) {
-    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
+static Matcher *create(const Matcher *base) {
     Matcher *matcher = NEW(base->cx, Matcher);
     *matcher = *base;
-    matcher->kind = &kind;
     matcher->state_size = sizeof(LoopState) + base->pattern->loop->variable_count * sizeof(Value);
     return matcher;
 }
+
+const MatcherKind loop_kind = {
+    .name = "loop",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = advance,
+    .finish = finish,
+    .destroy = destroy,
+    .serialize = serialize,
+};

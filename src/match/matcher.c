@@ -2,6 +2,8 @@
 
 #include "planner/pattern_planner.h"
 
+#include <assert.h>
+
 enum { MAX_SEARCH_STEPS = 100000000 };
 
 StepMask first_steps(const Pattern *pattern) {
@@ -16,16 +18,49 @@ Matcher *matcher_create(Evaluator *ev, const Rule *rule) {
     return matcher_open(ev, plan_pattern(ev->cx, rule->pattern), rule->name);
 }
 
-Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name) {
-    static Matcher *(*const create[])(const Matcher *) = {
-        loop_create, run_create, contiguous_create, chain_create, graph_create, conjunction_create};
-    Matcher base = {.cx = ev->cx,
+static const MatcherKind *const kinds[METHOD_COUNT] = {
+    [METHOD_LOOP] = &loop_kind,
+    [METHOD_RUN] = &run_kind,
+    [METHOD_CONTIGUOUS] = &contiguous_kind,
+    [METHOD_CHAIN] = &chain_kind,
+    [METHOD_GRAPH] = &graph_kind,
+    [METHOD_JOIN] = &join_kind,
+};
+
+static Matcher *open_by(MatchMethod method, Evaluator *ev, const PatternPlan *plan,
+                        Text rule_name) {
+    assert(plan->able_methods >> method & 1);
+    Matcher base = {.kind = kinds[method],
+                    .cx = ev->cx,
                     .ev = ev,
                     .plan = plan,
                     .pattern = &plan->pattern,
                     .rule_name = rule_name,
                     .opening_steps = plan->opening_steps};
-    return create[plan->method](&base);
+    return base.kind->create(&base);
+}
+
+Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name) {
+    return open_by(plan->method, ev, plan, rule_name);
+}
+
+static bool is_called(const MatcherKind *kind, Text name, uint32_t version) {
+    return text_is(name, kind->name) && version == kind->version;
+}
+
+Matcher *matcher_for_saved(Matcher *matcher, Text name, uint32_t version) {
+    if (is_called(matcher->kind, name, version)) {
+        return matcher;
+    }
+    for (MatchMethod method = 0; method < METHOD_COUNT && !matcher->pattern->slide; method++) {
+        if (matcher->plan->able_methods >> method & 1 && is_called(kinds[method], name, version)) {
+            Matcher *saver = open_by(method, matcher->ev, matcher->plan, matcher->rule_name);
+            saver->report = matcher->report;
+            saver->listener = matcher->listener;
+            return saver;
+        }
+    }
+    return NULL;
 }
 
 Due matcher_drop(Matcher *matcher, void *state) {

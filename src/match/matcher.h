@@ -1,7 +1,8 @@
 /* Finds the matches of one pattern. The matcher is shared by all keys, each of which has a state:
  * `state_size` bytes, zeroed at first.
  *
- * Events come in order. Before one with a time later than the state's Due, `advance` is called. */
+ * Events come in order. Before one with a time later than the state's Due, `advance` is called. A
+ * state whose Due is NOTHING_DUE may be destroyed, and so must every state be in the end. */
 #ifndef MATCH_MATCHER_H
 #define MATCH_MATCHER_H
 
@@ -30,13 +31,32 @@ typedef struct Due {
 
 typedef struct Matcher Matcher;
 
+/* An event in a state, and steps for which it may still be of use. Its values are borrowed. */
+typedef struct HeldEvent {
+    EventHead head;
+    uint64_t order;
+    StepMask steps;
+    const Value *values; /* null if the pattern has no columns */
+    bool has_started;
+} HeldEvent;
+
+typedef ARRAY(HeldEvent) HeldEvents;
+
 typedef struct MatcherKind {
+    /* Checkpoints keep these two. The version changes with what `serialize` writes. */
+    const char *name;
+    uint32_t version;
+    /* Fills in a copy of `base`. It is null for SLIDE, which is no method of a plan. */
+    Matcher *(*create)(const Matcher *base);
     Due (*push)(Matcher *matcher, void *state, const Arrival *arrival);
     Due (*advance)(Matcher *matcher, void *state, Time due);
     /* No later event may join the earlier ones: the input has ended, or the key is forgotten. */
     Due (*finish)(Matcher *matcher, void *state);
     void (*destroy)(Matcher *matcher, void *state);
     void (*serialize)(Matcher *matcher, void *state, Snapshot *s);
+    /* Adds the state's events, in any order, and perhaps once for each step. Returns false if the
+     * state is more than those. It is null for a kind whose states always are. */
+    bool (*list_events)(Matcher *matcher, void *state, HeldEvents *events);
     /* Under SLIDE, `push` reports nothing, and this reports every candidate, from the front. */
     void (*report_all)(Matcher *matcher, void *state);
 } MatcherKind;
@@ -59,13 +79,16 @@ struct Matcher {
 Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name);
 Matcher *matcher_create(Evaluator *ev, const Rule *rule);
 
-/* Each fills in a copy of `base`. */
-Matcher *chain_create(const Matcher *base);
-Matcher *graph_create(const Matcher *base);
-Matcher *conjunction_create(const Matcher *base);
-Matcher *contiguous_create(const Matcher *base);
-Matcher *run_create(const Matcher *base);
-Matcher *loop_create(const Matcher *base);
+extern const MatcherKind loop_kind, run_kind, contiguous_kind, chain_kind, graph_kind, join_kind;
+
+/* The matcher that can load what a kind of this name and version saved for the same pattern:
+ * `matcher` itself, a new one, or null if there is none. */
+Matcher *matcher_for_saved(Matcher *matcher, Text name, uint32_t version);
+
+/* replay.c: moves the events of a state into an empty state of another matcher of the same pattern,
+ * which from then on reports what the first would have. It reports nothing, and leaves `old` empty.
+ * Returns false, and leaves `state` empty too, if the events alone do not give the same matches. */
+bool matcher_replay(Matcher *from, void *old, Matcher *to, void *state, Due *due);
 
 bool chain_can_answer(const Pattern *pattern);
 
@@ -82,6 +105,10 @@ void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent
 static inline StoredEvent *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
     return stored_event_make(matcher->cx, arrival->head, arrival->order, arrival->values,
                              matcher->pattern->columns.count);
+}
+
+static inline HeldEvent held_event(const StoredEvent *event, StepMask steps) {
+    return (HeldEvent){event->head, event->order, steps, event->values, event->has_started};
 }
 
 static inline void matcher_report(const Matcher *matcher, StoredEvent *const *events,

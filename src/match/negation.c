@@ -16,55 +16,57 @@ Negation negation_make(Context *cx, const Pattern *pattern, uint32_t step) {
     return negation;
 }
 
-bool negation_is_ready(const Negation *negation, const Trail *trail) {
+bool negation_is_ready(const Negation *negation, const PartialMatch *partial) {
     EACH (reference, negation->named) {
-        if (!trail_known(trail, *reference)) {
+        if (!partial_match_known(partial, *reference)) {
             return false;
         }
     }
     return true;
 }
 
-Cursor negation_open(const Negation *negation, Trail *trail, Lane *lane, Stretch stretch,
-                     bool is_backward) {
+BufferCursor negation_open(const Negation *negation, PartialMatch *partial, EventBuffer *buffer,
+                           Stretch stretch, bool is_backward) {
     Probe probe = NO_PROBE;
-    if (lane_is_long(lane)) {
+    if (event_buffer_is_long(buffer)) {
         /* Only a hit is a failure, so what narrows the search for one is not to blame. */
-        uint32_t blamable = trail->blames.count;
-        trail->blames.count = 0;
-        trail_narrow(trail, &probe, &negation->conjuncts, negation->step);
-        trail->blames.count = blamable;
+        uint32_t blamable = partial->blames.count;
+        partial->blames.count = 0;
+        partial_match_narrow(partial, &probe, &negation->conjuncts, negation->step);
+        partial->blames.count = blamable;
     }
-    return cursor_open(trail->ev, lane, stretch, is_backward, &probe);
+    return cursor_open(partial->ev, buffer, stretch, is_backward, &probe);
 }
 
-static bool hits(const Negation *negation, Trail *trail, StoredEvent *event) {
+static bool hits(const Negation *negation, PartialMatch *partial, StoredEvent *event) {
     EACH (conjunct, negation->conjuncts) {
         StoredEvent *bound[MAX_REFERENCES];
         for (uint32_t i = 0; i < (*conjunct)->reference_count; i++) {
             Reference reference = (*conjunct)->references[i];
-            bound[i] = reference.step == negation->step ? event : trail_known(trail, reference);
+            bound[i] =
+                reference.step == negation->step ? event : partial_match_known(partial, reference);
         }
-        if (!conjunct_holds(trail->ev, trail->pattern, *conjunct, bound)) {
+        if (!conjunct_holds(partial->ev, partial->pattern, *conjunct, bound)) {
             return false;
         }
     }
     return true;
 }
 
-const StoredEvent *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor) {
+const StoredEvent *negation_next_hit(const Negation *negation, PartialMatch *partial,
+                                     BufferCursor *cursor) {
     for (const Vertex *vertex; (vertex = cursor_peek(cursor, NULL));) {
         cursor_step(cursor);
-        trail->work++;
-        if (hits(negation, trail, vertex->event)) {
+        partial->work++;
+        if (hits(negation, partial, vertex->event)) {
             return vertex->event;
         }
     }
     return NULL;
 }
 
-void negation_blame(const Negation *negation, Trail *trail) {
+void negation_blame(const Negation *negation, PartialMatch *partial) {
     EACH (reference, negation->named) {
-        trail_blame_known(trail, *reference);
+        partial_match_blame_known(partial, *reference);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef MATCH_NEGATION_H
 #define MATCH_NEGATION_H
 
-#include "match/trail.h"
+#include "match/partial_match.h"
 
 typedef struct Negation {
     uint32_t step;
@@ -12,12 +12,13 @@ typedef struct Negation {
 
 Negation negation_make(Context *cx, const Pattern *pattern, uint32_t step);
 
-/* Whether the trail knows every event that the negation names. The rest need that. */
-bool negation_is_ready(const Negation *negation, const Trail *trail);
+/* Whether the partial match knows every event that the negation names. The rest need that. */
+bool negation_is_ready(const Negation *negation, const PartialMatch *partial);
 
-Cursor negation_open(const Negation *negation, Trail *trail, Lane *lane, Stretch stretch,
-                     bool is_backward);
-const StoredEvent *negation_next_hit(const Negation *negation, Trail *trail, Cursor *cursor);
-void negation_blame(const Negation *negation, Trail *trail);
+BufferCursor negation_open(const Negation *negation, PartialMatch *partial, EventBuffer *buffer,
+                           Stretch stretch, bool is_backward);
+const StoredEvent *negation_next_hit(const Negation *negation, PartialMatch *partial,
+                                     BufferCursor *cursor);
+void negation_blame(const Negation *negation, PartialMatch *partial);
 
 #endif

@@ -1,7 +1,13 @@
 /* CONTIGUOUS for one step with no WITHIN, whose conditions are all links: the run either grows or
- * ends, so an event costs O(1). */
+ * ends, so an event costs O(1).
+ *
+ * push     O(links); the state is one event, or the whole run if rows read its fields
+ * finish   reports the open run, if it is long enough
+ */
 #include "match/link.h"
 #include "match/matcher.h"
+
+#include <assert.h>
 
 typedef struct RunState {
     StoredEvent *last;
@@ -27,6 +33,7 @@ static void release_events(Run *run, RunState *state) {
 }
 
 static void report(Run *run, const RunState *state) {
+    assert(state->length > 0 && (!run->keeps_events || state->events.count == state->length));
     Span span = {0, state->length};
     Candidate candidate = candidate_make(run->base.pattern, state->events.items, &span,
                                          state->start, &state->last->head);
@@ -125,12 +132,26 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     }
 }
 
-Matcher *run_create(const Matcher *base) {
-    static const MatcherKind kind = {push, matcher_expire, finish, destroy, serialize, NULL};
+/* A run that keeps only its last event and its length cannot be listed past its first event. Nor
+ * can one that has been loaded with blanks for its events, if those fail its links. */
+static bool list_events(Matcher *matcher, void *memory, HeldEvents *events) {
+    const Run *run = (Run *)matcher;
+    RunState *state = memory;
+    StoredEvent **kept = run->keeps_events ? state->events.items : &state->last;
+    bool is_whole = run->keeps_events || state->length <= 1;
+    for (uint32_t i = 0; is_whole && i < state->length; i++) {
+        ARRAY_PUSH(matcher->cx, *events, held_event(kept[i], STEP_BIT(0)));
+        is_whole =
+            i == 0 || links_hold(&run->links, matcher->ev, matcher->pattern, kept[i - 1], kept[i]);
+    }
+    return is_whole;
+}
+
+static Matcher *create(const Matcher *base) {
     const Pattern *pattern = base->pattern;
+    assert(pattern->steps.count == 1 && pattern->within == TIME_NEVER);
     Run *run = NEW(base->cx, Run);
     run->base = *base;
-    run->base.kind = &kind;
     run->base.state_size = sizeof(RunState);
     run->links = links_between(base->cx, pattern, 0, 0);
     run->least = pattern->steps.items->least;
@@ -140,3 +161,15 @@ Matcher *run_create(const Matcher *base) {
     }
     return &run->base;
 }
+
+const MatcherKind run_kind = {
+    .name = "run",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = matcher_expire,
+    .finish = finish,
+    .destroy = destroy,
+    .serialize = serialize,
+    .list_events = list_events,
+};

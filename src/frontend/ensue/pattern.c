@@ -1,5 +1,6 @@
 /* A pattern's steps, key and clauses. */
 #include "frontend/ensue/compiler.h"
+#include "frontend/ensue/window.h"
 #include "planner/pattern_planner.h"
 
 static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
@@ -138,6 +139,7 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     c->program->uses_time |= is_bounded;
     if (written->slide) {
         compile_hopping(c, written->within, written->slide, &pattern->within, &pattern->slide);
+        pattern->origin = hopping_origin(c, written->within, written->slide);
     }
     compile_shape(c, rule, written);
     for (uint32_t i = 0; i < pattern->steps.count; i++) {

@@ -56,8 +56,8 @@ static void plan_column(TrendWindow *window, Sums *sums, const Export *export, A
     Value *ones = ARENA_ARRAY(&window->arena, Value, window->event_count);
     for (uint32_t i = 0; i < window->event_count; i++) {
         StoredEvent *event = window->events[i].event;
-        Event place = {.head = &event->head};
-        ev->event = &place;
+        Event located = {.head = &event->head};
+        ev->event = &located;
         numbers[i] = fits(window, i, export->step) ? event->values[export->column] : value_null();
         numbers[i] = aggregate == AGGREGATE_COUNT ? numbers[i] : as_number(ev, numbers[i]);
         ones[i] = value_integer(numbers[i].kind != VALUE_NULL);

@@ -27,8 +27,8 @@ static void add_piece(Maker *maker, uint32_t node, Piece rest) {
     Piece piece = {ARENA_ARRAY(maker->arena, StoredEvent *, rest.length + 1),
                    ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1), rest.length + 1,
                    rest.anchor, rest.trend_count};
-    piece.events[0] = window->events[node / window->place_count].event;
-    piece.steps[0] = (uint8_t)trend_place(window, node % window->place_count)->step;
+    piece.events[0] = window->events[node / window->state_count].event;
+    piece.steps[0] = (uint8_t)trend_state(window, node % window->state_count)->step;
     for (uint32_t i = 0; i < rest.length; i++) {
         piece.events[i + 1] = rest.events[i];
         piece.steps[i + 1] = rest.steps[i];
@@ -40,8 +40,8 @@ static void add_piece(Maker *maker, uint32_t node, Piece rest) {
 static void add_pieces_through(Maker *maker, uint32_t node) {
     const TrendWindow *window = maker->listing->window;
     uint64_t count = maker->listing->counts[node];
-    bool ends = count > 0 && closes_trend(window, node / window->place_count,
-                                          trend_place(window, node % window->place_count));
+    bool ends = count > 0 && closes_trend(window, node / window->state_count,
+                                          trend_state(window, node % window->state_count));
     const Pieces *onward = built_for(maker->listing, node);
     if (ends) {
         add_piece(maker, node, (Piece){.anchor = NO_ANCHOR, .trend_count = 1});
@@ -57,10 +57,10 @@ static void add_pieces_through(Maker *maker, uint32_t node) {
 
 static void add_starts(const Listing *listing, uint32_t least, uint32_t most, Indexes *found) {
     const TrendWindow *window = listing->window;
-    for (uint32_t event = least / window->place_count;
+    for (uint32_t event = least / window->state_count;
          event < window->event_count && found->count < most; event++) {
         EACH (entry, window->automaton->entries) {
-            uint32_t node = event * window->place_count + entry->place;
+            uint32_t node = event * window->state_count + entry->target;
             if (node >= least && listing->counts[node] > 0) {
                 ARRAY_PUSH(window->ev->cx, *found, node);
             }

@@ -36,16 +36,9 @@ static Fitting *load_events(const Pattern *pattern, uint32_t count, Snapshot *s)
     return events;
 }
 
-static uint32_t place_of(const TrendWindow *window, const StoredEvent *event) {
+static uint32_t position_of(const TrendWindow *window, const StoredEvent *event) {
     uint32_t low = 0;
-    for (uint32_t high = window->event_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (window->events[middle].event->order < event->order) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    PARTITION_POINT(low, window->event_count, at, window->events[at].event->order < event->order);
     while (window->events[low].event != event) {
         low = (low + 1) % window->event_count;
     }
@@ -60,7 +53,7 @@ static void save_pieces(const Listing *listing, uint32_t node, bool *is_anchor, 
         snapshot_number(s, (int64_t)piece->trend_count);
         snapshot_count(s, piece->length);
         for (uint32_t i = 0; i < piece->length; i++) {
-            snapshot_number(s, place_of(listing->window, piece->events[i]));
+            snapshot_number(s, position_of(listing->window, piece->events[i]));
             snapshot_number(s, piece->steps[i]);
         }
         if (piece->anchor != NO_ANCHOR) {
@@ -108,7 +101,7 @@ void listing_save(const Listing *listing, Snapshot *s) {
     if (!snapshot_number(s, listing->is_whole)) {
         return;
     }
-    snapshot_number(s, listing->window->place_count);
+    snapshot_number(s, listing->window->state_count);
     snapshot_number(s, (int64_t)listing->total);
     bool *is_anchor = ARENA_ZEROED(&s->arena, bool, count);
     save_pieces(listing, ROOT, is_anchor, s);
@@ -128,7 +121,7 @@ Listing *listing_load(TrendWindow *window, size_t piece_budget, Snapshot *s) {
     }
     window->events = events;
     window->event_count = event_count;
-    window->place_count = load_below(s, (size_t)window->automaton->places.count + 1);
+    window->state_count = load_below(s, (size_t)window->automaton->states.count + 1);
     size_t count = node_count(window);
     Listing *listing = ARENA_ARRAY(&s->arena, Listing, 1);
     *listing = (Listing){window, .total = (uint64_t)snapshot_number(s, 0), .is_whole = true};

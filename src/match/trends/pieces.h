@@ -32,7 +32,7 @@ struct Listing {
 };
 
 static inline size_t node_count(const TrendWindow *window) {
-    return (size_t)window->event_count * window->place_count;
+    return (size_t)window->event_count * window->state_count;
 }
 
 static inline const Pieces *built_for(const Listing *listing, uint32_t node) {

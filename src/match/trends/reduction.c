@@ -7,18 +7,18 @@
 #include "base/heap.h"
 #include "match/trends/window.h"
 
-/* Walks some of the successors of `source` through one passage. */
+/* Walks some of the successors of `source` through one index. */
 typedef struct Sweeper {
     uint32_t next, step;
     uint32_t source;
-    Passage *passage;
+    PredecessorIndex *index;
     Span among;
 } Sweeper;
 
-/* One of the node's own passages. From the event `covered_from` on, it starts at `covered`. */
+/* One of the node's own indexes. From the event `covered_from` on, it starts at `covered`. */
 typedef struct Own {
     Sweeper sweeper;
-    uint32_t place; /* that it leads to, or NO_EVENT if HAVING forbids that */
+    uint32_t state; /* that it leads to, or NO_EVENT if HAVING forbids that */
     uint32_t covered, covered_from;
 } Own;
 
@@ -44,24 +44,24 @@ static bool sweeper_precedes(const Sweeper *a, const Sweeper *b) {
 DEFINE_HEAP(sweepers, Sweepers, Sweeper, sweeper_precedes)
 
 static void seek(TrendWindow *window, Sweeper *sweeper, uint32_t least) {
-    sweeper->next = passage_next(window, sweeper->passage, sweeper->source, sweeper->among, least);
+    sweeper->next =
+        predecessor_index_next(window, sweeper->index, sweeper->source, sweeper->among, least);
 }
 
-static Passage *passage_onward(const TrendWindow *window, uint32_t step, uint32_t ahead) {
-    return step + ahead < window->pattern->steps.count ? window->passages[step][step + ahead]
-                                                       : NULL;
+static PredecessorIndex *index_onward(const TrendWindow *window, uint32_t step, uint32_t ahead) {
+    return step + ahead < window->pattern->steps.count ? window->indexes[step][step + ahead] : NULL;
 }
 
 /* What of its reach no earlier event of this round has covered. */
-static Span uncovered_reach(TrendWindow *window, Passage *passage, uint32_t event) {
-    Span reach = passage_reach(passage, event);
-    if (!passage->is_exact || reach.end == 0) {
+static Span uncovered_reach(TrendWindow *window, PredecessorIndex *index, uint32_t event) {
+    Span reach = predecessor_index_reach(index, event);
+    if (!index->is_exact || reach.end == 0) {
         return reach;
     }
-    if (!passage->coverage) {
-        passage->coverage = ARENA_ZEROED(&window->arena, Coverage, passage->class_count);
+    if (!index->coverage) {
+        index->coverage = ARENA_ZEROED(&window->arena, Coverage, index->class_count);
     }
-    Coverage *coverage = &passage->coverage[passage->source_classes[event]];
+    Coverage *coverage = &index->coverage[index->source_classes[event]];
     reach.begin = coverage->round == window->reduction->round ? coverage->end : reach.begin;
     *coverage = (Coverage){window->reduction->round, MAX(reach.begin, reach.end)};
     return reach;
@@ -70,21 +70,23 @@ static Span uncovered_reach(TrendWindow *window, Passage *passage, uint32_t even
 static void lead_on_from(TrendWindow *window, uint32_t event, uint32_t step) {
     Reduction *reduction = window->reduction;
     for (uint32_t ahead = 0; ahead <= 1; ahead++) {
-        Passage *passage = passage_onward(window, step, ahead);
-        for (Own *own = reduction->own; passage && own < reduction->own + reduction->own_count;
+        PredecessorIndex *index = index_onward(window, step, ahead);
+        for (Own *own = reduction->own; index && own < reduction->own + reduction->own_count;
              own++) {
-            bool covers_all = ahead == 0 && own->sweeper.step == step && passage->links->count == 0;
+            bool covers_all = ahead == 0 && own->sweeper.step == step && index->links->count == 0;
             if (covers_all ||
-                (own->sweeper.passage == passage && passage->is_exact &&
-                 passage->source_classes[event] == passage->source_classes[own->sweeper.source])) {
-                own->covered = covers_all ? own->sweeper.among.end
-                                          : MAX(own->covered, passage_reach(passage, event).end);
-                own->covered_from = MAX(own->covered_from, passage_earliest(passage, event));
+                (own->sweeper.index == index && index->is_exact &&
+                 index->source_classes[event] == index->source_classes[own->sweeper.source])) {
+                own->covered = covers_all
+                                   ? own->sweeper.among.end
+                                   : MAX(own->covered, predecessor_index_reach(index, event).end);
+                own->covered_from =
+                    MAX(own->covered_from, predecessor_index_earliest(index, event));
             }
         }
-        if (passage && reduction->needs_sweep) {
-            Sweeper sweeper = {0, step + ahead, event, passage,
-                               uncovered_reach(window, passage, event)};
+        if (index && reduction->needs_sweep) {
+            Sweeper sweeper = {0, step + ahead, event, index,
+                               uncovered_reach(window, index, event)};
             seek(window, &sweeper, 0);
             if (sweeper.next != NO_EVENT) {
                 sweepers_push(window->ev->cx, &reduction->sweepers, sweeper);
@@ -120,26 +122,29 @@ static Own *next_own(TrendWindow *window) {
     return first;
 }
 
-static void start_round(TrendWindow *window, uint32_t event, const Place *place) {
+static void start_round(TrendWindow *window, uint32_t event, const NfaState *state) {
     if (!window->reduction) {
         window->reduction = ARENA_ZEROED(&window->arena, Reduction, 1);
         window->reduction->reached = ARENA_ZEROED(
             &window->arena, uint32_t, (size_t)window->event_count * window->pattern->steps.count);
-        const Passage *only = window->pattern->steps.count == 1 ? window->passages[0][0] : NULL;
+        const PredecessorIndex *only =
+            window->pattern->steps.count == 1 ? window->indexes[0][0] : NULL;
         window->reduction->needs_sweep = !only || !only->is_transitive;
     }
     Reduction *reduction = window->reduction;
     reduction->round++;
     reduction->own_count = 0;
     for (uint32_t ahead = 0; ahead <= 1; ahead++) {
-        Passage *passage = passage_onward(window, place->step, ahead);
-        if (passage) {
+        PredecessorIndex *index = index_onward(window, state->step, ahead);
+        if (index) {
             Own *own = &reduction->own[reduction->own_count++];
-            *own = (Own){{0, place->step + ahead, event, passage, passage_reach(passage, event)},
-                         .place = NO_EVENT};
+            *own =
+                (Own){{0, state->step + ahead, event, index, predecessor_index_reach(index, event)},
+                      .state = NO_EVENT};
             seek(window, &own->sweeper, 0);
-            EACH (edge, place->later) {
-                own->place = passage_of(window, place, edge) == passage ? edge->place : own->place;
+            EACH (edge, state->later) {
+                own->state =
+                    index_of_edge(window, state, edge) == index ? edge->target : own->state;
             }
         }
     }
@@ -147,8 +152,8 @@ static void start_round(TrendWindow *window, uint32_t event, const Place *place)
 
 void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
                             Indexes *found) {
-    start_round(window, node / window->place_count,
-                trend_place(window, node % window->place_count));
+    start_round(window, node / window->state_count,
+                trend_state(window, node % window->state_count));
     Reduction *reduction = window->reduction;
     Sweepers *sweepers = &reduction->sweepers;
     for (Own *own; most > 0 && (own = next_own(window));) {
@@ -164,8 +169,8 @@ void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, 
         if (!reach(window, taken.next, taken.step)) {
             continue;
         }
-        uint32_t successor = taken.next * window->place_count + own->place;
-        if (is_own && own->place != NO_EVENT && successor >= least) {
+        uint32_t successor = taken.next * window->state_count + own->state;
+        if (is_own && own->state != NO_EVENT && successor >= least) {
             ARRAY_PUSH(window->ev->cx, *found, successor);
             most--;
         }

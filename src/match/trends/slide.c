@@ -7,8 +7,7 @@
 
 typedef struct SlideState {
     QUEUE(Fitting) events;
-    int64_t window; /* the next to close, if there are events */
-    Time end;
+    HoppingCursor cursor; /* at the next window to close, if there are events */
 } SlideState;
 
 typedef struct Slide {
@@ -41,7 +40,7 @@ static void search(Slide *slide, const SlideState *state) {
 
 static Due due_of(const SlideState *state) {
     return QUEUE_COUNT(state->events) > 0
-               ? (Due){state->end, QUEUE_FRONT(state->events).event->order}
+               ? (Due){state->cursor.end, QUEUE_FRONT(state->events).event->order}
                : NOTHING_DUE;
 }
 
@@ -61,13 +60,12 @@ static Due advance(Matcher *matcher, void *memory, Time due) {
     Slide *slide = (Slide *)matcher;
     SlideState *state = memory;
     const Share *share = &matcher->ev->program->share;
-    Time start = hopping_start(&slide->hopping, state->window);
+    Time start = hopping_cursor_start(&slide->hopping, &state->cursor);
     if (!share->has_bounds || (start >= share->from && start < share->to)) {
         answer(slide, state, start, due);
     }
 
-    start = hopping_start(&slide->hopping, ++state->window);
-    state->end = hopping_end(&slide->hopping, state->window);
+    start = hopping_cursor_advance(&slide->hopping, &state->cursor);
     while (QUEUE_COUNT(state->events) > 0 && moment_of(QUEUE_FRONT(state->events).event) < start) {
         stored_event_release(matcher->cx, state->events.items[state->events.begin++].event);
     }
@@ -78,13 +76,12 @@ static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     Slide *slide = (Slide *)matcher;
     SlideState *state = memory;
     Time moment = arrival->head->time - arrival->ends_window;
-    while (QUEUE_COUNT(state->events) > 0 && state->end <= moment) {
-        advance(matcher, state, state->end);
+    while (QUEUE_COUNT(state->events) > 0 && state->cursor.end <= moment) {
+        advance(matcher, state, state->cursor.end);
     }
     if (QUEUE_COUNT(state->events) == 0) {
-        state->window = hopping_first_open(&slide->hopping, moment);
-        state->end = hopping_end(&slide->hopping, state->window);
-        if (moment == TIME_MIN || moment < hopping_start(&slide->hopping, state->window)) {
+        state->cursor = hopping_cursor_at(&slide->hopping, moment);
+        if (moment == TIME_MIN || moment < hopping_cursor_start(&slide->hopping, &state->cursor)) {
             return NOTHING_DUE;
         }
     }
@@ -114,13 +111,19 @@ TrendWindow *slide_window(Matcher *matcher) {
 
 static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SlideState *state = memory;
-    (void)matcher;
-    SNAPSHOT(s, state->window);
-    SNAPSHOT(s, state->end);
+    SNAPSHOT(s, state->cursor.window);
+    SNAPSHOT(s, state->cursor.end);
+    if (s->version >= 2) {
+        SNAPSHOT(s, state->cursor.inherited);
+    }
     SNAPSHOT_QUEUE(s, state->events);
     for (uint32_t i = state->events.begin; i < state->events.end; i++) {
         snapshot_event(s, &state->events.items[i].event);
         SNAPSHOT(s, state->events.items[i].steps);
+    }
+    if (s->version < 2 && QUEUE_COUNT(state->events) > 0) {
+        hopping_cursor_inherit(&((Slide *)matcher)->hopping, &state->cursor,
+                               moment_of(QUEUE_BACK(state->events).event));
     }
 }
 
@@ -130,7 +133,13 @@ Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
 
 Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name,
                     SlideListener listener) {
-    static const MatcherKind kind = {push, advance, finish, destroy, serialize, NULL};
+    static const MatcherKind kind = {.name = "slide",
+                                     .version = 1,
+                                     .push = push,
+                                     .advance = advance,
+                                     .finish = finish,
+                                     .destroy = destroy,
+                                     .serialize = serialize};
     const Pattern *pattern = &plan->pattern;
     Slide *slide = NEW(ev->cx, Slide);
     slide->base = (Matcher){&kind,
@@ -142,7 +151,8 @@ Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name,
                             sizeof(SlideState),
                             .opening_steps = plan->opening_steps};
     slide->listener = listener;
-    slide->hopping = hopping_make(pattern->within, pattern->slide, ev->time_style.zone);
+    slide->hopping =
+        hopping_aligned(pattern->within, pattern->slide, pattern->origin, ev->time_style.zone);
     if (plan->trends_are_paths) {
         slide->window.ev = ev;
         slide->window.pattern = pattern;

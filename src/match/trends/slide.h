@@ -1,4 +1,8 @@
-/* A pattern with SLIDE. A key's windows share its events, and each is answered when it closes. */
+/* A pattern with SLIDE. A key's windows share its events, and each is answered when it closes.
+ *
+ * push     O(1): it only keeps the event
+ * advance  closes a window: O(n log n) to index its n events if trends are paths, and else a search
+ */
 #ifndef MATCH_TRENDS_SLIDE_H
 #define MATCH_TRENDS_SLIDE_H
 

@@ -9,8 +9,8 @@
 /* The totals of the targets seen so far of one edge: a Fenwick tree for each class, or with no
  * range a single row. */
 typedef struct Gathered {
-    const Passage *passage;
-    uint32_t place;
+    const PredecessorIndex *index;
+    uint32_t state;
     Limb *rows;
 } Gathered;
 
@@ -23,13 +23,13 @@ typedef struct Adder {
     bool keeps_nodes;   /* otherwise `nodes` has only the current event's */
     Limb *nodes, *totals, *scratch;
     ARRAY(Gathered) gathered;
-    uint32_t *gathered_of; /* for each step and place, + 1 */
+    uint32_t *gathered_of; /* for each step and state, + 1 */
     Indexes successors;
 } Adder;
 
-static Limb *node_row(const Adder *a, uint32_t event, uint32_t place) {
+static Limb *node_row(const Adder *a, uint32_t event, uint32_t state) {
     return a->nodes +
-           ((a->keeps_nodes ? (size_t)event * a->window->place_count : 0) + place) * a->words;
+           ((a->keeps_nodes ? (size_t)event * a->window->state_count : 0) + state) * a->words;
 }
 
 static Limb *extremes_of(const Adder *a, Limb *row) {
@@ -68,62 +68,62 @@ static bool is_empty(const Adder *a, const Limb *row) {
 }
 
 static void gather(const Adder *a, const Gathered *gathered, uint32_t event) {
-    const Passage *passage = gathered->passage;
-    uint32_t class = passage->target_classes[event];
-    Limb *row = node_row(a, event, gathered->place);
+    const PredecessorIndex *index = gathered->index;
+    uint32_t class = index->target_classes[event];
+    Limb *row = node_row(a, event, gathered->state);
     if (class == NO_CLASS || is_empty(a, row)) {
         return;
     }
-    if (!passage->has_range) {
+    if (!index->has_range) {
         merge(a, gathered->rows + class * a->words, row);
         return;
     }
-    size_t begin = passage->class_begins[class];
-    size_t size = passage->class_begins[class + 1] - begin;
-    for (size_t at = passage->positions[event] - begin + 1; at <= size; at += at & -at) {
+    size_t begin = index->class_begins[class];
+    size_t size = index->class_begins[class + 1] - begin;
+    for (size_t at = index->positions[event] - begin + 1; at <= size; at += at & -at) {
         merge(a, gathered->rows + (begin + at - 1) * a->words, row);
     }
 }
 
 static void add_gathered(const Adder *a, const Gathered *gathered, uint32_t event, Limb *row) {
-    const Passage *passage = gathered->passage;
-    if (!passage->has_range) {
-        if (passage->source_classes[event] != NO_CLASS) {
-            merge(a, row, gathered->rows + passage->source_classes[event] * a->words);
+    const PredecessorIndex *index = gathered->index;
+    if (!index->has_range) {
+        if (index->source_classes[event] != NO_CLASS) {
+            merge(a, row, gathered->rows + index->source_classes[event] * a->words);
         }
         return;
     }
-    Span reach = passage_reach(passage, event);
+    Span reach = predecessor_index_reach(index, event);
     for (size_t at = reach.end - reach.begin; at > 0; at &= at - 1) {
         merge(a, row, gathered->rows + (reach.begin + at - 1) * a->words);
     }
 }
 
-static uint32_t *gathered_number(const Adder *a, const Place *place, const Edge *edge) {
-    return &a->gathered_of[(size_t)place->step * a->window->place_count + edge->place];
+static uint32_t *gathered_number(const Adder *a, const NfaState *state, const NfaEdge *edge) {
+    return &a->gathered_of[(size_t)state->step * a->window->state_count + edge->target];
 }
 
 static void add_successor_rows(Adder *a, uint32_t event, uint32_t number, Limb *row) {
     TrendWindow *window = a->window;
-    const Place *place = trend_place(window, number);
+    const NfaState *state = trend_state(window, number);
     if (window->pattern->selection == SELECT_COMPLETE) {
         a->successors.count = 0;
-        add_successors(window, event * window->place_count + number, 0, UINT32_MAX, &a->successors);
+        add_successors(window, event * window->state_count + number, 0, UINT32_MAX, &a->successors);
         EACH (node, a->successors) {
             merge(a, row, a->nodes + *node * a->words);
         }
         return;
     }
-    EACH (edge, place->later) {
-        Passage *passage = passage_of(window, place, edge);
-        if (passage->is_exact) {
-            add_gathered(a, &a->gathered.items[*gathered_number(a, place, edge) - 1], event, row);
+    EACH (edge, state->later) {
+        PredecessorIndex *index = index_of_edge(window, state, edge);
+        if (index->is_exact) {
+            add_gathered(a, &a->gathered.items[*gathered_number(a, state, edge) - 1], event, row);
             continue;
         }
-        Span reach = passage_reach(passage, event);
+        Span reach = predecessor_index_reach(index, event);
         for (uint32_t next = event;
-             (next = passage_next(window, passage, event, reach, next + 1)) != NO_EVENT;) {
-            merge(a, row, node_row(a, next, edge->place));
+             (next = predecessor_index_next(window, index, event, reach, next + 1)) != NO_EVENT;) {
+            merge(a, row, node_row(a, next, edge->target));
         }
     }
 }
@@ -197,15 +197,15 @@ static void add_own_share(const Adder *a, uint32_t event, uint32_t step, Limb *r
 /* Returns false if the count has outgrown its limbs. */
 static bool add_up_node(Adder *a, uint32_t event, uint32_t number) {
     const TrendWindow *window = a->window;
-    const Place *place = trend_place(window, number);
+    const NfaState *state = trend_state(window, number);
     Limb *row = node_row(a, event, number);
     for (size_t i = 0; i < a->words; i++) {
         row[i] = 0;
     }
-    if (place->may_open ? !opens_trend(window, event, place) : !fits(window, event, place->step)) {
+    if (state->may_open ? !opens_trend(window, event, state) : !fits(window, event, state->step)) {
         return true;
     }
-    if (closes_trend(window, event, place)) {
+    if (closes_trend(window, event, state)) {
         row[0] = 1;
         for (uint32_t i = 0; i < a->sums->extremes.count; i++) {
             extremes_of(a, row)[i] = a->sums->extremes.items[i].column == NO_COLUMN ? NO_LENGTH : 0;
@@ -213,9 +213,9 @@ static bool add_up_node(Adder *a, uint32_t event, uint32_t number) {
     }
     add_successor_rows(a, event, number, row);
     if (a->words > a->limbs && !is_empty(a, row)) {
-        add_own_share(a, event, place->step, row);
+        add_own_share(a, event, state->step, row);
     }
-    if (place->may_open) {
+    if (state->may_open) {
         merge(a, a->totals, row);
     }
     return a->count_limbs == 0 || row[a->count_limbs] == 0;
@@ -224,16 +224,17 @@ static bool add_up_node(Adder *a, uint32_t event, uint32_t number) {
 static bool add_up(Adder *a) {
     const TrendWindow *window = a->window;
     for (uint32_t event = window->event_count; event-- > 0;) {
-        for (uint32_t place = 0; place < window->place_count; place++) {
-            if (!add_up_node(a, event, place)) {
+        for (uint32_t state = 0; state < window->state_count; state++) {
+            if (!add_up_node(a, event, state)) {
                 return false;
             }
         }
         EACH (gathered, a->gathered) {
             /* Up to what the event before this one may lead to. */
-            uint32_t from = event > 0 ? passage_earliest(gathered->passage, event - 1) : UINT32_MAX;
-            for (uint32_t target = from; target < passage_earliest(gathered->passage, event);
-                 target++) {
+            uint32_t from =
+                event > 0 ? predecessor_index_earliest(gathered->index, event - 1) : UINT32_MAX;
+            for (uint32_t target = from;
+                 target < predecessor_index_earliest(gathered->index, event); target++) {
                 gather(a, gathered, target);
             }
         }
@@ -244,18 +245,18 @@ static bool add_up(Adder *a) {
 static void prepare_edges(Adder *a) {
     TrendWindow *window = a->window;
     a->gathered_of = ARENA_ZEROED(&window->arena, uint32_t,
-                                  (size_t)window->pattern->steps.count * window->place_count);
-    EACH (place, window->automaton->places) {
-        EACH (edge, place->later) {
-            const Passage *passage = passage_of(window, place, edge);
-            bool is_gathered = passage->is_exact && window->pattern->selection != SELECT_COMPLETE;
-            a->keeps_nodes |= !is_gathered || passage->is_strict;
-            if (is_gathered && !*gathered_number(a, place, edge)) {
-                size_t rows = passage->has_range ? passage->target_count : passage->class_count;
+                                  (size_t)window->pattern->steps.count * window->state_count);
+    EACH (state, window->automaton->states) {
+        EACH (edge, state->later) {
+            const PredecessorIndex *index = index_of_edge(window, state, edge);
+            bool is_gathered = index->is_exact && window->pattern->selection != SELECT_COMPLETE;
+            a->keeps_nodes |= !is_gathered || index->is_strict;
+            if (is_gathered && !*gathered_number(a, state, edge)) {
+                size_t rows = index->has_range ? index->target_count : index->class_count;
                 ARRAY_PUSH(window->ev->cx, a->gathered,
-                           (Gathered){passage, edge->place,
+                           (Gathered){index, edge->target,
                                       NEW_ARRAY(window->ev->cx, Limb, rows * a->words)});
-                *gathered_number(a, place, edge) = a->gathered.count;
+                *gathered_number(a, state, edge) = a->gathered.count;
             }
         }
     }
@@ -269,16 +270,16 @@ static bool run(Adder *a) {
     a->words = (a->sums->channels.count + 1) * a->limbs + a->sums->extremes.count;
     prepare_edges(a);
     size_t node_words =
-        (a->keeps_nodes ? (size_t)window->event_count : 1) * window->place_count * a->words;
+        (a->keeps_nodes ? (size_t)window->event_count : 1) * window->state_count * a->words;
     a->nodes = are_asked_for ? ARENA_ARRAY(&window->arena, Limb, node_words)
                              : memory_allocate(cx, node_words * sizeof(Limb));
     a->totals = ARENA_ZEROED(&window->arena, Limb, a->words);
     a->scratch = ARENA_ARRAY(&window->arena, Limb, a->limbs);
     bool has_fitted = add_up(a);
     EACH (gathered, a->gathered) {
-        const Passage *passage = gathered->passage;
+        const PredecessorIndex *index = gathered->index;
         FREE_ARRAY(cx, gathered->rows,
-                   (passage->has_range ? passage->target_count : passage->class_count) * a->words);
+                   (index->has_range ? index->target_count : index->class_count) * a->words);
     }
     if (!are_asked_for) {
         FREE_ARRAY(cx, a->nodes, node_words);

@@ -1,7 +1,7 @@
 /* Counts and totals over all the trends of a window, without listing them.
  *
  * Going back through the events, each node gets the totals of the trends that run from it to an
- * end: its own share, and its successors'. Through an exact passage those come from one prefix
+ * end: its own share, and its successors'. Through an exact index those come from one prefix
  * sum, so a window costs O(n log n) additions however many trends it has. */
 #ifndef MATCH_TRENDS_SUMS_H
 #define MATCH_TRENDS_SUMS_H

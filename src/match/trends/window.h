@@ -1,7 +1,7 @@
 /* One key's events in one window, as a graph whose paths are the trends.
  *
- * A node is an event at a place of the automaton, numbered event * places + place, which is also
- * the order in which trends are listed. Edges are never stored. A passage, from one step to
+ * A node is an event at a state of the automaton, numbered event * states + state, which is also
+ * the order in which trends are listed. Edges are never stored. An index, from one step to
  * another or to itself, is the paper's attribute-based index:
  *
  *   targets, in `order`:   | class 0: 40 35 17 15 7 | class 1: ... |
@@ -27,7 +27,7 @@ typedef struct Fitting {
     StepMask steps;
 } Fitting;
 
-typedef struct Passage {
+typedef struct PredecessorIndex {
     const Links *links;
     uint32_t from_step, to_step;
     bool is_exact;      /* a later event in reach is a successor, with no more to test */
@@ -42,7 +42,7 @@ typedef struct Passage {
     uint32_t *next_times; /* for each event, if it is strict: the first with a later time */
     const NextValue *next_in_order; /* made when it is first needed */
     struct Coverage *coverage;      /* for each class, while reducing */
-} Passage;
+} PredecessorIndex;
 
 typedef struct TrendWindow {
     Evaluator *ev;
@@ -51,8 +51,8 @@ typedef struct TrendWindow {
     Arena arena;
 
     const Fitting *events;
-    uint32_t event_count, place_count;
-    Passage *passages[MAX_STEPS][MAX_STEPS];
+    uint32_t event_count, state_count;
+    PredecessorIndex *indexes[MAX_STEPS][MAX_STEPS];
     StepMask *may_enter, *may_leave; /* for each event, if conditions name [first] or [last] */
 
     bool *has_earlier, *has_later; /* a trend that starts or ends here could be extended */
@@ -67,13 +67,13 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
 void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
                     Indexes *found);
 
-/* passage.c */
-Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
-                       const Links *links);
+/* predecessor_index.c */
+PredecessorIndex *predecessor_index_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
+                                          const Links *links);
 
 /* The first successor of `source` from the event `least` on, among the positions in `among`. */
-uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among,
-                      uint32_t least);
+uint32_t predecessor_index_next(TrendWindow *window, PredecessorIndex *index, uint32_t source,
+                                Span among, uint32_t least);
 
 /* reduction.c: as add_successors, for COMPLETE. */
 void add_nearest_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,
@@ -93,37 +93,37 @@ static inline bool may_leave(const TrendWindow *window, uint32_t event, uint32_t
            STEP_BIT(step);
 }
 
-static inline const Place *trend_place(const TrendWindow *window, uint32_t place) {
-    return &window->automaton->places.items[place];
+static inline const NfaState *trend_state(const TrendWindow *window, uint32_t state) {
+    return &window->automaton->states.items[state];
 }
 
-static inline bool opens_trend(const TrendWindow *window, uint32_t event, const Place *place) {
-    return place->may_open && may_enter(window, event, place->step) &&
+static inline bool opens_trend(const TrendWindow *window, uint32_t event, const NfaState *state) {
+    return state->may_open && may_enter(window, event, state->step) &&
            !(window->has_earlier && window->has_earlier[event]);
 }
 
-static inline bool closes_trend(const TrendWindow *window, uint32_t event, const Place *place) {
-    return place->may_close && may_leave(window, event, place->step) &&
+static inline bool closes_trend(const TrendWindow *window, uint32_t event, const NfaState *state) {
+    return state->may_close && may_leave(window, event, state->step) &&
            !(window->has_later && window->has_later[event]);
 }
 
-static inline Passage *passage_of(const TrendWindow *window, const Place *place, const Edge *edge) {
-    return window->passages[place->step][trend_place(window, edge->place)->step];
+static inline PredecessorIndex *index_of_edge(const TrendWindow *window, const NfaState *state,
+                                              const NfaEdge *edge) {
+    return window->indexes[state->step][trend_state(window, edge->target)->step];
 }
 
-static inline Span passage_reach(const Passage *passage, uint32_t source) {
-    uint32_t class = passage->source_classes[source];
+static inline Span predecessor_index_reach(const PredecessorIndex *index, uint32_t source) {
+    uint32_t class = index->source_classes[source];
     if (class == NO_CLASS) {
         return (Span){0, 0};
     }
-    return (Span){passage->class_begins[class], passage->has_range
-                                                    ? passage->reach_ends[source]
-                                                    : passage->class_begins[class + 1]};
+    return (Span){index->class_begins[class],
+                  index->has_range ? index->reach_ends[source] : index->class_begins[class + 1]};
 }
 
 /* The first event that is late enough to follow `source`. */
-static inline uint32_t passage_earliest(const Passage *passage, uint32_t source) {
-    return passage->is_strict ? passage->next_times[source] : source + 1;
+static inline uint32_t predecessor_index_earliest(const PredecessorIndex *index, uint32_t source) {
+    return index->is_strict ? index->next_times[source] : source + 1;
 }
 
 #endif

@@ -109,6 +109,7 @@ Time attempt_deadline(const Tracker *t, const Entry *start) {
     if (!pattern->slide) {
         return pattern->within == TIME_NEVER ? TIME_NEVER : time_plus(time, pattern->within);
     }
-    Hopping hopping = hopping_make(pattern->within, pattern->slide, t->ev->time_style.zone);
-    return hopping_end(&hopping, floor_divide(zone_local(hopping.zone, time), pattern->slide)) - 1;
+    Hopping hopping =
+        hopping_aligned(pattern->within, pattern->slide, pattern->origin, t->ev->time_style.zone);
+    return hopping_end(&hopping, hopping_last_started(&hopping, time)) - 1;
 }

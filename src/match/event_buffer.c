@@ -1,22 +1,23 @@
-#include "match/lane.h"
+#include "match/event_buffer.h"
 
 #include "expr/compare.h"
 
+#include <assert.h>
 #include <float.h>
 
 typedef struct Bucket {
-    Indexes positions; /* in the lane */
+    Indexes positions; /* in the buffer */
     double *tree;      /* node i has the children 2i and 2i + 1, and the leaves come last */
     uint32_t leaves, planted;
 } Bucket;
 
-typedef struct LaneIndex {
-    struct LaneIndex *next;
+typedef struct BufferIndex {
+    struct BufferIndex *next;
     uint32_t equal_column, range_column;
     bool wants_greater, is_by_item;
     uint32_t indexed; /* up to this position */
     Table buckets;
-} LaneIndex;
+} BufferIndex;
 
 /* A vertex, or its leaf in one tree. */
 typedef struct Hidden {
@@ -26,14 +27,14 @@ typedef struct Hidden {
     double key;
 } Hidden;
 
-static bool is_dead(const Lane *lane, const Vertex *vertex) {
+static bool is_dead(const EventBuffer *buffer, const Vertex *vertex) {
     return vertex->hidden_at == DEAD ||
-           (lane->mortality & DIES_IF_USED && vertex->event->is_used) ||
-           (lane->mortality & DIES_IF_STARTED && vertex->event->has_started);
+           (buffer->mortality & DIES_IF_USED && vertex->event->is_used) ||
+           (buffer->mortality & DIES_IF_STARTED && vertex->event->has_started);
 }
 
-static void drop_indexes(Context *cx, Lane *lane) {
-    for (LaneIndex *index; (index = lane->indexes);) {
+static void drop_indexes(Context *cx, EventBuffer *buffer) {
+    for (BufferIndex *index; (index = buffer->indexes);) {
         for (size_t i = 0; i < index->buckets.capacity; i++) {
             Bucket *bucket = index->buckets.slots[i].item;
             if (bucket) {
@@ -43,63 +44,73 @@ static void drop_indexes(Context *cx, Lane *lane) {
             }
         }
         table_destroy(cx, &index->buckets);
-        lane->indexes = index->next;
+        buffer->indexes = index->next;
         memory_free(cx, index, sizeof *index);
     }
 }
 
-/* It leaves the lane at most half full, which pays for building the indexes again. */
-static void make_room(Context *cx, Lane *lane) {
+/* It leaves the buffer at most half full, which pays for building the indexes again. */
+static void make_room(Context *cx, EventBuffer *buffer) {
     uint32_t count = 0;
-    for (uint32_t i = lane->begin; i < lane->end; i++) {
-        if (is_dead(lane, &lane->items[i])) {
-            stored_event_release(cx, lane->items[i].event);
+    for (uint32_t i = buffer->begin; i < buffer->end; i++) {
+        if (is_dead(buffer, &buffer->items[i])) {
+            stored_event_release(cx, buffer->items[i].event);
         } else {
-            lane->items[count++] = lane->items[i];
+            buffer->items[count++] = buffer->items[i];
         }
     }
-    lane->begin = 0;
-    lane->end = count;
-    drop_indexes(cx, lane);
-    if (count * 2 >= lane->capacity) {
-        lane->items = array_grown(cx, lane->items, &lane->capacity, (size_t)lane->capacity + 2,
-                                  sizeof(Vertex));
+    buffer->begin = 0;
+    buffer->end = count;
+    drop_indexes(cx, buffer);
+    if (count * 2 >= buffer->capacity) {
+        buffer->items = array_grown(cx, buffer->items, &buffer->capacity,
+                                    (size_t)buffer->capacity + 2, sizeof(Vertex));
     }
 }
 
-void lane_add(Context *cx, Lane *lane, StoredEvent *event, unsigned mortality) {
-    if (lane->end == lane->capacity) {
-        make_room(cx, lane);
+void event_buffer_add(Context *cx, EventBuffer *buffer, StoredEvent *event, unsigned mortality) {
+    if (buffer->end == buffer->capacity) {
+        make_room(cx, buffer);
     }
-    lane->mortality = mortality;
-    lane->items[lane->end++] = (Vertex){stored_event_hold(event), VISIBLE};
+    assert(event_buffer_is_empty(buffer) ||
+           buffer->items[buffer->end - 1].event->order <= event->order);
+    buffer->mortality = mortality;
+    buffer->items[buffer->end++] = (Vertex){stored_event_hold(event), VISIBLE};
 }
 
-void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through) {
-    for (; lane->begin < lane->end; lane->begin++) {
-        const Vertex *vertex = &lane->items[lane->begin];
+void event_buffer_trim(Context *cx, EventBuffer *buffer, Time floor, uint64_t through) {
+    for (; buffer->begin < buffer->end; buffer->begin++) {
+        const Vertex *vertex = &buffer->items[buffer->begin];
         if (vertex->event->head.time >= floor && vertex->event->order > through &&
-            !is_dead(lane, vertex)) {
+            !is_dead(buffer, vertex)) {
             return;
         }
         stored_event_release(cx, vertex->event);
     }
-    lane->begin = lane->end = 0;
-    drop_indexes(cx, lane);
+    buffer->begin = buffer->end = 0;
+    drop_indexes(cx, buffer);
 }
 
-void lane_destroy(Context *cx, Lane *lane) {
-    lane_trim(cx, lane, TIME_MIN, AFTER_ALL);
-    FREE_ARRAY(cx, lane->items, lane->capacity);
-    *lane = (Lane){0};
+void event_buffer_destroy(Context *cx, EventBuffer *buffer) {
+    event_buffer_trim(cx, buffer, TIME_MIN, AFTER_ALL);
+    FREE_ARRAY(cx, buffer->items, buffer->capacity);
+    *buffer = (EventBuffer){0};
 }
 
-void lane_serialize(Lane *lane, Snapshot *s) {
-    SNAPSHOT(s, lane->mortality);
-    SNAPSHOT_QUEUE(s, *lane);
-    for (uint32_t i = lane->begin; i < lane->end; i++) {
-        snapshot_event(s, &lane->items[i].event);
-        SNAPSHOT(s, lane->items[i].hidden_at);
+void event_buffer_serialize(EventBuffer *buffer, Snapshot *s) {
+    SNAPSHOT(s, buffer->mortality);
+    SNAPSHOT_QUEUE(s, *buffer);
+    for (uint32_t i = buffer->begin; i < buffer->end; i++) {
+        snapshot_event(s, &buffer->items[i].event);
+        SNAPSHOT(s, buffer->items[i].hidden_at);
+    }
+}
+
+void event_buffer_list(Context *cx, const EventBuffer *buffer, uint32_t step, HeldEvents *events) {
+    for (uint32_t i = buffer->begin; i < buffer->end; i++) {
+        if (!is_dead(buffer, &buffer->items[i])) {
+            ARRAY_PUSH(cx, *events, held_event(buffer->items[i].event, STEP_BIT(step)));
+        }
     }
 }
 
@@ -109,7 +120,7 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
     uint32_t column = conjunct->sides[side].column;
     Value value = other->values[conjunct->sides[!side].column];
     if (conjunct->compares_items && value.kind == VALUE_LIST) {
-        /* With several items to look for, the lane is searched without this comparison. */
+        /* With several items to look for, the buffer is searched without this comparison. */
         if (value.length > 1) {
             return false;
         }
@@ -153,18 +164,19 @@ static void set_leaf(Bucket *bucket, uint32_t leaf, double key) {
 }
 
 /* A vertex may pass if its key is at most the probe's bound. */
-static double key_at(const Lane *lane, const LaneIndex *index, uint32_t position) {
-    if (position < lane->begin) {
+static double key_at(const EventBuffer *buffer, const BufferIndex *index, uint32_t position) {
+    if (position < buffer->begin) {
         return INFINITY;
     }
     if (index->range_column == NO_COLUMN) {
         return 0;
     }
-    Interval interval = interval_of(lane->items[position].event->values[index->range_column]);
+    Interval interval = interval_of(buffer->items[position].event->values[index->range_column]);
     return index->wants_greater ? -interval.high : interval.low;
 }
 
-static void plant(Context *cx, const Lane *lane, const LaneIndex *index, Bucket *bucket) {
+static void plant(Context *cx, const EventBuffer *buffer, const BufferIndex *index,
+                  Bucket *bucket) {
     if (bucket->leaves < bucket->positions.count) {
         uint32_t leaves = LONGEST_SCANNED;
         while (leaves < bucket->positions.count) {
@@ -183,36 +195,36 @@ static void plant(Context *cx, const Lane *lane, const LaneIndex *index, Bucket 
     }
     for (; bucket->planted < bucket->positions.count; bucket->planted++) {
         set_leaf(bucket, bucket->planted,
-                 key_at(lane, index, bucket->positions.items[bucket->planted]));
+                 key_at(buffer, index, bucket->positions.items[bucket->planted]));
     }
 }
 
-static LaneIndex *index_for(Context *cx, Lane *lane, const Probe *probe) {
-    for (LaneIndex *index = lane->indexes; index; index = index->next) {
+static BufferIndex *index_for(Context *cx, EventBuffer *buffer, const Probe *probe) {
+    for (BufferIndex *index = buffer->indexes; index; index = index->next) {
         if (index->equal_column == probe->equal_column &&
             index->range_column == probe->range_column &&
             index->wants_greater == probe->wants_greater) {
             return index;
         }
     }
-    LaneIndex *index = NEW(cx, LaneIndex);
-    *index = (LaneIndex){lane->indexes,
-                         probe->equal_column,
-                         probe->range_column,
-                         probe->wants_greater,
-                         probe->is_by_item,
-                         0,
-                         {0}};
-    return lane->indexes = index;
+    BufferIndex *index = NEW(cx, BufferIndex);
+    *index = (BufferIndex){buffer->indexes,
+                           probe->equal_column,
+                           probe->range_column,
+                           probe->wants_greater,
+                           probe->is_by_item,
+                           0,
+                           {0}};
+    return buffer->indexes = index;
 }
 
 /* Values with one hash share a bucket, since the comparison is tested anyway. */
-static Bucket *bucket_of(const LaneIndex *index, uint64_t hash) {
+static Bucket *bucket_of(const BufferIndex *index, uint64_t hash) {
     const TableSlot *slot = table_probe(&index->buckets, hash, hash);
     return slot ? slot->item : NULL;
 }
 
-static void enter_in_bucket(Context *cx, LaneIndex *index, uint64_t hash) {
+static void enter_in_bucket(Context *cx, BufferIndex *index, uint64_t hash) {
     Bucket *bucket = bucket_of(index, hash);
     if (!bucket) {
         bucket = NEW(cx, Bucket);
@@ -223,14 +235,14 @@ static void enter_in_bucket(Context *cx, LaneIndex *index, uint64_t hash) {
     }
 }
 
-static void catch_up(Evaluator *ev, const Lane *lane, LaneIndex *index) {
-    for (index->indexed = MAX(index->indexed, lane->begin); index->indexed < lane->end;
+static void catch_up(Evaluator *ev, const EventBuffer *buffer, BufferIndex *index) {
+    for (index->indexed = MAX(index->indexed, buffer->begin); index->indexed < buffer->end;
          index->indexed++) {
         if (index->equal_column == NO_COLUMN) {
             enter_in_bucket(ev->cx, index, 0);
             continue;
         }
-        const Value *value = &lane->items[index->indexed].event->values[index->equal_column];
+        const Value *value = &buffer->items[index->indexed].event->values[index->equal_column];
         Value items = index->is_by_item ? value_as_list(value) : value_list(value, 1);
         for (uint32_t i = 0; i < items.length; i++) {
             enter_in_bucket(ev->cx, index, equality_hash(ev, items.items[i]));
@@ -239,23 +251,16 @@ static void catch_up(Evaluator *ev, const Lane *lane, LaneIndex *index) {
 }
 
 /* The first position whose event comes after `order`. */
-static uint32_t position_after(const Lane *lane, uint64_t order) {
-    uint32_t low = lane->begin;
-    uint32_t high = lane->end;
-    if (low == high || lane->items[low].event->order > order) {
+static uint32_t position_after(const EventBuffer *buffer, uint64_t order) {
+    uint32_t low = buffer->begin;
+    uint32_t high = buffer->end;
+    if (low == high || buffer->items[low].event->order > order) {
         return low;
     }
-    if (lane->items[high - 1].event->order <= order) {
+    if (buffer->items[high - 1].event->order <= order) {
         return high;
     }
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (lane->items[middle].event->order <= order) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    PARTITION_POINT(low, high, at, buffer->items[at].event->order <= order);
     return low;
 }
 
@@ -263,23 +268,23 @@ static uint32_t leaf_from(const Bucket *bucket, uint32_t position) {
     return indexes_search(&bucket->positions, 0, bucket->positions.count, position);
 }
 
-Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
-                   const Probe *probe) {
-    Cursor cursor = {.lane = lane, .stride = is_backward ? -1 : 1, .bound = probe->bound};
-    uint32_t begin = position_after(lane, stretch.after);
-    uint32_t end = position_after(lane, stretch.before - 1);
+BufferCursor cursor_open(Evaluator *ev, EventBuffer *buffer, Stretch stretch, bool is_backward,
+                         const Probe *probe) {
+    BufferCursor cursor = {.buffer = buffer, .stride = is_backward ? -1 : 1, .bound = probe->bound};
+    uint32_t begin = position_after(buffer, stretch.after);
+    uint32_t end = position_after(buffer, stretch.before - 1);
     if (probe->finds_nothing || begin >= end) {
         return cursor;
     }
     if (end - begin > LONGEST_SCANNED) {
-        LaneIndex *index = index_for(ev->cx, lane, probe);
-        catch_up(ev, lane, index);
+        BufferIndex *index = index_for(ev->cx, buffer, probe);
+        catch_up(ev, buffer, index);
         cursor.bucket = bucket_of(index, probe->hash);
         if (!cursor.bucket) {
             return cursor;
         }
         if (cursor.bucket->positions.count > LONGEST_SCANNED) {
-            plant(ev->cx, lane, index, cursor.bucket);
+            plant(ev->cx, buffer, index, cursor.bucket);
         }
         begin = leaf_from(cursor.bucket, begin);
         end = leaf_from(cursor.bucket, end);
@@ -290,7 +295,7 @@ Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
 }
 
 /* Moves to the nearest leaf within the bound, which may be the one that the cursor is at. */
-static void seek_in_tree(Cursor *cursor) {
+static void seek_in_tree(BufferCursor *cursor) {
     const Bucket *bucket = cursor->bucket;
     size_t near_child = cursor->stride < 0;
     size_t node = bucket->leaves + (size_t)cursor->at;
@@ -319,7 +324,7 @@ static void remember(Hiding *hiding, uint32_t depth, Hidden hidden) {
     ARRAY_PUSH(hiding->cx, hiding->depths.items[depth], hidden);
 }
 
-Vertex *cursor_peek(Cursor *cursor, Hiding *hiding) {
+Vertex *cursor_peek(BufferCursor *cursor, Hiding *hiding) {
     Bucket *bucket = cursor->bucket;
     bool has_tree = bucket && bucket->tree;
     for (; cursor->at != cursor->stop; cursor_step(cursor)) {
@@ -330,8 +335,8 @@ Vertex *cursor_peek(Cursor *cursor, Hiding *hiding) {
             }
         }
         uint32_t at = (uint32_t)cursor->at;
-        Vertex *vertex = &cursor->lane->items[bucket ? bucket->positions.items[at] : at];
-        bool is_gone = is_dead(cursor->lane, vertex);
+        Vertex *vertex = &cursor->buffer->items[bucket ? bucket->positions.items[at] : at];
+        bool is_gone = is_dead(cursor->buffer, vertex);
         if (!is_gone && vertex->hidden_at == VISIBLE) {
             return vertex;
         }
@@ -347,6 +352,7 @@ Vertex *cursor_peek(Cursor *cursor, Hiding *hiding) {
 }
 
 void hide(Hiding *hiding, Vertex *vertex, uint32_t depth) {
+    assert(depth != VISIBLE && depth != DEAD);
     vertex->hidden_at = depth;
     remember(hiding, depth, (Hidden){.vertex = vertex});
 }

@@ -1,17 +1,17 @@
-/* The events that wait at one place in a pattern, in order, and the ways to search them.
+/* The events that wait in one state of a pattern, in order, and the ways to search them.
  *
- *   vertices:  | e1 | e2 | e3 | e4 | e5 |        An index is built when a long lane is first
+ *   vertices:  | e1 | e2 | e3 | e4 | e5 |        An index is built when a long buffer is first
  *   bucket 7:    e1        e3   e4               searched in a new way. It has a bucket for each
  *   its tree:  min(min(e1, e3), min(e4, -))      value under `=`, and in each bucket a tree of
  *                                                minima for one of < <= > >=.
  *
  * So the next vertex that may pass both comparisons is found in O(log n), and no edge is stored.
  * Vertices that are dead or hidden are taken out of a tree when a cursor first meets them. */
-#ifndef MATCH_LANE_H
-#define MATCH_LANE_H
+#ifndef MATCH_EVENT_BUFFER_H
+#define MATCH_EVENT_BUFFER_H
 
-#include "expr/evaluator.h"
-#include "value/snapshot.h"
+#include "match/matcher.h"
+#include "match/partition_point.h"
 
 #define VISIBLE 0
 #define DEAD UINT32_MAX
@@ -25,16 +25,16 @@ typedef struct Vertex {
     uint32_t hidden_at; /* VISIBLE, DEAD, or the depth of a search that has no use for it */
 } Vertex;
 
-/* What, besides time, ends the life of a lane's vertices. */
+/* What, besides time, ends the life of a buffer's vertices. */
 typedef enum Mortality { DIES_IF_USED = 1, DIES_IF_STARTED = 2 } Mortality;
 
 /* A zeroed one is empty. It must not change while a cursor is open on it. */
-typedef struct Lane {
+typedef struct EventBuffer {
     Vertex *items;
     uint32_t begin, end, capacity;
     uint32_t mortality;
-    struct LaneIndex *indexes;
-} Lane;
+    struct BufferIndex *indexes;
+} EventBuffer;
 
 /* What a cursor may leave out. It never leaves out a vertex that passes. */
 typedef struct Probe {
@@ -54,12 +54,12 @@ typedef struct Stretch {
     uint64_t after, before;
 } Stretch;
 
-typedef struct Cursor {
-    Lane *lane;
-    struct Bucket *bucket; /* null if the lane is scanned */
+typedef struct BufferCursor {
+    EventBuffer *buffer;
+    struct Bucket *bucket; /* null if the buffer is scanned */
     int64_t at, stop, stride;
     double bound;
-} Cursor;
+} BufferCursor;
 
 /* What a search has hidden, by the depth at which it is shown again. */
 typedef ARRAY(struct Hidden) HiddenList;
@@ -69,37 +69,41 @@ typedef struct Hiding {
     ARRAY(HiddenList) depths;
 } Hiding;
 
-void lane_add(Context *cx, Lane *lane, StoredEvent *event, unsigned mortality);
+void event_buffer_add(Context *cx, EventBuffer *buffer, StoredEvent *event, unsigned mortality);
 
 /* Drops from the front what is dead, older than `floor`, or not after the order `through`. */
-void lane_trim(Context *cx, Lane *lane, Time floor, uint64_t through);
-void lane_destroy(Context *cx, Lane *lane);
-void lane_serialize(Lane *lane, Snapshot *s); /* its indexes are built again when they are needed */
+void event_buffer_trim(Context *cx, EventBuffer *buffer, Time floor, uint64_t through);
+void event_buffer_destroy(Context *cx, EventBuffer *buffer);
+void event_buffer_serialize(EventBuffer *buffer,
+                            Snapshot *s); /* its indexes are built again when they are needed */
 
-/* Narrows the probe by a comparison between the lane's event, on `side`, and `other`. Returns
+/* Adds the events that are not dead, as those of a step. */
+void event_buffer_list(Context *cx, const EventBuffer *buffer, uint32_t step, HeldEvents *events);
+
+/* Narrows the probe by a comparison between the buffer's event, on `side`, and `other`. Returns
  * whether it did. */
 bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
                   uint32_t side, const StoredEvent *other);
 
-Cursor cursor_open(Evaluator *ev, Lane *lane, Stretch stretch, bool is_backward,
-                   const Probe *probe);
+BufferCursor cursor_open(Evaluator *ev, EventBuffer *buffer, Stretch stretch, bool is_backward,
+                         const Probe *probe);
 
-/* The next visible vertex, or null. `hiding` may be null if nothing in the lane is hidden. */
-Vertex *cursor_peek(Cursor *cursor, Hiding *hiding);
+/* The next visible vertex, or null. `hiding` may be null if nothing in the buffer is hidden. */
+Vertex *cursor_peek(BufferCursor *cursor, Hiding *hiding);
 
 void hide(Hiding *hiding, Vertex *vertex, uint32_t depth);
 void reveal(Hiding *hiding, uint32_t depth);
 
-static inline void cursor_step(Cursor *cursor) {
+static inline void cursor_step(BufferCursor *cursor) {
     cursor->at += cursor->stride;
 }
 
-static inline bool lane_is_empty(const Lane *lane) {
-    return lane->begin == lane->end;
+static inline bool event_buffer_is_empty(const EventBuffer *buffer) {
+    return buffer->begin == buffer->end;
 }
 
-static inline bool lane_is_long(const Lane *lane) {
-    return lane->end - lane->begin > LONGEST_SCANNED;
+static inline bool event_buffer_is_long(const EventBuffer *buffer) {
+    return buffer->end - buffer->begin > LONGEST_SCANNED;
 }
 
 #endif

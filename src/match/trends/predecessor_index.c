@@ -1,4 +1,4 @@
-/* Builds a passage: first the vertices, from the targets, and then each source's one edge. The
+/* Builds an index: first the vertices, from the targets, and then each source's one edge. The
  * vertices no longer change by then, so threads attach the sources without locks. */
 #include "base/threads.h"
 #include "match/trends/window.h"
@@ -7,33 +7,33 @@
 enum { MAX_EQUALITIES = 8, LOOKAHEAD = 16, MIN_SHARED_EVENTS = 20000, LONGEST_SCANNED_REACH = 32 };
 enum { SOURCE, TARGET };
 
-typedef struct Slot {
+typedef struct ClassSlot {
     uint32_t tag;    /* the high half of the hash */
     uint32_t member; /* the class's first target + 1, or 0 */
-} Slot;
+} ClassSlot;
 
 typedef struct Sorted {
     Value value;
     uint32_t event;
 } Sorted;
 
-typedef struct Builder {
+typedef struct IndexBuilder {
     TrendWindow *window;
-    Passage *passage;
+    PredecessorIndex *index;
     uint32_t equal_columns[MAX_EQUALITIES][2];
     uint32_t equality_count;
     uint32_t range_columns[2];
     Comparison range; /* of the target with the source */
     bool *is_in[2];
     uint64_t *hashes[2];
-    Slot *slots;
+    ClassSlot *slots;
     uint64_t mask;
     Sorted *sorted;
     bool is_inexact[MAX_THREADS];
     uint32_t part_count;
-} Builder;
+} IndexBuilder;
 
-static const Value *value_at(const Builder *b, uint32_t event, uint32_t column) {
+static const Value *value_at(const IndexBuilder *b, uint32_t event, uint32_t column) {
     return &b->window->events[event].event->values[column];
 }
 
@@ -42,39 +42,39 @@ static bool is_only(const Pattern *pattern, const uint32_t columns[2], ExprKind 
     return expr_is(source, kind) && source == pattern->columns.items[columns[TARGET]].expr;
 }
 
-static void classify_link(Builder *b, const Link *link) {
+static void classify_link(IndexBuilder *b, const LinkTest *link) {
     const Conjunct *conjunct = link->conjunct;
-    Passage *passage = b->passage;
+    PredecessorIndex *index = b->index;
     uint32_t later = !(link->later >> conjunct->sides[0].reference & 1);
     uint32_t columns[] = {conjunct->sides[!later].column, conjunct->sides[later].column};
     Comparison comparison =
         later ? comparison_mirrored(conjunct->comparison) : conjunct->comparison;
     bool is_rising = comparison == GREATER || comparison == GREATER_OR_EQUAL;
     if (is_rising && is_only(b->window->pattern, columns, EXPR_TIME)) {
-        passage->is_strict |= comparison == GREATER;
+        index->is_strict |= comparison == GREATER;
     } else if (comparison == EQUAL && b->equality_count < MAX_EQUALITIES) {
         memcpy(b->equal_columns[b->equality_count++], columns, sizeof columns);
-    } else if (comparison && comparison != EQUAL && comparison != UNEQUAL && !passage->has_range) {
+    } else if (comparison && comparison != EQUAL && comparison != UNEQUAL && !index->has_range) {
         memcpy(b->range_columns, columns, sizeof columns);
         b->range = comparison;
-        passage->has_range = true;
+        index->has_range = true;
     } else {
-        passage->is_exact = false;
+        index->is_exact = false;
     }
 }
 
-static void find_members(Builder *b) {
+static void find_members(IndexBuilder *b) {
     const TrendWindow *window = b->window;
-    const Passage *passage = b->passage;
-    bool stays = passage->from_step == passage->to_step;
+    const PredecessorIndex *index = b->index;
+    bool stays = index->from_step == index->to_step;
     for (uint32_t event = 0; event < window->event_count; event++) {
-        b->is_in[SOURCE][event] = (stays ? fits : may_leave)(window, event, passage->from_step);
-        b->is_in[TARGET][event] = (stays ? fits : may_enter)(window, event, passage->to_step);
+        b->is_in[SOURCE][event] = (stays ? fits : may_leave)(window, event, index->from_step);
+        b->is_in[TARGET][event] = (stays ? fits : may_enter)(window, event, index->to_step);
     }
 }
 
 /* Numbers, times and text each have one order, but text that spells a number has two. */
-static bool has_one_order(Builder *b) {
+static bool has_one_order(IndexBuilder *b) {
     Evaluator *ev = b->window->ev;
     unsigned kinds = 0;
     const StoredEvent *with_text = NULL;
@@ -104,11 +104,11 @@ static bool has_one_order(Builder *b) {
 }
 
 /* Text and numbers never pass a comparison with each other, so they are in different classes. */
-static void hash_members(Builder *b, int side) {
+static void hash_members(IndexBuilder *b, int side) {
     for (uint32_t event = 0; event < b->window->event_count; event++) {
         bool is_in = b->is_in[side][event];
         uint64_t hash = 0;
-        if (is_in && b->passage->has_range) {
+        if (is_in && b->index->has_range) {
             ValueKind kind = value_at(b, event, b->range_columns[side])->kind;
             is_in = kind != VALUE_NULL;
             hash = kind == VALUE_TEXT ? UINT64_MAX : 0;
@@ -123,12 +123,12 @@ static void hash_members(Builder *b, int side) {
     }
 }
 
-static Slot *slot_for(const Builder *b, int side, uint32_t event) {
+static ClassSlot *slot_for(const IndexBuilder *b, int side, uint32_t event) {
     uint64_t hash = b->hashes[side][event];
     __builtin_prefetch(
         &b->slots[b->hashes[side][MIN(event + LOOKAHEAD, b->window->event_count - 1)] & b->mask]);
     for (uint64_t at = hash;; at++) {
-        Slot *slot = &b->slots[at & b->mask];
+        ClassSlot *slot = &b->slots[at & b->mask];
         if (!slot->member ||
             (slot->tag == hash >> 32 && b->hashes[TARGET][slot->member - 1] == hash)) {
             return slot;
@@ -137,7 +137,7 @@ static Slot *slot_for(const Builder *b, int side, uint32_t event) {
 }
 
 /* `=` is not transitive across kinds: '1.0' = 1 and 1 = '1'. Such a class needs its tests. */
-static bool agrees(const Builder *b, int side, uint32_t event, uint32_t member) {
+static bool agrees(const IndexBuilder *b, int side, uint32_t event, uint32_t member) {
     for (uint32_t i = 0; i < b->equality_count; i++) {
         Value own = *value_at(b, event, b->equal_columns[i][side]);
         Value other = *value_at(b, member, b->equal_columns[i][TARGET]);
@@ -150,7 +150,7 @@ static bool agrees(const Builder *b, int side, uint32_t event, uint32_t member) 
 
 /* `members` has for each event the first target of its class + 1, or 0. Those lie anywhere in
  * memory, so they are fetched ahead. */
-static bool all_agree(const Builder *b, int side, const uint32_t *members, Span events) {
+static bool all_agree(const IndexBuilder *b, int side, const uint32_t *members, Span events) {
     const Fitting *all = b->window->events;
     for (uint32_t event = events.begin; b->equality_count > 0 && event < events.end; event++) {
         if (event + 2 * LOOKAHEAD < events.end) {
@@ -166,33 +166,33 @@ static bool all_agree(const Builder *b, int side, const uint32_t *members, Span 
     return true;
 }
 
-static void make_classes(Builder *b) {
-    Passage *passage = b->passage;
+static void make_classes(IndexBuilder *b) {
+    PredecessorIndex *index = b->index;
     uint32_t count = b->window->event_count;
-    uint32_t *members = passage->source_classes; /* which are not needed yet */
+    uint32_t *members = index->source_classes; /* which are not needed yet */
     for (uint32_t event = 0; event < count; event++) {
-        passage->target_classes[event] = NO_CLASS;
+        index->target_classes[event] = NO_CLASS;
         members[event] = 0;
         if (!b->is_in[TARGET][event]) {
             continue;
         }
-        Slot *slot = slot_for(b, TARGET, event);
+        ClassSlot *slot = slot_for(b, TARGET, event);
         if (!slot->member) {
-            *slot = (Slot){(uint32_t)(b->hashes[TARGET][event] >> 32), event + 1};
-            passage->target_classes[event] = passage->class_count++;
+            *slot = (ClassSlot){(uint32_t)(b->hashes[TARGET][event] >> 32), event + 1};
+            index->target_classes[event] = index->class_count++;
         } else {
-            passage->target_classes[event] = passage->target_classes[slot->member - 1];
+            index->target_classes[event] = index->target_classes[slot->member - 1];
             members[event] = slot->member;
         }
-        passage->class_begins[passage->target_classes[event]]++;
+        index->class_begins[index->target_classes[event]]++;
     }
-    passage->is_exact &= all_agree(b, TARGET, members, (Span){0, count});
-    for (uint32_t class = 0; class <= passage->class_count; class ++) {
-        passage->class_begins[class] = passage->target_count += passage->class_begins[class];
+    index->is_exact &= all_agree(b, TARGET, members, (Span){0, count});
+    for (uint32_t class = 0; class <= index->class_count; class ++) {
+        index->class_begins[class] = index->target_count += index->class_begins[class];
     }
     for (uint32_t event = count; event-- > 0;) {
         if (b->is_in[TARGET][event]) {
-            passage->order[--passage->class_begins[passage->target_classes[event]]] = event;
+            index->order[--index->class_begins[index->target_classes[event]]] = event;
         }
     }
 }
@@ -211,64 +211,58 @@ static int descending(const void *a, const void *b) {
     return sign_of(b, a);
 }
 
-static void sort_classes(Builder *b) {
-    Passage *passage = b->passage;
-    for (uint32_t at = 0; at < passage->target_count; at++) {
-        b->sorted[at] = (Sorted){*value_at(b, passage->order[at], b->range_columns[TARGET]),
-                                 passage->order[at]};
+static void sort_classes(IndexBuilder *b) {
+    PredecessorIndex *index = b->index;
+    for (uint32_t at = 0; at < index->target_count; at++) {
+        b->sorted[at] =
+            (Sorted){*value_at(b, index->order[at], b->range_columns[TARGET]), index->order[at]};
     }
-    for (uint32_t class = 0; class < passage->class_count; class ++) {
-        uint32_t begin = passage->class_begins[class];
-        sort_items(b->sorted + begin, passage->class_begins[class + 1] - begin, sizeof(Sorted),
+    for (uint32_t class = 0; class < index->class_count; class ++) {
+        uint32_t begin = index->class_begins[class];
+        sort_items(b->sorted + begin, index->class_begins[class + 1] - begin, sizeof(Sorted),
                    b->range & GREATER ? descending : ascending);
     }
-    for (uint32_t at = 0; at < passage->target_count; at++) {
-        passage->order[at] = b->sorted[at].event;
-        passage->positions[b->sorted[at].event] = at;
+    for (uint32_t at = 0; at < index->target_count; at++) {
+        index->order[at] = b->sorted[at].event;
+        index->positions[b->sorted[at].event] = at;
     }
 }
 
-static uint32_t reach_end_of(const Builder *b, uint32_t source, uint32_t class) {
+static uint32_t reach_end_of(const IndexBuilder *b, uint32_t source, uint32_t class) {
     const Value *value = value_at(b, source, b->range_columns[SOURCE]);
-    uint32_t low = b->passage->class_begins[class];
-    for (uint32_t high = b->passage->class_begins[class + 1]; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (comparison_accepts(b->range, sign_of(&b->sorted[middle].value, value))) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    uint32_t low = b->index->class_begins[class];
+    PARTITION_POINT(low, b->index->class_begins[class + 1], at,
+                    comparison_accepts(b->range, sign_of(&b->sorted[at].value, value)));
     return low;
 }
 
 static void attach_sources(void *shared, uint32_t part) {
-    Builder *b = shared;
-    Passage *passage = b->passage;
+    IndexBuilder *b = shared;
+    PredecessorIndex *index = b->index;
     uint64_t count = b->window->event_count;
     Span events = {(uint32_t)(count * part / b->part_count),
                    (uint32_t)(count * (part + 1) / b->part_count)};
-    uint32_t *classes = passage->source_classes;
+    uint32_t *classes = index->source_classes;
     for (uint32_t event = events.begin; event < events.end; event++) {
         classes[event] = b->is_in[SOURCE][event] ? slot_for(b, SOURCE, event)->member : 0;
     }
     b->is_inexact[part] = !all_agree(b, SOURCE, classes, events);
     for (uint32_t event = events.begin; event < events.end; event++) {
-        classes[event] = classes[event] ? passage->target_classes[classes[event] - 1] : NO_CLASS;
-        if (passage->has_range && classes[event] != NO_CLASS) {
-            passage->reach_ends[event] = reach_end_of(b, event, classes[event]);
+        classes[event] = classes[event] ? index->target_classes[classes[event] - 1] : NO_CLASS;
+        if (index->has_range && classes[event] != NO_CLASS) {
+            index->reach_ends[event] = reach_end_of(b, event, classes[event]);
         }
     }
 }
 
-static bool is_transitive(const Builder *b) {
-    const Passage *passage = b->passage;
-    for (uint32_t at = 0; at < passage->target_count; at++) {
-        uint32_t event = passage->order[at];
-        uint32_t end = passage_reach(passage, event).end;
-        if (passage->source_classes[event] != NO_CLASS &&
-            (passage->source_classes[event] != passage->target_classes[event] ||
-             (passage->has_range && end > at + 1 &&
+static bool is_transitive(const IndexBuilder *b) {
+    const PredecessorIndex *index = b->index;
+    for (uint32_t at = 0; at < index->target_count; at++) {
+        uint32_t event = index->order[at];
+        uint32_t end = predecessor_index_reach(index, event).end;
+        if (index->source_classes[event] != NO_CLASS &&
+            (index->source_classes[event] != index->target_classes[event] ||
+             (index->has_range && end > at + 1 &&
               sign_of(&b->sorted[end - 1].value, &b->sorted[at].value) != 0))) {
             return false;
         }
@@ -276,8 +270,8 @@ static bool is_transitive(const Builder *b) {
     return true;
 }
 
-static void build(Builder *b) {
-    Passage *passage = b->passage;
+static void build(IndexBuilder *b) {
+    PredecessorIndex *index = b->index;
     TrendWindow *window = b->window;
     uint32_t count = window->event_count;
     for (int side = SOURCE; side <= TARGET; side++) {
@@ -287,22 +281,22 @@ static void build(Builder *b) {
     while (b->equality_count > 0 && capacity < (uint64_t)count + count / 2) {
         capacity *= 2;
     }
-    b->slots = NEW_ARRAY(window->ev->cx, Slot, capacity);
+    b->slots = NEW_ARRAY(window->ev->cx, ClassSlot, capacity);
     b->mask = capacity - 1;
     make_classes(b);
-    if (passage->has_range) {
+    if (index->has_range) {
         b->sorted = NEW_ARRAY(window->ev->cx, Sorted, count);
-        passage->reach_ends = ARENA_ARRAY(&window->arena, uint32_t, count);
-        passage->positions = ARENA_ARRAY(&window->arena, uint32_t, count);
+        index->reach_ends = ARENA_ARRAY(&window->arena, uint32_t, count);
+        index->positions = ARENA_ARRAY(&window->arena, uint32_t, count);
         sort_classes(b);
     }
     b->part_count = MAX(1, MIN(window->ev->cx->thread_count, count / MIN_SHARED_EVENTS));
     threads_run(window->ev->cx, b->part_count, attach_sources, b);
     for (uint32_t part = 0; part < b->part_count; part++) {
-        passage->is_exact &= !b->is_inexact[part];
+        index->is_exact &= !b->is_inexact[part];
     }
-    passage->is_transitive =
-        window->pattern->selection == SELECT_COMPLETE && passage->is_exact && is_transitive(b);
+    index->is_transitive =
+        window->pattern->selection == SELECT_COMPLETE && index->is_exact && is_transitive(b);
     FREE_ARRAY(window->ev->cx, b->slots, capacity);
     FREE_ARRAY(window->ev->cx, b->sorted, count);
 }
@@ -317,77 +311,71 @@ static uint32_t *find_next_times(TrendWindow *window) {
     return next;
 }
 
-Passage *passage_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
-                       const Links *links) {
+PredecessorIndex *predecessor_index_build(TrendWindow *window, uint32_t from_step, uint32_t to_step,
+                                          const Links *links) {
     Context *cx = window->ev->cx;
     Arena *arena = &window->arena;
     size_t count = window->event_count;
-    Passage *passage = ARENA_ARRAY(arena, Passage, 1);
-    *passage = (Passage){links,
-                         from_step,
-                         to_step,
-                         .is_exact = true,
-                         .order = ARENA_ARRAY(arena, uint32_t, count),
-                         .class_begins = ARENA_ZEROED(arena, uint32_t, count + 1),
-                         .source_classes = ARENA_ARRAY(arena, uint32_t, count),
-                         .target_classes = ARENA_ARRAY(arena, uint32_t, count)};
+    PredecessorIndex *index = ARENA_ARRAY(arena, PredecessorIndex, 1);
+    *index = (PredecessorIndex){links,
+                                from_step,
+                                to_step,
+                                .is_exact = true,
+                                .order = ARENA_ARRAY(arena, uint32_t, count),
+                                .class_begins = ARENA_ZEROED(arena, uint32_t, count + 1),
+                                .source_classes = ARENA_ARRAY(arena, uint32_t, count),
+                                .target_classes = ARENA_ARRAY(arena, uint32_t, count)};
     bool *is_in = NEW_ARRAY(cx, bool, 2 * count);
     uint64_t *hashes = memory_allocate(cx, 2 * count * sizeof *hashes);
-    Builder b = {window, passage, .is_in = {is_in, is_in + count},
-                 .hashes = {hashes, hashes + count}};
+    IndexBuilder b = {window, index, .is_in = {is_in, is_in + count},
+                      .hashes = {hashes, hashes + count}};
     EACH (link, *links) {
         if (!link->conjunct->is_implied) {
             classify_link(&b, link);
         }
     }
-    passage->next_times = passage->is_strict ? find_next_times(window) : NULL;
+    index->next_times = index->is_strict ? find_next_times(window) : NULL;
     find_members(&b);
-    if (passage->has_range && !has_one_order(&b)) {
-        passage->has_range = passage->is_exact = false;
+    if (index->has_range && !has_one_order(&b)) {
+        index->has_range = index->is_exact = false;
     }
     build(&b);
     FREE_ARRAY(cx, is_in, 2 * count);
     FREE_ARRAY(cx, hashes, 2 * count);
-    return passage;
+    return index;
 }
 
-static uint32_t next_in_reach(TrendWindow *window, Passage *passage, Span among, uint32_t least) {
+static uint32_t next_in_reach(TrendWindow *window, PredecessorIndex *index, Span among,
+                              uint32_t least) {
     uint32_t found = NO_EVENT;
     if (among.begin >= among.end || least >= window->event_count) {
         return found;
     }
-    if (!passage->has_range) {
-        while (among.begin < among.end) {
-            uint32_t middle = among.begin + (among.end - among.begin) / 2;
-            if (passage->order[middle] < least) {
-                among.begin = middle + 1;
-            } else {
-                found = passage->order[among.end = middle];
-            }
-        }
-        return found;
+    if (!index->has_range) {
+        PARTITION_POINT(among.begin, among.end, at, index->order[at] < least);
+        return among.begin < among.end ? index->order[among.begin] : found;
     }
     if (among.end - among.begin <= LONGEST_SCANNED_REACH) {
         for (uint32_t at = among.begin; at < among.end; at++) {
-            found = passage->order[at] >= least ? MIN(found, passage->order[at]) : found;
+            found = index->order[at] >= least ? MIN(found, index->order[at]) : found;
         }
         return found;
     }
-    if (!passage->next_in_order) {
-        passage->next_in_order = next_value_make(&window->arena, passage->order,
-                                                 passage->target_count, window->event_count);
+    if (!index->next_in_order) {
+        index->next_in_order =
+            next_value_make(&window->arena, index->order, index->target_count, window->event_count);
     }
-    return next_value_find(passage->next_in_order, among.begin, among.end, least);
+    return next_value_find(index->next_in_order, among.begin, among.end, least);
 }
 
-uint32_t passage_next(TrendWindow *window, Passage *passage, uint32_t source, Span among,
-                      uint32_t least) {
+uint32_t predecessor_index_next(TrendWindow *window, PredecessorIndex *index, uint32_t source,
+                                Span among, uint32_t least) {
     uint32_t next =
-        next_in_reach(window, passage, among, MAX(least, passage_earliest(passage, source)));
-    while (!passage->is_exact && next != NO_EVENT &&
-           !links_hold(passage->links, window->ev, window->pattern, window->events[source].event,
+        next_in_reach(window, index, among, MAX(least, predecessor_index_earliest(index, source)));
+    while (!index->is_exact && next != NO_EVENT &&
+           !links_hold(index->links, window->ev, window->pattern, window->events[source].event,
                        window->events[next].event)) {
-        next = next_in_reach(window, passage, among, next + 1);
+        next = next_in_reach(window, index, among, next + 1);
     }
     return next;
 }

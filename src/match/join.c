@@ -1,0 +1,300 @@
+/* AND: a join over a buffer for each step. The newest event is the last of every new candidate, and
+ * the search binds the others in event order, so it meets candidates as the policy prefers them.
+ *
+ * push        O(steps) to store the event, and a search that is O(n ^ (steps - 1)) at worst for n
+ *             events in the window; indexes narrow it, and the work limit bounds it
+ * advance     drops the state, as does finish
+ * report_all  the same search, with no last event given
+ */
+#include "match/negation.h"
+
+#include <assert.h>
+
+/* A candidate of the one event that is being pushed, while the policy chooses. */
+typedef struct JoinMatch {
+    StoredEvent **events;
+    uint8_t *steps;
+    uint32_t count;
+} JoinMatch;
+
+typedef struct Join {
+    Matcher base;
+    Negation negations[MAX_STEPS];
+    PartialMatch partial;
+    Arena arena;
+    ARRAY(JoinMatch) found;
+    EventBuffer
+        *buffers;     /* for each step; under PER START, then again for the events that may start */
+    StoredEvent *end; /* null under SLIDE */
+    uint32_t end_step;
+} Join;
+
+static uint32_t buffer_count(const Pattern *pattern) {
+    return pattern->steps.count * (pattern->skipping == SKIP_START ? 2 : 1);
+}
+
+static bool is_bound(const PartialMatch *partial, const StoredEvent *event) {
+    EACH (bound, partial->events) {
+        if (*bound == event) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Tests what has become testable, and takes the negated steps that are settled off `untested`. */
+static bool is_consistent(Join *join, StepMask *untested) {
+    PartialMatch *partial = &join->partial;
+    if (!partial_match_holds(partial)) {
+        return false;
+    }
+    EACH_STEP (step, *untested) {
+        const Negation *negation = &join->negations[step];
+        if (!negation_is_ready(negation, partial)) {
+            continue;
+        }
+        bool may_be_excused = false;
+        BufferCursor cursor =
+            negation_open(negation, partial, &join->buffers[step], (Stretch){0, AFTER_ALL}, false);
+        uint32_t excuses =
+            (uint32_t)__builtin_popcountll(partial->pattern->positive) - partial->events.count;
+        for (const StoredEvent *hit; (hit = negation_next_hit(negation, partial, &cursor));) {
+            /* A candidate's own events do not hit it, and this may yet become one. */
+            if (!is_bound(partial, hit)) {
+                if (!hit->may_be_bound || excuses-- == 0) {
+                    return false;
+                }
+                may_be_excused = true;
+            }
+        }
+        *untested ^= may_be_excused ? 0 : STEP_BIT(step);
+    }
+    return true;
+}
+
+static void keep_found(Join *join) {
+    const PartialMatch *partial = &join->partial;
+    uint32_t count = partial->events.count;
+    JoinMatch found = {ARENA_ARRAY(&join->arena, StoredEvent *, count),
+                       ARENA_ARRAY(&join->arena, uint8_t, count), count};
+    EACH_STEP (step, partial->pattern->positive) {
+        uint32_t position = partial->spans[step].begin;
+        found.events[position] = partial->events.items[position];
+        found.steps[position] = (uint8_t)step;
+    }
+    ARRAY_PUSH(join->base.cx, join->found, found);
+}
+
+/* Returns whether the search should stop: altogether, or under PER START for this start. */
+static bool accept(Join *join, StepMask untested) {
+    PartialMatch *partial = &join->partial;
+    partial->is_closed = true;
+    bool holds = is_consistent(join, &untested);
+    partial->is_closed = false;
+    if (holds && partial->pattern->selection == SELECT_EARLIEST) {
+        keep_found(join);
+    } else if (holds) {
+        partial_match_report(partial, &join->base);
+    }
+    return holds && partial->pattern->selection != SELECT_ALL;
+}
+
+static bool extend(Join *join, StepMask unbound, StepMask untested);
+
+static bool bind(Join *join, StoredEvent *event, uint32_t step, StepMask unbound,
+                 StepMask untested) {
+    PartialMatch *partial = &join->partial;
+    assert(unbound & STEP_BIT(step));
+    matcher_check_work(&join->base, ++partial->work, event);
+    partial_match_push(partial, event, step);
+    unbound ^= STEP_BIT(step);
+    bool is_done = is_consistent(join, &untested) &&
+                   (unbound ? extend(join, unbound, untested) : accept(join, untested));
+    partial_match_pop(partial, step);
+    return is_done;
+}
+
+static BufferCursor open_step(Join *join, uint32_t step, EventBuffer *buffer) {
+    PartialMatch *partial = &join->partial;
+    uint64_t reached = partial->events.count > 0 ? ARRAY_LAST(partial->events)->order : 0;
+    Stretch stretch = partial->is_backward ? (Stretch){0, reached} : (Stretch){reached, AFTER_ALL};
+    Probe probe = NO_PROBE;
+    if (event_buffer_is_long(buffer)) {
+        partial_match_narrow(partial, &probe, &partial->distant, step);
+    }
+    return cursor_open(partial->ev, buffer, stretch, partial->is_backward, &probe);
+}
+
+static bool extend(Join *join, StepMask unbound, StepMask untested) {
+    PartialMatch *partial = &join->partial;
+    StepMask open = join->end ? unbound & ~STEP_BIT(join->end_step) : unbound;
+    if (!open) {
+        return bind(join, join->end, join->end_step, unbound, untested);
+    }
+    bool tries_each_start = partial->pattern->skipping == SKIP_START && partial->events.count == 0;
+    BufferCursor cursors[MAX_STEPS];
+    EACH_STEP (step, open) {
+        cursors[step] = open_step(join, (uint32_t)step, &join->buffers[step]);
+        if (!cursor_peek(&cursors[step], NULL)) {
+            return false;
+        }
+        if (tries_each_start) {
+            cursors[step] = open_step(join, (uint32_t)step,
+                                      &join->buffers[partial->pattern->steps.count + step]);
+        }
+    }
+    for (;;) {
+        StoredEvent *next = NULL;
+        uint32_t chosen = 0;
+        EACH_STEP (step, open) {
+            const Vertex *vertex = cursor_peek(&cursors[step], NULL);
+            /* A step with nothing left could not follow any later choice either. */
+            if (!vertex && !tries_each_start) {
+                return false;
+            }
+            if (vertex && (!next || (vertex->event->order < next->order) != partial->is_backward)) {
+                next = vertex->event;
+                chosen = (uint32_t)step;
+            }
+        }
+        if (!next) {
+            return false;
+        }
+        cursor_step(&cursors[chosen]);
+        if (bind(join, next, chosen, unbound, untested) && !tries_each_start) {
+            return true;
+        }
+    }
+}
+
+static int in_standard_order(const void *left, const void *right) {
+    const JoinMatch *a = left;
+    const JoinMatch *b = right;
+    for (uint32_t i = 0; i < a->count; i++) {
+        if (a->events[i] != b->events[i]) {
+            return COMPARE(a->events[i]->order, b->events[i]->order);
+        }
+        if (a->steps[i] != b->steps[i]) {
+            return COMPARE(a->steps[i], b->steps[i]);
+        }
+    }
+    return 0;
+}
+
+static void report_found(Join *join) {
+    const Pattern *pattern = join->base.pattern;
+    ARRAY_SORT(join->found, in_standard_order);
+    EACH (found, join->found) {
+        if (found->events[0]->has_started || join->end->is_used) {
+            continue;
+        }
+        Span spans[MAX_STEPS];
+        for (uint32_t i = 0; i < found->count; i++) {
+            spans[found->steps[i]] = (Span){i, i + 1};
+            found->events[i]->is_used = pattern->skipping != SKIP_START;
+        }
+        found->events[0]->has_started = true;
+        matcher_report(&join->base, found->events, found->count, spans);
+    }
+    EACH_STEP (step,
+               pattern->skipping == SKIP_PAST_END && join->found.count ? pattern->positive : 0) {
+        event_buffer_trim(join->base.cx, &join->buffers[step], TIME_MIN, AFTER_ALL);
+    }
+    join->found.count = 0;
+    arena_reset(&join->arena);
+}
+
+static void report_matches(Join *join, StepMask steps) {
+    PartialMatch *partial = &join->partial;
+    const Pattern *pattern = partial->pattern;
+    partial->work = 0;
+    for (; steps; steps ^= STEP_BIT(join->end_step)) {
+        join->end_step = partial->is_backward ? last_step_of(steps) : first_step_of(steps);
+        if (!partial->is_backward) {
+            partial->pinned = join->end;
+            partial->pinned_step = join->end_step;
+            extend(join, pattern->positive, pattern->negated);
+        } else if (bind(join, join->end, join->end_step, pattern->positive, pattern->negated)) {
+            return;
+        }
+    }
+    report_found(join);
+}
+
+static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
+    Join *join = (Join *)matcher;
+    const Pattern *pattern = matcher->pattern;
+    join->buffers = state;
+    for (uint32_t i = 0; i < buffer_count(pattern); i++) {
+        event_buffer_trim(matcher->cx, &join->buffers[i],
+                          time_back(arrival->head->time, pattern->within), 0);
+    }
+    StoredEvent *event = join->end = matcher_keep(matcher, arrival);
+    event->may_be_bound = (arrival->steps & pattern->positive) != 0;
+    if (!pattern->slide) {
+        report_matches(join, arrival->steps & pattern->positive);
+    }
+    EACH_STEP (step, arrival->steps) {
+        bool is_negated = pattern->steps.items[step].is_negated;
+        event_buffer_add(matcher->cx, &join->buffers[step], event, is_negated ? 0 : DIES_IF_USED);
+        if (!is_negated && pattern->skipping == SKIP_START) {
+            event_buffer_add(matcher->cx, &join->buffers[pattern->steps.count + step], event,
+                             DIES_IF_STARTED);
+        }
+    }
+    stored_event_release(matcher->cx, event);
+    return due_after_window(matcher, arrival->head->time);
+}
+
+static void report_all(Matcher *matcher, void *state) {
+    Join *join = (Join *)matcher;
+    join->buffers = state;
+    join->end = NULL;
+    join->partial.work = 0;
+    extend(join, matcher->pattern->positive, 0);
+}
+
+static void destroy(Matcher *matcher, void *state) {
+    for (uint32_t i = 0; i < buffer_count(matcher->pattern); i++) {
+        event_buffer_destroy(matcher->cx, (EventBuffer *)state + i);
+    }
+}
+
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
+    for (uint32_t i = 0; i < buffer_count(matcher->pattern); i++) {
+        event_buffer_serialize((EventBuffer *)memory + i, s);
+    }
+}
+
+static bool list_events(Matcher *matcher, void *state, HeldEvents *events) {
+    for (uint32_t step = 0; step < matcher->pattern->steps.count; step++) {
+        event_buffer_list(matcher->cx, (EventBuffer *)state + step, step, events);
+    }
+    return true;
+}
+
+static Matcher *create(const Matcher *base) {
+    const Pattern *pattern = base->pattern;
+    Join *join = NEW(base->cx, Join);
+    join->base = *base;
+    join->base.state_size = buffer_count(pattern) * sizeof(EventBuffer);
+    join->partial = partial_match_make(base->ev, pattern, pattern->selection == SELECT_LATEST);
+    join->arena = arena_make(base->cx);
+    EACH_STEP (step, pattern->negated) {
+        join->negations[step] = negation_make(base->cx, pattern, (uint32_t)step);
+    }
+    return &join->base;
+}
+
+const MatcherKind join_kind = {
+    .name = "join",
+    .version = 1,
+    .create = create,
+    .push = push,
+    .advance = matcher_expire,
+    .finish = matcher_drop,
+    .destroy = destroy,
+    .serialize = serialize,
+    .list_events = list_events,
+    .report_all = report_all,
+};
