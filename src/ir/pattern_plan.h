@@ -19,6 +19,7 @@ typedef struct PatternPlan {
     /* It has the same matches, steps, columns and exports as the rule's. Its shape has the tightest
      * counts, and its conjuncts have their comparisons, and include the implied ones. */
     Pattern pattern;
+    uint32_t first_derived; /* the conjuncts from here on are those that the planner has added */
     MatchMethod method;     /* under SLIDE, for the search of one window */
     unsigned able_methods;  /* a bit for each that could answer it */
     bool trends_are_paths;  /* so that a window under SLIDE needs no search */

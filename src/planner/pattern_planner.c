@@ -76,6 +76,7 @@ const PatternPlan *plan_pattern(Context *cx, const Pattern *pattern) {
     EACH (conjunct, pattern->conjuncts) {
         ARRAY_PUSH(cx, planned->conjuncts, with_comparison(*conjunct));
     }
+    plan->first_derived = planned->conjuncts.count;
     imply_comparisons(cx, planned);
 
     plan->able_methods = able_methods(planned);

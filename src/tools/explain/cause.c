@@ -1,5 +1,4 @@
 /* Why a rule gave no row: the first place at which its funnel runs dry, and what to do about it. */
-#include "frontend/ensue/syntax.h"
 #include "tools/explain/account.h"
 #include "tools/explain/tracker.h"
 
@@ -93,9 +92,14 @@ static bool has_window(const Rule *rule) {
 static void say_why_null(Inquiry *q, const Gate *gate) {
     const Indexes *fields = &q->profile->run_ev.mismatched_fields;
     buffer_format(&q->out, "%s was always null, which never passes", SHOWN(gate->term->text));
-    if (fields->count > 0 && *fields->items != FIELD_RECORD) {
+    /* The larger numbers stand for other warnings. */
+    uint32_t field = FIELD_RECORD;
+    for (uint32_t i = fields->count; i-- > 0;) {
+        field = fields->items[i] <= UINT16_MAX ? fields->items[i] : field;
+    }
+    if (field != FIELD_RECORD) {
         buffer_format(&q->out, "; the field '%s' has text in place of a number.",
-                      SHOWN(q->profile->program.projection.fields.items[*fields->items]));
+                      SHOWN(q->profile->program.projection.fields.items[field]));
     } else {
         say(&q->out, has_window(q->rule->rule)
                          ? "; a window of n EVENTS is null until it has n rows."
@@ -277,7 +281,7 @@ static void blame_miss(Inquiry *q, const Miss *miss) {
         break;
     case REASON_USED_UP:
         buffer_format(&q->out, "Under MATCH %s, another match took its events.",
-                      policy_names[t->pattern->policy]);
+                      t->pattern->policy_name);
         break;
     default:
         blame_silence(q, miss, step.string);

@@ -1,12 +1,12 @@
 /* A rule's plan in plain words. */
-#include "frontend/ensue/syntax.h"
-#include "match/matcher.h"
+#include "planner/pattern_planner.h"
 #include "tools/explain/account.h"
 
 typedef struct Describer {
     Context *cx;
     const Program *program;
     const Rule *rule;
+    const PatternPlan *plan; /* or null */
     Lines lines;
     Buffer out;
 } Describer;
@@ -128,16 +128,14 @@ static bool is_indexed(const Pattern *pattern, const Conjunct *conjunct) {
 }
 
 static void describe_conjunct(Describer *d, const Conjunct *conjunct) {
-    const Pattern *pattern = d->rule->pattern;
+    const Pattern *pattern = &d->plan->pattern;
     LinkPlace place;
-    /* QLMXS puts the comparison that an index can use right after its test. */
-    const Conjunct *served = d->program->rows_are_documents &&
-                                     conjunct < &ARRAY_LAST(pattern->conjuncts) &&
-                                     conjunct[1].is_implied
-                                 ? conjunct + 1
-                                 : conjunct;
+    /* A front end may follow a test with the comparison that an index can use for it. */
+    uint32_t next = (uint32_t)(conjunct + 1 - pattern->conjuncts.items);
+    bool has_guide = next < d->plan->first_derived && conjunct[1].is_implied;
+    const Conjunct *served = has_guide ? conjunct + 1 : conjunct;
     buffer_format(&d->out, "%s: ", SHOWN(conjunct->term->text));
-    if (pattern->policy == POLICY_CONTIGUOUS) {
+    if (pattern_is_contiguous(pattern)) {
         say(&d->out, "tested as the run grows");
     } else if (conjunct_is_gate(conjunct)) {
         say(&d->out, "tested on that event");
@@ -171,7 +169,7 @@ static void say_forbidden_stretch(Describer *d, uint32_t step) {
 }
 
 static void describe_step(Describer *d, uint32_t number) {
-    const Pattern *pattern = d->rule->pattern;
+    const Pattern *pattern = &d->plan->pattern;
     const Step *step = &pattern->steps.items[number];
     buffer_format(&d->out, "step %s", SHOWN(step->variable));
     const char *label = said(&d->out);
@@ -195,16 +193,30 @@ static void describe_step(Describer *d, uint32_t number) {
     }
 }
 
+static const char *meaning_of_policy(const Pattern *pattern) {
+    static const char *const of_earliest[] = {
+        [SKIP_MATCHED] = "the oldest events first, each in one match at most",
+        [SKIP_PAST_END] = "each match starts after the one before has ended",
+        [SKIP_START] = "the earliest match from each first event",
+    };
+    static const char *const of_others[] = {
+        [SELECT_LATEST] = "the most recent events that lead to each last event",
+        [SELECT_PREFERRED] = "unbroken runs that do not overlap",
+        [SELECT_ALL] = "every match",
+        [SELECT_MAXIMAL] = "every match that cannot be extended at either end",
+        [SELECT_COMPLETE] = "every match that is not part of another",
+    };
+    return pattern->selection == SELECT_EARLIEST ? of_earliest[pattern->skipping]
+                                                 : of_others[pattern->selection];
+}
+
 static void describe_matching(Describer *d) {
-    static const char *const meanings[] = {
-        "the oldest events first, each in one match at most",
-        "each match starts after the one before has ended",
-        "the earliest match from each first event",
-        "the most recent events that lead to each last event",
-        "unbroken runs that do not overlap",
-        "every match",
-        "every match that cannot be extended at either end",
-        "every match that is not part of another",
+    static const char *const methods[METHOD_COUNT] = {
+        [METHOD_RUN] = "one pass over the events, with no search",
+        [METHOD_CONTIGUOUS] = "one pass over the events, with no search",
+        [METHOD_CHAIN] = "a queue for each step, with no search",
+        [METHOD_GRAPH] = "a search among the events that wait at each step",
+        [METHOD_JOIN] = "a join of the steps in any order, from the newest event",
     };
     const Pattern *pattern = d->rule->pattern;
     if (pattern->loop) {
@@ -212,13 +224,10 @@ static void describe_matching(Describer *d) {
         end_line(d, "match");
         return;
     }
-    buffer_format(&d->out, "%s: %s", policy_names[pattern->policy], meanings[pattern->policy]);
+    buffer_format(&d->out, "%s: %s", pattern->policy_name, meaning_of_policy(pattern));
     end_line(d, "match");
-    say(&d->out, pattern->slide         ? "a graph of each window's events, built when it closes"
-                 : !pattern->is_ordered ? "a join of the steps in any order, from the newest event"
-                 : pattern->policy == POLICY_CONTIGUOUS ? "one pass over the events, with no search"
-                 : chain_can_answer(pattern)            ? "a queue for each step, with no search"
-                                             : "a search among the events that wait at each step");
+    say(&d->out, pattern->slide ? "a graph of each window's events, built when it closes"
+                                : methods[d->plan->method]);
     end_line(d, "method");
 }
 
@@ -312,7 +321,7 @@ static void describe_state(Describer *d) {
     uint32_t first = d->lines.count;
     bool lasts = pattern && pattern->within == TIME_NEVER;
     if (lasts) {
-        say(&d->out, pattern->policy == POLICY_CONTIGUOUS
+        say(&d->out, pattern_is_contiguous(pattern)
                          ? "the run that is under way, however long"
                          : "the events that wait for a match, with no bound");
     } else if (pattern && pattern->slide) {
@@ -347,6 +356,7 @@ static void describe_state(Describer *d) {
 
 Lines describe_rule(Context *cx, const Program *program, const Rule *rule) {
     Describer d = {cx, program, rule, .out = buffer_make(cx)};
+    d.plan = rule->pattern ? plan_pattern(cx, rule->pattern) : NULL;
     EACH (source, rule->sources) {
         describe_source(&d, *source);
     }

@@ -87,9 +87,9 @@ static void add_funnel_steps(Builder *b, const Tracker *t) {
     }
 }
 
-static const char *used_up_words(Policy policy) {
-    return policy == POLICY_PER_END ? "passed over for a later start"
-                                    : "used up by an earlier match";
+static const char *used_up_words(const Pattern *pattern) {
+    return pattern->selection == SELECT_LATEST ? "passed over for a later start"
+                                               : "used up by an earlier match";
 }
 
 static void add_attempts(Builder *b, const Tracker *t) {
@@ -106,7 +106,7 @@ static void add_attempts(Builder *b, const Tracker *t) {
         end_line(b, t->hits[step], LOSS);
     }
     add_loss(b, t->fates[FATE_NOT_DUE], "not yet due when the input ended");
-    add_loss(b, t->fates[FATE_USED_UP], used_up_words(pattern->policy));
+    add_loss(b, t->fates[FATE_USED_UP], used_up_words(pattern));
     add_loss(b, t->fates[FATE_UNFOLLOWED],
              b->rule->profile->interruption[0]
                  ? "not followed to the end"

@@ -4,7 +4,7 @@
 enum { MAX_EVENTS_EXAMINED = 256, STEPS_FOR_EXAMINING = 8 };
 
 /* Distance counts whole windows, so that of the attempts around the focus the furthest wins. */
-Standing standing_of(const Tracker *t, const Entry *start, uint64_t progress) {
+Standing standing_of(const Tracker *t, const TrackedEvent *start, uint64_t progress) {
     const Focus *focus = &t->rule->profile->focus;
     Time deadline = attempt_deadline(t, start);
     Time nearest = MAX(entry_time(start), MIN(focus->time, deadline));
@@ -32,7 +32,7 @@ void miss_free(Tracker *t, Miss *miss) {
     if (!miss) {
         return;
     }
-    Entry *clues[] = {miss->failed, miss->late, miss->early, miss->hit};
+    TrackedEvent *clues[] = {miss->failed, miss->late, miss->early, miss->hit};
     for (size_t i = 0; i < COUNT_OF(clues); i++) {
         entry_release(t, clues[i]);
     }
@@ -45,7 +45,7 @@ void miss_free(Tracker *t, Miss *miss) {
 }
 
 /* The trial holds the miss's path. */
-static bool would_pass(Tracker *t, const Miss *miss, Entry *entry) {
+static bool would_pass(Tracker *t, const Miss *miss, TrackedEvent *entry) {
     if (!(entry->steps & STEP_BIT(miss->step))) {
         return false;
     }
@@ -61,7 +61,7 @@ typedef struct Shortfall {
     double margin;
 } Shortfall;
 
-static Shortfall shortfall_of(Tracker *t, uint32_t step, Entry *entry) {
+static Shortfall shortfall_of(Tracker *t, uint32_t step, TrackedEvent *entry) {
     const Terms *filters = &t->pattern->steps.items[step].filter_terms;
     if (!(entry->steps & STEP_BIT(step))) {
         Event event = entry_event(t, entry);
@@ -89,7 +89,7 @@ static Shortfall shortfall_of(Tracker *t, uint32_t step, Entry *entry) {
 }
 
 /* One that passes the conditions of another step is more likely that step's than a near miss. */
-static bool is_meant_for_another(const Tracker *t, const Entry *entry) {
+static bool is_meant_for_another(const Tracker *t, const TrackedEvent *entry) {
     EACH_STEP (step, entry->steps) {
         if (t->pattern->steps.items[step].filters.count > 0) {
             return true;
@@ -100,11 +100,11 @@ static bool is_meant_for_another(const Tracker *t, const Entry *entry) {
 
 /* Of the events in the window, finds the one that passed most of the step's conditions. Returns
  * the first after the window, or null. */
-static Entry *find_failed(Tracker *t, Miss *miss) {
+static TrackedEvent *find_failed(Tracker *t, Miss *miss) {
     const Indexes *streams = &t->pattern->steps.items[miss->step].streams;
-    bool is_run = t->pattern->policy == POLICY_CONTIGUOUS;
-    Entry *entry = ARRAY_LAST(miss->path).entry->next;
-    Entry *nearest = NULL;
+    bool is_run = pattern_is_contiguous(t->pattern);
+    TrackedEvent *entry = ARRAY_LAST(miss->path).entry->next;
+    TrackedEvent *nearest = NULL;
     uint32_t best = 0;
     for (uint32_t examined = 0; entry && !entry->follows_gap && entry_time(entry) <= miss->deadline;
          entry = is_run ? NULL : entry->next) {
@@ -132,7 +132,7 @@ static void find_early(Tracker *t, Miss *miss) {
     const Bound *last = &ARRAY_LAST(miss->path);
     StepMask earlier_steps = t->pattern->positive & steps_before(miss->step);
     Time floor = time_back(entry_time(last->entry), t->pattern->within);
-    Entry *entry =
+    TrackedEvent *entry =
         t->pattern->is_ordered && last->step != miss->step ? last->entry->previous : NULL;
     for (uint32_t i = 0; entry && entry_time(entry) >= floor && i < MAX_EVENTS_EXAMINED; i++) {
         if (!entry->is_matched && !(entry->steps & earlier_steps) && would_pass(t, miss, entry)) {
@@ -144,7 +144,7 @@ static void find_early(Tracker *t, Miss *miss) {
     }
 }
 
-bool miss_take_late(Tracker *t, Miss *miss, Entry *entry) {
+bool miss_take_late(Tracker *t, Miss *miss, TrackedEvent *entry) {
     if (!(entry->steps & STEP_BIT(miss->step))) {
         return false;
     }
@@ -179,8 +179,8 @@ bool miss_investigate(Tracker *t, Miss *miss) {
     }
     t->clue_credit -= miss->path.count;
     find_early(t, miss);
-    Entry *entry = find_failed(t, miss);
-    bool is_run = pattern->policy == POLICY_CONTIGUOUS;
+    TrackedEvent *entry = find_failed(t, miss);
+    bool is_run = pattern_is_contiguous(pattern);
     for (uint32_t i = 0; entry && i < MAX_EVENTS_EXAMINED; i++, entry = entry->next) {
         t->clue_credit--;
         if (miss_take_late(t, miss, entry) || is_run) {
@@ -218,8 +218,8 @@ static Reason reason_of(const Tracker *t, const Miss *miss) {
 
 static uint64_t distance_to_focus(const Tracker *t, const Miss *miss) {
     const Focus *focus = &t->rule->profile->focus;
-    const Entry *entries[] = {miss->path.items->entry, ARRAY_LAST(miss->path).entry, miss->failed,
-                              miss->late, miss->hit};
+    const TrackedEvent *entries[] = {miss->path.items->entry, ARRAY_LAST(miss->path).entry,
+                                     miss->failed, miss->late, miss->hit};
     uint64_t distance = focus_distance(focus, miss->deadline);
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         distance =

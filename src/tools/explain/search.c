@@ -1,4 +1,6 @@
-/* Judges one attempt: a depth-first search for the candidates that start with its event. */
+/* Judges one attempt: a depth-first search for the candidates that start with its event. It
+ * follows the edges of the pattern's automaton or, in any order, the steps that are still unbound.
+ */
 #include "tools/explain/tracker.h"
 
 enum { MAX_WORK_FOR_ATTEMPT = 2000000, LONGEST_PATH = MAX_COUNTED_EVENTS + 1000 };
@@ -43,7 +45,7 @@ static void note_progress(Search *s, uint32_t depth) {
     Tracker *t = s->t;
     const Bounds *path = &s->trial->path;
     uint64_t progress = events_bound(s) << 32 | depth;
-    bool is_longer = t->pattern->policy == POLICY_CONTIGUOUS && path->count > t->furthest.count &&
+    bool is_longer = pattern_is_contiguous(t->pattern) && path->count > t->furthest.count &&
                      progress >> 32 == s->progress >> 32;
     s->depth = MAX(s->depth, depth);
     if (s->aim == AIM_FURTHEST && path->count > 0 && (progress > s->progress || is_longer)) {
@@ -74,7 +76,7 @@ static uint32_t funnel_depth(const Search *s, uint32_t passed) {
 
 static void note_left_over(Search *s) {
     Tracker *t = s->t;
-    Entry *last = ARRAY_LAST(s->trial->path).entry;
+    TrackedEvent *last = ARRAY_LAST(s->trial->path).entry;
     Standing standing = standing_of(t, s->trial->path.items->entry, PROGRESS_COMPLETE);
     last->is_left_over = true;
     bool is_news = t->rule->profile->focus.has_time || !t->misses[REASON_USED_UP];
@@ -85,7 +87,7 @@ static void note_left_over(Search *s) {
 
 /* These return whether the search is over. */
 static bool take_candidate(Search *s) {
-    const Entry *last = ARRAY_LAST(s->trial->path).entry;
+    const TrackedEvent *last = ARRAY_LAST(s->trial->path).entry;
     uint32_t step;
     if (s->aim == AIM_LEFT_OVER) {
         if (!last->is_matched && !last->is_left_over &&
@@ -97,13 +99,31 @@ static bool take_candidate(Search *s) {
     return s->is_found = s->aim == AIM_FURTHEST || !trial_find_hit(s->trial, &step, &s->work);
 }
 
-static bool try_event(Search *s, Entry *entry, uint32_t step, uint64_t history);
+static bool try_event(Search *s, TrackedEvent *entry, uint32_t step, const NfaState *state,
+                      uint64_t history);
+
+/* Tries an event for each of the steps, along those of the edges that lead to one. With no
+ * automaton there are no edges. */
+static bool try_steps(Search *s, TrackedEvent *entry, StepMask steps, const NfaEdges *edges,
+                      uint64_t history) {
+    for (uint32_t i = 0; steps && edges && i < edges->count; i++) {
+        const NfaState *state = &s->t->automaton->states.items[edges->items[i].target];
+        if (steps & STEP_BIT(state->step) && try_event(s, entry, state->step, state, history)) {
+            return true;
+        }
+    }
+    EACH_STEP (step, edges ? 0 : steps) {
+        if (try_event(s, entry, (uint32_t)step, NULL, history)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 /* Leaves out the steps that no later event fits, unless it matters where the scan would end. */
 static StepMask worth_seeking(const Search *s, StepMask steps) {
     const Tracker *t = s->t;
-    bool must_scan =
-        t->pattern->policy == POLICY_CONTIGUOUS || t->rule->rule->forget_after != TIME_NEVER;
+    bool must_scan = pattern_is_contiguous(t->pattern) || t->rule->rule->forget_after != TIME_NEVER;
     EACH_STEP (step, must_scan ? 0 : steps) {
         steps &= t->latest[step] > ARRAY_LAST(s->trial->path).entry->kept->order ? steps
                                                                                  : ~STEP_BIT(step);
@@ -111,10 +131,10 @@ static StepMask worth_seeking(const Search *s, StepMask steps) {
     return steps;
 }
 
-static bool try_followers(Search *s, StepMask open, uint64_t history) {
+static bool try_followers(Search *s, StepMask open, const NfaEdges *edges, uint64_t history) {
     const Pattern *pattern = s->t->pattern;
     open = worth_seeking(s, open);
-    for (Entry *entry = ARRAY_LAST(s->trial->path).entry->next; open; entry = entry->next) {
+    for (TrackedEvent *entry = ARRAY_LAST(s->trial->path).entry->next; open; entry = entry->next) {
         s->met_end |= !entry;
         s->met_deadline |= entry && (entry->follows_gap || entry_time(entry) > s->deadline);
         if (!entry || entry->follows_gap || entry_time(entry) > s->deadline) {
@@ -124,36 +144,35 @@ static bool try_followers(Search *s, StepMask open, uint64_t history) {
             return s->has_given_up = true;
         }
         StepMask steps = entry->steps & open;
-        EACH_STEP (step, steps) {
-            if (try_event(s, entry, (uint32_t)step, history)) {
-                return true;
-            }
+        if (try_steps(s, entry, steps, edges, history)) {
+            return true;
         }
         /* In AND, an event that fits two steps may be needed for the other. */
         open &= pattern->is_ordered || !(steps & (steps - 1)) ? ~(steps & s->unconditional) : open;
-        open = pattern->policy == POLICY_CONTIGUOUS ? 0 : open;
+        open = pattern_is_contiguous(pattern) ? 0 : open;
     }
     return false;
 }
 
-static bool go_on_in_order(Search *s, uint64_t history) {
-    uint32_t number = ARRAY_LAST(s->trial->path).step;
-    const Step *step = &s->t->pattern->steps.items[number];
-    const StepChecks *checks = &s->t->checks[number];
-    uint32_t count = trial_count(s->trial, number);
-    if (count < step->shortest) {
-        return try_followers(s, STEP_BIT(number), history);
+static bool go_on_in_order(Search *s, const NfaState *state, uint64_t history) {
+    StepMask onward = 0;
+    EACH (edge, state->later) {
+        onward |= STEP_BIT(s->t->automaton->states.items[edge->target].step);
     }
-    StepMask open = count < step->longest ? STEP_BIT(number) & s->stretchable : 0;
+    StepMask own = onward & STEP_BIT(state->step);
+    if (onward == own && !state->may_close) {
+        return try_followers(s, own, &state->later, history);
+    }
+    StepMask open = own & s->stretchable;
     uint32_t failed = trial_test_closing(s->trial);
-    note_progress(s, funnel_depth(s, MIN(failed, checks->conjuncts.count)));
+    note_progress(s, funnel_depth(s, MIN(failed, s->t->checks[state->step].conjuncts.count)));
     if (failed == NOT_FOUND) {
-        if (checks->may_end && take_candidate(s)) {
+        if (state->may_close && take_candidate(s)) {
             return true;
         }
-        open |= checks->following & (s->t->required | s->stretchable);
+        open |= onward & ~own & (s->t->required | s->stretchable);
     }
-    return try_followers(s, open, history);
+    return try_followers(s, open, &state->later, history);
 }
 
 static bool go_on_in_any_order(Search *s, uint64_t history) {
@@ -161,7 +180,7 @@ static bool go_on_in_any_order(Search *s, uint64_t history) {
     EACH (bound, s->trial->path) {
         open &= ~STEP_BIT(bound->step);
     }
-    return open ? try_followers(s, open, history) : take_candidate(s);
+    return open ? try_followers(s, open, NULL, history) : take_candidate(s);
 }
 
 /* A hash of all about the trial's earlier events that can still make a difference. */
@@ -179,19 +198,16 @@ static uint64_t history_with_newest(const Search *s, uint64_t history) {
 }
 
 /* The memo may forget a state, which only costs the time to try it again. */
-static bool was_tried(Search *s, uint64_t history) {
-    const Bound *newest = &ARRAY_LAST(s->trial->path);
-    const Step *step = &s->t->pattern->steps.items[newest->step];
-    uint64_t count = trial_count(s->trial, newest->step);
-    count = step->longest == UNBOUNDED ? MIN(count, step->shortest) : count;
-    uint64_t state = mixed(history + newest->entry->kept->order, count * MAX_STEPS + newest->step);
+static bool was_tried(Search *s, uint32_t position, uint64_t history) {
+    uint64_t state = mixed(history + ARRAY_LAST(s->trial->path).entry->kept->order, position);
     uint64_t *slot = &s->t->rule->profile->memo[state % MEMO_SIZE];
     bool is_known = *slot == state;
     *slot = state;
     return is_known;
 }
 
-static bool try_event(Search *s, Entry *entry, uint32_t step, uint64_t history) {
+static bool try_event(Search *s, TrackedEvent *entry, uint32_t step, const NfaState *state,
+                      uint64_t history) {
     Tracker *t = s->t;
     int64_t credit = t->credit;
     trial_push(s->trial, entry, step);
@@ -206,22 +222,22 @@ static bool try_event(Search *s, Entry *entry, uint32_t step, uint64_t history) 
     }
     note_progress(s, depth);
     history = history_with_newest(s, history);
-    if (!was_tried(s, history) &&
-        (t->pattern->is_ordered ? go_on_in_order : go_on_in_any_order)(s, history)) {
+    if (!was_tried(s, state ? (uint32_t)(state - t->automaton->states.items) : step, history) &&
+        (state ? go_on_in_order(s, state, history) : go_on_in_any_order(s, history))) {
         return true;
     }
     step_back(s);
     return false;
 }
 
-static int64_t *credit_for(Tracker *t, const Entry *start) {
+static int64_t *credit_for(Tracker *t, const TrackedEvent *start) {
     bool is_asked_about =
         t->rule->profile->focus.has_time && standing_of(t, start, 0).distance == 0;
     return is_asked_about && t->focus_credit > t->credit ? &t->focus_credit : &t->credit;
 }
 
 /* If it finds a candidate, that is left in the trial. */
-static Search search(Tracker *t, Entry *start, Aim aim) {
+static Search search(Tracker *t, TrackedEvent *start, Aim aim) {
     const Pattern *pattern = t->pattern;
     int64_t *credit = credit_for(t, start);
     Search s = {t,
@@ -242,24 +258,23 @@ static Search search(Tracker *t, Entry *start, Aim aim) {
     }
     trial_load(s.trial, &(Bounds){0});
     uint64_t history = mixed(++t->rule->profile->search_count, 0);
-    EACH_STEP (step, entry_time(start) <= s.deadline ? start->steps & t->opening : 0) {
-        if (try_event(&s, start, (uint32_t)step, history)) {
-            break;
-        }
+    if (entry_time(start) <= s.deadline) {
+        try_steps(&s, start, start->steps & t->opening,
+                  t->automaton ? &t->automaton->entries : NULL, history);
     }
     *credit = MAX(*credit - s.work, 0);
     return s;
 }
 
 /* It costs a second search, so it stops while there is still credit for attempts that missed. */
-static void look_for_left_over(Tracker *t, Entry *start) {
+static void look_for_left_over(Tracker *t, TrackedEvent *start) {
     const Pattern *pattern = t->pattern;
-    if (pattern->policy > POLICY_PER_START || pattern_is_absence(pattern)) {
+    if (pattern->selection != SELECT_EARLIEST || pattern_is_absence(pattern)) {
         return;
     }
     Time deadline = attempt_deadline(t, start);
     int64_t *credit = credit_for(t, start);
-    for (const Entry *entry = start->next; entry && entry_time(entry) <= deadline;
+    for (const TrackedEvent *entry = start->next; entry && entry_time(entry) <= deadline;
          entry = entry->next) {
         if (--*credit < MAX_WORK_FOR_ATTEMPT / 4) {
             t->may_have_more_left_over = true;
@@ -272,7 +287,7 @@ static void look_for_left_over(Tracker *t, Entry *start) {
     }
 }
 
-static bool needs_lost_events(const Tracker *t, const Entry *start) {
+static bool needs_lost_events(const Tracker *t, const TrackedEvent *start) {
     const Pattern *pattern = t->pattern;
     bool looks_back =
         pattern->is_ordered ? pattern->steps.items->is_negated : pattern->negated != 0;
@@ -281,13 +296,13 @@ static bool needs_lost_events(const Tracker *t, const Entry *start) {
 }
 
 /* Every step has its events, which are in the trial. */
-static Fate judge_candidate(Tracker *t, Entry *start, Time deadline) {
+static Fate judge_candidate(Tracker *t, TrackedEvent *start, Time deadline) {
     if (t->pattern->slide) {
         return FATE_MATCHED;
     }
     uint32_t step;
     int64_t work = 0;
-    Entry *hit = trial_find_hit(&t->trial, &step, &work);
+    TrackedEvent *hit = trial_find_hit(&t->trial, &step, &work);
     t->credit -= work;
     Standing standing = standing_of(t, start, PROGRESS_COMPLETE);
     if (hit) {
@@ -312,8 +327,8 @@ static Fate judge_candidate(Tracker *t, Entry *start, Time deadline) {
     return fate;
 }
 
-static Fate judge_unfinished(Tracker *t, const Search *s, const Entry *start) {
-    bool is_broken = t->pattern->policy == POLICY_CONTIGUOUS && !s->met_end && !s->met_deadline;
+static Fate judge_unfinished(Tracker *t, const Search *s, const TrackedEvent *start) {
+    bool is_broken = pattern_is_contiguous(t->pattern) && !s->met_end && !s->met_deadline;
     bool is_over = s->met_deadline || t->pattern->slide || s->deadline < t->rule->profile->clock;
     Fate fate = is_broken ? FATE_BROKEN : is_over ? FATE_EXPIRED : FATE_OPEN;
     Standing standing = standing_of(t, start, s->progress >> 32);
@@ -326,13 +341,13 @@ static Fate judge_unfinished(Tracker *t, const Search *s, const Entry *start) {
     return fate;
 }
 
-void judge(Tracker *t, Entry *start, bool is_early) {
+void judge(Tracker *t, TrackedEvent *start, bool is_early) {
     Fate fate = start->is_matched ? FATE_MATCHED : FATE_UNFOLLOWED;
     uint32_t depth = start->is_matched ? t->funnel.count : 0;
     if (start->is_matched) {
-        t->may_have_more_left_over |= is_early && t->pattern->policy <= POLICY_PER_START;
+        t->may_have_more_left_over |= is_early && t->pattern->selection == SELECT_EARLIEST;
         look_for_left_over(t, start);
-    } else if (!is_early || t->pattern->policy == POLICY_CONTIGUOUS) {
+    } else if (!is_early || pattern_is_contiguous(t->pattern)) {
         Search s = search(t, start, AIM_FURTHEST);
         depth = s.depth;
         if (!s.has_given_up && !(is_early && (s.is_found || s.met_end))) {

@@ -44,23 +44,20 @@ static void lay_out_funnel(Tracker *t) {
     }
 }
 
-static void link_steps(Tracker *t) {
+static void find_ends(Tracker *t) {
     const Pattern *pattern = t->pattern;
-    StepMask following = 0;
-    bool may_end = true;
-    for (uint32_t step = pattern->steps.count; step-- > 0;) {
-        if (!pattern->steps.items[step].is_negated) {
-            bool is_required = pattern->steps.items[step].shortest > 0;
-            t->checks[step].following = following;
-            t->checks[step].may_end = may_end;
-            t->closing |= may_end ? STEP_BIT(step) : 0;
-            following = (is_required ? 0 : following) | STEP_BIT(step);
-            may_end &= !is_required;
-            t->required |= is_required ? STEP_BIT(step) : 0;
-        }
+    EACH_STEP (step, pattern->positive) {
+        t->required |= pattern->steps.items[step].shortest > 0 ? STEP_BIT(step) : 0;
     }
-    t->opening = pattern->is_ordered ? following : pattern->positive;
-    t->closing = pattern->is_ordered ? t->closing : pattern->positive;
+    if (!pattern->is_ordered) {
+        t->opening = t->closing = pattern->positive;
+        return;
+    }
+    t->automaton = automaton_make(t->cx, pattern, false);
+    EACH (state, t->automaton->states) {
+        t->opening |= state->may_open ? STEP_BIT(state->step) : 0;
+        t->closing |= state->may_close ? STEP_BIT(state->step) : 0;
+    }
 }
 
 static void note_reach(Tracker *t, const Conjunct *conjunct) {
@@ -91,9 +88,9 @@ void tracker_survey_shape(Tracker *t) {
         }
     }
     lay_out_funnel(t);
-    link_steps(t);
+    find_ends(t);
     t->unconditional = pattern->positive;
-    t->stretchable = pattern->policy == POLICY_CONTIGUOUS ? pattern->positive : 0;
+    t->stretchable = pattern_is_contiguous(pattern) ? pattern->positive : 0;
     EACH (conjunct, pattern->conjuncts) {
         expr_collect(t->cx, conjunct->expr, EXPR_BIT(EXPR_BOUND), &t->columns);
         if (!conjunct->is_implied && !(conjunct->steps & pattern->negated)) {
@@ -103,7 +100,7 @@ void tracker_survey_shape(Tracker *t) {
 }
 
 /* Under SLIDE, the window that holds an event and ends last is the one that began last. */
-Time attempt_deadline(const Tracker *t, const Entry *start) {
+Time attempt_deadline(const Tracker *t, const TrackedEvent *start) {
     const Pattern *pattern = t->pattern;
     Time time = entry_time(start);
     if (!pattern->slide) {

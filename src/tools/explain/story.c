@@ -5,13 +5,15 @@
 /* Of a long run, this many at each end. */
 enum { EVENTS_TOLD = 4 };
 
-/* By policy. */
+/* By what a match rules out. */
 static const char *const reasons_for_using_up[] = {
-    "MATCH ONCE puts an event in one match at most; PER START, PER END and ALL use it again",
-    "MATCH DISJOINT lets no matches overlap; ONCE, PER START, PER END and ALL do",
-    "MATCH PER START gives one match for each first event; PER END and ALL give more",
-    "MATCH PER END gives one match for each last event; PER START and ALL give more",
-    "MATCH CONTIGUOUS lets no runs overlap",
+    [SKIP_MATCHED] =
+        "MATCH ONCE puts an event in one match at most; PER START, PER END and ALL use it again",
+    [SKIP_PAST_END] = "MATCH DISJOINT lets no matches overlap; ONCE, PER START, PER END and ALL do",
+    [SKIP_START] =
+        "MATCH PER START gives one match for each first event; PER END and ALL give more",
+    [SKIP_END] = "MATCH PER END gives one match for each last event; PER START and ALL give more",
+    [SKIP_NOTHING] = "this policy drops no match",
 };
 
 typedef struct Teller {
@@ -157,12 +159,11 @@ static void tell_stop(Teller *teller, const Miss *miss) {
 }
 
 static void tell_used_up(Teller *teller, const Miss *miss) {
-    Policy policy = teller->rule->rule->pattern->policy;
     EACH (bound, miss->path) {
-        if (bound->entry->is_matched &&
-            (policy != POLICY_PER_END || bound == &ARRAY_LAST(miss->path))) {
+        if (bound->entry->is_matched && (teller->rule->rule->pattern->selection != SELECT_LATEST ||
+                                         bound == &ARRAY_LAST(miss->path))) {
             say_place(&teller->out, teller->ev, &bound->entry->kept->head);
-            say(&teller->out, policy == POLICY_PER_END
+            say(&teller->out, teller->rule->rule->pattern->selection == SELECT_LATEST
                                   ? " was matched with a later start, at "
                                   : " was used up by the match that ended at ");
             say_place(&teller->out, teller->ev, &bound->entry->match_end);
@@ -197,7 +198,9 @@ static void tell_miss(Teller *teller, const Miss *miss) {
         end_step_line(teller, rule->pattern->steps.count - 1);
     } else if (miss->reason == REASON_USED_UP) {
         tell_used_up(teller, miss);
-        say(&teller->out, reasons_for_using_up[MIN(rule->pattern->policy, POLICY_CONTIGUOUS)]);
+        say(&teller->out, pattern_is_contiguous(rule->pattern)
+                              ? "MATCH CONTIGUOUS lets no runs overlap"
+                              : reasons_for_using_up[rule->pattern->skipping]);
         end_line(teller, "");
     } else {
         tell_stop(teller, miss);

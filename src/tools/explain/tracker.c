@@ -1,6 +1,8 @@
 /* A tracker's entries: how they come, and when they are judged and go. */
 #include "tools/explain/tracker.h"
 
+#include "planner/pattern_planner.h"
+
 enum {
     MAX_TRACKED_BYTES = 64 << 20, /* for all rules */
     MIN_TRACKED_BYTES = 128 << 10,
@@ -24,7 +26,7 @@ Tracker *tracker_create(RuleProfile *rule) {
         .rule = rule,
         .cx = cx,
         .ev = &profile->ev,
-        .pattern = rule->rule->pattern,
+        .pattern = &plan_pattern(cx, rule->rule->pattern)->pattern,
         .keys = keys_make(rule->rule->key_terms.count),
         .most_bytes = MAX(MIN(MAX_TRACKED_BYTES, cx->limit / 4) / patterns, MIN_TRACKED_BYTES),
         .lost_until = TIME_MIN,
@@ -44,7 +46,7 @@ Tracker *tracker_create(RuleProfile *rule) {
 }
 
 /* With `earlier`, another view of the same event, whose columns stand. */
-static StoredEvent *keep_event(Tracker *t, StepMask steps, const Entry *earlier) {
+static StoredEvent *keep_event(Tracker *t, StepMask steps, const TrackedEvent *earlier) {
     Evaluator *ev = t->ev;
     const Event *event = ev->event;
     EACH (number, t->columns) {
@@ -72,7 +74,7 @@ static StoredEvent *keep_event(Tracker *t, StepMask steps, const Entry *earlier)
     return kept;
 }
 
-Event entry_event(Tracker *t, const Entry *entry) {
+Event entry_event(Tracker *t, const TrackedEvent *entry) {
     const Value *next = entry_key(t, entry) + t->keys.width;
     EACH (field, t->fields) {
         t->cells[*field] = *next++;
@@ -85,7 +87,7 @@ static void release_kept(Tracker *t, StoredEvent *kept) {
     stored_event_release(t->cx, kept);
 }
 
-void entry_release(Tracker *t, Entry *entry) {
+void entry_release(Tracker *t, TrackedEvent *entry) {
     if (entry && --entry->holders == 0) {
         release_kept(t, entry->kept);
         t->bytes -= sizeof *entry;
@@ -155,13 +157,13 @@ void tracker_park(Tracker *t, Miss *miss) {
     track->parked = miss;
 }
 
-static Entry *entry_numbered(const Tracker *t, uint64_t number) {
+static TrackedEvent *entry_numbered(const Tracker *t, uint64_t number) {
     uint64_t place = number - t->first_number;
     return place < QUEUE_COUNT(t->entries) ? QUEUE_AT(t->entries, place) : NULL;
 }
 
 static void judge_next(Tracker *t, bool is_early) {
-    Entry *entry = entry_numbered(t, t->judged_number++);
+    TrackedEvent *entry = entry_numbered(t, t->judged_number++);
     Miss *miss = entry->left_over_miss;
     entry->left_over_miss = NULL;
     t->left_over += entry->is_left_over && !entry->is_matched;
@@ -174,7 +176,7 @@ static void judge_next(Tracker *t, bool is_early) {
 }
 
 static void drop_oldest(Tracker *t) {
-    Entry *entry = t->entries.items[t->entries.begin++];
+    TrackedEvent *entry = t->entries.items[t->entries.begin++];
     t->first_number++;
     if (entry->next) {
         entry->next->previous = NULL;
@@ -189,7 +191,7 @@ static void drop_oldest(Tracker *t) {
 
 static void make_room(Tracker *t, Time now) {
     while (t->bytes > t->most_bytes && QUEUE_COUNT(t->entries) > 0) {
-        Entry *oldest = QUEUE_FRONT(t->entries);
+        TrackedEvent *oldest = QUEUE_FRONT(t->entries);
         if (t->judged_number == t->first_number) {
             judge_next(t, attempt_deadline(t, oldest) >= now);
         }
@@ -201,16 +203,16 @@ static void make_room(Tracker *t, Time now) {
     }
 }
 
-static Entry *append(Tracker *t, Track *track, StepMask steps, int64_t origin) {
+static TrackedEvent *append(Tracker *t, Track *track, StepMask steps, int64_t origin) {
     StoredEvent *kept = keep_event(t, steps, NULL);
-    Entry *entry = NEW(t->cx, Entry);
-    Entry *last = track->last;
-    *entry = (Entry){.previous = last,
-                     .track = track,
-                     .kept = kept,
-                     .steps = steps,
-                     .origin = origin,
-                     .holders = 1};
+    TrackedEvent *entry = NEW(t->cx, TrackedEvent);
+    TrackedEvent *last = track->last;
+    *entry = (TrackedEvent){.previous = last,
+                            .track = track,
+                            .kept = kept,
+                            .steps = steps,
+                            .origin = origin,
+                            .holders = 1};
     QUEUE_PUSH(t->cx, t->entries, entry);
     t->bytes += sizeof *entry;
     if (last) {
@@ -232,7 +234,7 @@ Value tracker_add(Tracker *t, StepMask steps) {
     if (!track) {
         return value_null();
     }
-    Entry *entry = track->last;
+    TrackedEvent *entry = track->last;
     if (entry && entry->origin == origin) {
         StoredEvent *merged = keep_event(t, steps, entry);
         release_kept(t, entry->kept);
@@ -245,14 +247,14 @@ Value tracker_add(Tracker *t, StepMask steps) {
         t->latest[step] = MAX(t->latest[step], entry->kept->order);
     }
     if (track->parked &&
-        (miss_take_late(t, track->parked, entry) || t->pattern->policy == POLICY_CONTIGUOUS)) {
+        (miss_take_late(t, track->parked, entry) || pattern_is_contiguous(t->pattern))) {
         unpark(t, track);
     }
     return value_integer((int64_t)entry->kept->order);
 }
 
 const EventHead *tracker_mark(Tracker *t, Value number, const EventHead *match_end) {
-    Entry *entry =
+    TrackedEvent *entry =
         number.kind == VALUE_INTEGER ? entry_numbered(t, (uint64_t)number.integer) : NULL;
     if (entry && !entry->is_matched && !t->pattern->slide) {
         entry->is_matched = true;
@@ -263,7 +265,7 @@ const EventHead *tracker_mark(Tracker *t, Value number, const EventHead *match_e
 
 /* An entry stays for a window after it is judged: NOT looks back, and so does a miss. */
 void tracker_advance(Tracker *t, Time clock) {
-    const Entry *next;
+    const TrackedEvent *next;
     while ((next = entry_numbered(t, t->judged_number)) && attempt_deadline(t, next) < clock) {
         judge_next(t, false);
     }

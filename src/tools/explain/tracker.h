@@ -5,19 +5,20 @@
  *                        ^ judged up to here
  *
  * The rule's own matcher says which entries are in a match. Any other attempt is judged once its
- * window has passed, by a plain search that also notes how far it got. Memory and work are both
- * rationed; an attempt that would need more is counted as not followed, and never guessed at. */
+ * window has passed, by a plain search of the automaton that also notes how far it got. Memory and
+ * work are both rationed; an attempt that would need more is counted as not followed, and never
+ * guessed at. */
 #ifndef TOOLS_EXPLAIN_TRACKER_H
 #define TOOLS_EXPLAIN_TRACKER_H
 
 #include "exec/keys.h"
-#include "match/matcher.h"
+#include "match/automaton.h"
 #include "tools/explain/profile.h"
 
 enum { MEMO_SIZE = 1 << 14 };
 
-typedef struct Entry {
-    struct Entry *next, *previous; /* of its key, while the tracker has them */
+typedef struct TrackedEvent {
+    struct TrackedEvent *next, *previous; /* of its key, while the tracker has them */
     struct Track *track;
     StoredEvent *kept; /* the pattern's columns, the key, and then the fields that filters read */
     StepMask steps;
@@ -28,17 +29,17 @@ typedef struct Entry {
     bool is_left_over; /* it ends a candidate whose first event is in a match */
     EventHead match_end;
     struct Miss *left_over_miss;
-} Entry;
+} TrackedEvent;
 
 typedef struct Track {
     Key *key;
-    Entry *last;
+    TrackedEvent *last;
     struct Miss *parked; /* it waits to see whether its event comes late */
     bool is_listed;      /* among those that may have one */
 } Track;
 
 typedef struct Bound {
-    Entry *entry;
+    TrackedEvent *entry;
     uint32_t step;
 } Bound;
 
@@ -82,7 +83,7 @@ typedef struct Miss {
     Reason reason;
     uint32_t step; /* at which it stopped */
     /* Events that nearly took that step, or null. */
-    Entry *failed, *late, *early, *hit;
+    TrackedEvent *failed, *late, *early, *hit;
     const Term *failed_term; /* null if `failed` only broke a run */
     bool is_failure_telling; /* the event was meant for this step, as far as one can tell */
     double margin;
@@ -99,8 +100,6 @@ typedef struct StepChecks {
     ARRAY(const Conjunct *) conjuncts;
     uint32_t first_closing; /* those from here on name the step's last event */
     uint32_t first_funnel_step, events_before;
-    StepMask following;
-    bool may_end;
 } StepChecks;
 
 /* The steps whose events a later condition looks back at. */
@@ -121,7 +120,8 @@ typedef struct Tracker {
     RuleProfile *rule;
     Context *cx;
     Evaluator *ev;
-    const Pattern *pattern;
+    const Pattern *pattern;     /* as planned */
+    const Automaton *automaton; /* that the matchers use; null if the steps come in any order */
 
     /* Worked out from the pattern. */
     StepChecks *checks;
@@ -133,7 +133,7 @@ typedef struct Tracker {
     Indexes columns, fields;
     Value *values, *cells;
 
-    QUEUE(Entry *) entries;
+    QUEUE(TrackedEvent *) entries;
     uint64_t first_number, judged_number;
     uint64_t *latest; /* for each step, the number of the last entry to fit it */
     Keys keys;
@@ -158,48 +158,48 @@ const EventHead *tracker_mark(Tracker *t, Value number, const EventHead *match_e
 void tracker_advance(Tracker *t, Time clock);
 void tracker_finish(Tracker *t);
 void tracker_park(Tracker *t, Miss *miss);
-Event entry_event(Tracker *t, const Entry *entry);
-void entry_release(Tracker *t, Entry *entry);
+Event entry_event(Tracker *t, const TrackedEvent *entry);
+void entry_release(Tracker *t, TrackedEvent *entry);
 
 /* shape.c */
 void tracker_survey_shape(Tracker *t);
-Time attempt_deadline(const Tracker *t, const Entry *start);
+Time attempt_deadline(const Tracker *t, const TrackedEvent *start);
 
 /* trial.c */
 void trial_load(Trial *trial, const Bounds *path);
-void trial_push(Trial *trial, Entry *entry, uint32_t step);
+void trial_push(Trial *trial, TrackedEvent *entry, uint32_t step);
 void trial_pop(Trial *trial);
 /* Each gives the place among the last step's conjuncts of the first that fails, or NOT_FOUND. */
 uint32_t trial_test_newest(Trial *trial);
 uint32_t trial_test_closing(Trial *trial);
 void trial_bind(Trial *trial, const Conjunct *conjunct); /* for the evaluator; null unbinds */
 /* An event that hits a negated step of a whole candidate, or null. It adds to `*work`. */
-Entry *trial_find_hit(Trial *trial, uint32_t *step, int64_t *work);
+TrackedEvent *trial_find_hit(Trial *trial, uint32_t *step, int64_t *work);
 
 /* search.c. With `is_early`, the attempt's window is still open. */
-void judge(Tracker *t, Entry *start, bool is_early);
+void judge(Tracker *t, TrackedEvent *start, bool is_early);
 
 /* miss.c */
-Standing standing_of(const Tracker *t, const Entry *start, uint64_t progress);
+Standing standing_of(const Tracker *t, const TrackedEvent *start, uint64_t progress);
 int standing_compare(Standing a, Standing b); /* above 0 if `a` is better */
 Miss *miss_make(Tracker *t, const Bounds *path, Standing standing, Fate fate);
 void miss_free(Tracker *t, Miss *miss);
 /* Finds why it stopped. Returns whether an event that is yet to come could add to that. */
 bool miss_investigate(Tracker *t, Miss *miss);
-bool miss_take_late(Tracker *t, Miss *miss, Entry *entry);
+bool miss_take_late(Tracker *t, Miss *miss, TrackedEvent *entry);
 void miss_offer(Tracker *t, Miss *miss); /* and takes it over */
 const Miss *nearest_miss(const Tracker *t);
 
-static inline Entry *entry_hold(Entry *entry) {
+static inline TrackedEvent *entry_hold(TrackedEvent *entry) {
     entry->holders++;
     return entry;
 }
 
-static inline Time entry_time(const Entry *entry) {
+static inline Time entry_time(const TrackedEvent *entry) {
     return entry->kept->head.time - entry->kept->ends_window;
 }
 
-static inline const Value *entry_key(const Tracker *t, const Entry *entry) {
+static inline const Value *entry_key(const Tracker *t, const TrackedEvent *entry) {
     return entry->kept->values + t->pattern->columns.count;
 }
 

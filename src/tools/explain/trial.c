@@ -1,7 +1,7 @@
 /* Tests a pattern's conditions on a partial match, as the manual defines them. */
 #include "tools/explain/tracker.h"
 
-void trial_push(Trial *trial, Entry *entry, uint32_t step) {
+void trial_push(Trial *trial, TrackedEvent *entry, uint32_t step) {
     Span *span = &trial->spans[step];
     ARRAY_PUSH(trial->tracker->cx, trial->path, (Bound){entry, step});
     span->begin = span->begin == span->end ? trial->path.count - 1 : span->begin;
@@ -99,7 +99,7 @@ uint32_t trial_test_closing(Trial *trial) {
     return NOT_FOUND;
 }
 
-static bool hits(Trial *trial, const Entry *entry, uint32_t step) {
+static bool hits(Trial *trial, const TrackedEvent *entry, uint32_t step) {
     if (!(entry->steps & STEP_BIT(step))) {
         return false;
     }
@@ -120,7 +120,8 @@ static bool hits(Trial *trial, const Entry *entry, uint32_t step) {
     return true;
 }
 
-static Entry *hit_before(Trial *trial, const Entry *bound, uint32_t step, int64_t *work) {
+static TrackedEvent *hit_before(Trial *trial, const TrackedEvent *bound, uint32_t step,
+                                int64_t *work) {
     Time floor =
         time_back(entry_time(ARRAY_LAST(trial->path).entry), trial->tracker->pattern->within);
     for (; !bound->follows_gap && bound->previous && entry_time(bound->previous) >= floor;
@@ -133,10 +134,11 @@ static Entry *hit_before(Trial *trial, const Entry *bound, uint32_t step, int64_
     return NULL;
 }
 
-static Entry *hit_after(Trial *trial, uint32_t place, uint32_t step, int64_t *work) {
-    const Entry *stop = place + 1 < trial->path.count ? trial->path.items[place + 1].entry : NULL;
+static TrackedEvent *hit_after(Trial *trial, uint32_t place, uint32_t step, int64_t *work) {
+    const TrackedEvent *stop =
+        place + 1 < trial->path.count ? trial->path.items[place + 1].entry : NULL;
     Time deadline = attempt_deadline(trial->tracker, trial->path.items->entry);
-    for (Entry *entry = trial->path.items[place].entry->next;
+    for (TrackedEvent *entry = trial->path.items[place].entry->next;
          entry && entry != stop && !entry->follows_gap && entry_time(entry) <= deadline;
          entry = entry->next) {
         ++*work;
@@ -147,7 +149,7 @@ static Entry *hit_after(Trial *trial, uint32_t place, uint32_t step, int64_t *wo
     return NULL;
 }
 
-Entry *trial_find_hit(Trial *trial, uint32_t *step, int64_t *work) {
+TrackedEvent *trial_find_hit(Trial *trial, uint32_t *step, int64_t *work) {
     const Pattern *pattern = trial->tracker->pattern;
     EACH_STEP (negated, pattern->negated) {
         *step = (uint32_t)negated;
@@ -155,10 +157,10 @@ Entry *trial_find_hit(Trial *trial, uint32_t *step, int64_t *work) {
         EACH_STEP (earlier, pattern->positive & steps_before(*step)) {
             before += trial_count(trial, earlier);
         }
-        Entry *hit = !pattern->is_ordered
-                         ? hit_before(trial, ARRAY_LAST(trial->path).entry, *step, work)
-                     : before == 0 ? hit_before(trial, trial->path.items->entry, *step, work)
-                                   : hit_after(trial, before - 1, *step, work);
+        TrackedEvent *hit = !pattern->is_ordered
+                                ? hit_before(trial, ARRAY_LAST(trial->path).entry, *step, work)
+                            : before == 0 ? hit_before(trial, trial->path.items->entry, *step, work)
+                                          : hit_after(trial, before - 1, *step, work);
         if (hit) {
             return hit;
         }
