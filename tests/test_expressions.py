@@ -17,7 +17,7 @@ ARITHMETIC = {
     "i + 1": 8, "i - 9": -2, "i * r": 17.5, "i / 2": 3.5, "i % 4": 3, "-i % 4": -3, "i % r": 2.0,
     "-i": -7, "- -r": 2.5, "1 + i * 2": 15, "(1 + i) * 2": 16, "i - 2 - 1": 4, "i / 7 / 2": 0.5,
     "i / 0": None, "i % 0": None, "r / 0.0": None, "r * 1e308": None, "i + n": None, "-n": None,
-    "digits + 1": 43, "-digits": -42, "t + 1": None, "yes + 1": 2, "l + 1": None,
+    "digits + 1": 43, "-digits": -42, "t + 1": None, "yes + 1": 2, "l + 1": [4, 2, None, 3, 3],
     "big + 0": BIGGEST, "big + 1": 2.0**63, "big * 2": 2.0**64, "-big - 2": -2.0**63,
     "(-big - 1) % -1": 0, "-(-big - 1)": 2.0**63, "i + 2 min": 127, "i + 500ms": 7.5,
     "1h + 1 d + 1 week + i": 694807,
@@ -25,7 +25,7 @@ ARITHMETIC = {
 COMPARISONS = {
     "i = 7.0": True, "i != 7": False, "i <> 8": True, "i < r": False, "i <= 7": True,
     "3 > r": True, "7 >= i": True, "i = n": None, "n != i": None, "digits = 42": True,
-    "digits < 100": True, "digits < '100'": False, "t = 1": False, "t != 1": True, "t < 1": None,
+    "digits < 100": True, "digits < '100'": True, "t = 1": False, "t != 1": True, "t < 1": None,
     "t > 'G'": True, "t = 'grüße'": False, "yes = TRUE": True, "yes = 'true'": True,
     "big > 9223372036854775806": True, "big < 9223372036854775808": True,
     "l = [3, 1, NULL, 2, 2]": True, "l = [3]": False, "n IS NULL": True, "i IS NULL": False,

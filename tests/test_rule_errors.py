@@ -104,7 +104,6 @@ PATTERNS = {f"{text} WITHIN 1s": message for text, message in {
     "PATTERN SEQ(a+ x, NOT b y, c z) WHERE »y.v = x.v": "only events that every match has",
 }.items()}
 WARNINGS = {
-    "PATTERN e{2} s WITHIN 1s SELECT »s.x * 2": "is a list here",
     "STREAM p = FROM e LET x = 1;\nPATTERN SEQ((e | p) a, e b) WHERE »a.x < b.x WITHIN 1s":
         "this condition sees only the first",
     "FROM e WHERE a = »NULL": "write IS NULL or IS NOT NULL",

@@ -134,6 +134,7 @@ static void sign_code(Signer *signer, const Expr *expr) {
         SIGN(signer, expr->index);
     } else {
         Value constant = expr->constant;
+        signer->s.version = 1; /* which has no marks */
         snapshot_value(&signer->s, &constant);
     }
 }

@@ -1,6 +1,6 @@
 #include "expr/convert.h"
 
-#include "time/time_text.h"
+#include "expr/times.h"
 #include "value/number.h"
 
 Truth truth_of_other(Value value) {
@@ -18,10 +18,20 @@ Value seconds_of(Time time) {
     return time % SECOND == 0 ? value_integer(time / SECOND) : value_real(time_in_seconds(time));
 }
 
+Value number_spelled(Evaluator *ev, Value text) {
+    return value_measured(number_from_text(text_in(text), &ev->arena), measure_of(text));
+}
+
+static Value number_of_text(Evaluator *ev, Value text) {
+    Value number = number_spelled(ev, text);
+    return number.kind == VALUE_NULL && text.mark == MARK_EVENT_TIME ? seconds_of(time_in(text))
+                                                                     : number;
+}
+
 Value number_meant(Evaluator *ev, Value value) {
     switch (value.kind) {
     case VALUE_TEXT:
-        return number_from_text(text_in(value), &ev->arena);
+        return number_of_text(ev, value);
     case VALUE_TIME:
         return seconds_of(value.time);
     case VALUE_BOOLEAN:
@@ -34,7 +44,7 @@ Value number_meant(Evaluator *ev, Value value) {
 Value number_of_other(Evaluator *ev, Value value) {
     Value number = number_meant(ev, value);
     if (number.kind != VALUE_NULL) {
-        return number_plain(number);
+        return value_measured(number_plain(number), measure_of(number));
     }
     if (value.kind == VALUE_TEXT) {
         evaluator_note_mismatch(ev, value);
@@ -44,17 +54,23 @@ Value number_of_other(Evaluator *ev, Value value) {
 }
 
 Value as_time(Evaluator *ev, Value value) {
+    Value spelled = time_meant(ev, value);
+    Value number = value.kind == VALUE_TEXT && value.unit ? number_spelled(ev, value) : value;
+    if (spelled.kind == VALUE_TIME || !value_is_number(number)) {
+        return spelled;
+    }
+    Time unit = measure_of(number) ? unit_length(measure_of(number)) : ev->time_style.unit;
     Time time;
-    if (value.kind == VALUE_TEXT && time_looks_iso(text_in(value))) {
-        TimeSpelling spelling = {.zone = ev->time_style.zone, .previous = TIME_MIN};
-        bool is_read = time_read(text_in(value), &spelling, &time) == TIME_READ;
-        return is_read ? value_time(time) : value_null();
+    return number_to_time(number, unit ? unit : SECOND, &time) ? value_time(time) : value_null();
+}
+
+bool is_first_notice(Evaluator *ev, Notice notice, uint16_t subject) {
+    uint32_t key = (uint32_t)notice << 16 | subject;
+    if (indexes_contain(&ev->mismatched_fields, key)) {
+        return false;
     }
-    if (value_is_number(value) &&
-        number_to_time(value, ev->time_style.unit ? ev->time_style.unit : SECOND, &time)) {
-        return value_time(time);
-    }
-    return value.kind == VALUE_TIME ? value : value_null();
+    ARRAY_PUSH(ev->arena.cx, ev->mismatched_fields, key);
+    return true;
 }
 
 Text as_text(Evaluator *ev, Value value) {

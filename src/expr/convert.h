@@ -28,6 +28,9 @@ static inline Value value_of_truth(Truth truth) {
 /* An integer if the time is a whole number of seconds, else a real. */
 Value seconds_of(Time time);
 
+/* The number that text spells, with its measure if it is the time field. */
+Value number_spelled(Evaluator *ev, Value text);
+
 /* A number of any kind. A time gives its seconds, and a boolean 0 or 1. */
 Value number_meant(Evaluator *ev, Value value);
 
@@ -39,9 +42,14 @@ static inline Value as_number(Evaluator *ev, Value value) {
     return LIKELY(is_plain) ? value : number_of_other(ev, value);
 }
 
-/* Text must be in ISO 8601, and a number counts the input's unit of time. */
+/* Text must spell a time, and a plain number counts the input's unit of time. */
 Value as_time(Evaluator *ev, Value value);
 
 Text as_text(Evaluator *ev, Value value);
+
+/* Warnings that are given once for each subject, such as a field. */
+typedef enum Notice { NOTICE_DATE_ORDER = 2, NOTICE_LENGTHS, NOTICE_SPELLING } Notice;
+
+bool is_first_notice(Evaluator *ev, Notice notice, uint16_t subject);
 
 #endif

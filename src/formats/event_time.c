@@ -9,9 +9,11 @@ static Text spelling_of(Value value, Arena *arena) {
                                     : text_of("");
 }
 
-Time time_unit_by_size(double count) {
-    double size = fabs(count);
-    return size < 1e11 ? SECOND : size < 1e14 ? MILLISECOND : size < 1e17 ? 1000 : 1;
+DateOrder date_order_of_input(const TimeColumn *column, const InputOptions *options) {
+    const char *format = options->time_format ? options->time_format : "";
+    return text_starts_with(text_of(format), text_of("%d"))   ? DAY_FIRST
+           : text_starts_with(text_of(format), text_of("%m")) ? MONTH_FIRST
+                                                              : column->order;
 }
 
 const char *ambiguous_date_fault(Text date, Arena *arena) {

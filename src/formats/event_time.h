@@ -4,6 +4,7 @@
 
 #include "formats/reader.h"
 #include "time/time_text.h"
+#include "value/measure.h"
 
 /* Spreadsheets count days from the end of 1899. */
 enum { DAY_NUMBER_OF_1970 = 25569 };
@@ -29,7 +30,8 @@ void time_column_serialize(TimeColumn *column, const InputOptions *options, Snap
 /* The row's time fields as one value; a number if it is text that spells one. */
 Value event_time_value(Reader *reader, uint32_t row);
 
-Time time_unit_by_size(double count);
+/* Of the day and the month, as its times or its --time-format show it. */
+DateOrder date_order_of_input(const TimeColumn *column, const InputOptions *options);
 
 /* Why a date that could have the day or the month first is not read, with the format of each. */
 const char *ambiguous_date_fault(Text date, Arena *arena);

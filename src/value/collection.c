@@ -38,7 +38,7 @@ static const Value *find_member(Value pairs, Text name) {
     }
     for (size_t i = 0; i < value_item_count(pairs); i += 2) {
         if (pairs.items[i].kind == VALUE_TEXT && names_alike(text_in(pairs.items[i]), name)) {
-            if (found) {
+            if (found && !text_equal(text_in(found[-1]), text_in(pairs.items[i]))) {
                 return NULL;
             }
             found = &pairs.items[i + 1];
@@ -97,14 +97,17 @@ Value value_element(Value value, Value index, Arena *arena) {
 Value record_joined(Value first, Value second, Arena *arena) {
     size_t count = value_item_count(first);
     Value *items = ARENA_ARRAY(arena, Value, count + value_item_count(second));
-    for (size_t i = 0; i < count; i++) {
-        items[i] = first.items[i];
+    size_t old_count = count;
+    if (count > 0) {
+        memcpy(items, first.items, count * sizeof *items);
     }
-    Value old = value_of_items(VALUE_RECORD, items, count / 2);
     for (size_t i = 0; i < value_item_count(second); i += 2) {
-        const Value *replaced = pairs_find(old, second.items[i]);
-        if (replaced) {
-            items[replaced - items] = second.items[i + 1];
+        size_t place = 0;
+        while (place < old_count && !identical(items[place], second.items[i])) {
+            place += 2;
+        }
+        if (place < old_count) {
+            items[place + 1] = second.items[i + 1];
         } else {
             items[count++] = second.items[i];
             items[count++] = second.items[i + 1];

@@ -1,24 +1,16 @@
 #include "value/copy.h"
 
-static size_t prefix_size(Value value) {
-    return value.kind == VALUE_NUMERAL ? sizeof(double) : 0;
-}
-
-static bool has_bytes(Value value) {
-    return value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL;
-}
-
 size_t value_pointee_size(Value value) {
-    if (has_bytes(value)) {
-        return prefix_size(value) + (((size_t)value.length + 7) & ~(size_t)7);
+    if (value_has_bytes(value)) {
+        return value_prefix_size(value) + (((size_t)value.length + 7) & ~(size_t)7);
     }
     size_t count = value_item_count(value);
     return count * sizeof(Value) + values_extra_size(value.items, count);
 }
 
 Value value_copy_pointee(Value value, char **room) {
-    if (has_bytes(value)) {
-        size_t prefix = prefix_size(value);
+    if (value_has_bytes(value)) {
+        size_t prefix = value_prefix_size(value);
         memcpy(*room, value.text - prefix, prefix + value.length);
         value.text = *room + prefix;
         *room += value_pointee_size(value);
@@ -49,6 +41,6 @@ Value value_own(Context *cx, Value value) {
 
 void value_disown(Context *cx, Value value) {
     if (value.kind >= VALUE_NUMERAL) {
-        memory_free(cx, (char *)value.text - prefix_size(value), value_pointee_size(value));
+        memory_free(cx, (char *)value.text - value_prefix_size(value), value_pointee_size(value));
     }
 }

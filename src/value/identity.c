@@ -25,7 +25,7 @@ static Value integer_spelled(Value text) {
     return value_integer(integer);
 }
 
-static Value number_spelled(Value value) {
+static Value number_if_plain(Value value) {
     Text text = text_in(value);
     if (is_plain_integer(text)) {
         return integer_spelled(value);
@@ -44,7 +44,7 @@ static Value number_spelled(Value value) {
 /* The one form that stands for all values identical to this one. */
 static Value canonical(Value value) {
     if (value.kind == VALUE_TEXT) {
-        return may_spell_number(value) ? number_spelled(value) : value;
+        return may_spell_number(value) ? number_if_plain(value) : value;
     }
     if (value.kind == VALUE_NUMERAL) {
         value = number_is_big_integer(value) ? value_text(text_in(value)) : number_plain(value);

@@ -199,6 +199,11 @@ Text number_spelling(Value number, char room[NUMBER_TEXT_SIZE]) {
                                         : digits_of_real(number.real, room)};
 }
 
+bool number_is_spelled(Value number, Text spelling) {
+    char room[NUMBER_TEXT_SIZE];
+    return text_equal(number_spelling(number, room), spelling);
+}
+
 bool number_to_time(Value number, Time unit, Time *time) {
     if (number.kind == VALUE_INTEGER) {
         return !__builtin_mul_overflow(number.integer, unit, time) && *time != TIME_NEVER &&

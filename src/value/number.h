@@ -37,6 +37,8 @@ int number_compare(Value a, Value b);
 /* The number's spelling, which may be in `room`. */
 Text number_spelling(Value number, char room[NUMBER_TEXT_SIZE]);
 
+bool number_is_spelled(Value number, Text spelling);
+
 /* A count of `unit`s, exact to the nanosecond. False if it is out of range. */
 bool number_to_time(Value number, Time unit, Time *time);
 

@@ -1,20 +1,19 @@
 #include "value/packed.h"
 
 /* The first byte has the kind, and says whether the tag's rarer parts follow. */
-enum { KIND_BITS = 0x0F, HAS_DECIMALS = 0x10, HAS_FIELD = 0x20, LONGEST_HEAD = 32 };
+enum { KIND_BITS = 0x0F, HAS_DECIMALS = 0x10, HAS_FIELD = 0x20, HAS_MEASURE = 0x40 };
+enum { MAX_HEAD_BYTES = 32 };
 
 _Static_assert((int)VALUE_UNPARSED <= (int)KIND_BITS, "a kind fits its bits");
 
-static size_t prefix_size(Value value) {
-    return value.kind == VALUE_NUMERAL ? sizeof(double) : 0;
-}
-
 void value_pack(Buffer *out, Value value) {
-    char *at = buffer_reserve(out, LONGEST_HEAD);
-    *at++ =
-        (char)(value.kind | (value.decimals ? HAS_DECIMALS : 0) | (value.field ? HAS_FIELD : 0));
+    char *at = buffer_reserve(out, MAX_HEAD_BYTES);
+    bool has_measure = value.kind < VALUE_NUMERAL && value.length;
+    *at++ = (char)(value.kind | (value.decimals ? HAS_DECIMALS : 0) |
+                   (value.field ? HAS_FIELD : 0) | (has_measure ? HAS_MEASURE : 0));
     at = value.decimals ? number_pack(at, value.decimals) : at;
     at = value.field ? number_pack(at, value.field) : at;
+    at = has_measure ? number_pack(at, value.length) : at;
     if (value.kind == VALUE_REAL) {
         at = mempcpy(at, &value.real, sizeof value.real);
     } else if (value.kind != VALUE_NULL) {
@@ -22,7 +21,7 @@ void value_pack(Buffer *out, Value value) {
     }
     out->length = (size_t)(at - out->bytes);
     if (value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL) {
-        size_t prefix = prefix_size(value);
+        size_t prefix = value_prefix_size(value);
         buffer_append(out, (Text){value.text - prefix, prefix + value.length});
     }
     for (size_t i = 0; i < value_item_count(value); i++) {
@@ -35,13 +34,13 @@ Value value_unpack(const char **at, Arena *arena) {
     ValueKind kind = head & KIND_BITS;
     size_t decimals = head & HAS_DECIMALS ? number_unpack(at) : 0;
     uint16_t field = head & HAS_FIELD ? (uint16_t)number_unpack(at) : 0;
-    Value value =
-        value_tagged(kind, decimals, field, kind >= VALUE_NUMERAL ? number_unpack(at) : 0);
+    Value value = value_tagged(kind, decimals, field,
+                               kind >= VALUE_NUMERAL || head & HAS_MEASURE ? number_unpack(at) : 0);
     if (kind == VALUE_REAL) {
         memcpy(&value.real, *at, sizeof value.real);
         *at += sizeof value.real;
     } else if (kind == VALUE_TEXT || kind == VALUE_NUMERAL) {
-        value.text = *at + prefix_size(value);
+        value.text = *at + value_prefix_size(value);
         *at = value.text + value.length;
     } else if (kind > VALUE_TEXT) {
         Value *items = ARENA_ARRAY(arena, Value, value_item_count(value));

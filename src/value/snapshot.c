@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { LONGEST_NUMBER = 10, MAX_SAVED_NESTING = 10000, HAS_DECIMALS = 0x10 };
+enum { LONGEST_NUMBER = 10, MAX_SAVED_NESTING = 10000, HAS_DECIMALS = 0x10, HAS_MEASURE = 0x20 };
 enum { NO_EVENT, NEW_EVENT, NEW_SHARED_EVENT, FIRST_SHARED_EVENT };
 
 Snapshot snapshot_for_saving(Context *cx) {
@@ -83,13 +83,19 @@ void snapshot_text(Snapshot *s, Text *text) {
     }
 }
 
-/* A numeral's nearest double lies before its digits, and is saved with them. */
+/* What lies before a value's bytes is saved with them. Version 1 has no marks. */
 static void save_value(Snapshot *s, Value value) {
-    snapshot_number(s, value.kind | (value.decimals ? HAS_DECIMALS : 0));
+    value = s->version < 2 ? value_unmarked(value) : value;
+    bool has_measure = value.kind < VALUE_NUMERAL && value.length;
+    snapshot_number(s, value.kind | (value.decimals ? HAS_DECIMALS : 0) |
+                           (has_measure ? HAS_MEASURE : 0));
     if (value.decimals) {
         snapshot_number(s, value.decimals);
     }
-    size_t before = value.kind == VALUE_NUMERAL ? sizeof(double) : 0;
+    if (has_measure) {
+        snapshot_number(s, value.length);
+    }
+    size_t before = value_prefix_size(value);
     if (value.kind == VALUE_REAL) {
         snapshot_words(s, &value.real, 1);
     } else if (value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL) {
@@ -104,17 +110,18 @@ static void save_value(Snapshot *s, Value value) {
 
 static Value load_value(Snapshot *s, size_t depth) {
     uint64_t head = (uint64_t)snapshot_number(s, 0);
-    uint64_t kind = head & ~(uint64_t)HAS_DECIMALS;
+    uint64_t kind = head & ~(uint64_t)(HAS_DECIMALS | HAS_MEASURE);
     if (kind >= VALUE_UNPARSED || depth > MAX_SAVED_NESTING) {
         snapshot_fail(s);
     }
     Value value = value_tagged((ValueKind)kind,
                                head & HAS_DECIMALS ? (uint8_t)snapshot_number(s, 0) : 0, 0, 0);
+    value.length = head & HAS_MEASURE ? (uint8_t)snapshot_number(s, 0) : 0;
     if (kind == VALUE_REAL) {
         snapshot_words(s, &value.real, 1);
     } else if (kind == VALUE_TEXT || kind == VALUE_NUMERAL) {
         size_t length = snapshot_count(s, 0);
-        length -= take(s, kind == VALUE_NUMERAL ? sizeof(double) : 0).length;
+        length -= take(s, value_prefix_size(value)).length;
         value.text = take(s, length).bytes;
         value.length = (uint32_t)length;
     } else if (kind > VALUE_TEXT) {

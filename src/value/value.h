@@ -25,6 +25,17 @@ typedef enum ValueKind {
     VALUE_UNPARSED, /* a whole record that its reader decodes only if someone looks */
 } ValueKind;
 
+/* What is known of text or of a numeral beyond its bytes. */
+typedef enum TextMark {
+    MARK_NONE,
+    MARK_QUOTED,        /* in a rule, so it equals only a number that is spelled alike */
+    MARK_VERBATIM,      /* of a --text field, so it is ordered by its bytes */
+    MARK_AMONG_NUMBERS, /* such as "unavailable", in a field that has held numbers */
+    /* These have their time with them:  | time | a numeral's nearest double | bytes | */
+    MARK_DATE,       /* in a spelling that only its own input could read */
+    MARK_EVENT_TIME, /* the time field */
+} TextMark;
+
 typedef struct Value Value;
 
 typedef struct RecordSource {
@@ -36,14 +47,19 @@ struct Value {
         struct {
             uint8_t kind;
             union {
-                uint8_t decimals;  /* of a real that was read: 1.10 has 2. Otherwise 0 */
-                bool was_reported; /* of text that has met a number */
-                bool is_sorted;    /* of a list that is known to be a set, in order */
+                uint8_t decimals; /* of a real that was read: 1.10 has 2. Otherwise 0 */
+                struct {
+                    uint8_t was_reported : 1; /* of text that has met a number */
+                    uint8_t mark : 3;         /* a TextMark */
+                    uint8_t unit : 4;         /* of text or a numeral that is the time field */
+                };
+                bool is_sorted; /* of a list that is known to be a set, in order */
                 bool
                     is_element; /* of a record that XML could repeat, so it is also a list of one */
             };
-            uint16_t field;  /* that text was read from, for messages; 0 if none */
-            uint32_t length; /* bytes, items or pairs; the row of an unparsed record */
+            uint16_t field; /* that text was read from, for messages; 0 if none */
+            uint32_t
+                length; /* bytes, items or pairs; a number's measure; an unparsed record's row */
         };
         uint64_t tag;
     };
@@ -165,6 +181,35 @@ static inline size_t value_item_count(Value value) {
 /* The bytes of text or of a numeral. */
 static inline Text text_in(Value value) {
     return text_between(value.text, value.text + value.length);
+}
+
+static inline bool value_has_bytes(Value value) {
+    return value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL;
+}
+
+static inline bool value_has_time(Value value) {
+    return value_has_bytes(value) && value.mark >= MARK_DATE;
+}
+
+/* How much lies before the bytes of text or of a numeral, and belongs to it. */
+static inline size_t value_prefix_size(Value value) {
+    return (value.kind == VALUE_NUMERAL ? sizeof(double) : 0) +
+           (value_has_time(value) ? sizeof(Time) : 0);
+}
+
+/* Of a value that has its time with it. */
+static inline Time time_in(Value value) {
+    return (Time)load_64(value.text - value_prefix_size(value));
+}
+
+/* Without what it has of a mark or a measure. */
+static inline Value value_unmarked(Value value) {
+    if (value_has_bytes(value)) {
+        value.decimals &= 1;
+    } else if (value.kind < VALUE_NUMERAL) {
+        value.length = 0;
+    }
+    return value;
 }
 
 /* The nearest double to a number. */

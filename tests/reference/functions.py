@@ -35,6 +35,8 @@ def nearest(metric, trend, references):
 
 
 def absolute(value):
+    if isinstance(value, list):
+        return [absolute(item) for item in value]
     number = as_number(value)
     return None if number is None else abs(number)
 

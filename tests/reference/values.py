@@ -1,4 +1,4 @@
-"""Operators on values: three-valued logic, and text that meets a number."""
+"""Operators on values: three-valued logic, text that meets a number, and lists."""
 
 import functools
 import math
@@ -29,10 +29,29 @@ def as_list(value):
     return [] if value is None else [value]
 
 
+def rank(item):
+    """Orders the elements of two lists, which are numbers, words or null."""
+    return (0, 0) if item is None else (2, item) if isinstance(item, str) else (1, item)
+
+
+def any_of(truths):
+    return functools.reduce(either, truths, False)
+
+
 def compare(test, left, right):
     if left is None or right is None:
         return None
-    if isinstance(left, str) != isinstance(right, str):
+    if isinstance(left, list) != isinstance(right, list):
+        if test is operator.ne:
+            return negate(compare(operator.eq, left, right))
+        return any_of(compare(test, a, b) for a in as_list(left) for b in as_list(right))
+    if isinstance(left, list):
+        return test([rank(item) for item in left], [rank(item) for item in right])
+    if isinstance(left, str) and isinstance(right, str):
+        numbers = as_number(left), as_number(right)
+        if test not in (operator.eq, operator.ne) and None not in numbers:
+            left, right = numbers
+    elif isinstance(left, str) or isinstance(right, str):
         left, right = as_number(left), as_number(right)
         if left is None or right is None:
             return {operator.eq: False, operator.ne: True}.get(test)
@@ -40,6 +59,12 @@ def compare(test, left, right):
 
 
 def calculate(operation, left, right):
+    sizes = {len(side) for side in (left, right) if isinstance(side, list)}
+    if sizes:
+        if len(sizes) > 1 or left is None or right is None:
+            return None
+        sides = [side if isinstance(side, list) else [side] * min(sizes) for side in (left, right)]
+        return [calculate(operation, a, b) for a, b in zip(*sides)]
     left, right = as_number(left), as_number(right)
     if left is None or right is None:
         return None
@@ -72,6 +97,8 @@ def between(value, low, high):
 
 
 def among(value, *choices):
+    if isinstance(value, list):
+        return any_of(among(item, *choices) for item in value)
     return None if value is None else identity(value) in map(identity, choices)
 
 

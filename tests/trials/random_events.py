@@ -15,7 +15,7 @@ STREAMS = ("A", "B", "C")
 # The values of x and y lie within this of each other. Narrow makes ties, wide fills an index.
 NARROW, WIDE = 5, 30
 MISSING = object()
-# Among texts '10' < '2' and '2.5' != '2.50'. Against a number, it is the other way round.
+# Among texts '2' < '10' < 'n/a', and '2.5' != '2.50' though neither is less.
 ODD_VALUES = (None, None, MISSING, "u", "n/a", "1", "2", "3", "10", "2.5", "2.50", 2.5)
 
 

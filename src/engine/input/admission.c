@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 #include "expr/convert.h"
+#include "formats/field_marks.h"
+#include "formats/plain_times.h"
 
 /* A field that the look-ahead could make nothing of is like any other, unless a time is needed. */
 static bool has_time_field(const Input *input) {
@@ -14,6 +16,16 @@ static bool is_time_optional(const Input *input) {
     return !input_needs_time(input) &&
            (input->reader.has_implied_time || findings->may_hold_no_time ||
             (findings->may_be_measure && input->engine->bindings.is_stateless));
+}
+
+/* Rules read dates that are no cells, such as those of a loaded table, in the spelling of the first
+ * input that has one of its own. */
+static void lend_spelling(const Input *input) {
+    TimeStyle *style = &input->engine->ev.time_style;
+    if (!style->format && !style->order) {
+        style->format = input->options.time_format;
+        style->order = date_order_of_input(&input->admission.times, &input->options);
+    }
 }
 
 void input_choose_timing(Input *input) {
@@ -35,6 +47,7 @@ void input_choose_timing(Input *input) {
         has_field && (engine->bindings.is_stateless ? input->survey.findings.has_time
                                                     : input->survey.findings.starts_with_time);
     input->admission.is_timeless = input->admission.timing == TIMING_OPTIONAL && !shows_times;
+    lend_spelling(input);
 }
 
 uint32_t input_stream_of_type(Input *input, Value type) {
@@ -56,29 +69,17 @@ uint32_t input_stream_of_type(Input *input, Value type) {
     return stream;
 }
 
-/* The usual case, in one tight loop: whole numbers that are in order. Returns how many rows are. */
+/* The usual case, in one tight loop. Returns how many rows it is the case for. */
 static uint32_t admit_plain_times(Input *input) {
-    Batch *batch = &input->reader.batch;
-    const Value *counts = reader_extra(&input->reader, COLUMN_TIME);
-    Time unit = input->admission.times.unit;
-    Time newest = MAX(input->admission.newest, input->admission.released);
-    uint32_t stream = input->binding.stream;
-    uint32_t source = input->number;
-    uint32_t row = 0;
-    for (uint32_t count = batch->count; row < count; row++) {
-        Time time;
-        if (counts[row].kind != VALUE_INTEGER ||
-            __builtin_mul_overflow(counts[row].integer, unit, &time) || time < newest ||
-            time == TIME_NEVER) {
-            break;
-        }
-        batch->heads[row].time = newest = time;
-        batch->heads[row].stream = stream;
-        batch->heads[row].source = source;
+    Admission *admission = &input->admission;
+    EventHead first = {MAX(admission->newest, admission->released), .stream = input->binding.stream,
+                       .source = input->number};
+    uint32_t count = plain_times_read(&admission->times, &input->reader, first);
+    if (count > 0) {
+        admission->newest = admission->released = admission->times.previous;
+        admission->record_count += count;
     }
-    input->admission.newest = input->admission.released = input->admission.times.previous = newest;
-    input->admission.record_count += row;
-    return row;
+    return count;
 }
 
 static const char *lateness_fault(Input *input, Time time) {
@@ -107,6 +108,7 @@ static bool has_usable_time(Input *input, uint32_t row, Time *time) {
     bool has_time = has_time_field(input) &&
                     !event_time_read(&input->admission.times, &input->reader, row, time);
     arena_rewind(&input->reader.arena, mark);
+    input->admission.own_time = has_time ? *time : TIME_MIN;
     return has_time;
 }
 
@@ -193,6 +195,7 @@ static bool admit_row(Input *input, uint32_t row) {
         set_aside(input, head->line, fault, reader->kind->written(reader, row));
         return false;
     }
+    input->admission.own_time = input->admission.timing == TIMING_OWN ? head->time : TIME_MIN;
     if (input->admission.timing != TIMING_OWN) {
         head->time = given_time(input, row);
         input->admission.newest = MAX(input->admission.newest, head->time);
@@ -213,9 +216,119 @@ static void follow_style(Input *input, bool had_read, Time old_unit) {
     }
 }
 
-void input_admit(Input *input) {
+static bool has_own_spelling(const Input *input) {
+    const TimeStyle *style = &input->engine->ev.time_style;
+    const InputOptions *options = &input->options;
+    const TimeColumn *times = &input->admission.times;
+    DateOrder order = date_order_of_input(times, options);
+    bool has_other_format = options->time_format &&
+                            (!style->format || strcmp(options->time_format, style->format) != 0);
+    return has_other_format || (order && order != style->order) || options->zone != style->zone ||
+           times->year.month;
+}
+
+static FieldMarker *create_marker(Input *input) {
+    const Program *program = &input->engine->program;
+    MarkOptions options = {.has_time_field = has_time_field(input),
+                           .marks_dates = has_own_spelling(input),
+                           .marks_records =
+                               program->rules.count > 1 ||
+                               (program->rules.count == 1 && program->rules.items->pattern)};
+    return program->rows_are_documents
+               ? NULL
+               : field_marker_create(&input->reader, &input->admission.times, options);
+}
+
+/* An event in several streams takes more rows than the reader's batch has, so it waits in a queue.
+ */
+static void make_room_for_lists(Input *input) {
+    const Reader *reader = &input->reader;
+    const Value *types = reader_extra(reader, COLUMN_TYPE);
+    for (uint32_t row = 0;
+         row < reader->batch.count && !input->order.reorder && !input->options.sorts; row++) {
+        if (types[row].kind == VALUE_LIST && types[row].length > 1) {
+            Batch batch = batch_make_for(input->cx, reader->first_extra, reader_most_rows(reader));
+            input->order.reorder = reorder_create(input->cx, &input->binding.held_fields, batch, 0);
+        }
+    }
+}
+
+/* Hands a row to what puts the input in order. False if there is no such thing. */
+static bool order_row(Input *input, uint32_t row) {
     Batch *batch = &input->reader.batch;
     Reorder *reorder = input->order.reorder;
+    if (input->order.sorter) {
+        sorter_add(input->order.sorter, batch, row);
+    } else if (input->options.sorts && input->order.is_chosen) {
+        input->dormancy.first_time = MIN(input->dormancy.first_time, batch->heads[row].time);
+    } else if (reorder) {
+        reorder_add(reorder, batch, row);
+        reorder_release(reorder, time_back(input->admission.newest, reorder->lateness),
+                        &input->admission.released);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Under a list of types, a copy of the row goes ahead in each of its streams but the last. */
+static void choose_streams(Input *input, uint32_t row) {
+    Value type = reader_extra(&input->reader, COLUMN_TYPE)[row];
+    uint32_t *stream = &input->reader.batch.heads[row].stream;
+    if (type.kind != VALUE_LIST || type.length == 0) {
+        *stream = input_stream_of_type(input, type.kind == VALUE_LIST ? value_null() : type);
+        return;
+    }
+    Indexes streams = {0};
+    for (uint32_t i = 0; i < type.length; i++) {
+        uint32_t each = type.items[i].kind == VALUE_NULL
+                            ? NO_STREAM
+                            : input_stream_of_type(input, type.items[i]);
+        if (each != NO_STREAM) {
+            indexes_add_once(input->cx, &streams, each);
+        }
+    }
+    *stream = NO_STREAM;
+    EACH (each, streams) {
+        if (*stream != NO_STREAM) {
+            order_row(input, row);
+        }
+        *stream = *each;
+    }
+    ARRAY_FREE(input->cx, streams);
+}
+
+/* Row by row from `kept` on. Returns how many rows stay in the batch. */
+static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker) {
+    Batch *batch = &input->reader.batch;
+    for (uint32_t row = kept; row < batch->count && !input->rejects.strict_fault; row++) {
+        const TimeColumn *times = &input->admission.times;
+        bool had_read = times->has_read;
+        DateOrder order = times->order;
+        if (!admit_row(input, row)) {
+            continue;
+        }
+        /* A time may be the first that shows the spelling. */
+        marker =
+            had_read == times->has_read && order == times->order ? marker : create_marker(input);
+        if (marker) {
+            field_marker_mark_row(marker, row, input->admission.own_time);
+        }
+        if (!batch->is_one_stream) {
+            choose_streams(input, row);
+        }
+        if (!order_row(input, row)) {
+            input->admission.released = input->admission.newest;
+            if (kept++ < row) {
+                batch_copy_row(batch, kept - 1, batch, row);
+            }
+        }
+    }
+    return kept;
+}
+
+void input_admit(Input *input) {
+    Batch *batch = &input->reader.batch;
     /* Other inputs, or silence, may have moved the clock on. What is sorted is read before all
      * that. */
     input->admission.released = input_is_reread(input)
@@ -224,44 +337,21 @@ void input_admit(Input *input) {
     if (input->is_live || input->admission.timing == TIMING_ARRIVAL) {
         live_read_clocks(input->engine);
     }
-    Text time_fields[MAX_TIME_FIELDS];
-    bool has_plain_times = input->admission.timing == TIMING_OWN && input->admission.times.unit &&
-                           input->admission.times.is_settled && input->admission.times.has_read &&
-                           !reorder && !input->options.sorts &&
-                           reader_time_fields(&input->reader, time_fields) == 1;
+    if (!batch->is_one_stream) {
+        make_room_for_lists(input);
+    }
+    bool has_plain_times =
+        input->admission.timing == TIMING_OWN && !input->order.reorder && !input->options.sorts;
     bool has_read = input->admission.times.has_read;
     Time style_unit = input->admission.times.style_unit;
-    uint32_t kept = has_plain_times ? admit_plain_times(input) : 0;
-    const Value *types = reader_extra(&input->reader, COLUMN_TYPE);
-    for (uint32_t row = 0; !batch->is_one_stream && row < kept; row++) {
-        batch->heads[row].stream = input_stream_of_type(input, types[row]);
+    uint32_t plain_count = has_plain_times ? admit_plain_times(input) : 0;
+    FieldMarker *marker = create_marker(input);
+    if (marker) {
+        field_marker_mark_rows(marker, plain_count);
     }
-    for (uint32_t row = kept; row < batch->count && !input->rejects.strict_fault; row++) {
-        if (!admit_row(input, row)) {
-            continue;
-        }
-        if (!batch->is_one_stream) {
-            batch->heads[row].stream = input_stream_of_type(input, types[row]);
-        }
-        if (input->order.sorter) {
-            sorter_add(input->order.sorter, batch, row);
-            continue;
-        }
-        if (input->options.sorts && input->order.is_chosen) {
-            input->dormancy.first_time = MIN(input->dormancy.first_time, batch->heads[row].time);
-            continue;
-        }
-        if (reorder) {
-            reorder_add(reorder, batch, row);
-            reorder_release(reorder, time_back(input->admission.newest, reorder->lateness),
-                            &input->admission.released);
-            continue;
-        }
-        input->admission.released = input->admission.newest;
-        if (kept++ < row) {
-            batch_copy_row(batch, kept - 1, batch, row);
-        }
+    for (uint32_t row = 0; !batch->is_one_stream && row < plain_count; row++) {
+        choose_streams(input, row);
     }
-    batch->count = kept;
+    batch->count = admit_rest(input, plain_count, marker);
     follow_style(input, has_read, style_unit);
 }

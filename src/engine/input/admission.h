@@ -21,6 +21,7 @@ typedef struct Admission {
     Time first_arrival; /* of a record that waited for a second; else 0 */
     Time newest;        /* of the events that were read */
     Time released;      /* the time of the last event to be passed on */
+    Time own_time;      /* of the last record, or TIME_MIN if it had none */
     uint64_t record_count, untyped_count;
     bool is_timeless; /* so rows have no column for the time */
     bool has_warned_of_arrival;

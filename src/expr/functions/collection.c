@@ -1,6 +1,9 @@
 #include "value/collection.h"
+#include "expr/compare.h"
 #include "expr/function.h"
+#include "expr/times.h"
 #include "value/identity.h"
+#include "value/number.h"
 
 #include <stdlib.h>
 
@@ -51,21 +54,36 @@ static const Value *choice_at(const Value *choices, size_t index) {
     return index < list.length ? &list.items[index] : NULL;
 }
 
-static bool set_has(const Context *cx, const Table *set, Value value) {
-    uint64_t hash = identity_hash(value, cx->hash_seed);
-    TABLE_MATCHES (slot, set, hash) {
-        if (identical(*(const Value *)slot->item, value)) {
-            return true;
-        }
-    }
-    return false;
+/* Quoted text stands only for a number that is spelled alike, which is looked up as text. */
+static bool is_choice(Value choice, Value value) {
+    bool is_quoted = choice.kind == VALUE_TEXT && choice.mark == MARK_QUOTED;
+    return identical(choice, value) && !(is_quoted && value_is_number(value));
 }
 
 typedef struct ConstantSet {
     Value choices;
     Table table;
-    bool has_null;
+    bool has_null, has_quoted;
 } ConstantSet;
+
+static const Value *set_find(const Context *cx, const ConstantSet *set, Value value,
+                             bool is_exact) {
+    uint64_t hash = identity_hash(value, cx->hash_seed);
+    TABLE_MATCHES (slot, &set->table, hash) {
+        const Value *choice = slot->item;
+        if (is_choice(*choice, value) && (!is_exact || choice->kind == value.kind)) {
+            return choice;
+        }
+    }
+    return NULL;
+}
+
+static bool set_has(const Context *cx, const ConstantSet *set, Value value) {
+    char room[NUMBER_TEXT_SIZE];
+    return set_find(cx, set, value, false) ||
+           (set->has_quoted && value_is_number(value) &&
+            set_find(cx, set, value_text(number_spelling(value, room)), true));
+}
 
 static const void *prepare_set(Evaluator *ev, Value constant, int variant, const char **fault) {
     (void)variant, (void)fault;
@@ -74,7 +92,8 @@ static const void *prepare_set(Evaluator *ev, Value constant, int variant, const
     const Value *choice;
     for (size_t i = 0; (choice = choice_at(&set->choices, i)); i++) {
         set->has_null |= choice->kind == VALUE_NULL;
-        if (!set_has(ev->cx, &set->table, *choice)) {
+        set->has_quoted |= choice->kind == VALUE_TEXT && choice->mark == MARK_QUOTED;
+        if (!set_find(ev->cx, set, *choice, true)) {
             table_insert(ev->cx, &set->table, identity_hash(*choice, ev->cx->hash_seed),
                          (void *)choice);
         }
@@ -82,34 +101,70 @@ static const void *prepare_set(Evaluator *ev, Value constant, int variant, const
     return set;
 }
 
-static Value is_among(const Call *call) {
+/* A time is looked for in any spelling, and a count of time in any unit. */
+static bool is_same_time(Evaluator *ev, Value choice, Value value) {
+    Value time = value.kind == VALUE_TEXT || value_is_number(value) ? as_time(ev, value) : value;
+    Value wanted = value_is_number(choice) && !measure_of(choice) && value.kind != VALUE_TIME
+                       ? value_null()
+                   : value_is_number(choice) ? choice
+                                             : time_spelled(ev, choice);
+    return compare(ev, EQUAL, &time, &wanted) == TRUTH_TRUE;
+}
+
+static bool is_about_time(Value value) {
+    return value.kind == VALUE_TIME || measure_of(value) ||
+           (value_has_bytes(value) && value.mark == MARK_EVENT_TIME);
+}
+
+static Truth is_one_of(const Call *call, Value value) {
     const ConstantSet *set = call->prepared;
-    Value value = call->arguments[0];
-    Value choices = call->arguments[1];
-    if (value_is_sorted_list(choices) && choices.length > 0) {
-        return value_boolean(
-            bsearch(&value, choices.items, choices.length, sizeof value, identity_order));
+    const Value *choices = &call->arguments[1];
+    bool is_time = is_about_time(value);
+    if (set && !is_time) {
+        return set_has(call->ev->cx, set, value) ? TRUTH_TRUE
+               : set->has_null                   ? TRUTH_UNKNOWN
+                                                 : TRUTH_FALSE;
     }
-    bool has_null = set && set->has_null;
-    bool is_found = set && set_has(call->ev->cx, &set->table, value);
+    if (!is_time && value_is_sorted_list(*choices) && choices->length > 0) {
+        return bsearch(&value, choices->items, choices->length, sizeof value, identity_order) !=
+               NULL;
+    }
+    Truth truth = TRUTH_FALSE;
     const Value *choice;
-    for (size_t i = 0; !set && !is_found && (choice = choice_at(&call->arguments[1], i)); i++) {
-        has_null |= choice->kind == VALUE_NULL;
-        is_found = identical(*choice, value);
+    for (size_t i = 0; (choice = choice_at(choices, i)); i++) {
+        bool counts_alike = numbers_compare_plainly(measure_of(*choice), measure_of(value));
+        if ((counts_alike && identical(*choice, value)) ||
+            (is_time && is_same_time(call->ev, *choice, value))) {
+            return TRUTH_TRUE;
+        }
+        truth = choice->kind == VALUE_NULL ? TRUTH_UNKNOWN : truth;
     }
-    return is_found || !has_null ? value_boolean(is_found) : value_null();
+    return truth;
+}
+
+/* A list is among them as a whole, or by any of its elements. */
+static Truth is_any_among(const Call *call, Value value) {
+    Truth truth = value.kind == VALUE_NULL ? TRUTH_UNKNOWN : is_one_of(call, value);
+    for (uint32_t i = 0; value.kind == VALUE_LIST && i < value.length && truth != TRUTH_TRUE; i++) {
+        truth = truth_either(truth, is_any_among(call, value.items[i]));
+    }
+    return truth;
+}
+
+static Value is_among(const Call *call) {
+    return value_of_truth(is_any_among(call, call->arguments[0]));
 }
 
 const Function collection_functions[] = {
-    {"(list)", 0, ANY_NUMBER, collected, VALUE_LIST, .traits = SEES_NULL},
-    {"(map)", 0, ANY_NUMBER, collected, VALUE_MAP, .traits = SEES_NULL},
-    {"(record)", 0, ANY_NUMBER, collected, VALUE_RECORD, .traits = SEES_NULL},
+    {"(list)", 0, ANY_NUMBER, collected, VALUE_LIST, SEES_NULL, .type = TYPE_COLLECTION},
+    {"(map)", 0, ANY_NUMBER, collected, VALUE_MAP, SEES_NULL, .type = TYPE_COLLECTION},
+    {"(record)", 0, ANY_NUMBER, collected, VALUE_RECORD, SEES_NULL, .type = TYPE_COLLECTION},
     {"(join)", 2, 2, joined, .traits = SEES_NULL},
     {"(member)", 2, 2, .run = member},
     {"(element)", 2, 2, .run = element},
-    {"(in)", 2, 2, is_among, .prepare = prepare_set},
-    {"len", 1, 1, item_count, .traits = SEES_NULL},
+    {"(in)", 2, 2, is_among, .prepare = prepare_set, .type = TYPE_TRUTH},
+    {"len", 1, 1, item_count, .traits = SEES_NULL, .type = TYPE_NUMERIC},
     {"coalesce", 1, ANY_NUMBER, first_present, .traits = SEES_NULL},
-    {"if", 2, 3, .run = NULL}, /* compiled to skips, so that one branch runs */
+    {"if", 2, 3, .run = NULL}, /* compiled to a choice, so that one branch runs */
     {0},
 };

@@ -33,7 +33,7 @@ static bool search(const Call *call, uint32_t number, Text text) {
     Evaluator *ev = call->ev;
     const Regexes *regexes = call->prepared;
     if (!ev->regex_runner) {
-        ev->regex_runner = regex_runner_create(ev->cx, 1);
+        ev->regex_runner = regex_runner_create(ev->arena.cx, 1);
     }
     RegexOutcome outcome = regex_search(ev->regex_runner, regexes->items[number], text);
     if (outcome == REGEX_PAST_LIMIT) {

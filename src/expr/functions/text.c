@@ -39,7 +39,7 @@ static void free_locale(void *locale) {
 
 static locale_t unicode_locale(Evaluator *ev) {
     if (!ev->unicode_locale) {
-        void **owner = context_on_destroy(ev->cx, free_locale);
+        void **owner = context_on_destroy(ev->arena.cx, free_locale);
         ev->unicode_locale = *owner = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
         if (!*owner) {
             fail(ev->cx, FAILURE_RUNNING, "changing letter case needs the locale C.UTF-8");

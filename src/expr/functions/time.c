@@ -1,9 +1,12 @@
 #include "expr/function.h"
+#include "expr/times.h"
 
 enum { HOUR_OF_DAY, DAY_OF_WEEK, CALENDAR_DATE };
 
 static Value part_of_time(const Call *call) {
-    Value time = as_time(call->ev, call->arguments[0]);
+    Value given = call->arguments[0];
+    Value time = value_is_number(given) ? time_counted(given) : value_null();
+    time = time.kind == VALUE_TIME ? time : as_time(call->ev, given);
     if (time.kind == VALUE_NULL) {
         return time;
     }
@@ -21,8 +24,8 @@ static Value part_of_time(const Call *call) {
 }
 
 const Function time_functions[] = {
-    {"hour", 1, 1, part_of_time, HOUR_OF_DAY, .traits = NEEDS_ZONE},
-    {"weekday", 1, 1, part_of_time, DAY_OF_WEEK, .traits = NEEDS_ZONE},
-    {"date", 1, 1, part_of_time, CALENDAR_DATE, .traits = NEEDS_ZONE},
+    {"hour", 1, 1, part_of_time, HOUR_OF_DAY, NEEDS_ZONE, .type = TYPE_NUMERIC},
+    {"weekday", 1, 1, part_of_time, DAY_OF_WEEK, NEEDS_ZONE, .type = TYPE_NUMERIC},
+    {"date", 1, 1, part_of_time, CALENDAR_DATE, NEEDS_ZONE, .type = TYPE_TEXT},
     {0},
 };

@@ -187,11 +187,11 @@ static Value partitions(const Call *call) {
 static XmlExtractor *extractor_of(Evaluator *ev, uint32_t stream) {
     const Program *program = ev->program;
     while (ev->extractors.count <= stream) {
-        ARRAY_PUSH(ev->cx, ev->extractors, NULL);
+        ARRAY_PUSH(ev->arena.cx, ev->extractors, NULL);
     }
     XmlExtractor **extractor = &ev->extractors.items[stream];
     if (!*extractor) {
-        *extractor = xml_extractor_create(ev->cx, program->projection.xml_omissions, NULL);
+        *extractor = xml_extractor_create(ev->arena.cx, program->projection.xml_omissions, NULL);
         EACH (field, program->streams.items[stream].fields) {
             if (xml_field_of(&program->projection, *field)) {
                 xml_extractor_add(*extractor, xml_field_of(&program->projection, *field));

@@ -1,8 +1,8 @@
 /* What each column of a table holds, and which decimal mark it uses.
  *
  * Most cells mean the same whatever the answer, and they settle it as they pass. At one that does
- * not, such as NA or 1.250, the rows below are looked at first. An answer is never changed, and
- * rows are taken one by one, so nothing depends on where a batch or a read ends. */
+ * not, such as NA, 1.250 or 12e3, the rows below are looked at first. An answer is never changed,
+ * and rows are taken one by one, so nothing depends on where a batch or a read ends. */
 #include "formats/csv/csv.h"
 #include "formats/csv/typed_number.h"
 #include "value/number.h"
@@ -13,6 +13,7 @@ enum { SURVEY_LINES = 1000, MAX_BYTES_AHEAD = 1 << 20, WORDS_OF_A_TEXT_COLUMN = 
 typedef struct Evidence {
     Likelihood likelihood;
     bool is_word, is_missing;
+    bool has_bare_exponent;
     char mark;           /* the only one under which it is a number */
     char ambiguous_mark; /* what it holds, if it is another number under each */
     uint32_t currency;
@@ -49,7 +50,8 @@ static Evidence evidence_in(const Reader *reader, Text cell, Arena *arena) {
     bool fits_comma = csv_allows_decimal_comma(reader) && typed_number_read(cell, ',', &comma);
     if (!fits_point && !fits_comma) {
         bool is_number = number_from_cell(cell, arena).kind != VALUE_NULL;
-        return (Evidence){is_number ? SURE_NUMBER : NO_NUMBER, .is_word = !is_number};
+        return (Evidence){is_number ? SURE_NUMBER : NO_NUMBER, .is_word = !is_number,
+                          .has_bare_exponent = is_number && has_bare_exponent(cell)};
     }
     const TypedNumber *number = fits_point ? &point : &comma;
     Evidence evidence = {number->likelihood, .currency = number->currency};
@@ -60,6 +62,31 @@ static Evidence evidence_in(const Reader *reader, Text cell, Arena *arena) {
         evidence.ambiguous_mark = memchr(cell.bytes, ',', cell.length) ? ',' : '.';
     }
     return evidence;
+}
+
+/* Letters and digits, as in a7f301 or 00451, but not a number with its unit, such as 12kg. */
+static bool is_identifier(Text cell) {
+    bool has_digit = false;
+    bool is_hex = true;
+    for (size_t i = 0; i < cell.length; i++) {
+        char c = ascii_lower(cell.bytes[i]);
+        if (!is_digit(c) && !is_letter(c) && c != '-' && c != '_') {
+            return false;
+        }
+        has_digit |= is_digit(c);
+        is_hex &= c <= 'f';
+    }
+    return has_digit && (is_hex || is_letter(cell.bytes[0]));
+}
+
+/* What a cell shows of those like 12e3 in its column. */
+static Holding exponents_shown(const CsvColumn *column, Text cell, Evidence evidence) {
+    if (column->holds == HOLDS_TEXT || (evidence.is_word && is_identifier(cell))) {
+        return HOLDS_TEXT;
+    }
+    bool is_quantity =
+        evidence.likelihood == SURE_NUMBER && !evidence.has_bare_exponent && !is_all_digits(cell);
+    return is_quantity ? HOLDS_NUMBERS : HOLDS_UNKNOWN;
 }
 
 static Text cell_at(Reader *reader, uint32_t row, uint32_t column) {
@@ -126,6 +153,8 @@ static void learn_cell(Reader *reader, uint32_t row, uint32_t index) {
                ++column->word_count == WORDS_OF_A_TEXT_COLUMN) {
         column->holds = HOLDS_TEXT;
     }
+    column->exponents =
+        column->exponents ? column->exponents : exponents_shown(column, cell, evidence);
     column->is_ambiguous |= evidence.ambiguous_mark != '\0';
     column->currency = column->currency ? column->currency : evidence.currency;
     if (evidence.mark && !column->mark) {
@@ -196,6 +225,9 @@ static bool is_silent(const Reader *reader, uint32_t index) {
 /* Whether what is known so far gives the cell its value. Other columns may lend their mark. */
 static bool resolve(Csv *csv, const Doubt *doubt) {
     CsvColumn *column = doubt->column;
+    if (doubt->evidence.has_bare_exponent) {
+        return column->exponents != HOLDS_UNKNOWN;
+    }
     char ambiguous =
         column->mark || column->holds == HOLDS_TEXT ? '\0' : doubt->evidence.ambiguous_mark;
     /* Tabs and bars also come from programs, down pipes that must not be kept waiting. */
@@ -211,8 +243,12 @@ static bool find_doubt(Reader *reader, uint32_t row, Doubt *doubt) {
     Csv *csv = reader->format;
     EACH (index, csv->open_columns) {
         doubt->column = &csv->columns.items[*index];
-        if (doubt->column->is_read && !is_settled(doubt->column)) {
-            Text cell = cell_at(reader, row, *index);
+        bool is_open = !is_settled(doubt->column);
+        if (!doubt->column->is_read || (!is_open && doubt->column->exponents)) {
+            continue;
+        }
+        Text cell = cell_at(reader, row, *index);
+        if (is_open || has_bare_exponent(cell)) {
             doubt->evidence = evidence_in(reader, cell, &reader->arena);
             if (!resolve(csv, doubt)) {
                 doubt->line = reader->batch.heads[row].line;
@@ -228,9 +264,12 @@ static bool find_doubt(Reader *reader, uint32_t row, Doubt *doubt) {
 static void decide(const Reader *reader, const Doubt *doubt) {
     Csv *csv = reader->format;
     CsvColumn *column = doubt->column;
-    if (column->holds == HOLDS_UNKNOWN) {
+    if (doubt->evidence.has_bare_exponent) {
+        column->exponents = HOLDS_NUMBERS;
+    } else if (column->holds == HOLDS_UNKNOWN) {
         bool is_likely = doubt->evidence.likelihood == LIKELY_NUMBER && column->word_count == 0;
         column->holds = is_likely ? HOLDS_NUMBERS : HOLDS_TEXT;
+        column->exponents = column->exponents ? column->exponents : column->holds;
         if (is_likely && !doubt->evidence.is_missing) {
             note_number(reader, doubt->line, doubt->cell.string, column);
         }
@@ -284,7 +323,7 @@ static bool look_ahead(Reader *reader, const Doubt *doubt) {
             }
         }
     }
-    return reader->has_ended || reader->is_idle || reader->buffer.length >= end;
+    return reader->has_ended || reader_is_hurried(reader) || reader->buffer.length >= end;
 }
 
 static bool settle(Reader *reader, const Doubt *doubt) {
@@ -378,6 +417,9 @@ void csv_survey_serialize(Reader *reader, Snapshot *s) {
     Csv *csv = reader->format;
     EACH (column, csv->columns) {
         SNAPSHOT(s, column->holds);
+        if (s->version >= 2) {
+            SNAPSHOT(s, column->exponents);
+        }
         SNAPSHOT(s, column->mark);
         SNAPSHOT(s, column->currency);
         SNAPSHOT(s, column->word_count);

@@ -1,6 +1,7 @@
 /* Expressions as written, to those of the IR. Parts that are constant are worked out here, once. */
-#include "expr/function.h"
+#include "expr/functions/text.h"
 #include "frontend/compiler.h"
+#include "value/number.h"
 
 static Text dotted(Compiler *c, Text first, Text rest) {
     if (rest.length == 0) {
@@ -103,6 +104,35 @@ static void emit_metric(Compiler *c, const Node *node) {
     emit_constant(c, value_integer(number));
 }
 
+static Value marked_as_quoted(Compiler *c, Value constant) {
+    if (constant.kind == VALUE_TEXT &&
+        number_from_text(text_in(constant), &c->arena).kind != VALUE_NULL) {
+        constant.mark = MARK_QUOTED;
+    }
+    if (constant.kind != VALUE_LIST) {
+        return constant;
+    }
+    Value *items = ARENA_ARRAY(&c->arena, Value, constant.length);
+    for (uint32_t i = 0; i < constant.length; i++) {
+        items[i] = marked_as_quoted(c, constant.items[i]);
+    }
+    return value_list(items, constant.length);
+}
+
+/* Of the last two expressions, one of which is tested for equality with the other. What a rule has
+ * calculated has no spelling of its own, so text beside that is read as a number. */
+static void mark_quoted_side(Compiler *c, uint32_t side) {
+    const Expr **sides = &ARRAY_LAST(c->stack) - 1;
+    const Expr *text = sides[side];
+    const Expr *other = sides[!side];
+    if (text->kind == EXPR_CONSTANT && !text->origin && other->type == TYPE_ANY &&
+        other->kind != EXPR_ARITHMETIC) {
+        emit_constant(c, marked_as_quoted(c, text->constant));
+        const Expr *marked = take_expr(c);
+        c->stack.items[c->stack.count - 2 + side] = marked;
+    }
+}
+
 static void emit_function(Compiler *c, const Site *site, const Node *node) {
     uint32_t number = function_called(c, node);
     const Function *function = function_of_program(c->program, number);
@@ -120,6 +150,9 @@ static void emit_function(Compiler *c, const Site *site, const Node *node) {
             emit_expression(c, site, *argument);
         }
     }
+    if (text_operation_of(function) == TEXT_IN) {
+        mark_quoted_side(c, 1);
+    }
     const char *fault = emit_function_call(c, function, node->children.count);
     if (fault) {
         source_fail(c->source, child_of(node, 1)->offset, "%s", fault);
@@ -135,6 +168,10 @@ static void emit_comparison(Compiler *c, const Site *site, const Node *node) {
         }
         emit_expression(c, site, *side);
     }
+    if (comparison == EQUAL || comparison == UNEQUAL) {
+        mark_quoted_side(c, 0);
+        mark_quoted_side(c, 1);
+    }
     /* So that `1 < x` and `x > 1` are one expression. */
     const Expr **sides = &ARRAY_LAST(c->stack) - 1;
     if (sides[0]->kind == EXPR_CONSTANT && sides[1]->count == 0) {
@@ -144,19 +181,6 @@ static void emit_comparison(Compiler *c, const Site *site, const Node *node) {
         comparison = comparison_mirrored(comparison);
     }
     emit_operation(c, EXPR_COMPARE, comparison, 2);
-}
-
-static void emit_operands(Compiler *c, const Site *site, const Node *node) {
-    EACH (child, node->children) {
-        emit_expression(c, site, *child);
-        if (node->kind == NODE_ARITHMETIC && site->place == PLACE_ROW &&
-            expr_reads_step_list(site->rule->pattern, ARRAY_LAST(c->stack))) {
-            source_warn(
-                c->source, (*child)->offset,
-                "a repeated step's field is a list here, so this is null; take one value with "
-                "[first] or [last], or an aggregate such as sum");
-        }
-    }
 }
 
 static void emit_node(Compiler *c, const Site *site, const Node *node) {
@@ -169,7 +193,7 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
         emit_path(c, site, node);
         break;
     case NODE_ELEMENT:
-        emit_operands(c, site, node);
+        emit_children(c, site, node);
         emit_call(c, "(element)", 2);
         break;
     case NODE_CALL:
@@ -191,7 +215,7 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
     case NODE_ARITHMETIC:
     case NODE_NOT:
     case NODE_IS_NULL:
-        emit_operands(c, site, node);
+        emit_children(c, site, node);
         emit_operation(c,
                        node->kind == NODE_ARITHMETIC ? EXPR_ARITHMETIC
                        : node->kind == NODE_NOT      ? EXPR_NOT

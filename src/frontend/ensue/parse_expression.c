@@ -1,6 +1,7 @@
 /* One function for each level of precedence, the tightest first. */
 #include "expr/convert.h"
 #include "frontend/ensue/parser.h"
+#include "value/measure.h"
 #include "value/number.h"
 
 enum { MAX_DEPTH = 200, MAX_NODES = 1000000 };
@@ -70,6 +71,10 @@ static Time accept_unit(Parser *p) {
     return unit;
 }
 
+static Value duration_of(Time length) {
+    return value_measured(seconds_of(length), MEASURE_DURATION);
+}
+
 static Node *parse_number(Parser *p) {
     Value number = number_from_text(p->at++->text, p->arena);
     Node *node = parser_literal(p, number_is_big_integer(number) ? number : number_plain(number));
@@ -81,7 +86,7 @@ static Node *parse_number(Parser *p) {
         if (!number_to_time(number, unit, &node->duration)) {
             source_fail(p->source, node->offset, "a duration can be at most 292 years");
         }
-        node->value = seconds_of(node->duration);
+        node->value = duration_of(node->duration);
         node->has_unit = true;
         node->end = p->at[-1].end;
     }
@@ -183,7 +188,7 @@ Node *parse_amount(Parser *p) {
     }
     Node *amount = parse_path(p);
     Time unit = accept_unit(p);
-    return unit ? binary(p, NODE_ARITHMETIC, MULTIPLY, amount, parser_literal(p, seconds_of(unit)))
+    return unit ? binary(p, NODE_ARITHMETIC, MULTIPLY, amount, parser_literal(p, duration_of(unit)))
                 : amount;
 }
 
