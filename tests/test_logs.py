@@ -103,15 +103,17 @@ LINES = {
         r'ts=1709528767 a="C:\Users\new" b="in D:\temp" c="C:\dir\" d="CORP\admin" e="\\h\s"':
             {"ts": 1709528767, "a": r"C:\Users\new", "b": r"in D:\temp", "c": "C:\\dir\\",
              "d": r"CORP\admin", "e": r"\\h\s"},
-        r'ts=1709528767 a="C:\\new\x1b\xc3\xa9\xff\U0001F600" b="error:\n\" c=\"" d="\"\d\""':
-            {"ts": 1709528767, "a": "C:\\new\x1bé\\xff😀", "b": 'error:\n" c="', "d": r'"\d"'},
+        r'ts=1709528767 a="C:\\new\x1b\xc3\xa9\xff\U0001F600" b="error:\n\" c=\""':
+            {"ts": 1709528767, "a": "C:\\new\x1bé\\xff😀", "b": 'error:\n" c="'},
+        r'ts=1709528767 d="\"\d\""': {"ts": 1709528767, "d": r'"\d"'},
     },
     "cef": {
         f"{CEF}rt={RT} msg=two  words  dpt=22 e= request=http://h/?a=b&c=d":
             cef(rt=RT, msg="two  words", dpt=22, e=None, request="http://h/?a=b&c=d"),
-        rf"CEF:0|a\|b|c\\|1.0|x:1|d=e|High|end={RT // 1000} a=b\=c d\=\\\n|e f=C:\new g=x\y\n":
+        rf"CEF:0|a\|b|c\\|1.0|x:1|d=e|High|end={RT // 1000} a=b\=c d\=\\\n|e":
             cef(vendor="a|b", product="c\\", signature_id="x:1", name="d=e", severity="High",
-                end=RT // 1000, a="b=c d=\\\n|e", f=r"C:\new", g=r"x\y\n"),
+                end=RT // 1000, a="b=c d=\\\n|e"),
+        rf"{CEF}rt={RT} f=C:\new g=x\y\n": cef(rt=RT, f=r"C:\new", g=r"x\y\n"),
         f"Jan  1 00:00:00 h {CEF}start=1 rt=Mar 04 2024 06:06:07.000 CET":
             cef(host="h", start=1, rt="Mar 04 2024 06:06:07.000 CET"),
         "<13>Mar  4 05:06:07 h CEF: 0|V|P|1.0|100|N|7": cef(host="h"),

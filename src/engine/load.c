@@ -165,6 +165,30 @@ static bool starts_as_json(Text text) {
     return inside.length == 0 || is_blank(text.bytes[1]) || strchr("\"{[", inside.bytes[0]);
 }
 
+/* No column is called 192.0.2.1, 2001:db8::1 or ada@example.org. */
+static bool starts_with_address(Text text) {
+    size_t length = 0;
+    size_t marks = 0;
+    for (char c; length < text.length && (c = text.bytes[length]) != '\n' && c != '\r'; length++) {
+        if (c == '"' || c == ',' || c == ';' || c == '|' || c == '\t') {
+            return false;
+        }
+        marks += c == ':' || (c == '.' && is_digit(text.bytes[0]));
+    }
+    return marks > 1 || (length > 1 && memchr(text.bytes + 1, '@', length - 1));
+}
+
+/* No value is ever IN a list of records. */
+static void note_single_column(Ensue *engine, const char *path, Value rows) {
+    if (rows.length > 0 && rows.items->length == 1) {
+        Shown name = text_shown(text_in(rows.items->items[0]));
+        notify(&engine->cx,
+               "%s: note: this is a list of records with the one field '%s'; for IN, say "
+               "load(path, '%s'), or if that is no header, give the file a name that ends in .txt",
+               SHOWN(text_of(path)), name.string, name.string);
+    }
+}
+
 static const char *load_text(Ensue *engine, const char *path, Text text, bool has_columns,
                              Value *value) {
     Text name = text_of(path);
@@ -177,17 +201,22 @@ static const char *load_text(Ensue *engine, const char *path, Text text, bool ha
     }
     bool is_json = has_extension(name, ".json");
     bool is_tsv = has_extension(name, ".tsv") || has_extension(name, ".tab");
-    bool is_table = has_columns || is_tsv || has_extension(name, ".csv");
+    bool is_table =
+        has_columns || ((is_tsv || has_extension(name, ".csv")) && !starts_with_address(start));
     if (is_json || start.bytes[0] == '{' || start.bytes[0] == '[') {
         const char *fault = load_json(engine, text, value);
         if (!fault || is_json || starts_as_json(start)) {
             return fault;
         }
     }
-    if (is_table || !line_list_read(&engine->arena, path, text, value)) {
-        return load_records(engine, path, is_tsv ? FORMAT_TSV : FORMAT_CSV, text, value);
+    if (!is_table && line_list_read(&engine->arena, path, text, value)) {
+        return NULL;
     }
-    return NULL;
+    const char *fault = load_records(engine, path, is_tsv ? FORMAT_TSV : FORMAT_CSV, text, value);
+    if (!fault && !has_columns) {
+        note_single_column(engine, path, *value);
+    }
+    return fault;
 }
 
 const char *load_file(void *owner, Text path, Text column, Value *value) {

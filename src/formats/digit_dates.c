@@ -14,8 +14,9 @@ typedef struct Layout {
 } Layout;
 
 /* With the hour alone a date has ten digits, as most counts of seconds do. */
-static const Layout layouts[] = {
+static const Layout layouts[DIGIT_LAYOUT_COUNT] = {
     {"excel", NAME_OF_COUNT, NAME_OF_TIME},
+    {"%Y.%m", NAME_OF_DATE, NAME_OF_DATE},
     {"%Y%m%d", NAME_OF_COUNT, NAME_OF_COUNT},
     {"%Y%m%d%H%M", NAME_OF_COUNT, NAME_OF_COUNT},
     {"%Y%m%d%H%M%S", NAME_OF_COUNT, NAME_OF_COUNT},
@@ -35,7 +36,7 @@ static const Layout layouts[] = {
     {"%d%m%y", NAME_OF_DATE, NAME_OF_DATE},
 };
 
-enum { DAY_NUMBERS = 1 };
+enum { DAY_NUMBERS = 1, YEARS_WITH_FRACTIONS = 2, FIRST_WHOLE_LAYOUT = 2 };
 
 bool is_date_name(Text field) {
     static const char *const parts[] = {"date", "day", "month", "year", "period", "datum", "fecha"};
@@ -54,7 +55,7 @@ static NameKind kind_of(Text field) {
 }
 
 /* Takes the parts off the end, so the first may have lost a zero in front of it. */
-static bool spells_date(int64_t digits, const char *format) {
+static bool spells_date(int64_t digits, const char *format, NameKind name) {
     Date date = {2000, 1, 1};
     bool is_valid = digits > 0;
     for (const char *at = format + strlen(format) - 1; at > format && is_valid; at -= 2) {
@@ -69,6 +70,10 @@ static bool spells_date(int64_t digits, const char *format) {
                    : *at == 'j'               ? part >= 1 && part <= 366
                                               : *at != 'y' || at > format + 1 || part > 0;
     }
+    /* Databases write 00 for a day or a month that is not known. */
+    if (name == NAME_OF_DATE && date.day == 0 && text_is(text_of(format), "%Y%m%d")) {
+        date = (Date){date.year, MAX(date.month, 1), 1};
+    }
     return is_valid && digits == 0 && date.year >= 1800 && date.year <= 2100 && date_is_valid(date);
 }
 
@@ -80,9 +85,11 @@ DigitLayouts digit_layouts_of(Value number, Text field) {
                                : days >= DAY_NUMBER_OF_2000 && days < DAY_NUMBER_OF_2036;
     bool is_whole = number.kind == VALUE_INTEGER || (days == floor(days) && fabs(days) < 0x1p53);
     int64_t digits = number.kind == VALUE_INTEGER ? number.integer : is_whole ? (int64_t)days : 0;
-    for (size_t i = 1; is_whole && i < COUNT_OF(layouts); i++) {
+    fitting |=
+        name == NAME_OF_DATE && !is_whole && days > 1800 && days < 2101 ? YEARS_WITH_FRACTIONS : 0;
+    for (size_t i = FIRST_WHOLE_LAYOUT; is_whole && i < COUNT_OF(layouts); i++) {
         fitting |= (DigitLayouts)(name >= layouts[i].suspected_from &&
-                                  spells_date(digits, layouts[i].format))
+                                  spells_date(digits, layouts[i].format, name))
                    << i;
     }
     return fitting;

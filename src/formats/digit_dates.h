@@ -7,6 +7,7 @@
 
 /* A bit for each way of writing a date as a number. */
 typedef uint32_t DigitLayouts;
+enum { DIGIT_LAYOUT_COUNT = 19 };
 
 /* Those that the number fits, of the ones that a field of that name may well have. */
 DigitLayouts digit_layouts_of(Value number, Text field);

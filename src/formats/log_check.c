@@ -109,6 +109,11 @@ bool starts_with_tag(Text line) {
            (text_find(line, text_of("] ")) || text_find(line, text_of("][")));
 }
 
+/* Ruby's logger writes a level's letter and a comma before such a tag. */
+static bool has_letter_before_tag(Text line) {
+    return text_starts_with(text_after(line, 1), text_of(", [")) && has_clock(line);
+}
+
 static bool fits_a_format(Text line) {
     bool fits = false;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -121,7 +126,8 @@ static bool fits_a_format(Text line) {
 static bool is_entry(Text line) {
     Text start = first_cell(line);
     return has_clock(start) || has_level(start) || starts_with_tag(line) ||
-           (is_digit(line.bytes[0]) && word_count(start) > 4) || fits_a_format(line);
+           has_letter_before_tag(line) || (is_digit(line.bytes[0]) && word_count(start) > 4) ||
+           fits_a_format(line);
 }
 
 static bool is_sentence(Text line) {
@@ -257,22 +263,69 @@ static bool is_one_name(Text line) {
     return is_name;
 }
 
+/* The word before the bar in "web-1  | message", as Docker Compose writes it; or nothing. */
+static Text service_of(Text line) {
+    Text name = take_token(&line);
+    bool has_bar = text_is(line, "|") || text_starts_with(line, text_of("| "));
+    return (Text){name.bytes, has_bar && is_letter(name.bytes[0]) ? name.length : 0};
+}
+
+static bool is_numbered(Text name) {
+    return name.length > 2 && is_digit(name.bytes[name.length - 1]) &&
+           (name.bytes[name.length - 2] == '_' || name.bytes[name.length - 2] == '-');
+}
+
+/* A header's first name does not come again below it, and is not numbered as the cells are. */
+static bool is_log_of_services(const LogSample *sample) {
+    Text first = service_of(sample->lines[0]);
+    bool is_repeated = false;
+    bool are_numbered = is_numbered(first);
+    for (uint32_t i = 1; i < sample->count; i++) {
+        Text service = service_of(sample->lines[i]);
+        is_repeated |= first.length > 0 && text_equal(service, first);
+        are_numbered &= i > 1 || is_numbered(service);
+    }
+    return is_repeated || are_numbered ||
+           (sample->count > 1 && text_starts_with(sample->lines[0], text_of("Attaching to ")) &&
+            service_of(sample->lines[1]).length > 0);
+}
+
+/* As app.log and app.log.1.gz are. */
+static bool is_called_log(const Reader *reader) {
+    const char *slash = strrchr(reader->name, '/');
+    Text name = text_of(slash ? slash : reader->name);
+    return text_ends_with(name, text_of(".log")) || text_find(name, text_of(".log."));
+}
+
+static void fail_as_log(const Reader *reader, const LogSample *sample) {
+    fail(reader->cx, FAILURE_USAGE,
+         "%s looks like a log; say --format %s, or --format csv if it is a table (with "
+         "--columns if it has no header)",
+         SHOWN(text_of(reader->name)), format_for(sample));
+}
+
 bool refuse_log(const Reader *reader, Text text, char newline) {
     LogSample sample = take_sample(reader, text, newline);
-    if (sample.count == 0 || is_one_name(sample.lines[0]) ||
+    if (sample.count == 0 || (is_one_name(sample.lines[0]) && !is_called_log(reader)) ||
         (reader->options->has_messages && !fits_a_format(sample.lines[0]))) {
         return true;
+    }
+    if (!cut_at(reader, sample.lines[0], '|').has_known_name) {
+        if (!sample.is_whole && service_of(sample.lines[0]).length > 0) {
+            return false;
+        }
+        if (is_log_of_services(&sample)) {
+            fail_as_log(reader, &sample);
+        }
     }
     for (uint32_t i = 0; i < sample.count && !starts_with_tag(sample.lines[0]); i++) {
         if (is_header(reader, &sample, i)) {
             return true;
         }
     }
-    if (sample.is_whole && is_log(reader, &sample)) {
-        fail(reader->cx, FAILURE_USAGE,
-             "%s looks like a log; say --format %s, or --format csv if it is a table (with "
-             "--columns if it has no header)",
-             SHOWN(text_of(reader->name)), format_for(&sample));
+    if (sample.is_whole &&
+        (is_log(reader, &sample) || (is_called_log(reader) && !are_bare_rows(reader, &sample)))) {
+        fail_as_log(reader, &sample);
     }
     return sample.is_whole;
 }

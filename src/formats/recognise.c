@@ -4,7 +4,7 @@
 #include "formats/log_check.h"
 #include "formats/logs/table_log.h"
 
-enum { MAX_LEADING_COMMENTS = 20 };
+enum { MAX_LEADING_COMMENTS = 20, TAR_MAGIC_OFFSET = 257, MAX_XES_PROLOG_BYTES = 4096 };
 
 void refuse_binary_file(const Reader *reader) {
     static const char *const signatures[][2] = {
@@ -22,6 +22,25 @@ void refuse_binary_file(const Reader *reader) {
             fail(reader->cx, FAILURE_USAGE, "%s %s", SHOWN(text_of(reader->name)),
                  signatures[i][1]);
         }
+    }
+    Text bytes = buffer_text(&reader->buffer);
+    if (bytes.length > TAR_MAGIC_OFFSET && bytes.bytes[TAR_MAGIC_OFFSET - 1] == '\0' &&
+        text_starts_with(text_after(bytes, TAR_MAGIC_OFFSET), text_of("ustar"))) {
+        fail(reader->cx, FAILURE_USAGE, "%s is a tar archive; unpack it, and give its folder",
+             SHOWN(text_of(reader->name)));
+    }
+}
+
+static void suggest_xes(const Reader *reader, Text start) {
+    start.length = MIN(start.length, MAX_XES_PROLOG_BYTES);
+    if (!reader->options->records && !reader->projection->takes_only_xml &&
+        text_find(start, text_of("<log")) &&
+        (text_find(start, text_of("xes.version")) || text_find(start, text_of("xes-standard")) ||
+         text_find(start, text_of("key=\"concept:name\"")))) {
+        notify(reader->cx,
+               "%s: note: this looks like a process log, and is read as one XML document; to read "
+               "its events, say --format xes",
+               SHOWN(text_of(reader->name)));
     }
 }
 
@@ -163,6 +182,9 @@ bool recognise_input(Reader *reader) {
     }
     if (!read_format(reader, start, newline, &format)) {
         return await_bytes(reader);
+    }
+    if (format == FORMAT_XML) {
+        suggest_xes(reader, start);
     }
     reader->at = all.length - text.length;
     reader->newline = newline;

@@ -28,8 +28,8 @@ uint32_t reader_time_fields(const Reader *reader, Text names[MAX_TIME_FIELDS]) {
 }
 
 static bool has_seen(const Reader *reader, const char *name) {
-    return names_find_alike(reader->cx, &reader->seen, text_of(name)) != NOT_FOUND ||
-           names_find_alike(reader->cx, &reader->time_hint, text_of(name)) != NOT_FOUND;
+    const Names *names = reader->time_hint.count > 0 ? &reader->time_hint : &reader->seen;
+    return names_find_alike(reader->cx, names, text_of(name)) != NOT_FOUND;
 }
 
 static void want_time(Reader *reader, Text name, uint32_t place) {

@@ -7,6 +7,7 @@
 
 #include "formats/digit_dates.h"
 #include "formats/event_time.h"
+#include "formats/field_survey.h"
 
 enum { SURVEYED_NUMBERS = 5 };
 
@@ -19,8 +20,9 @@ typedef struct TimeSample {
 typedef struct TimeSurvey {
     Arena arena;
     bool can_wait; /* the input is a file, so a longer look holds up no row */
-    bool needs_time;
+    bool needs_time, has_state;
 
+    FieldSurvey fields;
     uint64_t record_count, timed_count, unread_count;
     bool starts_with_time, starts_without_field;
     DateOrder order;
@@ -30,13 +32,21 @@ typedef struct TimeSurvey {
     bool suspects_year_first, has_year_last;
     double numbers[SURVEYED_NUMBERS];
     uint32_t number_count;
-    DigitLayouts layouts; /* that all numbers but 0 fit */
-    TimeSample suspect;   /* the first of those */
+    double last_number;
+    bool is_out_of_order;
+    uint32_t nonzero_count, layout_counts[DIGIT_LAYOUT_COUNT]; /* of those numbers, and that fit */
+    DigitLayouts layouts;  /* that all of them fit, or under a name for dates most */
+    TimeSample suspect;    /* the first that fits any */
+    TimeSample named_date; /* the first like 25-Mar-04, while no other day has come */
+    bool has_second_day;
+    RunningYear first_year, set_year; /* after the first time alone, and the first of another day */
+    TimeSample fault;                 /* why the first time that a record begins with is not read */
 } TimeSurvey;
 
 /* A zeroed one says nothing. */
 typedef struct TimeFindings {
     TimeColumn column;     /* as it should be before the first record */
+    int first_month;       /* if the times have no year */
     bool has_time;         /* some record has one */
     bool starts_with_time; /* the first does */
     bool may_hold_no_time; /* the field is missing at first, or may well be something else */
@@ -47,6 +57,10 @@ typedef struct TimeFindings {
 
 /* Returns whether it has seen enough. */
 bool time_survey_add(TimeSurvey *survey, Reader *reader, uint32_t row);
+
+/* Adds the fields that should hold the time, if they are others. The survey is then void. */
+bool time_survey_rechoose(const TimeSurvey *survey, const Reader *reader, Context *cx,
+                          Names *fields);
 TimeFindings time_survey_conclude(TimeSurvey *survey, const Reader *reader);
 
 #endif

@@ -1,7 +1,8 @@
 /* A time takes the year that keeps it near the one before. Lines from a machine whose clock is
- * wrong must not carry the series away, and nothing after them has been read yet. So there are two
- * guards: a time that looks like an unset clock's leaves the series where it is, and after any
- * other leap the series may come back to where it left off. */
+ * wrong must not carry the series away, and nothing after them has been read yet. So there are
+ * three guards: a time that looks like an unset clock's leaves the series where it is, a leap of
+ * months into a new year takes a second time, and after any leap the series may come back to where
+ * it left off. */
 #include "time/running_year.h"
 
 #include <time.h>
@@ -10,6 +11,7 @@ enum { HALF_A_YEAR = 6, MAX_YEARS_BETWEEN_LEAP_DAYS = 8 };
 
 #define MONTH (31 * DAY)
 #define WEEK (7 * DAY)
+#define MAX_UNCONFIRMED_LEAP (100 * DAY)
 
 static Time reading_of(Date date, Time clock) {
     date.year = MAX(FIRST_YEAR, MIN(date.year, LAST_YEAR));
@@ -22,6 +24,14 @@ static Date date_of(Time reading) {
 
 static bool is_first_day(Date date) {
     return date.month == 1 && date.day == 1;
+}
+
+static bool is_eve(Date date, Time clock) {
+    return date.month == 12 && date.day == 31 && clock >= 14 * HOUR && clock < 22 * HOUR;
+}
+
+bool running_year_is_at_eve(const RunningYear *series) {
+    return series->month && is_eve(date_of(series->last), floor_modulo(series->last, DAY));
 }
 
 static Time distance(Time a, Time b) {
@@ -55,8 +65,7 @@ static bool is_leap(const RunningYear *series, Time step) {
 /* An unset clock starts at a new year: on 1 January, or in the Americas on the afternoon before.
  * With no step to compare with, a gap of two months may just be a sparse series. */
 static bool is_unset_clock(const RunningYear *series, Date date, Time clock) {
-    bool is_eve = date.month == 12 && date.day == 31 && clock >= 14 * HOUR && clock < 22 * HOUR;
-    if (!is_first_day(date) && !is_eve) {
+    if (!is_first_day(date) && !is_eve(date, clock)) {
         return false;
     }
     Time step = distance(reading_of(date, clock), series->last);
@@ -68,7 +77,8 @@ static bool is_unset_clock(const RunningYear *series, Date date, Time clock) {
 static Time time_to_return(const RunningYear *series) {
     Time gap = distance(series->landed, series->left);
     bool may_be_unset = gap <= 4 * MONTH && is_first_day(date_of(series->last));
-    return may_be_unset ? gap : time_plus(distance(series->last, series->landed), WEEK);
+    Time stay = distance(series->last, series->landed);
+    return may_be_unset ? gap : stay < DAY ? 2 * MONTH : time_plus(stay, WEEK);
 }
 
 /* Whether the time goes on from where the series was before its last leap; if so, sets its year. */
@@ -83,6 +93,14 @@ static bool is_return(const RunningYear *series, Date *date, Time clock) {
     }
     *date = back;
     return true;
+}
+
+/* A stray that is put in the next year would make all the times after it late. */
+static bool needs_confirming(const RunningYear *series, Date date, Time clock) {
+    Time step = distance(reading_of(date, clock), series->last);
+    bool is_second = series->landed && !series->left;
+    return !series->is_sorted && !is_second && date.year > series->year &&
+           step > MAX_UNCONFIRMED_LEAP && is_leap(series, step);
 }
 
 static void move_on(RunningYear *series, Date date, Time clock, bool has_returned) {
@@ -117,6 +135,12 @@ void running_year_supply(RunningYear *series, Date *date, Time clock) {
         has_returned = series->left && is_return(series, date, clock);
         if (!has_returned && is_unset_clock(series, *date, clock)) {
             date->year = series->year - (date->month == 12);
+            return;
+        }
+        if (!has_returned && needs_confirming(series, *date, clock)) {
+            series->left = 0;
+            series->landed = reading_of(*date, clock);
+            date->year = series->year;
             return;
         }
     }

@@ -106,6 +106,8 @@ typedef struct Fields {
     Time fraction;
     int64_t epoch; /* without its sign */
     bool is_before_1970;
+    int lost_zeros; /* that the next numbers lack in front */
+    FormatItem previous;
 } Fields;
 
 /* Flags, widths and modifiers say how a number was padded, and any padding is read. */
@@ -148,7 +150,11 @@ static bool is_literal(FormatItem item, char c) {
 }
 
 /* Stops before a digit that must make it too large, so that %m%d reads 34 as 4 March. */
-static bool take_bounded(TimeScan *scan, const Directive *directive, int *value) {
+static bool take_bounded(TimeScan *scan, const Directive *directive, int digits, int *value) {
+    if (digits == 0) {
+        *value = 0;
+        return directive->min == 0;
+    }
     if (!is_digit(peek(scan))) {
         skip_spaces(scan);
         if (!is_digit(peek(scan))) {
@@ -156,7 +162,7 @@ static bool take_bounded(TimeScan *scan, const Directive *directive, int *value)
         }
     }
     const char *at = scan->at;
-    const char *end = at + MIN(directive->digits, scan->end - at);
+    const char *end = at + MIN(digits, scan->end - at);
     int number = *at++ - '0';
     while (at < end && is_digit(*at) && number * 10 <= directive->max) {
         number = number * 10 + (*at++ - '0');
@@ -164,6 +170,23 @@ static bool take_bounded(TimeScan *scan, const Directive *directive, int *value)
     scan->at = at;
     *value = number;
     return number >= directive->min && number <= directive->max;
+}
+
+/* Directives with nothing between them read one number, which a spreadsheet strips of the zeros in
+ * front. A month or a day has at most one, so a number that is shorter still has no padding. */
+static int count_lost_zeros(const TimeScan *scan, const Directive *first, FormatCursor cursor) {
+    int width = first->digits;
+    FormatItem item;
+    while (item = next_item(&cursor), item.directive->digits) {
+        width += item.directive->digits;
+    }
+    int lost = width;
+    while (lost > 0 && is_digit(peek_at(scan, width - lost))) {
+        lost--;
+    }
+    bool is_padded = width > first->digits && first->digits < 4 && lost < width &&
+                     item.directive->field != FRACTION && (lost == 1 || first->min == 0);
+    return is_padded ? lost : 0;
 }
 
 /* Seconds may have a fraction that the format leaves out, and lack one that it has. */
@@ -209,7 +232,12 @@ static bool take_zone_directive(TimeScan *scan, FormatItem item, FormatItem next
 static bool take_directive(TimeScan *scan, FormatItem item, FormatCursor *cursor, Fields *fields) {
     int *value = &fields->values[item.directive->field];
     if (item.directive->digits) {
-        return take_bounded(scan, item.directive, value);
+        if (*cursor->at == '%' && !fields->previous.directive->digits) {
+            fields->lost_zeros = count_lost_zeros(scan, item.directive, *cursor);
+        }
+        int lost = MIN(fields->lost_zeros, item.directive->digits);
+        fields->lost_zeros -= lost;
+        return take_bounded(scan, item.directive, item.directive->digits - lost, value);
     }
     switch (item.directive->field) {
     case MONTH:
@@ -225,7 +253,9 @@ static bool take_directive(TimeScan *scan, FormatItem item, FormatCursor *cursor
         /* Right before another number, it has the six digits that Python writes. */
         bool has_digit = is_digit(peek(scan));
         bool is_cut = peek_item(*cursor).directive->digits && digits_ahead(scan) > 6;
-        fields->fraction = read_decimals(&scan->at, is_cut ? scan->at + 6 : scan->end);
+        fields->fraction = is_literal(fields->previous, ':')
+                               ? take_fraction_after_colon(scan)
+                               : read_decimals(&scan->at, is_cut ? scan->at + 6 : scan->end);
         return has_digit;
     }
     case EPOCH:
@@ -300,9 +330,9 @@ static bool set_time(TimeScan *scan, const Fields *fields) {
 }
 
 bool scan_with_format(TimeScan *scan, const char *format) {
-    Fields fields = {0};
+    Fields fields = {.previous.directive = &directives['%']};
     FormatCursor cursor = {format, NULL};
-    for (FormatItem item; item = next_item(&cursor), item.letter;) {
+    for (FormatItem item; item = next_item(&cursor), item.letter; fields.previous = item) {
         Field field = item.directive->field;
         if (field != LITERAL) {
             if (!take_directive(scan, item, &cursor, &fields)) {

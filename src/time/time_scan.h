@@ -89,6 +89,14 @@ ALWAYS_INLINE Time read_decimals(const char **at, const char *end) {
     return (Time)number * scales[count];
 }
 
+/* Up to three digits count milliseconds, which may have no padding. */
+static inline Time take_fraction_after_colon(TimeScan *scan) {
+    int count;
+    return digits_ahead(scan) <= 3 && take_number(scan, 1, 3, &count)
+               ? count * MILLISECOND
+               : read_decimals(&scan->at, scan->end);
+}
+
 /* Whether the cursor is past a whole word, and not inside one such as a host's name. */
 bool is_at_word_end(const TimeScan *scan);
 

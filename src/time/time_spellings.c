@@ -29,11 +29,19 @@ static Time take_fraction(TimeScan *scan) {
     }
     scan->at++;
     int digits = digits_ahead(scan);
-    if (mark == ':' ? digits != 3 : digits == 0 && scan->is_prefix) {
+    if (mark == ':' ? digits == 0 || (digits > 3 && digits % 3 != 0)
+                    : digits == 0 && scan->is_prefix) {
         scan->at--;
         return 0;
     }
-    return read_decimals(&scan->at, scan->end);
+    return mark == ':' ? take_fraction_after_colon(scan) : read_decimals(&scan->at, scan->end);
+}
+
+/* Whether three numbers come next with colons between them. Such a clock needs no padding. */
+static bool has_whole_clock(TimeScan scan) {
+    int part;
+    return take_number(&scan, 1, 2, &part) && take(&scan, ':') && take_number(&scan, 1, 2, &part) &&
+           take(&scan, ':') && is_digit(peek(&scan));
 }
 
 static HalfOfDay take_half_as_word(TimeScan *scan, int hour) {
@@ -55,13 +63,14 @@ static bool take_clock(TimeScan *scan) {
     int second = 0;
     Time fraction = 0;
     bool is_compact = digits_ahead(scan) >= 4;
+    int min_digits = has_whole_clock(*scan) ? 1 : 2;
     bool is_valid = take_number(scan, 1, 2, &hour);
     bool has_minute = is_compact || take(scan, ':');
-    is_valid = is_valid && (!has_minute || take_number(scan, 2, 2, &minute));
+    is_valid = is_valid && (!has_minute || take_number(scan, min_digits, 2, &minute));
     if (is_valid && has_minute && (is_compact || peek(scan) == ':') &&
         is_digit(peek_at(scan, !is_compact))) {
         scan->at += !is_compact;
-        is_valid = take_number(scan, 2, 2, &second);
+        is_valid = take_number(scan, min_digits, 2, &second);
         fraction = take_fraction(scan);
     }
     HalfOfDay half = take_half_as_word(scan, hour);
@@ -235,7 +244,8 @@ static void take_clock_after_date(TimeScan *scan) {
         scan->at += 3;
     } else if (peek(scan) == '-' && peek_at(scan, 1) == ' ') {
         scan->at += 2;
-    } else if (peek(scan) == '-' && peek_at(scan, 3) == ':' && peek_at(scan, 6) == ':') {
+    } else if (peek(scan) == '-' &&
+               has_whole_clock((TimeScan){.at = scan->at + 1, .end = scan->end})) {
         scan->at++; /* with no seconds, it is the date's offset */
     }
     bool may_be_count = scan->is_prefix && scan->at[-1] == ' ' && digits_ahead(scan) == 4;

@@ -7,6 +7,7 @@
 #include "formats/arrow/typed_reader.h"
 
 enum { MAX_RECORDS_AHEAD = 1000, MAX_BYTES_AHEAD = 1 << 20, FIRST_PIECE = 1 << 10 };
+enum { MIN_MONTHS_ACROSS_NEW_YEAR = 6 };
 
 typedef struct LookAhead {
     Context *cx;
@@ -33,10 +34,12 @@ static LookAhead *create(Input *input) {
                              .options = &input->options,
                              .needs_time = input->reader.needs_time,
                              .is_frugal = true,
+                             .time_hint = input->reader.time_hint,
                              .set_aside = ignore_fault};
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
                                  .can_wait = input->rewinder.rewind,
-                                 .needs_time = input_needs_time(input)};
+                                 .needs_time = input_needs_time(input),
+                                 .has_state = !input->engine->bindings.is_stateless};
     reader_init(&ahead->reader, &input->engine->program.projection, &input->binding.fields);
     return ahead;
 }
@@ -126,10 +129,50 @@ static void voice_doubt(Input *input, const char *doubt) {
     engine->bindings.has_doubted_times = true;
 }
 
+/* Rotated logs may lie on both sides of a new year, and --year speaks of each file alone. */
+static void check_shared_year(Input *input) {
+    Ensue *engine = input->engine;
+    InputSurvey *own = &input->survey;
+    int month = input->options.year ? own->findings.first_month : 0;
+    const Input *before = input->number > 0 ? engine->inputs.items[input->number - 1] : input;
+    bool has_others = before->survey.max_month > 0 && before->options.year == input->options.year;
+    own->min_month = has_others ? MIN(before->survey.min_month, month ? month : 12) : month;
+    own->max_month = has_others ? MAX(before->survey.max_month, month) : month;
+    if (own->max_month - own->min_month >= MIN_MONTHS_ACROSS_NEW_YEAR &&
+        !engine->bindings.has_doubted_times) {
+        engine->bindings.has_doubted_times = true;
+        notify(&engine->cx,
+               "%s: warning: --year starts every file in %d, though one begins in month %d and "
+               "another in month %d; if a new year lies between them, pipe them in as one, the "
+               "oldest first, or leave out --year if they are less than a year old",
+               SHOWN(text_of(input->reader.name)), input->options.year, own->max_month,
+               own->min_month);
+    }
+}
+
+/* Whether the time is in other fields than the first record suggested. */
+static bool rechoose(LookAhead *ahead) {
+    Input *input = ahead->input;
+    const TimeSurvey *survey = &ahead->survey;
+    if (!time_survey_rechoose(survey, &ahead->reader, &input->engine->cx,
+                              &input->reader.time_hint)) {
+        return false;
+    }
+    if (survey->needs_time && survey->fields.clock_count > 0 &&
+        field_survey_lacks_clocks(&survey->fields, true)) {
+        notify(&input->engine->cx,
+               "%s: warning: most of 'time' is no clock, so 'date' alone is the time; to join "
+               "them, say --time date,time with --time-format",
+               SHOWN(text_of(input->reader.name)));
+    }
+    return true;
+}
+
 static void conclude(LookAhead *ahead) {
     Input *input = ahead->input;
     input->survey.findings = time_survey_conclude(&ahead->survey, &ahead->reader);
     input->admission.times = input->survey.findings.column;
+    check_shared_year(input);
     Text names[MAX_TIME_FIELDS];
     uint32_t count =
         ahead->survey.starts_without_field ? reader_time_fields(&ahead->reader, names) : 0;
@@ -175,9 +218,15 @@ bool look_ahead(Input *input) {
         }
         return false;
     }
-    conclude(ahead);
+    bool starts_again = rechoose(ahead);
+    if (!starts_again) {
+        conclude(ahead);
+    }
     scope_destroy(ahead->cx);
     input->survey.look_ahead = NULL;
+    if (starts_again) {
+        return look_ahead(input);
+    }
     input->survey.is_done = true;
     if (input->survey.must_rewind) {
         input_rewind(input);

@@ -9,6 +9,7 @@ typedef struct Input Input;
 typedef struct InputSurvey {
     struct LookAhead *look_ahead; /* while the input's reader waits for that */
     TimeFindings findings;
+    int min_month, max_month; /* in which this input and those before it begin, under --year */
     bool is_done;
     bool must_rewind; /* bytes have been asked for that the reader does not have */
 } InputSurvey;

@@ -16,8 +16,6 @@ typedef struct CsvRow {
     uint32_t end; /* its newline */
     uint32_t line_count;
     const char *fault;
-    Quoting quoting;  /* that it shows */
-    bool covers_rows; /* two of its lines would be rows by themselves */
 } CsvRow;
 
 static const char *chunk_bytes(const Reader *reader) {
@@ -104,7 +102,6 @@ ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, CsvRow *row) {
         row->line_count += bytes[at] == csv->scan.newline;
         if (bytes[at] != '"' || bytes[at + 1] == '"') {
             row->next_mark += bytes[at] == '"';
-            row->quoting = MAX(row->quoting, QUOTING_CELLS);
         } else {
             bool ends_cell = bytes[marks[row->next_mark]] != '"' &&
                              is_padding(bytes, at + 1, marks[row->next_mark]);
@@ -137,9 +134,8 @@ ALWAYS_INLINE RowKind split_row(Reader *reader, uint32_t *bounds, bool has_quoti
             bounds[MIN(cell_count + 1, width)] = row->end;
             cell_count++;
             cell_start = row->end + 1;
-        } else if (!has_quoting || !is_padding(bytes, cell_start, row->end)) {
-            row->quoting = QUOTING_NONE;
-        } else if (!pass_quoted(csv, bytes, row)) {
+        } else if (has_quoting && is_padding(bytes, cell_start, row->end) &&
+                   !pass_quoted(csv, bytes, row)) {
             return ROW_UNFINISHED;
         }
     }
@@ -166,27 +162,29 @@ static bool covers_rows(const Csv *csv, const char *bytes, uint32_t end_mark) {
     return rows == 2;
 }
 
-/* For a row of TSV that is faulty or unfinished, or whose quotes enclose more than plain text. */
+/* For a row of TSV that is faulty or unfinished, or has several lines. */
 static NOT_INLINE RowKind reconsider_quotes(Reader *reader, uint32_t *bounds, RowKind kind,
                                             CsvRow *row) {
     Csv *csv = reader->format;
     uint32_t end_mark = kind == ROW_UNFINISHED ? csv->scan.mark_count : row->next_mark;
-    row->covers_rows = row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark);
     if (kind == ROW_FAULTY || csv->is_quote_unclosed ||
-        (row->covers_rows && csv->quoting != QUOTING_CELLS)) {
+        (row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark))) {
         kind = split_row(reader, bounds, false, row);
     }
     csv->is_quote_unclosed &= kind == ROW_UNFINISHED;
     return kind;
 }
 
+/* A header of one name shows no delimiter. */
+static bool is_tsv(const Reader *reader) {
+    const Csv *csv = reader->format;
+    return csv->delimiter == '\t' ||
+           (csv->columns.count == 1 && reader->options->format == FORMAT_TSV);
+}
+
 static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
     RowKind kind = split_row(reader, bounds, true, row);
-    if (LIKELY(kind == ROW_READ && row->quoting == QUOTING_UNKNOWN)) {
-        return kind;
-    }
-    if (((const Csv *)reader->format)->delimiter != '\t') {
-        row->quoting = QUOTING_UNKNOWN;
+    if (LIKELY(kind == ROW_READ && row->line_count == 1) || !is_tsv(reader)) {
         return kind;
     }
     /* The copy lets the row stay in registers. */
@@ -194,18 +192,6 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
     kind = reconsider_quotes(reader, bounds, kind, &copy);
     *row = copy;
     return kind;
-}
-
-static void learn_quoting(Reader *reader, const CsvRow *row) {
-    Csv *csv = reader->format;
-    csv->quoting = MAX(csv->quoting, row->quoting);
-    if (row->covers_rows && !csv->has_warned_of_quoted_rows) {
-        csv->has_warned_of_quoted_rows = true;
-        notify(reader->cx,
-               "%s:%llu: warning: these %u lines may be rows, but are read as one with a quoted "
-               "cell, since cells above are quoted",
-               SHOWN(text_of(reader->name)), (unsigned long long)reader->line, row->line_count);
-    }
 }
 
 /* A stray quote may have swallowed good rows, so only the first line is given up. */
@@ -223,8 +209,7 @@ static void set_aside_first_line(Reader *reader, CsvRow *row) {
     arena_reset(&reader->arena);
 }
 
-/* A fault ends the batch, so that it is reported after the rows before it. So does news of the
- * quoting, since the survey may go back to those rows. */
+/* A fault ends the batch, so that it is reported after the rows before it. */
 static void walk_rows(Reader *reader) {
     Csv *csv = reader->format;
     Batch *batch = &reader->batch;
@@ -234,17 +219,13 @@ static void walk_rows(Reader *reader) {
         csv->bounds = csv->found_bounds.items;
         CsvRow row;
         RowKind kind = find_row(reader, csv->found_bounds.items + batch->count * csv->stride, &row);
-        bool comes_first = kind == ROW_FAULTY || row.quoting > csv->quoting;
-        if (kind == ROW_UNFINISHED || (comes_first && batch->count > 0)) {
+        if (kind == ROW_UNFINISHED || (kind == ROW_FAULTY && batch->count > 0)) {
             csv->has_chunk = kind != ROW_UNFINISHED;
             return;
         }
         if (kind == ROW_FAULTY) {
             set_aside_first_line(reader, &row);
         } else if (kind == ROW_READ) {
-            if (UNLIKELY(row.quoting != QUOTING_UNKNOWN)) {
-                learn_quoting(reader, &row);
-            }
             batch->heads[batch->count++].line = reader->line;
         }
         csv->next_mark = row.next_mark;
@@ -274,8 +255,7 @@ static bool gives_up_row(Reader *reader) {
     Text unread = reader_unread(reader);
     bool has_waited = csv_gives_up_quote(reader, reader->line, unread);
     csv->is_quote_unclosed =
-        csv->delimiter == '\t' &&
-        (has_waited || reader->has_ended || unread.length > MAX_RECORD_BYTES) &&
+        is_tsv(reader) && (has_waited || reader->has_ended || unread.length > MAX_RECORD_BYTES) &&
         memchr(unread.bytes, reader->newline, MIN(unread.length, MAX_RECORD_BYTES));
     if (csv->is_quote_unclosed) {
         return true;

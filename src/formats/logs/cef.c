@@ -65,21 +65,25 @@ static Text next_key(Text text, bool may_be_first) {
     return (Text){end, 0};
 }
 
+static Text decoded(JsonParser *json, Text value, const char *escapes) {
+    return memchr(value.bytes, '\\', value.length)
+               ? pairs_made(json, unescape(value, escapes, pairs_room(json)))
+               : value;
+}
+
 /* A writer that leaves some backslash bare escapes only the separator. */
-static Text decoded(JsonParser *json, Text value, const char *escapes, const char *separator) {
-    if (!memchr(value.bytes, '\\', value.length)) {
-        return value;
-    }
-    const char *set = is_escaped_throughout(value, escapes) ? escapes : separator;
-    return pairs_made(json, unescape(value, set, pairs_room(json)));
+static const char *escapes_in(Text text, const char *escapes, const char *separator) {
+    return !memchr(text.bytes, '\\', text.length) || is_escaped_throughout(text, escapes)
+               ? escapes
+               : separator;
 }
 
 static void add_header(JsonParser *json, const CefLine *line) {
     static const char *const names[HEADER_COUNT] = {
         "version", "vendor", "product", "device_version", "signature_id", "name", "severity"};
     for (int i = 0; i < HEADER_COUNT; i++) {
-        pairs_add(json, text_of(names[i]),
-                  decoded(json, text_trimmed(line->header[i]), "\\|=", "|"),
+        Text field = text_trimmed(line->header[i]);
+        pairs_add(json, text_of(names[i]), decoded(json, field, escapes_in(field, "\\|=", "|")),
                   i == DEVICE_VERSION ? JSON_STRING : JSON_CELL);
     }
 }
@@ -106,6 +110,7 @@ static Text add_prefix(JsonParser *json, Text prefix) {
 }
 
 static void add_extension(JsonParser *json, Text rest) {
+    const char *escapes = escapes_in(rest, "\\=|nr", "=");
     Text key = next_key(rest, true);
     if (key.bytes > rest.bytes) {
         pairs_add(json, text_of("extension"), text_trimmed(text_between(rest.bytes, key.bytes)),
@@ -115,8 +120,7 @@ static void add_extension(JsonParser *json, Text rest) {
     while (key.length > 0) {
         rest = text_between(key.bytes + key.length + 1, rest.bytes + rest.length);
         Text next = next_key(rest, false);
-        Text value =
-            decoded(json, text_trimmed(text_between(rest.bytes, next.bytes)), "\\=|nr", "=");
+        Text value = decoded(json, text_trimmed(text_between(rest.bytes, next.bytes)), escapes);
         pairs_add(json, pairs_unused_key(json, key, header_count, "ext_"), value, JSON_CELL);
         key = next;
     }

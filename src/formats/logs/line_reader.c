@@ -1,9 +1,9 @@
 /* Finds the records of a log, and decodes the wanted cells of each. */
 #include "formats/logs/escapes.h"
+#include "formats/logs/leading_time.h"
 #include "formats/logs/lines.h"
 #include "formats/logs/logfmt.h"
 #include "formats/logs/record_finder.h"
-#include "time/time_text.h"
 #include "value/number.h"
 
 const char line_past_work_limit[] = "--regex passed its work limit";
@@ -18,6 +18,7 @@ typedef struct LineReader {
     Indexes sources;      /* the field of each wanted one, or NOT_FOUND */
     bool wants_others;    /* than the format's own fields */
     Text *written;        /* for each row of the batch */
+    ClockSuffixes suffixes;
 } LineReader;
 
 static LineReader *create(Reader *reader) {
@@ -39,12 +40,6 @@ static LineReader *create(Reader *reader) {
             field->flags & LINE_TEXT || reader_is_text_field(reader, text_of(field->name));
     }
     return own;
-}
-
-static Text time_at_start(const Reader *reader, Text record) {
-    TimeSpelling spelling = {.zone = reader->options->zone, .format = reader->options->time_format};
-    Text time;
-    return time_length_at_start_as(record, &spelling, &time) > 0 ? time : (Text){0};
 }
 
 /* Where no field is the time, it is the one that a record begins with. */
@@ -97,8 +92,8 @@ static Value cell_value(const LineReader *own, uint32_t field, Arena *arena) {
 }
 
 /* False at the end of the pairs. */
-static bool take_pair(Text *rest, LogfmtPair *pair) {
-    while (rest->length > 0 && !logfmt_take_pair(rest, pair)) {
+static bool take_pair(LogfmtLine *line, LogfmtPair *pair) {
+    while (line->rest.length > 0 && !logfmt_take_pair(line, pair)) {
         if (pair->has_value) {
             return true;
         }
@@ -111,7 +106,7 @@ static void set_column(Reader *reader, const Wanted *wanted, Value value) {
     batch_column(&reader->batch, wanted->column)[reader->batch.count] = value;
 }
 
-static void set_columns_from_pairs(Reader *reader, Text pairs) {
+static void set_columns_from_pairs(Reader *reader, LogfmtLine pairs) {
     const LineReader *own = reader->format;
     for (LogfmtPair pair; take_pair(&pairs, &pair);) {
         for (uint32_t i = 0; i < reader->wanted.count; i++) {
@@ -129,7 +124,7 @@ static void set_columns_from_pairs(Reader *reader, Text pairs) {
     }
 }
 
-static void add_row(Reader *reader, Text text) {
+static void add_row(Reader *reader, Text text, Text leading_time) {
     LineReader *own = reader->format;
     Batch *batch = &reader->batch;
     for (uint32_t i = 0; i < reader->wanted.count; i++) {
@@ -138,11 +133,10 @@ static void add_row(Reader *reader, Text text) {
                    field == NOT_FOUND ? value_null() : cell_value(own, field, &reader->arena));
     }
     if (own->wants_others) {
-        set_columns_from_pairs(reader, own->cells[own->format->field_count]);
+        set_columns_from_pairs(reader, logfmt_device_line(own->cells[own->format->field_count]));
     }
     if (reader->has_implied_time) {
-        reader_extra(reader, COLUMN_TIME)[batch->count] =
-            decoded(time_at_start(reader, text), NULL, true, NULL);
+        reader_extra(reader, COLUMN_TIME)[batch->count] = decoded(leading_time, NULL, true, NULL);
     }
     own->written[batch->count] = text;
     batch->heads[batch->count++].line = reader->line;
@@ -185,7 +179,12 @@ static bool fill(Reader *reader) {
         }
         const char *fault = record.fault ? record.fault : split(own, record.text, &reader->arena);
         if (LIKELY(!fault)) {
-            add_row(reader, record.text);
+            Text time = {0};
+            if (reader->has_implied_time &&
+                !leading_time_find(reader, &record, &own->suffixes, &time)) {
+                return batch->count > 0;
+            }
+            add_row(reader, record.text, time);
         } else if (fault != line_is_remark && batch->count > 0) {
             break;
         } else if (fault != line_is_remark) {
@@ -217,10 +216,10 @@ static Value record(Reader *reader, uint32_t row, Arena *arena) {
     const LineReader *own = reader->format;
     const LineFormat *format = own->format;
     split(own, written(reader, row), arena);
-    Text pairs = own->cells[format->field_count];
+    LogfmtLine pairs = logfmt_device_line(own->cells[format->field_count]);
     size_t count = format->field_count;
     LogfmtPair pair;
-    for (Text rest = pairs; take_pair(&rest, &pair);) {
+    for (LogfmtLine rest = pairs; take_pair(&rest, &pair);) {
         count++;
     }
     Value *items = ARENA_ARRAY(arena, Value, 2 * count);
@@ -251,6 +250,7 @@ static void serialize(Reader *reader, Snapshot *s) {
     bool implies_time = reader->has_implied_time;
     if (s->version > 1) {
         SNAPSHOT(s, implies_time);
+        SNAPSHOT(s, own->suffixes);
         record_finder_serialize(own->finder, s);
     }
     if (s->is_loading) {
@@ -267,8 +267,8 @@ static bool pass_seam(Reader *reader) {
 }
 
 static uint64_t knowledge(const Reader *reader) {
-    const RecordFinder *finder = ((const LineReader *)reader->format)->finder;
-    return !finder || record_finder_is_at_rest(finder);
+    const LineReader *own = reader->format;
+    return !own->finder || record_finder_is_at_rest(own->finder) ? 1 + own->suffixes : 0;
 }
 
 static void take_over(Reader *reader, const Reader *copy) {

@@ -10,7 +10,18 @@ typedef struct LogfmtPair {
     const char *escapes; /* the set that the value has; or null */
 } LogfmtPair;
 
-/* Takes a pair and the blanks after it off `rest`. Returns why there is none, or null. */
-const char *logfmt_take_pair(Text *rest, LogfmtPair *pair);
+typedef struct LogfmtLine {
+    Text rest;
+    bool has_commas;   /* between its pairs, in place of blanks */
+    bool is_unescaped; /* one of its values shows that its writer escapes nothing but quotes */
+} LogfmtLine;
+
+LogfmtLine logfmt_line(Text text);
+
+/* The same for a device, whose first value shows whether commas part the pairs. */
+LogfmtLine logfmt_device_line(Text text);
+
+/* Takes a pair and what parts it from the next. Returns why there is none, or null. */
+const char *logfmt_take_pair(LogfmtLine *line, LogfmtPair *pair);
 
 #endif

@@ -213,8 +213,29 @@ bool record_finder_peek(RecordFinder *finder, LogRecord *record) {
     return true;
 }
 
+/* Only an input's first record can lack a start, so if that is also its last, no line has one. */
+static void warn_if_nothing_starts(const RecordFinder *finder) {
+    const Reader *reader = finder->reader;
+    const StartSearch *search = &finder->search;
+    bool is_last = reader->has_ended && search->next == reader_unread(reader).length;
+    Text line;
+    if (!finder->start || search->later_count == 0 || !(is_last || search->fault == too_long) ||
+        unread_line(reader, 0, 0, &line) == 0) {
+        return;
+    }
+    RecordPart part = part_of(finder, line);
+    if (match_start(finder, &part, false) == REGEX_UNMATCHED) {
+        notify(reader->cx,
+               "%s:%llu: warning: --record-start matches none of these %llu lines, so they are one "
+               "record",
+               SHOWN(text_of(reader->name)), (unsigned long long)reader->line,
+               (unsigned long long)search->later_count + 1);
+    }
+}
+
 void record_finder_pass(RecordFinder *finder) {
     const StartSearch *search = &finder->search;
+    warn_if_nothing_starts(finder);
     if (search->stream != NEITHER_STREAM) {
         finder->streams[search->stream] =
             (StreamState){search->later_count, search->fault == too_long, search->is_partial};

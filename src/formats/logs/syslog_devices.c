@@ -6,8 +6,14 @@
  *   date=2025-03-03 time=09:00:00 devname="gate" tz="+0100" key=value              FortiGate */
 #include "formats/logs/logfmt.h"
 #include "formats/logs/syslog.h"
+#include "time/time_text.h"
 
-enum { MAX_HEADER_PARTS = 8, MAX_ZONE_LETTERS = 5 };
+enum {
+    MAX_HEADER_PARTS = 8,
+    MAX_ZONE_LETTERS = 5,
+    DIGITS_OF_SECONDS = 10,
+    DIGITS_OF_NANOSECONDS = 19
+};
 
 /* The digit in %FACILITY-5-MNEMONIC, if such a tag starts the text; or null. */
 static const char *severity_in_tag(Text text) {
@@ -143,16 +149,31 @@ bool syslog_parse_cisco(Text text, SyslogLine *line) {
     return true;
 }
 
+/* Older firmware counts seconds from 1970, and newer nanoseconds. */
+static bool set_epoch_time(SyslogLine *line, Text count) {
+    if (count.length < DIGITS_OF_SECONDS || count.length > DIGITS_OF_NANOSECONDS ||
+        !is_all_digits(count) || count.bytes[0] == '9') {
+        return false;
+    }
+    Time time = 0;
+    for (size_t i = 0; i < DIGITS_OF_NANOSECONDS; i++) {
+        time = 10 * time + (i < count.length ? count.bytes[i] - '0' : 0);
+    }
+    line->cells[SYSLOG_TIME] = (Text){line->time, time_write_rfc3339(time, NULL, line->time)};
+    return true;
+}
+
 bool syslog_parse_fortigate(Text text, SyslogLine *line) {
     Text rest = text;
     if (!take_prefix(&rest, "date=") && !take_prefix(&rest, "logver=")) {
         return false;
     }
-    enum { DATE, CLOCK, ZONE, DEVICE, PART_COUNT };
-    static const char *const keys[PART_COUNT] = {"date", "time", "tz", "devname"};
+    enum { DATE, CLOCK, ZONE, DEVICE, EPOCH, PART_COUNT };
+    static const char *const keys[PART_COUNT] = {"date", "time", "tz", "devname", "eventtime"};
     Text parts[PART_COUNT] = {{0}};
     LogfmtPair pair;
-    for (rest = text; rest.length > 0 && !logfmt_take_pair(&rest, &pair);) {
+    for (LogfmtLine pairs = logfmt_device_line(text);
+         pairs.rest.length > 0 && !logfmt_take_pair(&pairs, &pair);) {
         for (int i = 0; i < PART_COUNT; i++) {
             parts[i] = !parts[i].bytes && text_is(pair.key, keys[i]) ? pair.value : parts[i];
         }
@@ -161,7 +182,8 @@ bool syslog_parse_fortigate(Text text, SyslogLine *line) {
         return false;
     }
     Text *cells = line->cells;
-    if (cells[SYSLOG_TIME].length == 0) {
+    if (cells[SYSLOG_TIME].length == 0 &&
+        (parts[ZONE].length > 0 || !set_epoch_time(line, parts[EPOCH]))) {
         syslog_join_time(line, parts[DATE], parts[CLOCK]);
         if (parts[ZONE].length > 0) {
             syslog_join_time(line, cells[SYSLOG_TIME], parts[ZONE]);
