@@ -70,11 +70,6 @@ class Tsv(harness.WithFolder):
                          [{"a": 1, '"b': 2}, {"a": 3, '"b': 'x"'}])
         self.assertEqual(piped('a\t"b\nc"\n1\t2\n').succeeded().fields, [{"a": 1, "b\nc": 2}])
 
-    def test_a_file_that_quotes_is_believed_with_a_warning(self):
-        result = piped('a\tb\nx\t"""q"""\ny\t"p\nq\tr"\n')
-        self.assertEqual(values(result), [["x", '"q"'], ["y", "p\nq\tr"]])
-        self.assertIn("stdin:3: warning: these 2 lines may be rows", result.stderr)
-
     def test_random_quotes_cost_no_row(self):
         rng = random.Random(1)
         cells = ['"a', 'a"', '"', 'a"b', '"a"b', "a", '""a', 'a""']

@@ -34,6 +34,7 @@ static LookAhead *create(Input *input) {
                              .options = &input->options,
                              .needs_time = input->reader.needs_time,
                              .is_frugal = true,
+                             .is_live = input->is_live,
                              .time_hint = input->reader.time_hint,
                              .set_aside = ignore_fault};
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
@@ -96,8 +97,14 @@ static void survey_events(LookAhead *ahead) {
 static bool stops_at_pause(LookAhead *ahead) {
     Input *input = ahead->input;
     const TimeSurvey *survey = &ahead->survey;
-    if (!input->reader.is_idle || survey->record_count == 0) {
+    if (!input->reader.is_idle) {
         return false;
+    }
+    if (survey->record_count == 0) {
+        /* A first row with an open quote is for the input's own reader to speak of. */
+        const Reader *reader = &ahead->reader;
+        return input->is_live && reader->kind == &csv_reader && reader->is_started &&
+               reader_count_lines(reader, reader_unread(reader)) > 1;
     }
     if (!input->is_live) {
         return input->reader.is_silent;
