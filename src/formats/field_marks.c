@@ -9,6 +9,7 @@ typedef struct FieldTime {
     Time time;     /* TIME_MIN if it was not */
     TimeUnit unit; /* that it counts, if it does */
     bool is_count; /* from 1970, so that the unit says all */
+    bool is_clock; /* it has only the time of day, and another field has the date */
 } FieldTime;
 
 struct FieldMarker {
@@ -16,7 +17,8 @@ struct FieldMarker {
     Reader *reader;
     const TimeColumn *column;
     MarkOptions options;
-    Text time_name;       /* empty unless the time is in one field */
+    Text time_name; /* of the time field, or of the second if there are several; or empty */
+    bool is_clock;
     uint32_t time_column; /* or FIELD_RECORD if no rule reads it */
     FieldTime *times;     /* by row, if records are marked */
 };
@@ -38,6 +40,9 @@ static Value with_time(Value value, Time time, TextMark mark, Arena *arena) {
 ALWAYS_INLINE Value as_time_field(Value value, FieldTime read, Arena *arena) {
     if (read.time == TIME_MIN || (value.kind != VALUE_TEXT && !value_is_number(value))) {
         return value;
+    }
+    if (read.is_clock) {
+        return value.kind == VALUE_TEXT ? with_time(value, read.time, MARK_DATE, arena) : value;
     }
     if (read.is_count && !value_has_bytes(value)) {
         return value_measured(value, ROLE_INSTANT | read.unit);
@@ -132,8 +137,10 @@ static Value decode_marked(RecordSource *source, uint32_t row, Arena *arena) {
 FieldMarker *field_marker_create(Reader *reader, const TimeColumn *column, MarkOptions options) {
     FieldMarker marker = {{decode_marked}, reader, column, options, .time_column = FIELD_RECORD};
     Text names[MAX_TIME_FIELDS];
-    if (options.has_time_field && reader_time_fields(reader, names) == 1) {
-        marker.time_name = names[0];
+    uint32_t count = options.has_time_field ? reader_time_fields(reader, names) : 0;
+    if (count > 0) {
+        marker.time_name = names[MIN(count, 2) - 1];
+        marker.is_clock = count > 1;
     }
     EACH (wanted, reader->wanted) {
         if (wanted->column < reader->first_extra && !wanted->is_text &&
@@ -171,7 +178,7 @@ static void mark_rows(FieldMarker *marker, uint32_t begin, uint32_t end, const E
     assert(begin <= end && end <= batch->count);
     bool is_day_number = reader->options->time_is_day_number;
     FieldTime read = {TIME_MIN, is_day_number ? UNIT_DAY : unit_of_length(marker->column->unit),
-                      marker->column->unit != 0};
+                      marker->column->unit != 0, marker->is_clock};
     Value *cells = batch_column(batch, marker->time_column);
     for (uint32_t row = begin; marker->time_column != FIELD_RECORD && row < end; row++) {
         read.time = heads[row - begin].time;

@@ -40,6 +40,9 @@ static Evidence evidence_in(const Reader *reader, Text cell, Arena *arena) {
     if (is_all_digits(cell) && cell.bytes[0] != '0') {
         return (Evidence){.likelihood = SURE_NUMBER};
     }
+    if (has_bare_exponent(cell) && number_from_cell(cell, arena).kind != VALUE_NULL) {
+        return (Evidence){SURE_NUMBER, .has_bare_exponent = true};
+    }
     Likelihood missing = missing_number_likelihood(cell);
     if (missing || is_placeholder(cell)) {
         return (Evidence){missing, .is_missing = true};
@@ -50,8 +53,7 @@ static Evidence evidence_in(const Reader *reader, Text cell, Arena *arena) {
     bool fits_comma = csv_allows_decimal_comma(reader) && typed_number_read(cell, ',', &comma);
     if (!fits_point && !fits_comma) {
         bool is_number = number_from_cell(cell, arena).kind != VALUE_NULL;
-        return (Evidence){is_number ? SURE_NUMBER : NO_NUMBER, .is_word = !is_number,
-                          .has_bare_exponent = is_number && has_bare_exponent(cell)};
+        return (Evidence){is_number ? SURE_NUMBER : NO_NUMBER, .is_word = !is_number};
     }
     const TypedNumber *number = fits_point ? &point : &comma;
     Evidence evidence = {number->likelihood, .currency = number->currency};
