@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { FIRST_CHUNK_SIZE = 4096, LARGEST_PLAIN_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK_SIZE = 4096, SMALL_CHUNK_SIZE = 128, LARGEST_PLAIN_CHUNK = 1 << 20 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
@@ -30,10 +30,18 @@ static void enter(Arena *arena, ArenaChunk *chunk) {
     arena_rewind(arena, (ArenaMark){chunk, chunk->bytes, chunk->size});
 }
 
-Arena arena_make(Context *cx) {
-    Arena arena = {.cx = cx, .first = chunk_create(cx, FIRST_CHUNK_SIZE)};
+static Arena arena_of_size(Context *cx, size_t size) {
+    Arena arena = {.cx = cx, .first = chunk_create(cx, size)};
     arena_reset(&arena);
     return arena;
+}
+
+Arena arena_make(Context *cx) {
+    return arena_of_size(cx, FIRST_CHUNK_SIZE);
+}
+
+Arena arena_make_small(Context *cx) {
+    return arena_of_size(cx, SMALL_CHUNK_SIZE);
 }
 
 void arena_destroy(Arena *arena) {

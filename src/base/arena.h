@@ -20,6 +20,7 @@ typedef struct ArenaMark {
 } ArenaMark;
 
 Arena arena_make(Context *cx);
+Arena arena_make_small(Context *cx); /* for one that mostly stays empty */
 void arena_destroy(Arena *arena);
 void arena_reset(Arena *arena);
 void arena_grow(Arena *arena, size_t size);

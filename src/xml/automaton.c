@@ -5,13 +5,20 @@
 
 /* Paths with many // and * can have exponentially many states. */
 enum { MAX_STATE_BYTES = 16 << 20 };
+enum { FIRST_CACHE_SIZE = 16, MAX_CACHE_SIZE = 256 };
+
+static void make_cache(XmlAutomaton *automaton, uint32_t size) {
+    automaton->cache = (CachedName(*)[2])NEW_ARRAY(automaton->cx, CachedName, 2 * (size_t)size);
+    automaton->cache_mask = size - 1;
+}
 
 XmlAutomaton *xml_automaton_create(Context *cx, unsigned omissions, const XmlSchema *schema) {
     XmlAutomaton *automaton = NEW(cx, XmlAutomaton);
     automaton->cx = cx;
     automaton->omissions = omissions;
     automaton->schema = omissions & (XML_REDUCTION | XML_ELIMINATION) ? NULL : schema;
-    automaton->arena = arena_make(cx);
+    automaton->arena = arena_make_small(cx);
+    make_cache(automaton, FIRST_CACHE_SIZE);
     names_add(cx, &automaton->names, text_of(""));
     ARRAY_PUSH(cx, automaton->positions, (XmlPosition){0});
     return automaton;
@@ -46,6 +53,18 @@ uint32_t xml_name_number_slowly(XmlAutomaton *automaton, Text name) {
     }
     uint32_t number = names_find(automaton->cx, &automaton->names, local);
     return number == NOT_FOUND ? ANY_NAME : number;
+}
+
+uint32_t xml_name_number_missed(XmlAutomaton *automaton, Text name, uint64_t low, uint64_t high) {
+    uint32_t size = automaton->cache_mask + 1;
+    if (size < MAX_CACHE_SIZE && ++automaton->miss_count > size / 2) {
+        memory_free(automaton->cx, automaton->cache, size * sizeof *automaton->cache);
+        make_cache(automaton, 4 * size);
+    }
+    CachedName *cached = xml_cached_names(automaton, low, high);
+    cached[1] = cached[0];
+    cached[0] = (CachedName){{low, high}, xml_name_number_slowly(automaton, name)};
+    return cached[0].name;
 }
 
 static int ascending(const void *a, const void *b) {

@@ -14,7 +14,6 @@
 enum {
     ANY_NAME = 0, /* in a step, *; of an element, a name that there was no room to number */
     MAX_XML_NAMES = 10000,
-    NAME_CACHE_SIZE = 256,
     ENDING_COUNT = 256,
 };
 
@@ -65,8 +64,9 @@ typedef struct XmlAutomaton {
     Table states;
     XmlState *start;
     Indexes gathered;
-    Indexes watched; /* names that came to a watch, until the caller takes them */
-    CachedName cache[NAME_CACHE_SIZE][2];
+    Indexes watched;        /* names that came to a watch, until the caller takes them */
+    CachedName (*cache)[2]; /* it grows as names miss it */
+    uint32_t cache_mask, miss_count;
 } XmlAutomaton;
 
 XmlAutomaton *xml_automaton_create(Context *cx, unsigned omissions, const XmlSchema *schema);
@@ -82,8 +82,14 @@ void xml_automaton_watch_children(XmlAutomaton *automaton);
 XmlState *xml_automaton_start(XmlAutomaton *automaton);
 
 uint32_t xml_name_number_slowly(XmlAutomaton *automaton, Text name);
+uint32_t xml_name_number_missed(XmlAutomaton *automaton, Text name, uint64_t low, uint64_t high);
 const XmlMove *xml_move_slowly(XmlAutomaton *automaton, XmlState *state, uint32_t name);
 bool xml_state_awaits(const XmlAutomaton *automaton, const XmlState *state, uint32_t name);
+
+ALWAYS_INLINE CachedName *xml_cached_names(const XmlAutomaton *automaton, uint64_t low,
+                                           uint64_t high) {
+    return automaton->cache[(low + 3 * high) * 0x9E3779B97F4A7C15 >> 56 & automaton->cache_mask];
+}
 
 /* Of a name in padded text. */
 ALWAYS_INLINE uint32_t xml_name_number(XmlAutomaton *automaton, Text name) {
@@ -94,16 +100,13 @@ ALWAYS_INLINE uint32_t xml_name_number(XmlAutomaton *automaton, Text name) {
     }
     uint64_t low = load_64(name.bytes) & load_64(window + VECTOR_SIZE - name.length);
     uint64_t high = load_64(name.bytes + 8) & load_64(window + VECTOR_SIZE + 8 - name.length);
-    CachedName *cached = automaton->cache[(low + 3 * high) * 0x9E3779B97F4A7C15 >> 56];
+    const CachedName *cached = xml_cached_names(automaton, low, high);
     if (LIKELY(((cached[0].words[0] ^ low) | (cached[0].words[1] ^ high)) == 0)) {
         return cached[0].name;
     }
-    if (cached[1].words[0] != low || cached[1].words[1] != high) {
-        cached[1] = cached[0];
-        cached[0] = (CachedName){{low, high}, xml_name_number_slowly(automaton, name)};
-        return cached[0].name;
-    }
-    return cached[1].name;
+    return cached[1].words[0] == low && cached[1].words[1] == high
+               ? cached[1].name
+               : xml_name_number_missed(automaton, name, low, high);
 }
 
 ALWAYS_INLINE const XmlMove *xml_move(XmlAutomaton *automaton, XmlState *state, uint32_t name) {

@@ -1,5 +1,7 @@
 #include "xml/scanner.h"
 
+enum { FIRST_FRAME_COUNT = 8 };
+
 XmlScanner *xml_scanner_create(XmlAutomaton *automaton) {
     Context *cx = automaton->cx;
     XmlScanner *scanner = NEW(cx, XmlScanner);
@@ -7,6 +9,8 @@ XmlScanner *xml_scanner_create(XmlAutomaton *automaton) {
     scanner->syntax.cx = scanner->tree.cx = cx;
     scanner->tree.scratch = buffer_make(cx);
     scanner->batch = 1;
+    scanner->frames = NEW_ARRAY(cx, XmlFrame, FIRST_FRAME_COUNT);
+    scanner->last_frame = scanner->frames + FIRST_FRAME_COUNT - 1;
     scanner->list_stops = stop_lister_available(0);
     return scanner;
 }
@@ -59,6 +63,20 @@ NOT_INLINE static void make_room_for_name(XmlScanner *scanner, uint32_t name) {
     while (scanner->last_batch_of_name.count <= name) {
         ARRAY_PUSH(scanner->tree.cx, scanner->last_batch_of_name, 0);
     }
+}
+
+/* Gives where the last frame has gone, or null if it is at the limit. */
+NOT_INLINE static XmlFrame *add_frames(XmlScanner *scanner) {
+    size_t depth = (size_t)(scanner->last_frame - scanner->frames);
+    if (depth == MAX_XML_DEPTH) {
+        return NULL;
+    }
+    size_t deepest = MIN(2 * depth, MAX_XML_DEPTH);
+    scanner->frames =
+        memory_resize(scanner->tree.cx, scanner->frames, (depth + 1) * sizeof(XmlFrame),
+                      (deepest + 1) * sizeof(XmlFrame));
+    scanner->last_frame = scanner->frames + deepest;
+    return scanner->frames + depth;
 }
 
 /* The automaton's push. */
@@ -166,9 +184,9 @@ typedef struct Stops {
 } Stops;
 
 /* From `from` on, until there is one. None is left if the text ends first. */
-NOT_INLINE static Stops list_stops(XmlScanner *scanner, uint32_t from) {
+NOT_INLINE static Stops list_stops(XmlScanner *scanner, uint32_t from, uint32_t *room) {
     Text text = scanner->syntax.text;
-    Stops stops = {scanner->stops, scanner->stops, from};
+    Stops stops = {room, room, from};
     while (stops.next == stops.end && stops.listed < text.length) {
         from = stops.listed;
         uint32_t expected = scanner->expected_length;
@@ -176,7 +194,7 @@ NOT_INLINE static Stops list_stops(XmlScanner *scanner, uint32_t from) {
                                STOPS_BLOCK * STOPS_BLOCK +
                            STOPS_BLOCK;
         stops.listed = (uint32_t)MIN(text.length, (size_t)from + MIN(stretch, LONGEST_STRETCH));
-        stops.end = scanner->list_stops(text.bytes, from, stops.listed, scanner->stops);
+        stops.end = scanner->list_stops(text.bytes, from, stops.listed, room);
     }
     return stops;
 }
@@ -189,10 +207,11 @@ XmlOutcome xml_scan(XmlScanner *scanner, Text text) {
     XmlFrame *frame = &scanner->frames[scanner->depth];
     XmlOutcome outcome = XML_WHOLE;
     scanner->syntax.text = text;
+    uint32_t room[STOPS_ROOM];
     Stops stops = {.listed = 0};
     do {
         if (UNLIKELY(stops.next == stops.end)) {
-            stops = list_stops(scanner, MAX(stops.listed, (uint32_t)(at - base)));
+            stops = list_stops(scanner, MAX(stops.listed, (uint32_t)(at - base)), room);
             if (stops.next == stops.end) {
                 at = end;
                 outcome = XML_CUT;
@@ -226,7 +245,8 @@ XmlOutcome xml_scan(XmlScanner *scanner, Text text) {
             } else {
                 break;
             }
-            if (UNLIKELY(frame == &scanner->frames[MAX_XML_DEPTH])) {
+            if (UNLIKELY(frame == scanner->last_frame) && !(frame = add_frames(scanner))) {
+                frame = scanner->last_frame;
                 outcome =
                     xml_fault(&scanner->syntax, token,
                               "elements are nested deeper than the limit of %d", MAX_XML_DEPTH);

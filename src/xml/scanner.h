@@ -35,12 +35,11 @@ typedef struct XmlScanner {
     XmlState *trusted_state;
     uint32_t trusted_depth, trusted_content;
     bool trusts_schema;
-    XmlFrame frames[MAX_XML_DEPTH + 1];
+    XmlFrame *frames, *last_frame; /* they grow with the depth */
 
     StopLister *list_stops;
     uint32_t
         expected_length; /* that of the document before, so that few stops are listed in vain */
-    uint32_t stops[STOPS_ROOM];
 } XmlScanner;
 
 XmlScanner *xml_scanner_create(XmlAutomaton *automaton);

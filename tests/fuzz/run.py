@@ -32,13 +32,14 @@ SEED_EXTENSIONS = {
     "cri": [".cri"],
     "auditd": [".auditd"],
     "multiline": [".multiline"],
+    "unpacking": [".gz", ".zst"],
 }
 LONGEST_INPUT = 1024
 
 
 def write_seeds(target, corpus):
     """Each seed comes once for each of the target's variants, which its first byte picks."""
-    variant_count = (HERE / "targets.c").read_text().count(f'{{"{target}",')
+    variant_count = (HERE / "targets.c").read_text().count(f'{{"{target}",') or 1
     paths = sorted(path for folder in SEED_FOLDERS for path in folder.rglob("*")
                    if path.suffix in SEED_EXTENSIONS[target])
     for number, path in enumerate(paths):

@@ -4,7 +4,9 @@
  * The first byte picks one of the target's rows, and the rest stand where that row has no text: as
  * the rules or as the input. An input is read whole, pulled in pieces and pushed in pieces, and
  * must give the same. In one of the last two, each piece of a short input goes to a new engine,
- * loaded from a checkpoint of the one before. */
+ * loaded from a checkpoint of the one before. The target "unpacking" has no rows: it drives the
+ * unpacker alone. */
+#include "base/unpack/unpacker.h"
 #include "memory_host.h"
 
 #include <stdio.h>
@@ -118,12 +120,13 @@ static const Variant variants[] = {
     {"multiline", {ALL, ANY("in"), .options = {"format=syslog", "record-start=^\\S", "year=2023"}}},
 };
 
-enum { LONGEST_RELOADED = 128, MAX_OPTION_SIZE = 256 };
+enum { LONGEST_RELOADED = 128, MAX_OPTION_SIZE = 256, MAX_UNPACKED = 1 << 16 };
 
 static const Trial *chosen[COUNT_OF(variants)];
 static size_t chosen_count;
 static bool settles_early; /* a table's columns are settled from the feeds so far */
 static bool starts_with_time_format;
+static bool unpacks;
 
 int LLVMFuzzerInitialize(const int *count, char ***words) {
     (void)count, (void)words;
@@ -133,7 +136,8 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
             chosen[chosen_count++] = &variants[i].trial;
         }
     }
-    if (chosen_count == 0) {
+    unpacks = target && strcmp(target, "unpacking") == 0;
+    if (chosen_count == 0 && !unpacks) {
         fputs("ENSUE_FUZZ_TARGET must name a target\n", stderr);
         exit(2);
     }
@@ -194,8 +198,57 @@ static void read_in_pieces(Trial trial, TrialResult whole, size_t choice) {
     }
 }
 
+/* What the unpacker gives, as a hash of its bytes and of how it ends. */
+typedef struct Unpacking {
+    uint64_t hash, length, leftover_count;
+    Unpacked end;
+} Unpacking;
+
+static Unpacking unpack(Text input, size_t read_size, size_t room_size) {
+    Unpacker unpacker = {0};
+    Unpacking result = {0};
+    char *bytes = malloc(room_size);
+    while (result.length < MAX_UNPACKED) {
+        Room room = {bytes, room_size};
+        size_t length;
+        result.end = unpacker_next(&unpacker, &room, &length);
+        if (result.end == UNPACKED_NEEDS_INPUT) {
+            length = MIN(MIN(read_size, room.size), input.length);
+            memcpy(room.bytes, input.bytes, length);
+            input = text_after(input, length);
+            unpacker_supply(&unpacker, length);
+        } else if (length == 0) {
+            break;
+        }
+        for (size_t i = 0;
+             result.end == UNPACKED_BYTES && i < length && result.length < MAX_UNPACKED;
+             i++, result.length++) {
+            result.hash = result.hash * 31 + (unsigned char)bytes[i];
+        }
+    }
+    result.leftover_count = unpacker.rest_count;
+    unpacker_destroy(&unpacker);
+    free(bytes);
+    return result;
+}
+
+/* How much comes before damage is noticed is up to the libraries, and so is not compared. */
+static void unpack_in_pieces(Text input, uint8_t choice) {
+    Unpacking whole = unpack(input, SIZE_MAX, MAX_UNPACKED);
+    Unpacking cut = unpack(input, 1 + choice % 16, 1 + choice / 16 * 8);
+    bool is_same = whole.end == cut.end && (whole.end == UNPACKED_FAULT ||
+                                            (whole.hash == cut.hash && whole.length == cut.length &&
+                                             whole.leftover_count == cut.leftover_count));
+    require(is_same || MAX(whole.length, cut.length) == MAX_UNPACKED,
+            "what is unpacked depends on the size of reads", &(TrialResult){0});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) {
+        return 0;
+    }
+    if (unpacks) {
+        unpack_in_pieces((Text){(const char *)data + 1, size - 1}, data[0]);
         return 0;
     }
     Trial trial = *chosen[data[0] % chosen_count];

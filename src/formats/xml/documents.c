@@ -11,15 +11,15 @@ static void close_converter(void *converter) {
 void xml_documents_init(XmlDocuments *documents, Reader *reader, const char *const *record_paths) {
     Context *cx = reader->cx;
     *documents = (XmlDocuments){.reader = reader,
-                                .entities.arena = arena_make(cx),
-                                .defaults.arena = arena_make(cx),
+                                .entities.arena = arena_make_small(cx),
+                                .defaults.arena = arena_make_small(cx),
                                 .syntax = {cx, .gaps = &documents->gaps},
                                 .outer_names = buffer_make(cx),
                                 .namespaces = buffer_make(cx),
-                                .recovery.arena = arena_make(cx),
+                                .recovery.arena = arena_make_small(cx),
                                 .converter = context_on_destroy(cx, close_converter),
                                 .rewritten = {buffer_make(cx), buffer_make(cx)},
-                                .arena = arena_make(cx)};
+                                .arena = arena_make_small(cx)};
     buffer_reserve(&documents->outer_names, 1);
     buffer_reserve(&documents->namespaces, 1);
     if (reader->options->schema) {

@@ -45,12 +45,34 @@ static void note_names(Reader *reader, Text document, Names *bare) {
     arena_rewind(&reader->arena, mark);
 }
 
+/* Passes the attributes that come as they first did, which mostly is all of them. The tag is
+ * well-formed and padded. */
+static Text past_known_attributes(const Names *known, Text attributes) {
+    const char *at = attributes.bytes;
+    const char *end = at + attributes.length;
+    for (uint32_t i = 0; i < known->count; i++) {
+        Text name = known->items[i];
+        if ((size_t)(end - at) < name.length + strlen(" =''") || at[0] != ' ' ||
+            !text_equal((Text){at + 1, name.length}, name) || at[name.length + 1] != '=' ||
+            is_blank(at[name.length + 2])) {
+            break;
+        }
+        unsigned char quote = (unsigned char)at[name.length + 2];
+        uint32_t found;
+        for (at += name.length + 3; !(found = bits_of(bytes_at(at) == quote));) {
+            at += VECTOR_SIZE;
+        }
+        at += __builtin_ctz(found) + 1;
+    }
+    return text_between(at, end);
+}
+
 static void note_time_attributes(Reader *reader, Text attributes) {
     Names *known = &((XmlReader *)reader->format)->root_attributes;
-    uint32_t place = 0;
-    for (XmlAttribute attribute; xml_take_attribute(&attributes, &attribute); place++) {
-        bool is_as_before = place < known->count && text_equal(known->items[place], attribute.name);
-        if (!is_as_before && names_find(reader->cx, known, attribute.name) == NOT_FOUND) {
+    attributes = past_known_attributes(known, attributes);
+    for (XmlAttribute attribute;
+         attributes.length > strlen("/>") && xml_take_attribute(&attributes, &attribute);) {
+        if (names_find(reader->cx, known, attribute.name) == NOT_FOUND) {
             note_name(reader, known, attribute.name);
             Text name = xml_local_name(attribute.name);
             if (!xml_declares_namespace(attribute.name) && reader_is_time_name(reader, name)) {
