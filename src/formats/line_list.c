@@ -87,20 +87,23 @@ static bool is_table(const Arena *arena, const char *name, Text text, char delim
     if (tight_rows == 0 || rows < lines) {
         notify(arena->cx,
                "%s: note: this is read as a table with a header, since its lines have '%s' "
-               "equally often",
+               "equally often; for the list of its lines, give it a name that ends in .list",
                SHOWN(text_of(name)), SHOWN(((Text){&delimiter, 1})));
     }
     return true;
 }
 
-bool line_list_read(Arena *arena, const char *name, Text text, Value *list) {
-    if (text_starts_with(text, text_of("sep="))) {
-        return false;
+static bool is_any_table(const Arena *arena, const char *name, Text text) {
+    bool has_columns = text_starts_with(text, text_of("sep="));
+    for (const char *delimiter = "\t,;|"; !has_columns && *delimiter; delimiter++) {
+        has_columns = is_table(arena, name, text, *delimiter);
     }
-    for (const char *delimiter = "\t,;|"; *delimiter; delimiter++) {
-        if (is_table(arena, name, text, *delimiter)) {
-            return false;
-        }
+    return has_columns;
+}
+
+bool line_list_read(Arena *arena, const char *name, Text text, Value *list) {
+    if (!text_ends_with(text_of(name), text_of(".list")) && is_any_table(arena, name, text)) {
+        return false;
     }
     size_t count = 0;
     Text entry;

@@ -74,10 +74,13 @@ char *reader_room(Reader *reader, size_t *size) {
         reader->decoder.checked -= MIN(reader->decoder.checked, reader->at);
         reader->at = 0;
     }
+    /* What is left of a record counts as part of a frugal read, so that the buffer need not grow.
+     */
+    size_t frugal_size = FRUGAL_READ_SIZE - MIN(buffer->length, FRUGAL_READ_SIZE / 2);
     *size = can_be_split(reader) && reader->supplied > SHARED_READ_SIZE / 2 ? SHARED_READ_SIZE
-            : reader->is_frugal                                             ? FRUGAL_READ_SIZE
+            : reader->is_frugal                                             ? frugal_size
                                                                             : READ_SIZE;
-    return buffer_reserve(decoder_inbox(reader), *size + READER_PADDING);
+    return buffer_reserve(decoder_inbox(reader), *size + 1 + READER_PADDING);
 }
 
 void reader_supply(Reader *reader, size_t length) {

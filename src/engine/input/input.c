@@ -18,6 +18,7 @@ void input_open_reader(Input *input, bool is_frugal) {
                        .name = reader->name,
                        .options = &input->options,
                        .needs_time = engine->program.uses_time && !input->is_live,
+                       .is_live = input->is_live,
                        .is_frugal = is_frugal,
                        .set_aside = set_aside,
                        .owner = input,
