@@ -7,8 +7,8 @@ file(MAKE_DIRECTORY ${generated})
 
 function(write_from_help form file destination)
   add_custom_command(OUTPUT ${generated}/${file}
-    COMMAND ${PROJECT_SOURCE_DIR}/packaging/from-help $<TARGET_FILE:ensue> ${form} ${generated}/${file}
-    DEPENDS ensue ${PROJECT_SOURCE_DIR}/packaging/from-help ${PROJECT_SOURCE_DIR}/packaging/${form}.awk
+    COMMAND ensue help ${form} > ${generated}/${file}
+    DEPENDS ensue
     VERBATIM)
   install(FILES ${generated}/${file} DESTINATION ${destination} COMPONENT command)
 endfunction()

@@ -14,8 +14,8 @@
  * engine. A pointer may be null only where this file says so.
  *
  * Later versions only add: functions, options, constants at the end of an enumeration, and members
- * at the end of EnsueRow, which only the library makes. Every other structure is final, and a new
- * callback comes with a function that sets it. */
+ * at the end of EnsueRow and EnsueOption, which only the library makes. Every other structure is
+ * final, and a new callback comes with a function that sets it. */
 #ifndef ENSUE_H
 #define ENSUE_H
 
@@ -95,6 +95,45 @@ bool ensue_is_done(const Ensue *engine);
 const char *ensue_message(const Ensue *engine);
 const char *ensue_summary(Ensue *engine);
 const char *ensue_metrics(Ensue *engine); /* in Prometheus's text format */
+
+/* ---- The table of options ---- */
+
+/* Who takes an option. */
+typedef enum EnsueOptionKind {
+    ENSUE_INPUT_OPTION,  /* ensue_option, and the INPUT statement */
+    ENSUE_RUN_OPTION,    /* ensue_option */
+    ENSUE_SETTING,       /* ensue_explain, ensue_learn, ensue_score or ensue_mine */
+    ENSUE_COMMAND_OPTION /* only the command, since it is about files and the like */
+} EnsueOptionKind;
+
+typedef enum EnsueCommand {
+    ENSUE_RUN = 1,
+    ENSUE_CHECK = 2,
+    ENSUE_EXPLAIN = 4,
+    ENSUE_TEST = 8,
+    ENSUE_MINE = 16,
+    ENSUE_LEARN = 32,
+    ENSUE_SCORE = 64
+} EnsueCommand;
+
+/* An option has several entries if the help describes it in several ways. */
+typedef struct EnsueOption {
+    const char *name;
+    const char *value; /* what the help calls it, or null if it takes none */
+    EnsueOptionKind kind;
+    unsigned taken_by, shown_by; /* the sums of the commands that accept it, and that offer it */
+    const char *heading, *help;  /* both null if none offers it */
+    char letter;                 /* of its short form, or 0 */
+} EnsueOption;
+
+/* In the order of the help. Null past the last. */
+const EnsueOption *ensue_option_at(size_t index);
+
+/* The first entry of that name which one of `commands` takes, or null. */
+const EnsueOption *ensue_option_named(const char *name, unsigned commands);
+
+/* The nanoseconds in a unit of time as rules and options spell it, such as "min"; or 0. */
+int64_t ensue_time_unit(const char *name);
 
 /* ---- Values and rows ---- */
 
@@ -303,22 +342,62 @@ void ensue_continue_silence(Ensue *engine, const Ensue *old);
 bool ensue_rereads(const Ensue *engine, size_t input);
 const char *ensue_rule_changes(const Ensue *engine, bool *has_any); /* "kept: a; reset: b" */
 
-/* ---- Learning and mining ----
+/* ---- Explaining, testing and reporting ----
  *
- * Each of the first three stands in place of ensue_compile. `settings` are the options that only
- * that command has, as name, value, name, value..., and then a null pointer. */
+ * `settings`, here and below, are the options that only that command has, as name, value, name,
+ * value..., and then a null pointer. The texts that these calls give last as long as the engine. */
 
-/* The engine's inputs are a history with marks. */
+/* After ensue_compile, and before the engine is first fed or run: has it find out where each rule's
+ * events go. Its rows still go to `write_rows` and ensue_on_row. With neither, they are only
+ * counted, which for trends is much quicker. */
+EnsueStatus ensue_explain(Ensue *engine, const char *const *settings);
+
+/* Each rule's plan in words and, once the run has ended in whatever way, what came of it. */
+EnsueStatus ensue_explanation(Ensue *engine, const char **text);
+
+typedef struct EnsueTests {
+    size_t passed, failed;
+    const char *text; /* on those that failed or gave a warning */
+} EnsueTests;
+
+/* In place of ensue_compile: runs the TEST statements of the rules, after which the engine is done.
+ * A test that fails is no failure of the call. */
+EnsueStatus ensue_test(Ensue *engine, const char *name, const char *text, size_t length,
+                       EnsueTests *tests);
+
+/* Before the engine is first fed or run: has it gather what a report on the run shows. */
+EnsueStatus ensue_prepare_report(Ensue *engine);
+
+/* A page of HTML that needs no other file: on such a run once it has ended, or on what was learned
+ * or mined once that is concluded. */
+EnsueStatus ensue_report(Ensue *engine, const char **page);
+
+/* ---- Learning, scoring and mining ---- */
+
+/* In place of ensue_compile. The engine's inputs are a history with marks. */
 EnsueStatus ensue_learn(Ensue *engine, const char *const *settings);
 
-/* A miner has no inputs. Other engines read logs into it, one engine at a time and with the same
- * definitions: all that one reads is one log, unless "by" or "window" cuts it. */
+/* After ensue_compile: the rules write no rows, and are measured against such a history. */
+EnsueStatus ensue_score(Ensue *engine, const char *const *settings);
+
+/* Each in place of ensue_compile. A miner has no inputs. Other engines read logs into it, one
+ * engine at a time and with the same definitions: all that one reads is one log, unless "by" or
+ * "window" cuts it. */
 EnsueStatus ensue_mine(Ensue *miner, const char *const *settings);
 EnsueStatus ensue_mine_into(Ensue *engine, Ensue *miner);
 
+/* Or engines anywhere, and many at once, run the miner's rules. The miner is then handed the JSON
+ * Lines that each has written. `source` is for messages. */
+EnsueStatus ensue_mining_rules(Ensue *miner, const char **rules);
+EnsueStatus ensue_mine_rows(Ensue *miner, const char *source, const char *rows, size_t length);
+
 /* Once all is read, does the work, and gives the file that the command would write: rules, or a
- * reference in JSON. It lasts as long as the engine. Finding no rule is ENSUE_FAILED. */
+ * score or a reference in JSON. It lasts as long as the engine, and ensue_summary then tells of
+ * it. Finding no mark or no rule is ENSUE_FAILED. */
 EnsueStatus ensue_conclude(Ensue *engine, const char **file);
+
+/* Has `say` told often, in one line, what the search for rules is at. */
+EnsueStatus ensue_on_progress(Ensue *engine, void (*say)(void *user, const char *line), void *user);
 
 /* ---- Dividing the work among engines ---- */
 

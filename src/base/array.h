@@ -31,6 +31,18 @@ void *array_grown(Context *cx, void *items, uint32_t *capacity, size_t needed, s
     (FREE_ARRAY(cx, (array).items, (array).capacity), (array).items = NULL, \
      (void)((array).count = (array).capacity = 0))
 
+/* Gives a copy of an array items of its own. */
+#define ARRAY_DETACH(cx, array)                                                   \
+    do {                                                                          \
+        const void *shared = (array).items;                                       \
+        (array).items = NULL;                                                     \
+        (array).capacity = 0;                                                     \
+        if ((array).count > 0) {                                                  \
+            ARRAY_RESERVE(cx, array, (array).count);                              \
+            memcpy((array).items, shared, (array).count * sizeof *(array).items); \
+        }                                                                         \
+    } while (0)
+
 /* Loops with `item` pointing at each element. The body must not grow the array. */
 #define EACH(item, array)                                      \
     for (__typeof__((array).items[0]) *(item) = (array).items; \

@@ -14,6 +14,7 @@
 
 typedef struct Flag {
     const char *name, *value;
+    char letter; /* if it was given in its short form */
 } Flag;
 
 typedef struct NamedInput {
@@ -21,31 +22,49 @@ typedef struct NamedInput {
     char *path;
 } NamedInput;
 
-/* A command line, without the command's own name. */
-typedef struct CommandLine {
+typedef struct CommandLine CommandLine;
+
+/* What the words after the rules are. */
+typedef enum Operands { RULE_FILES, ANY_INPUTS, INPUTS_OR_STDIN } Operands;
+
+/* Its options are those that the library's table has for `id`. */
+typedef struct Command {
+    const char *name;
+    EnsueCommand id;
+    EnsueStatus (*run)(CommandLine *line);
+    bool takes_rules;
+    Operands operands;
+    /* Its help. The last three are whole lines, and only `notes` may be null. */
+    const char *arguments, *needed, *purpose; /* `needed` names the options that it must have */
+    const char *about, *examples, *notes;
+} Command;
+
+/* A command line, without the program's name. */
+struct CommandLine {
+    const Command *command;
     const char *rule_text, *rule_path; /* with both, the path only names the text */
     const char *output_path, *rejects_path, *report_path;
     const char *state_path, *checkpoint, *metrics, *broker_config;
-    const char *key, *at; /* for explain */
     bool wants_help, wants_stats, follows, is_live;
-    bool is_service; /* the run lasts, as some of those or a broker ask */
-    Flag *flags;     /* for the engine */
+    bool is_service;       /* the run lasts, as some of those or a broker ask */
+    Flag *flags;           /* all options, and once the command is known, those for the engine */
+    const char **settings; /* of the command's tool, as ensue.h takes them */
     bool are_pipes_live;
     char **inputs;       /* the words */
     NamedInput *sources; /* what they stand for */
     size_t flag_count, input_count, source_count;
-} CommandLine;
+};
 
 /* What jobs on other threads share with the one that waits for them. */
-typedef struct Tracker {
+typedef struct JobControl {
     atomic_size_t bytes_read;
     atomic_bool is_cancelled;
-} Tracker;
+} JobControl;
 
 /* Takes the place of a job's output files and of standard error. Its rows are JSON Lines. */
 typedef struct Capture {
     FILE *rows, *rejects, *messages;
-    Tracker *tracker;
+    JobControl *control;
 } Capture;
 
 /* An engine with its files. It must not move. */
@@ -62,7 +81,6 @@ typedef struct Job {
     ScratchFile spill;
     size_t bytes_read;
     uint64_t bytes_written;
-    void *report;
 } Job;
 
 static inline bool is_done(EnsueStatus status) {
@@ -71,9 +89,11 @@ static inline bool is_done(EnsueStatus status) {
 
 /* command_line.c */
 EnsueStatus command_line_parse(CommandLine *line, char **words);
+EnsueStatus command_line_bind(CommandLine *line, const Command *command); /* sorts the options */
+bool command_line_has_setting(const CommandLine *line, const char *name);
 void command_line_free(CommandLine *line);
 
-/* These print the message, and return the status. A null stream is standard error. */
+/* messages.c: these print the message, and return the status. A null stream is standard error. */
 EnsueStatus complain(EnsueStatus status, const char *format, ...) PRINTF_LIKE(2, 3);
 EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -83,10 +103,13 @@ EnsueStatus list_inputs(CommandLine *line, bool defaults_to_standard_input);
 const char *input_shown(const char *path);
 bool is_read_by(const CommandLine *line, const struct stat *file); /* as rules or as an input */
 
-/* job.c */
-EnsueStatus job_create(Job *job, const CommandLine *line,
-                       const Capture *capture); /* with no inputs */
-EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture);
+/* job.c. A job gets an engine with its options, then its rules, then its inputs. */
+EnsueStatus job_prepare(Job *job, const CommandLine *line, const Capture *capture); /* the first */
+EnsueStatus job_create(Job *job, const CommandLine *line, const Capture *capture);  /* two */
+EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture);    /* all */
+typedef EnsueStatus RuleTaker(Ensue *engine, const char *name, Text rules, void *user);
+EnsueStatus job_read_rules(Job *job, RuleTaker *take, void *user);
+EnsueStatus job_open_inputs(Job *job);
 EnsueStatus job_start_engine(Job *job); /* another, in place of one that the caller has taken */
 EnsueStatus job_checked(const Job *job, EnsueStatus status); /* prints the engine's failure */
 EnsueStatus job_open_sink(const Job *job, FileSink *sink, const char *path);
@@ -109,16 +132,18 @@ void print_notice(const char *message);
 ReadStatus job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault *fault);
 void job_answer(Job *job, size_t input, ReadStatus read_status, size_t length);
 
-/* Answers the requests of `step`, or of ensue_run, until it makes none. Both print a failure. */
-typedef EnsueStatus JobStep(void *worker, EnsueRequest *request);
-EnsueStatus job_work(Job *job, JobStep *step, void *worker);
-EnsueStatus job_run(Job *job);
+/* Answers the requests of ensue_run or ensue_check, until it makes none. Prints a failure. */
+EnsueStatus job_work(Job *job, EnsueStatus (*step)(Ensue *engine, EnsueRequest *request));
 
-/* report.c: the first comes before the rules are compiled. The second gives the run's status. */
-EnsueStatus report_begin(Job *job);
-EnsueStatus report_end(Job *job, EnsueStatus status);
+/* report.c. The second writes --report if `status` is that of finished work, and gives it back. */
 EnsueStatus report_check(const CommandLine *line);
-EnsueStatus report_write(const char *path, EnsueStatus made, const char *page);
+EnsueStatus report_write(const CommandLine *line, Ensue *engine, EnsueStatus status);
+
+/* conclusion.c: what learn, score and mine share. */
+EnsueStatus read_history(Job *job); /* opens the inputs and --rejects, and runs the engine */
+/* Writes the file, the report and the summary. `status` is that of the reading. */
+EnsueStatus write_conclusion(const CommandLine *line, Ensue *engine, EnsueStatus status,
+                             double start);
 
 /* For a file that is written when all is done: the first says beforehand whether it can be. */
 EnsueStatus check_late_output(const CommandLine *line, const char *path);
@@ -145,15 +170,9 @@ EnsueStatus output_close(FileSink *sink, const char *path, EnsueStatus status);
 double seconds_now(void);
 void print_summary(const CommandLine *line, const char *summary, double start);
 
-/* One file for each command. */
-extern const char run_help[], check_help[], explain_help[], test_help[], mine_help[], learn_help[],
-    score_help[];
-EnsueStatus run_command(CommandLine *line);
-EnsueStatus check_command(CommandLine *line);
-EnsueStatus explain_command(CommandLine *line);
-EnsueStatus test_command(CommandLine *line);
-EnsueStatus mine_command(CommandLine *line);
-EnsueStatus learn_command(CommandLine *line);
-EnsueStatus score_command(CommandLine *line);
+/* commands/: one file for each. The list ends with a null pointer. */
+extern const Command run_command, check_command, explain_command, test_command, mine_command,
+    learn_command, score_command;
+extern const Command *const commands[];
 
 #endif

@@ -1,119 +1,147 @@
+/* Reads a command line by the library's table of options. They may stand before the command, so
+ * they are first only split from the other words, and sorted once the command is known. */
 #include "base/names.h"
 #include "cli/cli.h"
 #include "connect/broker/broker.h"
-#include "tools/learn/learner.h"
-#include "tools/mine/miner.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <assert.h>
 #include <stdlib.h>
 
-static void print_message(FILE *stream, const char *format, va_list arguments) {
-    char message[MESSAGE_SIZE];
-    vsnprintf(message, sizeof message, format, arguments);
-    if (!stream) {
-        progress_clear();
-    }
-    /* One that starts with its file and line needs no more. */
-    const char *space = strchr(message, ' ');
-    bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
-    fprintf(stream ? stream : stderr, "%s%s\n",
-            has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? ""
-                                                                                        : "ensue: ",
-            message);
-}
+#define ANY_COMMAND (~0U)
 
-EnsueStatus complain(EnsueStatus status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_message(NULL, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
-EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_message(stream, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
-/* One of the command's own options. It has a place for its value, or else one for its being given.
- */
-typedef struct OwnOption {
-    const char *word;
-    const char **value;
-    bool *is_given;
-} OwnOption;
-
-/* Gives one without a word if there is none, and then offers each long name to the suggestion. */
-static OwnOption own_option(CommandLine *line, const char *word, Suggestion *suggestion) {
-    const OwnOption options[] = {
-        {"-e", &line->rule_text, NULL},
-        {"-o", &line->output_path, NULL},
-        {"--output", &line->output_path, NULL},
-        {"--rejects", &line->rejects_path, NULL},
-        {"--report", &line->report_path, NULL},
-        {"--state", &line->state_path, NULL},
-        {"--checkpoint", &line->checkpoint, NULL},
-        {"--metrics", &line->metrics, NULL},
-        {"--broker-config", &line->broker_config, NULL},
-        {"--key", &line->key, NULL},
-        {"--at", &line->at, NULL},
-        {"-h", NULL, &line->wants_help},
-        {"--help", NULL, &line->wants_help},
-        {"--stats", NULL, &line->wants_stats},
-        {"--follow", NULL, &line->follows},
-        {"--live", NULL, &line->is_live},
-    };
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        if (strcmp(word, options[i].word) == 0) {
-            return options[i];
+static const EnsueOption *option_with_letter(const char *letters) {
+    const EnsueOption *option;
+    for (size_t i = 0; (option = ensue_option_at(i)); i++) {
+        if (option->letter == letters[0] && !letters[1]) {
+            break;
         }
-        suggestion_offer(suggestion, text_of(options[i].word + 2));
     }
-    return (OwnOption){0};
+    return option;
 }
 
-static bool takes_value(const char *option) {
-    return ensue_option_takes_value(option) || miner_has_option(option) ||
-           learner_has_option(option);
+static Shown flag_shown(const Flag *flag) {
+    Shown shown = {{'-', flag->letter}};
+    if (!flag->letter) {
+        snprintf(shown.string, sizeof shown.string, "--%.200s", SHOWN(text_of(flag->name)));
+    }
+    return shown;
 }
 
 /* Takes the option at `*at`, and moves on to its value if that is the next word. */
 static EnsueStatus take_option(CommandLine *line, char ***at) {
     char *word = **at;
-    char *value = word[1] == '-' ? strchr(word, '=') : NULL;
+    bool is_long = word[1] == '-';
+    char *value = is_long ? strchr(word, '=') : NULL;
     if (value) {
         *value++ = '\0';
     }
-    bool is_long = word[1] == '-';
-    Suggestion suggestion = {.wrong = text_of(word + 1 + is_long)};
-    OwnOption own = own_option(line, word, &suggestion);
-    bool is_known_elsewhere = is_long && takes_value(word + 2);
-    if (!value && (own.value || (!own.word && is_known_elsewhere))) {
+    const EnsueOption *option =
+        is_long ? ensue_option_named(word + 2, ANY_COMMAND) : option_with_letter(word + 1);
+    if (!option && !is_long) {
+        return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(text_of(word)));
+    }
+    if (option && option->value && !value) {
         if (!(*at)[1]) {
             return complain(ENSUE_REFUSED, "%s needs a value", word);
         }
         value = *++*at;
     }
-    if (own.value ? *own.value != NULL : own.word && value) {
-        return complain(ENSUE_REFUSED, own.value ? "%s is given twice" : "%s takes no value", word);
+    if (option && !option->value && value) {
+        return complain(ENSUE_REFUSED, "%s takes no value", word);
     }
-    if (own.value) {
-        *own.value = value;
-    } else if (own.word) {
-        *own.is_given = true;
-    } else if (!is_long) {
-        return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(text_of(word)));
-    } else if (!is_known_elsewhere && suggestion.best.bytes && suggestion.distance <= 1) {
-        /* The engine suggests only the options that it knows, so slips in the others are caught
-         * here. */
-        return complain(ENSUE_REFUSED, "there is no option --%s%s", SHOWN(suggestion.wrong),
-                        SUGGESTED(&suggestion));
+    line->wants_help |= option && strcmp(option->name, "help") == 0;
+    line->flags[line->flag_count++] =
+        (Flag){option ? option->name : word + 2, value, is_long ? '\0' : word[1]};
+    return ENSUE_OK;
+}
+
+EnsueStatus command_line_parse(CommandLine *line, char **words) {
+    size_t count = 0;
+    while (words[count]) {
+        count++;
+    }
+    *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)),
+                          .settings = calloc(2 * count + 1, sizeof(char *)),
+                          .inputs = calloc(count + 1, sizeof(char *))};
+    if (!line->flags || !line->settings || !line->inputs) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
+    bool takes_options = true;
+    for (char **at = words; *at; at++) {
+        if (takes_options && strcmp(*at, "--") == 0) {
+            takes_options = false;
+        } else if (!takes_options || (*at)[0] != '-' || !(*at)[1]) {
+            line->inputs[line->input_count++] = *at;
+        } else if (take_option(line, &at) != ENSUE_OK) {
+            return ENSUE_REFUSED;
+        }
+    }
+    return ENSUE_OK;
+}
+
+static EnsueStatus refuse_unknown(const Command *command, const Flag *flag) {
+    Suggestion suggestion = {.wrong = text_of(flag->name)};
+    const EnsueOption *option;
+    for (size_t i = 0; (option = ensue_option_at(i)); i++) {
+        if (option->taken_by & command->id) {
+            suggestion_offer(&suggestion, text_of(option->name));
+        }
+    }
+    return complain(ENSUE_REFUSED, "there is no option %s%s", flag_shown(flag).string,
+                    SUGGESTED(&suggestion));
+}
+
+static EnsueStatus refuse_misplaced(const Command *command, const Flag *flag) {
+    unsigned others = 0;
+    const EnsueOption *option;
+    for (size_t i = 0; (option = ensue_option_at(i)); i++) {
+        others |= strcmp(option->name, flag->name) == 0 ? option->shown_by : 0;
+    }
+    others &= ~(unsigned)ENSUE_CHECK;
+    bool is_one = __builtin_popcount(others) == 1;
+    char names[sizeof(Shown)] = "";
+    for (const Command *const *other = commands; *other; other++) {
+        if (others & (*other)->id) {
+            others -= (*other)->id;
+            size_t length = strlen(names);
+            snprintf(names + length, sizeof names - length, "%s%s",
+                     length == 0 ? ""
+                     : others    ? ", "
+                                 : " and ",
+                     (*other)->name);
+        }
+    }
+    return complain(ENSUE_REFUSED,
+                    is_one ? "%s has no use in %s; it is an option of 'ensue %s'"
+                           : "%s has no use in %s; it goes with %s",
+                    flag_shown(flag).string, command->name, names);
+}
+
+/* Each of the command's own options has a place for its value, or for its being given. */
+static EnsueStatus take_own(CommandLine *line, const Flag *flag) {
+    const struct {
+        const char *name;
+        const char **value;
+        bool *is_given;
+    } places[] = {
+        {"expression", &line->rule_text, NULL}, {"output", &line->output_path, NULL},
+        {"rejects", &line->rejects_path, NULL}, {"report", &line->report_path, NULL},
+        {"state", &line->state_path, NULL},     {"checkpoint", &line->checkpoint, NULL},
+        {"metrics", &line->metrics, NULL},      {"broker-config", &line->broker_config, NULL},
+        {"help", NULL, &line->wants_help},      {"stats", NULL, &line->wants_stats},
+        {"follow", NULL, &line->follows},       {"live", NULL, &line->is_live},
+    };
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(places) && strcmp(places[i].name, flag->name) != 0) {
+        i++;
+    }
+    assert(strcmp(places[i].name, flag->name) == 0);
+    if (!places[i].value) {
+        *places[i].is_given = true;
+    } else if (*places[i].value) {
+        return complain(ENSUE_REFUSED, "%s is given twice", flag_shown(flag).string);
     } else {
-        line->flags[line->flag_count++] = (Flag){word + 2, value};
+        *places[i].value = flag->value;
     }
     return ENSUE_OK;
 }
@@ -135,29 +163,38 @@ static bool asks_for_service(const CommandLine *line) {
            (line->output_path && is_broker_address(line->output_path));
 }
 
-EnsueStatus command_line_parse(CommandLine *line, char **words) {
-    size_t count = 0;
-    while (words[count]) {
-        count++;
-    }
-    *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)),
-                          .inputs = calloc(count + 1, sizeof(char *))};
-    if (!line->flags || !line->inputs) {
-        return complain(ENSUE_FAILED, "out of memory");
-    }
-    bool takes_options = true;
-    for (char **at = words; *at; at++) {
-        if (takes_options && strcmp(*at, "--") == 0) {
-            takes_options = false;
-        } else if (!takes_options || (*at)[0] != '-' || !(*at)[1]) {
-            line->inputs[line->input_count++] = *at;
-        } else if (take_option(line, &at) != ENSUE_OK) {
+EnsueStatus command_line_bind(CommandLine *line, const Command *command) {
+    line->command = command;
+    const char **setting = line->settings;
+    size_t kept = 0;
+    for (size_t i = 0; i < line->flag_count; i++) {
+        Flag flag = line->flags[i];
+        const EnsueOption *option = ensue_option_named(flag.name, command->id);
+        if (!option) {
+            return ensue_option_named(flag.name, ANY_COMMAND) ? refuse_misplaced(command, &flag)
+                                                              : refuse_unknown(command, &flag);
+        }
+        if (option->kind == ENSUE_SETTING) {
+            *setting++ = flag.name;
+            *setting++ = flag.value;
+        } else if (option->kind != ENSUE_COMMAND_OPTION) {
+            line->flags[kept++] = flag;
+        } else if (take_own(line, &flag) != ENSUE_OK) {
             return ENSUE_REFUSED;
         }
     }
+    line->flag_count = kept;
     line->is_service = asks_for_service(line);
     line->are_pipes_live = line->is_live || line->follows || reads_broker(line);
     return ENSUE_OK;
+}
+
+bool command_line_has_setting(const CommandLine *line, const char *name) {
+    const char *const *setting = line->settings;
+    while (*setting && strcmp(*setting, name) != 0) {
+        setting += 2;
+    }
+    return *setting;
 }
 
 void command_line_free(CommandLine *line) {
@@ -166,5 +203,6 @@ void command_line_free(CommandLine *line) {
     }
     free(line->sources);
     free(line->flags);
+    free((void *)line->settings);
     free(line->inputs);
 }

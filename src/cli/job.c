@@ -92,11 +92,11 @@ static int append_to_stream(void *stream, const char *bytes, size_t length) {
     return write_to_stream(stream, bytes, length);
 }
 
-static EnsueStatus compile(Job *job) {
+EnsueStatus job_read_rules(Job *job, RuleTaker *take, void *user) {
     const CommandLine *line = job->line;
     if (line->rule_text) {
-        return job_checked(job, ensue_compile(job->engine, line->rule_path ? line->rule_path : "-e",
-                                              line->rule_text, strlen(line->rule_text)));
+        return job_checked(job, take(job->engine, line->rule_path ? line->rule_path : "-e",
+                                     text_of(line->rule_text), user));
     }
     char *text = NULL;
     size_t length = 0;
@@ -108,39 +108,61 @@ static EnsueStatus compile(Job *job) {
             ? complain_to(job_messages(job), ENSUE_REFUSED, "cannot read the rules in %s: %s%s",
                           SHOWN(text_of(line->rule_path)), strerror(error),
                           strchr(line->rule_path, ' ') ? "; rule text goes after -e" : "")
-            : job_checked(job, ensue_compile(job->engine, line->rule_path, text, length));
+            : job_checked(job, take(job->engine, line->rule_path, (Text){text, length}, user));
     free(text);
     return status;
 }
 
-EnsueStatus job_start_engine(Job *job) {
+static EnsueStatus compile(Ensue *engine, const char *name, Text rules, void *unused) {
+    (void)unused;
+    return ensue_compile(engine, name, rules.bytes, rules.length);
+}
+
+static EnsueStatus make_engine(Job *job) {
     const CommandLine *line = job->line;
-    job->engine =
-        ensue_create(&(EnsueHost){job, write_rows, line->rejects_path ? write_reject : NULL, notice,
-                                  file_read_whole, NULL, write_spill, read_spill});
+    bool is_run = line->command == &run_command;
+    job->engine = ensue_create(&(EnsueHost){job, is_run || job->capture ? write_rows : NULL,
+                                            line->rejects_path ? write_reject : NULL, notice,
+                                            file_read_whole, NULL, write_spill, read_spill});
     if (!job->engine) {
         return complain_to(job_messages(job), ENSUE_FAILED, "out of memory");
     }
     EnsueStatus status = set_options(job);
-    status = status == ENSUE_OK && line->report_path && !job->capture ? report_begin(job) : status;
-    return status == ENSUE_OK ? compile(job) : status;
+    return status == ENSUE_OK && is_run && line->report_path
+               ? job_checked(job, ensue_prepare_report(job->engine))
+               : status;
 }
 
-EnsueStatus job_create(Job *job, const CommandLine *line, const Capture *capture) {
+EnsueStatus job_start_engine(Job *job) {
+    EnsueStatus status = make_engine(job);
+    return status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+}
+
+EnsueStatus job_prepare(Job *job, const CommandLine *line, const Capture *capture) {
     *job = (Job){.line = line, .capture = capture};
     allow_many_open_files();
     file_pool_init(&job->files);
     /* A file past `ulimit -f` is then a failed write like any other. */
     signal(SIGXFSZ, SIG_IGN);
-    return job_start_engine(job);
+    return make_engine(job);
+}
+
+EnsueStatus job_create(Job *job, const CommandLine *line, const Capture *capture) {
+    EnsueStatus status = job_prepare(job, line, capture);
+    return status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+}
+
+EnsueStatus job_open_inputs(Job *job) {
+    EnsueStatus status = ENSUE_OK;
+    for (size_t i = 0; i < job->line->source_count && status == ENSUE_OK; i++) {
+        status = job_open_input(job, job->line->sources[i], false);
+    }
+    return status == ENSUE_OK ? job_add_inputs(job) : status;
 }
 
 EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture) {
     EnsueStatus status = job_create(job, line, capture);
-    for (size_t i = 0; i < line->source_count && status == ENSUE_OK; i++) {
-        status = job_open_input(job, line->sources[i], false);
-    }
-    return status == ENSUE_OK ? job_add_inputs(job) : status;
+    return status == ENSUE_OK ? job_open_inputs(job) : status;
 }
 
 EnsueStatus job_open_sink(const Job *job, FileSink *sink, const char *path) {

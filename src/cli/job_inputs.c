@@ -128,14 +128,14 @@ static EnsueStatus serve_request(Job *job, EnsueRequest request) {
     if (!job->capture) {
         return ENSUE_OK;
     }
-    job->capture->tracker->bytes_read += length;
-    return job->capture->tracker->is_cancelled ? ENSUE_FAILED : ENSUE_OK;
+    job->capture->control->bytes_read += length;
+    return job->capture->control->is_cancelled ? ENSUE_FAILED : ENSUE_OK;
 }
 
-EnsueStatus job_work(Job *job, JobStep *step, void *worker) {
+EnsueStatus job_work(Job *job, EnsueStatus (*step)(Ensue *engine, EnsueRequest *request)) {
     EnsueRequest request;
     EnsueStatus status;
-    while ((status = step(worker, &request)) == ENSUE_NEEDS_INPUT) {
+    while ((status = step(job->engine, &request)) == ENSUE_NEEDS_INPUT) {
         if (serve_request(job, request) != ENSUE_OK) {
             return ENSUE_FAILED;
         }
@@ -144,14 +144,6 @@ EnsueStatus job_work(Job *job, JobStep *step, void *worker) {
         progress_clear();
     }
     return job_checked(job, status);
-}
-
-static EnsueStatus run_step(void *engine, EnsueRequest *request) {
-    return ensue_run(engine, request);
-}
-
-EnsueStatus job_run(Job *job) {
-    return job_work(job, run_step, job->engine);
 }
 
 void job_close_inputs(Job *job) {

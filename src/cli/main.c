@@ -1,46 +1,22 @@
 #include "base/names.h"
-#include "cli/cli.h"
+#include "cli/help/help.h"
 
 #include <signal.h>
-#include <stdio.h>
 
-static const char help[] =
-    "ensue finds patterns in streams of events.\n"
-    "\n"
-    "Usage:\n"
-    "  ensue run RULES [INPUT...]     run the rules and print their rows\n"
-    "  ensue check RULES [INPUT...]   compile the rules, and check their "
-    "fields against the inputs\n"
-    "  ensue explain RULES [INPUT...] print the plan, and say why rules did or did not fire\n"
-    "  ensue test RULES...            run the TEST statements\n"
-    "  ensue mine INPUT...            extract a reference trend from recorded logs\n"
-    "  ensue learn INPUT...           learn rules from a history with marks\n"
-    "  ensue score RULES INPUT...     measure rules against such a history\n"
-    "  ensue COMMAND --help           the options, with examples\n"
-    "  ensue --version\n";
-
-/* What the words after the rules are. */
-typedef enum Operands { RULE_FILES, ANY_INPUTS, INPUTS_OR_STDIN } Operands;
-
-static const struct {
-    const char *name, *help;
-    EnsueStatus (*run)(CommandLine *line);
-    bool takes_rules, takes_report;
-    Operands operands;
-} commands[] = {{"run", run_help, run_command, true, true, INPUTS_OR_STDIN},
-                {"check", check_help, check_command, true, false, ANY_INPUTS},
-                {"explain", explain_help, explain_command, true, false, ANY_INPUTS},
-                {"test", test_help, test_command, true, false, RULE_FILES},
-                {"mine", mine_help, mine_command, false, true, INPUTS_OR_STDIN},
-                {"learn", learn_help, learn_command, false, true, INPUTS_OR_STDIN},
-                {"score", score_help, score_command, true, false, INPUTS_OR_STDIN}};
+const Command *const commands[] = {&run_command,  &check_command, &explain_command, &test_command,
+                                   &mine_command, &learn_command, &score_command,   NULL};
 
 /* Before anything is read or written. */
-static EnsueStatus check_files(CommandLine *line, Operands operands, bool writes_rows) {
-    EnsueStatus status = check_output_names(line, writes_rows);
-    if (status == ENSUE_OK && operands != RULE_FILES) {
-        status = list_inputs(line, operands == INPUTS_OR_STDIN);
+static EnsueStatus check_files(CommandLine *line, bool writes_rows) {
+    Operands operands = line->command->operands;
+    EnsueStatus status =
+        operands == RULE_FILES ? ENSUE_OK : list_inputs(line, operands == INPUTS_OR_STDIN);
+    struct stat output;
+    if (status == ENSUE_OK && !writes_rows && line->output_path &&
+        stat(line->output_path, &output) == 0 && is_read_by(line, &output)) {
+        return refuse_output_in_use(line->output_path);
     }
+    status = status == ENSUE_OK ? check_output_names(line, writes_rows) : status;
     return status == ENSUE_OK && line->report_path ? report_check(line) : status;
 }
 
@@ -53,8 +29,29 @@ static const char *take_word(CommandLine *line) {
     return word;
 }
 
-static EnsueStatus print(const char *text) {
-    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? ENSUE_FAILED : ENSUE_OK;
+static EnsueStatus flush_output(void) {
+    return fflush(stdout) != 0 || ferror(stdout) ? ENSUE_FAILED : ENSUE_OK;
+}
+
+static EnsueStatus start(CommandLine *line, const Command *command) {
+    if (command_line_bind(line, command) != ENSUE_OK) {
+        return ENSUE_REFUSED;
+    }
+    line->rule_path = line->rule_text || !command->takes_rules ? NULL : take_word(line);
+    if (command->takes_rules && !line->rule_text && !line->rule_path) {
+        return complain(ENSUE_REFUSED,
+                        "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'",
+                        command->name, command->name);
+    }
+    bool is_about_run = command == &run_command || command == &check_command;
+    if (line->is_service && !is_about_run) {
+        return complain(ENSUE_REFUSED,
+                        "only 'ensue run' works with brokers, live inputs, --state and --metrics");
+    }
+    /* check takes the options of run, and acts on none. */
+    line->report_path = command == &check_command ? NULL : line->report_path;
+    EnsueStatus status = check_files(line, is_about_run);
+    return status == ENSUE_OK ? command->run(line) : status;
 }
 
 static EnsueStatus dispatch(CommandLine *line) {
@@ -64,45 +61,27 @@ static EnsueStatus dispatch(CommandLine *line) {
         name = take_word(line);
     }
     if (!name && line->flag_count == 1 && strcmp(line->flags->name, "version") == 0) {
-        printf("ensue %s", ensue_version());
-        return print("\n");
+        printf("ensue %s\n", ensue_version());
+        return flush_output();
     }
     if (!name) {
-        return line->wants_help ? print(help) : (fputs(help, stderr), ENSUE_REFUSED);
+        print_overview(line->wants_help ? stdout : stderr);
+        return line->wants_help ? flush_output() : ENSUE_REFUSED;
+    }
+    if (line->wants_help && print_for_installing(stdout, name)) {
+        return flush_output();
     }
     Suggestion suggestion = {.wrong = text_of(name)};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        suggestion_offer(&suggestion, text_of(commands[i].name));
-        if (strcmp(name, commands[i].name) != 0) {
+    for (const Command *const *command = commands; *command; command++) {
+        suggestion_offer(&suggestion, text_of((*command)->name));
+        if (strcmp(name, (*command)->name) != 0) {
             continue;
         }
-        if (line->wants_help) {
-            return print(commands[i].help);
+        if (!line->wants_help) {
+            return start(line, *command);
         }
-        line->rule_path = line->rule_text || !commands[i].takes_rules ? NULL : take_word(line);
-        if (commands[i].takes_rules && !line->rule_text && !line->rule_path) {
-            return complain(ENSUE_REFUSED,
-                            "%s needs rules: a file, or -e 'text'; see 'ensue %s --help'", name,
-                            name);
-        }
-
-        bool is_about_run = commands[i].run == run_command || commands[i].run == check_command;
-        if (line->is_service && !is_about_run) {
-            return complain(
-                ENSUE_REFUSED,
-                "only 'ensue run' works with brokers, live inputs, --state and --metrics");
-        }
-        if ((line->key || line->at) && commands[i].run != explain_command) {
-            return complain(ENSUE_REFUSED, "--%s is an option of 'ensue explain'",
-                            line->key ? "key" : "at");
-        }
-        /* check takes the options of run, and acts on none. */
-        line->report_path = commands[i].run == check_command ? NULL : line->report_path;
-        if (line->report_path && !commands[i].takes_report) {
-            return complain(ENSUE_REFUSED, "--report goes with run, mine and learn");
-        }
-        EnsueStatus status = check_files(line, commands[i].operands, is_about_run);
-        return status == ENSUE_OK ? commands[i].run(line) : status;
+        print_help(stdout, *command);
+        return flush_output();
     }
     return complain(ENSUE_REFUSED, "there is no command '%s'%s", SHOWN(text_of(name)),
                     suggestion.best.bytes ? SUGGESTED(&suggestion) : "; see 'ensue --help'");

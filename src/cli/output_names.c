@@ -10,7 +10,7 @@ static const char compressed[] = "gz gzip tgz zst zstd bz2 xz lz4 lzma br snappy
 static const char foreign[] =
     "xlsx xlsm xlsb xls ods numbers parquet pq arrow arrows ipc feather orc avro db sqlite sqlite3 "
     "duckdb mdb accdb dbf sql h5 hdf5 npy npz pkl pickle rds rdata sav dta mat bson cbor msgpack "
-    "pdf docx doc odt rtf pptx yaml yml toml xes geojson evtx pcap png jpg jpeg svg";
+    "pdf docx doc odt rtf pptx yaml yml toml xes geojson evtx pcap png jpg jpeg svg logfmt cef";
 static const char pages[] = "html htm";
 
 static Text extension_of(const char *path) {

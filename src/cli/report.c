@@ -1,5 +1,4 @@
 /* --report. The file is opened only when its page is ready, so that a failure leaves none. */
-#include "tools/report/report.h"
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -55,22 +54,13 @@ EnsueStatus write_late_output(const char *path, const char *text) {
     return output_close(&sink, path, output_checked(path, error == EPIPE ? 0 : error));
 }
 
-EnsueStatus report_write(const char *path, EnsueStatus made, const char *page) {
-    return made == ENSUE_OK ? write_late_output(path, page)
-                            : complain(made, "cannot make the report: %s", page);
-}
-
-EnsueStatus report_begin(Job *job) {
-    job->report = run_report_begin(job->engine);
-    return job->report ? ENSUE_OK : complain(ENSUE_FAILED, "out of memory");
-}
-
-EnsueStatus report_end(Job *job, EnsueStatus status) {
-    if (!is_done(status)) {
+EnsueStatus report_write(const CommandLine *line, Ensue *engine, EnsueStatus status) {
+    if (!line->report_path || !is_done(status)) {
         return status;
     }
     const char *page;
-    EnsueStatus made = run_report_page(job->report, &page);
-    made = report_write(job->line->report_path, made, page);
+    EnsueStatus made = ensue_report(engine, &page);
+    made = made == ENSUE_OK ? write_late_output(line->report_path, page)
+                            : complain(made, "cannot make the report: %s", ensue_message(engine));
     return made == ENSUE_OK ? status : made;
 }

@@ -227,7 +227,6 @@ static void serialize_findings(Input *input, Snapshot *s) {
     SNAPSHOT(s, findings->may_hold_no_time);
     SNAPSHOT(s, findings->may_be_measure);
     SNAPSHOT(s, findings->is_unreadable);
-    snapshot_names(s, &input->reader.time_hint);
 }
 
 void checkpoint_input(Input *input, Snapshot *s) {
@@ -250,6 +249,9 @@ void checkpoint_input(Input *input, Snapshot *s) {
     SNAPSHOT(s, input->admission.record_count);
     SNAPSHOT(s, input->admission.untyped_count);
     SNAPSHOT(s, input->rejects.count);
+    if (s->version >= 2) {
+        snapshot_names(s, &input->reader.time_hint);
+    }
     /* What the reader loads must be freed with it. */
     Context *cx = s->cx;
     s->cx = s->is_loading ? input->cx : cx;

@@ -6,17 +6,8 @@
 #include "engine/api/callbacks.h"
 #include "engine/checkpoint.h"
 #include "engine/input/merge.h"
-#include "engine/observer.h"
-#include "engine/options.h"
 #include "engine/pipeline.h"
-
-enum { REFERENCE_VERSION = 1 };
-
-/* What an engine does in place of running rules. */
-typedef struct Task {
-    EnsueStatus (*read)(Ensue *engine, EnsueRequest *request); /* null if it has no inputs */
-    EnsueStatus (*conclude)(Ensue *engine, const char **file);
-} Task;
+#include "engine/tool.h"
 
 /* What calls have given to the host. Each lasts until the next call of its kind. */
 typedef struct Replies {
@@ -33,10 +24,12 @@ struct Ensue {
     bool is_done;
     Replies replies;
     RunOptions options;
-    Task *task;
+    Task *task; /* or null */
+    void *tools[TOOL_KINDS];
 
     SourceText source;
     Program program;
+    const Rule *bare_rules; /* as the compiler gives them, or null */
     RuleChanges changes;
     Evaluator ev;
 

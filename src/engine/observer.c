@@ -6,6 +6,14 @@ void observers_add(Context *cx, Observers *observers, Observer observer) {
     observers->want_rows |= observer.row != NULL;
 }
 
+void observers_prepare(const Observers *observers) {
+    EACH (observer, observers->all) {
+        if (observer->prepare) {
+            observer->prepare(observer->user);
+        }
+    }
+}
+
 void observers_show_batch(const Observers *observers, const Batch *batch) {
     EACH (observer, observers->all) {
         if (observer->batch) {

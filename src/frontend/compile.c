@@ -65,6 +65,21 @@ static void compile_results(Compiler *c, Rule *rule, bool only_counts) {
     }
 }
 
+static const Rule *copy_rules(Context *cx, const Program *program) {
+    Rule *copies = NEW_ARRAY(cx, Rule, program->rules.count);
+    for (uint32_t i = 0; i < program->rules.count; i++) {
+        const Pattern *original = program->rules.items[i].pattern;
+        copies[i] = program->rules.items[i];
+        if (original) {
+            Pattern *pattern = copies[i].pattern = NEW(cx, Pattern);
+            *pattern = *original;
+            ARRAY_DETACH(cx, pattern->columns);
+            ARRAY_DETACH(cx, pattern->exports);
+        }
+    }
+    return copies;
+}
+
 void compile_rules(Program *program, const SourceText *source, const CompileOptions *options,
                    Evaluator *ev) {
     Context *cx = source->cx;
@@ -97,33 +112,12 @@ void compile_rules(Program *program, const SourceText *source, const CompileOpti
         compile_test_statement(&c, &file.tests.items[i]);
     }
     choose_printed(&c);
+    if (options->bare_rules) {
+        *options->bare_rules = copy_rules(cx, program);
+    }
     for (uint32_t i = program->rules.count; i-- > 0;) {
+        program->rules.items[i].is_printed |= options->keeps_tests;
         compile_results(&c, &program->rules.items[i], options->only_counts);
     }
     arena_reset(&ev->arena);
-}
-
-typedef struct Replay {
-    const Program *first;
-    uint32_t next;
-} Replay;
-
-static const char *load_again(void *loader, Text path, Text column, Value *value) {
-    Replay *replay = loader;
-    (void)path;
-    (void)column;
-    if (replay->next == replay->first->loaded.count) {
-        return "a TEST cannot load a file itself; do that in a CONST";
-    }
-    *value = replay->first->loaded.items[replay->next++];
-    return NULL;
-}
-
-void compile_again(Program *program, const Program *first, const SourceText *source,
-                   CompileOptions options, Evaluator *ev) {
-    Replay replay = {first, 0};
-    options.load = load_again;
-    options.loader = &replay;
-    program->projection.xml_omissions = first->projection.xml_omissions;
-    compile_rules(program, source, &options, ev);
 }

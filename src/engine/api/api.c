@@ -1,6 +1,4 @@
 /* The calls of ensue.h. Each sets the trap to which a failure jumps. */
-#include "base/utf8.h"
-#include "engine/api/call.h"
 #include "engine/input/backlog.h"
 
 #include <errno.h>
@@ -37,10 +35,29 @@ static void report_rejects(Ensue *engine, const Arguments *arguments) {
     report_set_aside(engine);
 }
 
+static EnsueStatus status_of(Failure failure) {
+    return failure == FAILURE_NONE || failure == FAILURE_ENOUGH ? ENSUE_OK
+           : failure == FAILURE_USAGE                           ? ENSUE_REFUSED
+                                                                : ENSUE_FAILED;
+}
+
 static void note_failure(Ensue *engine, Failure failure) {
-    if (failure != FAILURE_NONE && failure != FAILURE_ENOUGH) {
-        engine->status = failure == FAILURE_USAGE ? ENSUE_REFUSED : ENSUE_FAILED;
+    if (status_of(failure) != ENSUE_OK) {
+        engine->status = status_of(failure);
     }
+}
+
+static void word_lack_of_memory(Ensue *engine, size_t limit) {
+    Context *cx = &engine->cx;
+    if (engine->task) {
+        snprintf(cx->message, sizeof cx->message, "%s", engine->task->lack_of_memory);
+        return;
+    }
+    if (limit != SIZE_MAX) {
+        snprintf(cx->message, sizeof cx->message, "out of memory, at a --max-memory of %.0f MB",
+                 (double)limit / (1 << 20));
+    }
+    attempt(engine, explain_memory, NULL);
 }
 
 /* The rows so far are written however the run ends, and the first failure's message stands. */
@@ -51,11 +68,7 @@ static void wind_up(Ensue *engine, Failure failure) {
     engine->is_done = true;
     note_failure(engine, failure);
     if (failure == FAILURE_MEMORY) {
-        if (limit != SIZE_MAX) {
-            snprintf(cx->message, sizeof cx->message, "out of memory, at a --max-memory of %.0f MB",
-                     (double)limit / (1 << 20));
-        }
-        attempt(engine, explain_memory, NULL);
+        word_lack_of_memory(engine, limit);
     }
     char message[MESSAGE_SIZE];
     memcpy(message, cx->message, sizeof message);
@@ -69,6 +82,8 @@ static void wind_up(Ensue *engine, Failure failure) {
         engine->status = ENSUE_SET_ASIDE;
         note_failure(engine, attempt(engine, report_rejects, NULL));
     }
+    /* A task has most of its work still to do. */
+    cx->limit = engine->task ? limit : SIZE_MAX;
 }
 
 EnsueStatus engine_call(Ensue *engine, Action *action, Arguments arguments) {
@@ -79,6 +94,10 @@ EnsueStatus engine_call(Ensue *engine, Action *action, Arguments arguments) {
         }
     }
     return engine->status;
+}
+
+EnsueStatus engine_attempt(Ensue *engine, Action *action, Arguments arguments) {
+    return status_of(attempt(engine, action, &arguments));
 }
 
 void engine_heed(Ensue *engine, int error) {
@@ -154,13 +173,7 @@ EnsueStatus ensue_option(Ensue *engine, const char *name, const char *value) {
 }
 
 static void compile(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, !engine->source.name && !engine->task);
-    engine->source = (SourceText){
-        &engine->cx, arena_copy(&engine->arena, text_of(arguments->name)).bytes,
-        arena_copy(&engine->arena, utf8_without_bom((Text){arguments->text, arguments->length}))};
-    engine->options.compiling.load = load_file;
-    engine->options.compiling.loader = engine;
-    compile_rules(&engine->program, &engine->source, &engine->options.compiling, &engine->ev);
+    engine_compile(engine, arguments->name, (Text){arguments->text, arguments->length}, false);
 }
 
 EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, size_t length) {
@@ -201,6 +214,7 @@ void engine_set_up_inputs(Ensue *engine) {
     if (!engine->bindings.are_made) {
         engine->bindings.are_made = true;
         check_share(engine);
+        observers_prepare(&engine->observers);
         bind_inputs(engine);
     }
 }
@@ -225,41 +239,35 @@ static EnsueStatus call_work(Ensue *engine, EnsueRequest *request, EnsueStatus (
     return engine->is_done ? status : engine->merge.waited_for ? ENSUE_NEEDS_INPUT : ENSUE_WAITING;
 }
 
-static void serve(Ensue *engine, const Arguments *arguments) {
-    *(bool *)arguments->place = backlog_serve(engine->merge.waited_for);
-}
-
-static EnsueStatus read_for_task(Ensue *engine, EnsueRequest *request) {
-    for (;;) {
-        EnsueStatus status = engine->task->read(engine, request);
-        if (status != ENSUE_NEEDS_INPUT) {
-            return status;
-        }
-        bool is_served = false;
-        status = engine_call(engine, serve, (Arguments){.place = &is_served});
-        if (!is_served) {
-            return status == ENSUE_OK ? ENSUE_NEEDS_INPUT : status;
-        }
-    }
-}
-
 EnsueStatus ensue_run(Ensue *engine, EnsueRequest *request) {
-    return engine->task && engine->task->read ? read_for_task(engine, request)
-                                              : call_work(engine, request, pipeline_run);
+    return call_work(engine, request, pipeline_run);
 }
 
-static void refuse(Ensue *engine, const Arguments *arguments) {
-    (void)arguments;
-    fail(&engine->cx, FAILURE_USAGE, "only what ensue_learn or ensue_mine began is concluded");
+static void conclude(Ensue *engine, const Arguments *arguments) {
+    Task *task = engine->task;
+    if (!task) {
+        fail(&engine->cx, FAILURE_USAGE,
+             "only what ensue_learn, ensue_score or ensue_mine began is concluded");
+    }
+    if (engine->source.name && !engine->is_done) {
+        fail(&engine->cx, FAILURE_USAGE, "ensue_conclude comes once all inputs have ended");
+    }
+    if (!task->file) {
+        task->conclude(engine, task);
+    }
+    *(const char **)arguments->place = task->file;
 }
 
 EnsueStatus ensue_conclude(Ensue *engine, const char **file) {
     *file = NULL;
-    if (engine->task) {
-        return engine->task->conclude(engine, file);
+    if (engine->status == ENSUE_FAILED || engine->status == ENSUE_REFUSED) {
+        return engine->status;
     }
-    return engine_call(engine, refuse, (Arguments){0}) == ENSUE_FAILED ? ENSUE_FAILED
-                                                                       : ENSUE_REFUSED;
+    Failure failure = attempt(engine, conclude, &(Arguments){.place = file});
+    if (failure != FAILURE_NONE && engine->task) {
+        wind_up(engine, failure);
+    }
+    return status_of(failure);
 }
 
 EnsueStatus ensue_check(Ensue *engine, EnsueRequest *request) {
@@ -382,7 +390,8 @@ const char *ensue_message(const Ensue *engine) {
 
 static void summarise(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
-    engine->replies.summary = summary_of(engine);
+    const Task *task = engine->task;
+    engine->replies.summary = task && task->file ? task->summary : summary_of(engine);
 }
 
 const char *ensue_summary(Ensue *engine) {

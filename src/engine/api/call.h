@@ -2,7 +2,7 @@
 #ifndef ENGINE_API_CALL_H
 #define ENGINE_API_CALL_H
 
-#include "engine/engine.h"
+#include "ensue.h"
 
 /* What a call was given. */
 typedef struct Arguments {
@@ -21,6 +21,9 @@ typedef void Action(Ensue *engine, const Arguments *arguments);
 
 /* Does nothing once the engine is done, and winds the run up if the action fails or ends it. */
 EnsueStatus engine_call(Ensue *engine, Action *action, Arguments arguments);
+
+/* For what is asked of an engine that may be done. The status is the action's alone. */
+EnsueStatus engine_attempt(Ensue *engine, Action *action, Arguments arguments);
 
 /* Fails the call unless it has come in its turn. */
 void engine_require(Ensue *engine, bool is_in_order);

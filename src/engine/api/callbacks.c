@@ -1,5 +1,5 @@
 /* The calls by which the host gives an engine functions of its own, and takes rows as values. */
-#include "engine/api/call.h"
+#include "engine/engine.h"
 #include "expr/definition.h"
 #include "expr/host_value.h"
 
@@ -64,7 +64,8 @@ static void observe_row(void *user, const Stamp *stamp, Value record) {
 }
 
 static void set_row_taker(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, !engine->runtime && !engine->task);
+    bool has_skipped_rows = engine->ev.program != &engine->program;
+    engine_require(engine, !engine->runtime && !engine->task && !has_skipped_rows);
     const Callbacks *given = arguments->given;
     Callbacks *callbacks = &engine->callbacks;
     callbacks->take_row = given->take_row;
@@ -78,4 +79,11 @@ static void set_row_taker(Ensue *engine, const Arguments *arguments) {
 EnsueStatus ensue_on_row(Ensue *engine, int (*take)(void *user, const EnsueRow *row), void *user) {
     return engine_call(engine, set_row_taker,
                        (Arguments){.given = &(Callbacks){.take_row = take, .row_user = user}});
+}
+
+EnsueStatus ensue_on_progress(Ensue *engine, void (*say)(void *user, const char *line),
+                              void *user) {
+    engine->callbacks.say_progress = say;
+    engine->callbacks.progress_user = user;
+    return engine->status;
 }

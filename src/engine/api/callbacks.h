@@ -1,4 +1,4 @@
-/* The functions to which the host has its rows and graphs handed. */
+/* The functions to which the host has its rows, graphs and progress handed. */
 #ifndef ENGINE_API_CALLBACKS_H
 #define ENGINE_API_CALLBACKS_H
 
@@ -8,7 +8,8 @@
 typedef struct Callbacks {
     int (*take_row)(void *user, const EnsueRow *row);
     int (*take_graph)(void *user, const char *graph, size_t length, uint64_t trends);
-    void *row_user, *graph_user;
+    void (*say_progress)(void *user, const char *line);
+    void *row_user, *graph_user, *progress_user;
     bool observes_rows;
 } Callbacks;
 

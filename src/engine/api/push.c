@@ -1,5 +1,4 @@
 /* The calls by which the host pushes. Each adds to a backlog, from which the run then pulls. */
-#include "engine/api/call.h"
 #include "engine/input/backlog.h"
 #include "expr/host_value.h"
 
@@ -49,10 +48,6 @@ static Input *input_for(Ensue *engine, size_t number, InputChunkKind kind) {
 
 static EnsueStatus push(Ensue *engine, Action *action, Arguments arguments) {
     EnsueRequest request;
-    /* A task sets the inputs up in its own way. */
-    if (engine->task && !engine->bindings.are_made) {
-        ensue_run(engine, &request);
-    }
     engine_call(engine, action, arguments);
     EnsueStatus status;
     while ((status = ensue_run(engine, &request)) == ENSUE_WAITING) {

@@ -1,5 +1,5 @@
 /* The calls by which several engines share one plan's work. */
-#include "engine/api/call.h"
+#include "engine/engine.h"
 #include "planner/division.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The calls of ensue.h for compressed inputs. */
 #include "base/unpack/unpacker.h"
-#include "engine/api/call.h"
+#include "engine/engine.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -162,7 +162,7 @@ static void bind_input(Ensue *engine, Input *input, const StreamChoice *binding)
 void bind_inputs(Ensue *engine) {
     const Program *program = &engine->program;
     engine->bindings.is_stateless =
-        program_is_stateless(program) && !engine->task && !engine->observers.want_batches;
+        program_is_stateless(program) && !engine->observers.want_batches;
     EACH (input, engine->inputs) {
         names_add(&engine->cx, &engine->bindings.given_names, (*input)->given_name);
     }
@@ -324,6 +324,9 @@ void check_streams_at_end(Ensue *engine) {
                        ? SUGGESTED(&suggestion)
                        : "");
         }
+    }
+    if (engine->task && engine->task->takes_any_stream) {
+        return;
     }
     for (uint32_t stream = 0; stream < program->streams.count; stream++) {
         Text name = program->stream_names.items[stream];

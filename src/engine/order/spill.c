@@ -4,11 +4,11 @@
 
 enum { WRITE_SIZE = 60 << 10 };
 
-typedef struct Cursor {
+typedef struct RunCursor {
     SpilledRun unread;
     Buffer buffer;
     size_t at; /* the run's next record, in the buffer */
-} Cursor;
+} RunCursor;
 
 typedef struct Contender {
     Time time;
@@ -20,10 +20,10 @@ typedef ARRAY(Contender) Contenders;
 struct SpillMerge {
     Context *cx;
     const Spill *spill;
-    Cursor *cursors;
+    RunCursor *cursors;
     uint32_t count;
     Contenders contenders;
-    Cursor *last; /* whose record was handed out */
+    RunCursor *last; /* whose record was handed out */
 };
 
 static bool contender_precedes(const Contender *a, const Contender *b) {
@@ -55,7 +55,7 @@ void spill_add(Spill *spill, Buffer *pending, Text record) {
 }
 
 /* Sees that the buffer has the next `size` bytes of the run. */
-static void need(const SpillMerge *merge, Cursor *cursor, size_t size) {
+static void need(const SpillMerge *merge, RunCursor *cursor, size_t size) {
     Buffer *buffer = &cursor->buffer;
     if (LIKELY(buffer->length - cursor->at >= size)) {
         return;
@@ -72,7 +72,7 @@ static void need(const SpillMerge *merge, Cursor *cursor, size_t size) {
     buffer->length += length;
 }
 
-static void enter(SpillMerge *merge, Cursor *cursor) {
+static void enter(SpillMerge *merge, RunCursor *cursor) {
     if (cursor->at < cursor->buffer.length || cursor->unread.begin < cursor->unread.end) {
         need(merge, cursor, RECORD_HEAD_SIZE);
         contenders_push(merge->cx, &merge->contenders,
@@ -84,9 +84,9 @@ static void enter(SpillMerge *merge, Cursor *cursor) {
 SpillMerge *spill_merge_create(Context *cx, const Spill *spill, const SpilledRun *runs,
                                uint32_t count, size_t budget) {
     SpillMerge *merge = NEW(cx, SpillMerge);
-    *merge = (SpillMerge){cx, spill, NEW_ARRAY(cx, Cursor, count), .count = count};
+    *merge = (SpillMerge){cx, spill, NEW_ARRAY(cx, RunCursor, count), .count = count};
     for (uint32_t i = 0; i < count; i++) {
-        merge->cursors[i] = (Cursor){runs[i], buffer_make(cx), 0};
+        merge->cursors[i] = (RunCursor){runs[i], buffer_make(cx), 0};
         buffer_reserve(&merge->cursors[i].buffer, MIN(budget / count, WRITE_SIZE));
         enter(merge, &merge->cursors[i]);
     }
@@ -110,7 +110,7 @@ Text spill_merge_next(SpillMerge *merge) {
     if (merge->contenders.count == 0) {
         return (Text){0};
     }
-    Cursor *cursor = merge->last = &merge->cursors[contenders_pop(&merge->contenders).run];
+    RunCursor *cursor = merge->last = &merge->cursors[contenders_pop(&merge->contenders).run];
     need(merge, cursor, record_at(cursor->buffer.bytes + cursor->at).length);
     Text record = record_at(cursor->buffer.bytes + cursor->at);
     cursor->at += record.length;

@@ -29,18 +29,19 @@ static void say_streams_seen(Inquiry *q, uint32_t missing) {
             names_add(q->out.cx, &seen, program->stream_names.items[stream]);
         }
     }
-    EACH (name, q->profile->engine->bindings.other_streams) {
+    EACH (name, *engine_other_streams(q->profile->engine)) {
         names_add(q->out.cx, &seen, *name);
     }
-    suggestion_offer_all(&suggestion, &q->profile->engine->bindings.other_streams);
+    suggestion_offer_all(&suggestion, engine_other_streams(q->profile->engine));
     if (suggestion.best.bytes) {
         say(&q->out, SUGGESTED(&suggestion));
     } else if (seen.count > 0) {
         buffer_format(&q->out, "; the input has %s.", names_shown(&seen).string);
     } else {
         say(&q->out, q->profile->event_count > 0 ? "; no record has the field that --type names."
-                     : q->profile->engine->rejects.count > 0 ? "; every record was set aside."
-                                                             : "; the input is empty.");
+                     : engine_set_aside_count(q->profile->engine) > 0
+                         ? "; every record was set aside."
+                         : "; the input is empty.");
     }
 }
 

@@ -1,39 +1,35 @@
-#include "tools/explain/explain.h"
-
+/* ensue_explain: says in words what rules do, and why they did or did not fire. */
 #include "tools/explain/account.h"
 
-Profile *explain_begin(Ensue *engine, const char *key, const char *time) {
-    Profile *profile = profile_attach(engine, 0);
-    if (profile) {
-        profile->wanted_key = key;
-        profile->wanted_time = time;
-        engine->host.write_rows = NULL;
+/* A report shows some of the rows. */
+static void prepare(void *engine) {
+    if (!*engine_tool(engine, TOOL_REPORT)) {
+        engine_skip_unwanted_rows(engine);
     }
-    return profile;
 }
 
-/* The engine may only count its rows, and so read fewer fields than a run would. */
-static const Program *plan_of_run(Profile *profile) {
-    Context *cx = &profile->cx;
-    const Ensue *engine = profile->engine;
-    Program *program = NEW(cx, Program);
-    SourceText *source = NEW(cx, SourceText);
-    Evaluator *ev = NEW(cx, Evaluator);
-    CompileOptions options = engine->options.compiling;
-    options.only_counts = false;
-    *source = (SourceText){cx, engine->source.name, engine->source.text};
-    *ev = evaluator_make(cx, program);
-    ev->time_style = profile->style_at_compiling;
-    compile_again(program, &engine->program, source, options, ev);
-    return program;
+static void begin(Ensue *engine, const Arguments *arguments) {
+    engine_require(engine, engine_source(engine)->name && !*engine_tool(engine, TOOL_EXPLAIN));
+    const Setting *setting = options_read_settings(engine, ENSUE_EXPLAIN, arguments->given);
+    Profile *profile = profile_attach(engine);
+    for (; setting->name.bytes; setting++) {
+        *(text_is(setting->name, "key") ? &profile->wanted_key : &profile->wanted_time) =
+            setting->value.bytes;
+    }
+    engine_observe(engine, (Observer){engine, .prepare = prepare});
+    *engine_tool(engine, TOOL_EXPLAIN) = profile;
+}
+
+EnsueStatus ensue_explain(Ensue *engine, const char *const *settings) {
+    return engine_call(engine, begin, (Arguments){.given = settings});
 }
 
 static void write_rules(Profile *profile, void *text) {
-    const Program *program = plan_of_run(profile);
+    const Program *program = engine_program(profile->engine);
     Buffer out = buffer_make(&profile->cx);
     for (uint32_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = &program->rules.items[i];
-        if (profile->engine->options.compiling.emitted.count > 0 && !rule->is_printed) {
+        if (engine_options(profile->engine)->compiling.emitted.count > 0 && !rule->is_printed) {
             continue;
         }
         Lines lines = describe_rule(&profile->cx, program, rule);
@@ -51,8 +47,16 @@ static void write_rules(Profile *profile, void *text) {
     *(const char **)text = buffer_string(&out);
 }
 
-EnsueStatus explain_text(Profile *profile, const char **text) {
-    const char *fault = profile_call(profile, write_rules, text);
-    *text = fault ? fault : *text;
-    return fault ? ENSUE_FAILED : ENSUE_OK;
+static void write_explanation(Ensue *engine, const Arguments *arguments) {
+    Profile *profile = *engine_tool(engine, TOOL_EXPLAIN);
+    if (!profile || (profile->runtime && !ensue_is_done(engine))) {
+        fail(engine_context(engine), FAILURE_USAGE,
+             "ensue_explanation comes after ensue_explain, and before or after the whole run");
+    }
+    profile_call(profile, write_rules, arguments->place);
+}
+
+EnsueStatus ensue_explanation(Ensue *engine, const char **text) {
+    *text = NULL;
+    return engine_attempt(engine, write_explanation, (Arguments){.place = text});
 }

@@ -3,11 +3,12 @@
 #include "tools/explain/tracker.h"
 #include "value/number.h"
 
+#include <assert.h>
 #include <stdio.h>
 
-typedef void Action(Profile *profile, void *user);
+typedef void ProfileAction(Profile *profile, void *user);
 
-static bool attempt(Profile *profile, Action *action, void *user) {
+static bool attempt(Profile *profile, ProfileAction *action, void *user) {
     ATTEMPT(&profile->cx, action(profile, user));
     return profile->cx.failure == FAILURE_NONE;
 }
@@ -29,31 +30,34 @@ static void read_focus(Profile *profile) {
 }
 
 static Evaluator evaluator_for(Profile *profile, const Program *program) {
-    Evaluator ev = evaluator_like(&profile->cx, &profile->engine->ev);
+    Evaluator ev = evaluator_like(&profile->cx, engine_evaluator(profile->engine));
     ev.program = program;
     return ev;
 }
 
-/* The same source and options give the same numbers to fields and streams. */
+static void copy_program(Profile *profile) {
+    Context *cx = &profile->cx;
+    const Program *original = engine_evaluator(profile->engine)->program;
+    Names *fields = &profile->program.projection.fields;
+    profile->program = *original;
+    *fields = (Names){0};
+    EACH (field, original->projection.fields) {
+        names_add(cx, fields, *field);
+    }
+    profile->origin_field = names_add(cx, fields, text_of("\n(origin)"));
+    profile->entry_field = names_add(cx, fields, text_of("\n(entry)"));
+    assert(profile->origin_field == original->projection.fields.count);
+}
+
 static void start(Profile *profile) {
     Context *cx = &profile->cx;
-    const Ensue *engine = profile->engine;
-    CompileOptions options = engine->options.compiling;
-    profile->source = (SourceText){cx, engine->source.name, engine->source.text};
+    const RunOptions *options = engine_options(profile->engine);
+    copy_program(profile);
     profile->ev = evaluator_for(profile, &profile->program);
-    profile->ev.time_style = profile->style_at_compiling;
-    compile_again(&profile->program, &engine->program, &profile->source, options, &profile->ev);
-    profile->ev.time_style = engine->ev.time_style;
     if (profile->wanted_time) {
         read_focus(profile);
     }
-    profile->has_times = true;
-    EACH (input, engine->inputs) {
-        profile->has_times &= !(*input)->admission.is_timeless;
-    }
-    profile->origin_field =
-        names_add(cx, &profile->program.projection.fields, text_of("\n(origin)"));
-    profile->entry_field = names_add(cx, &profile->program.projection.fields, text_of("\n(entry)"));
+    profile->has_times = engine_has_times(profile->engine);
     profile->rules = NEW_ARRAY(cx, RuleProfile, profile->program.rules.count);
     for (uint32_t i = 0; i < profile->program.rules.count; i++) {
         profile->rules[i] = (RuleProfile){profile, &profile->program.rules.items[i], .number = i};
@@ -65,10 +69,9 @@ static void start(Profile *profile) {
     if (profile->listener.start) {
         profile->listener.start(profile->listener.user);
     }
-    profile->runtime =
-        runtime_create(&profile->run_ev,
-                       (RowSink){.piece_budget = MIN(engine->options.piece_budget, cx->limit / 4),
-                                 .limit = engine->options.row_limit});
+    profile->runtime = runtime_create(
+        &profile->run_ev, (RowSink){.piece_budget = MIN(options->piece_budget, cx->limit / 4),
+                                    .limit = options->row_limit});
 }
 
 /* Evaluation marks the text that it has warned of, so the engine's own cells must be left alone. */
@@ -122,14 +125,14 @@ static void take_end(Profile *profile, void *until) {
 }
 
 /* The profile may have what the run leaves of --max-memory, and gives way when that is used. */
-static void follow(Profile *profile, Action *action, void *user) {
-    const Context *run = &profile->engine->cx;
+static void follow(Profile *profile, ProfileAction *action, void *user) {
+    const Context *run = engine_context(profile->engine);
     profile->cx.limit = run->limit - MIN(run->limit, run->reserved);
     if (profile->interruption[0] || attempt(profile, action, user)) {
         return;
     }
     if (profile->cx.failure == FAILURE_USAGE) {
-        fail(&profile->engine->cx, FAILURE_USAGE, "%s", profile->cx.message);
+        fail(engine_context(profile->engine), FAILURE_USAGE, "%s", profile->cx.message);
     }
     snprintf(profile->interruption, sizeof profile->interruption, "%.250s",
              profile->cx.failure == FAILURE_MEMORY ? "they would need more than --max-memory"
@@ -144,40 +147,32 @@ static void observe_batch(void *profile, const Batch *batch) {
 
 static void observe_end(void *user) {
     Profile *profile = user;
-    Time until = profile->engine->options.until ? options_until(profile->engine) : 0;
-    follow(profile, take_end, profile->engine->options.until ? &until : NULL);
+    Time until = engine_options(profile->engine)->until ? options_until(profile->engine) : 0;
+    follow(profile, take_end, engine_options(profile->engine)->until ? &until : NULL);
 }
 
 static void destroy(void *profile) {
     context_destroy(&((Profile *)profile)->cx);
 }
 
-static void attach(Ensue *engine, size_t listener_size, Profile **made) {
-    Context *run = &engine->cx;
+Profile *profile_attach(Ensue *engine) {
+    Context *run = engine_context(engine);
     Profile *profile = NEW(run, Profile);
-    *profile =
-        (Profile){.engine = engine, .style_at_compiling = engine->ev.time_style, .clock = TIME_MIN};
-    profile->listener.user = memory_zeroed(run, listener_size);
+    *profile = (Profile){.engine = engine, .clock = TIME_MIN};
     context_init(&profile->cx);
     profile->cx.user = run->user;
     profile->cx.reallocate = run->reallocate;
     /* So that it can look into the engine's tables. */
     profile->cx.hash_seed = run->hash_seed;
     *context_on_destroy(run, destroy) = profile;
-    observers_add(run, &engine->observers, (Observer){profile, observe_batch, .end = observe_end});
-    *made = profile;
-}
-
-Profile *profile_attach(Ensue *engine, size_t listener_size) {
-    Profile *profile = NULL;
-    ATTEMPT(&engine->cx, attach(engine, listener_size, &profile));
+    engine_observe(engine, (Observer){profile, observe_batch, .end = observe_end});
     return profile;
 }
 
 /* A live run moves its clock with no event, and is stopped before its input ends. */
 static void catch_up(Profile *profile, void *unused) {
     (void)unused;
-    Time clock = runtime_clock(profile->engine->runtime);
+    Time clock = engine_clock(profile->engine);
     if (clock > profile->clock) {
         runtime_advance(profile->runtime, clock);
         profile->clock = clock;
@@ -196,13 +191,14 @@ static void conclude(Profile *profile, void *unused) {
     }
 }
 
-const char *profile_call(Profile *profile, Action *action, void *user) {
+void profile_call(Profile *profile, ProfileAction *action, void *user) {
     if (profile->runtime && !profile->has_ended) {
         follow(profile, catch_up, NULL);
     }
     profile->cx.limit = SIZE_MAX;
-    bool is_done = attempt(profile, conclude, NULL) && attempt(profile, action, user);
-    return is_done ? NULL : profile->cx.message;
+    if (!attempt(profile, conclude, NULL) || !attempt(profile, action, user)) {
+        fail(engine_context(profile->engine), FAILURE_RUNNING, "%s", profile->cx.message);
+    }
 }
 
 Value profile_row_count(Profile *profile, const RuleProfile *rule) {

@@ -1,12 +1,12 @@
 /* A profile follows an engine's run, and learns where each rule's events went.
  *
- * It compiles the rules again, puts taps between their stages, and runs that plan on a copy of each
- * batch. So its figures come from the same operators as the rows do, and a run that nobody profiles
- * pays nothing. It has a context of its own: if it fails, it stops, and the run goes on. */
+ * It copies the engine's program, puts taps between the stages, and runs that on a copy of each
+ * batch. So its figures come from the same operators as the rows do, and a run with no profile pays
+ * nothing. It has a context of its own: if it fails, it stops, and the run goes on. */
 #ifndef TOOLS_EXPLAIN_PROFILE_H
 #define TOOLS_EXPLAIN_PROFILE_H
 
-#include "engine/engine.h"
+#include "engine/tool.h"
 #include "tools/explain/gate.h"
 
 typedef struct Profile Profile;
@@ -64,13 +64,12 @@ struct Profile {
     Context cx;
     Ensue *engine;
     ProfileListener listener;
-    TimeStyle style_at_compiling;
     const char *wanted_key, *wanted_time; /* or null */
     Focus focus;
     bool is_of_test; /* so advice names its clauses, and not options */
 
-    SourceText source;
-    Program program, tapped;
+    Program program; /* the engine's with two more fields; it shares the rules, and changes none */
+    Program tapped;
     Evaluator ev; /* for the profile's own questions, which come in the midst of the next one's */
     Evaluator run_ev;
     Runtime *runtime;
@@ -89,13 +88,11 @@ struct Profile {
     char interruption[256]; /* why it stopped early, or empty */
 };
 
-/* Before the engine runs. It is freed with the engine, and so is the block that it gives its
- * listener as `user`. Null if there is no memory. */
-Profile *profile_attach(Ensue *engine, size_t listener_size);
+/* In a call of the engine, before it runs. It is freed with the engine. */
+Profile *profile_attach(Ensue *engine);
 
-/* Calls `action` in the profile's context, after the run. Returns why that failed, or null. */
-const char *profile_call(Profile *profile, void (*action)(Profile *profile, void *user),
-                         void *user);
+/* Calls `action` in the profile's context, after the run. Its failure is then the engine's. */
+void profile_call(Profile *profile, void (*action)(Profile *profile, void *user), void *user);
 
 /* All the rows of a rule, whatever their keys. */
 Value profile_row_count(Profile *profile, const RuleProfile *rule);

@@ -1,11 +1,12 @@
-/* A test's events go to its engine as JSON Lines, so they are read as any input would be. A test
- * that lacks a row is run a second time, under a profile that looks at that row's key and time. */
-#include "tools/explain/tester.h"
-
+/* ensue_test. Each test has a fresh engine, which shares the rules that were compiled once. Its
+ * events go there as JSON Lines, so they are read as any input would be. A test that lacks a row is
+ * run a second time, under a profile that looks at that row's key and time. */
 #include "expr/convert.h"
 #include "tools/explain/account.h"
 #include "tools/explain/difference.h"
 #include "value/collection.h"
+
+#include <inttypes.h>
 
 /* A rule that gives this many rows too many is stopped. */
 enum { MAX_EXTRA_ROWS = 100000 };
@@ -13,7 +14,9 @@ enum { MAX_EXTRA_ROWS = 100000 };
 typedef struct Tester {
     Ensue *home;
     Context *cx;
-    Program program;
+    Evaluator *ev;
+    Program program; /* the home's, with only the rows that the test expects */
+    uint64_t row_limit;
     const RuleTest *test;
     Ensue *engine;
     Profile *profile;
@@ -41,11 +44,10 @@ static int read_file(void *user, const char *path, void *sink,
     return cx->read_file(cx->user, path, sink, append);
 }
 
-/* Warnings about the rules have been given once already, and a test need not use every stream. */
+/* A test need not use every stream. */
 static void take_notice(void *user, const char *message) {
     Tester *t = user;
-    if ((t->engine->bindings.are_made || t->engine->is_done) && !t->profile &&
-        !strstr(message, "' got no event")) {
+    if (!t->profile && !strstr(message, "' got no event")) {
         Text rest = text_of(message);
         for (Text line; text_split(&rest, '\n', &line);) {
             buffer_format(&t->notices, "  %.*s\n", (int)line.length, line.bytes);
@@ -57,7 +59,7 @@ static void take_row(void *user, const Stamp *stamp, Value record) {
     Tester *t = user;
     EACH (difference, t->differences) {
         if (text_equal(difference->rule, t->program.rules.items[stamp->rule].name)) {
-            difference_add_row(difference, &t->engine->ev, stamp->time, record);
+            difference_add_row(difference, engine_evaluator(t->engine), stamp->time, record);
         }
     }
 }
@@ -69,24 +71,22 @@ static bool is_about_values(Text option) {
            text_is_word(option, "text");
 }
 
-static void drop_file_settings(Program *program) {
-    uint32_t kept = 0;
-    EACH (setting, program->settings) {
-        program->settings.items[kept] = *setting;
-        kept += is_about_values(setting->option);
+static void choose_rows(Tester *t) {
+    t->program.rules.count = 0;
+    EACH (original, engine_program(t->home)->rules) {
+        Rule rule = *original;
+        rule.is_printed = false;
+        EACH (expected, t->test->expected) {
+            rule.is_printed |= expected->stream == rule.stream;
+        }
+        rule.row = rule.is_printed ? rule.row : NULL;
+        ARRAY_PUSH(t->cx, t->program.rules, rule);
     }
-    program->settings.count = kept;
 }
 
 static void set_options(Tester *t) {
     Ensue *engine = t->engine;
-    uint64_t rows = MAX_EXTRA_ROWS;
-    EACH (setting, t->home->options.compiling.settings) {
-        ensue_option(engine, "set",
-                     arena_format(&t->arena, "%.*s=%s", (int)setting->name.length,
-                                  setting->name.bytes, setting->value.bytes));
-    }
-    EACH (flag, t->home->options.input_flags) {
+    EACH (flag, engine_options(t->home)->input_flags) {
         if (is_about_values(flag->name)) {
             ensue_option(engine, flag->name.bytes, flag->value.bytes);
         }
@@ -97,12 +97,11 @@ static void set_options(Tester *t) {
     if (t->test->until) {
         ensue_option(engine, "until", t->test->until);
     }
+    t->row_limit = MAX_EXTRA_ROWS;
     EACH (difference, t->differences) {
-        ensue_option(engine, "emit", difference->rule.bytes);
-        rows += difference->expected.length;
+        t->row_limit += difference->expected.length;
     }
-    engine->options.row_limit = rows;
-    engine->cx.limit = t->cx->limit;
+    ensue_option(engine, "limit", arena_format(&t->arena, "%" PRIu64, t->row_limit));
 }
 
 static void add_inputs(Tester *t) {
@@ -126,7 +125,17 @@ static void add_inputs(Tester *t) {
     }
 }
 
-static void begin_run(Tester *t) {
+static void take_rules(Ensue *engine, const Arguments *arguments) {
+    Tester *t = arguments->place;
+    engine_adopt_rules(engine, t->home, &t->program);
+    if (arguments->flag) {
+        t->profile = profile_attach(engine);
+    } else {
+        engine_observe(engine, (Observer){t, .row = take_row});
+    }
+}
+
+static void begin_run(Tester *t, bool is_profiled) {
     end_run(t);
     t->engine = ensue_create(&(EnsueHost){.user = t,
                                           .notice = take_notice,
@@ -135,13 +144,13 @@ static void begin_run(Tester *t) {
     if (!t->engine) {
         fail(t->cx, FAILURE_MEMORY, "out of memory");
     }
+    engine_context(t->engine)->limit = t->cx->limit;
+    engine_context(t->engine)->hash_seed = t->cx->hash_seed;
     set_options(t);
+    engine_call(t->engine, take_rules, (Arguments){.flag = is_profiled, .place = t});
 }
 
 static EnsueStatus finish_run(Tester *t) {
-    const SourceText *source = &t->home->source;
-    ensue_compile(t->engine, source->name, source->text.bytes, source->text.length);
-    drop_file_settings(&t->engine->program);
     add_inputs(t);
     EnsueRequest request;
     EnsueStatus status;
@@ -163,21 +172,22 @@ static const char *key_of_row(Tester *t, const Rule *rule, Value row) {
         if (!part) {
             return NULL;
         }
-        Text text = as_text(&t->home->ev, *part);
+        Text text = as_text(t->ev, *part);
         key = arena_format(&t->arena, "%s%s%.*s", key ? key : "", key ? "," : "", (int)text.length,
                            text.bytes);
     }
     return key;
 }
 
-typedef struct Findings {
+typedef struct TestFindings {
+    Profile *profile;
     uint32_t rule;
     const char *text;
-} Findings;
+} TestFindings;
 
 /* If the rule got nothing from one above it, the story is that one's. */
 static void write_profile(Profile *profile, void *user) {
-    Findings *findings = user;
+    TestFindings *findings = user;
     Buffer out = buffer_make(&profile->cx);
     for (uint32_t number = findings->rule; profile->runtime && number != NO_RULE;) {
         RuleProfile *rule = &profile->rules[number];
@@ -200,9 +210,14 @@ static void write_profile(Profile *profile, void *user) {
     findings->text = buffer_string(&out);
 }
 
+static void find_cause(Ensue *engine, const Arguments *arguments) {
+    (void)engine;
+    TestFindings *findings = arguments->place;
+    profile_call(findings->profile, write_profile, findings);
+}
+
 static void explain_difference(Tester *t, const Difference *difference, uint32_t rule) {
-    begin_run(t);
-    t->profile = profile_attach(t->engine, 0);
+    begin_run(t, true);
     if (!t->profile) {
         fail(t->cx, FAILURE_MEMORY, "out of memory");
     }
@@ -211,17 +226,16 @@ static void explain_difference(Tester *t, const Difference *difference, uint32_t
         Value row = difference->expected.items[difference->first_wrong];
         const Value *time = pairs_find(row, value_text(text_of("_time")));
         t->profile->wanted_key = key_of_row(t, &t->program.rules.items[rule], row);
-        t->profile->wanted_time =
-            time ? arena_copy(&t->arena, as_text(&t->home->ev, *time)).bytes : NULL;
+        t->profile->wanted_time = time ? arena_copy(&t->arena, as_text(t->ev, *time)).bytes : NULL;
     }
     finish_run(t);
-    Findings findings = {rule, ""};
-    profile_call(t->profile, write_profile, &findings);
+    TestFindings findings = {t->profile, rule, ""};
+    engine_attempt(t->engine, find_cause, (Arguments){.place = &findings});
     say(&t->out, findings.text);
 }
 
 static void write_heading(Tester *t, const char *verdict) {
-    const SourceText *source = &t->home->source;
+    const SourceText *source = engine_source(t->home);
     size_t line = 1;
     for (uint32_t i = 0; i < t->test->offset; i++) {
         line += source->text.bytes[i] == '\n';
@@ -258,8 +272,8 @@ static bool run_test(Tester *t) {
                    (Difference){t->program.stream_names.items[expected->stream], expected->rows,
                                 .lines = buffer_make(t->cx)});
     }
-    begin_run(t);
-    observers_add(&t->engine->cx, &t->engine->observers, (Observer){.user = t, .row = take_row});
+    choose_rows(t);
+    begin_run(t, false);
     if (finish_run(t) != ENSUE_OK) {
         take_notice(t, ensue_message(t->engine));
         write_heading(t, "failed");
@@ -268,13 +282,13 @@ static bool run_test(Tester *t) {
     bool has_passed = true;
     uint64_t rows = 0;
     EACH (difference, t->differences) {
-        difference_end(difference, &t->home->ev);
+        difference_end(difference, t->ev);
         has_passed &= difference->wrong_count == 0;
         rows += difference->row_count;
     }
     if (!has_passed) {
         write_heading(t, "failed");
-        write_differences(t, rows == t->engine->options.row_limit);
+        write_differences(t, rows == t->row_limit);
     } else if (text_find(buffer_text(&t->notices), text_of("did you mean"))) {
         /* A test need not give every field, but it can pass because one is misspelt. */
         write_heading(t, "passed, with a warning");
@@ -283,31 +297,40 @@ static bool run_test(Tester *t) {
     return has_passed;
 }
 
-static void run_all(Ensue *home, TestOutcome *outcome) {
-    Context *cx = &home->cx;
+static void run_all(Ensue *home, const Arguments *arguments) {
+    EnsueTests *tests = arguments->place;
+    Context *cx = engine_context(home);
+    engine_compile(home, arguments->name, (Text){arguments->text, arguments->length}, true);
+    const Program *program = engine_program(home);
     Tester *t = NEW(cx, Tester);
-    *t = (Tester){home, cx, .arena = arena_make(cx), .notices = buffer_make(cx),
+    *t = (Tester){home,
+                  cx,
+                  engine_evaluator(home),
+                  *program,
+                  .arena = arena_make(cx),
+                  .notices = buffer_make(cx),
                   .out = buffer_make(cx)};
     *context_on_destroy(cx, end_run) = t;
-    CompileOptions options = home->options.compiling;
-    options.keeps_tests = true;
-    cx->notice = NULL;
-    home->ev.program = &t->program;
-    compile_again(&t->program, &home->program, &home->source, options, &home->ev);
-    EACH (test, t->program.tests) {
+    memset(&t->program.rules, 0, sizeof t->program.rules);
+    memset(&t->program.settings, 0, sizeof t->program.settings);
+    EACH (setting, program->settings) {
+        if (is_about_values(setting->option)) {
+            ARRAY_PUSH(cx, t->program.settings, *setting);
+        }
+    }
+    EACH (test, program->tests) {
         t->test = test;
         bool has_passed = run_test(t);
-        ++*(has_passed ? &outcome->passed : &outcome->failed);
+        ++*(has_passed ? &tests->passed : &tests->failed);
         say(&t->out, has_passed ? "" : "\n");
         end_run(t);
     }
-    outcome->text = buffer_string(&t->out);
+    tests->text = buffer_string(&t->out);
+    fail(cx, FAILURE_ENOUGH, "all tests have run");
 }
 
-EnsueStatus run_tests(Ensue *engine, TestOutcome *outcome) {
-    *outcome = (TestOutcome){.text = ""};
-    ATTEMPT(&engine->cx, run_all(engine, outcome));
-    return engine->cx.failure == FAILURE_NONE    ? ENSUE_OK
-           : engine->cx.failure == FAILURE_USAGE ? ENSUE_REFUSED
-                                                 : ENSUE_FAILED;
+EnsueStatus ensue_test(Ensue *engine, const char *name, const char *text, size_t length,
+                       EnsueTests *tests) {
+    *tests = (EnsueTests){.text = ""};
+    return engine_call(engine, run_all, (Arguments){name, text, length, .place = tests});
 }

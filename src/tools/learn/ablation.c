@@ -50,9 +50,10 @@ static void end_part(Ablation *ablation) {
         notify(cx, "warning: the rules could not be measured without %s: %s",
                SHOWN(buffer_text(&ablation->text)), fault);
     } else {
-        LearnPart part = {arena_copy(&trainer->engine->arena, buffer_text(&ablation->text)).bytes,
-                          marks_score(cx, &trainer->model.training.marks_to_score, &detections,
-                                      trainer->held_out_from, NULL)};
+        LearnPart part = {
+            arena_copy(engine_arena(trainer->engine), buffer_text(&ablation->text)).bytes,
+            marks_score(cx, &trainer->model.training.marks_to_score, &detections,
+                        trainer->held_out_from, NULL)};
         ARRAY_PUSH(cx, ablation->all, part);
     }
     ARRAY_FREE(cx, detections);

@@ -58,7 +58,7 @@ static const char *key_shown(const Trainer *trainer, uint32_t key) {
         print_plain(&out, cell_value(&trainer->history->symbols, load_64(cells.bytes + at)),
                     &trainer->time_style);
     }
-    const char *shown = arena_copy(&trainer->engine->arena, buffer_text(&out)).bytes;
+    const char *shown = arena_copy(engine_arena(trainer->engine), buffer_text(&out)).bytes;
     buffer_destroy(&out);
     return shown;
 }

@@ -1,169 +1,125 @@
-/* The calls of learner.h. */
+/* The calls of ensue.h for learning and scoring. */
+#include "base/digits.h"
 #include "tools/learn/scorer.h"
 #include "tools/learn/trainer.h"
 
-#include <stdio.h>
+#include <assert.h>
+#include <inttypes.h>
 
 /* Inputs with no name and no type are this stream. */
-const char learner_reading_rules[] = "STREAM \"(history)\" = FROM events";
+static const char reading_rules[] = "STREAM \"(history)\" = FROM events";
 
-struct Learner {
-    Ensue *engine;
-    LearnPurpose purpose;
+typedef struct Learner {
+    Task task;
+    bool only_scores;
     LearnSettings settings;
     Feed feed;
-    bool is_open, is_read;
     History history;
     Trainer trainer;
+    LearnResult result;
     Scorer scorer;
-};
+} Learner;
 
-/* What a call was given. */
-typedef struct Call {
-    Learner *learner;
-    const char *name, *value;
-    EnsueRequest *request;
-    LearnResult *result;
-    LearnScore *score;
-} Call;
-
-static EnsueStatus attempt(Ensue *engine, void (*action)(Ensue *, Call *), Call *call) {
-    Context *cx = &engine->cx;
-    if (engine->is_done) {
-        return engine->status;
-    }
-    ATTEMPT(cx, action(engine, call));
-    if (cx->failure != FAILURE_NONE) {
-        engine->is_done = true;
-        engine->status = cx->failure == FAILURE_USAGE ? ENSUE_REFUSED : ENSUE_FAILED;
-    }
-    if (engine->is_done && cx->failure == FAILURE_MEMORY) {
-        snprintf(cx->message, sizeof cx->message,
-                 "out of memory for the history; give less of it, or raise --max-memory");
-    }
-    return engine->status;
+static void prepare(void *user) {
+    Learner *learner = user;
+    engine_want_whole_records(learner->feed.engine);
 }
 
-static void create(Ensue *engine, Call *call) {
-    call->learner = NEW(&engine->cx, Learner);
-    call->learner->engine = engine;
-}
-
-Learner *learner_create(Ensue *engine, LearnPurpose purpose) {
-    Call call = {0};
-    if (attempt(engine, create, &call) != ENSUE_OK || !call.learner) {
-        return NULL;
-    }
-    call.learner->purpose = purpose;
-    return call.learner;
-}
-
-bool learner_has_option(const char *name) {
-    return learn_option_named(name) != NO_LEARN_OPTION;
-}
-
-const char *learner_option_like(const char *name) {
-    Suggestion suggestion = {.wrong = text_of(name)};
-    for (LearnOption option = 0; option < NO_LEARN_OPTION; option++) {
-        suggestion_offer(&suggestion, text_of(learn_option_names[option]));
-    }
-    return suggestion.best.bytes;
-}
-
-static void require(Ensue *engine, bool is_in_order) {
-    if (!is_in_order) {
-        fail(&engine->cx, FAILURE_USAGE,
-             "the order of calls is rules, inputs, the learner's options, reading, and then "
-             "learning or scoring, whichever the learner was made for");
-    }
-}
-
-static void set_option(Ensue *engine, Call *call) {
-    LearnOption option = learn_option_named(call->name);
-    require(engine, !call->learner->is_open);
-    if (option == NO_LEARN_OPTION) {
-        fail(&engine->cx, FAILURE_USAGE, "there is no option --%s", SHOWN(text_of(call->name)));
-    }
-    const char **given = &call->learner->settings.given[option];
-    if (*given || !call->value) {
-        fail(&engine->cx, FAILURE_USAGE, "--%s %s", call->name,
-             call->value ? "is given twice" : "needs a value");
-    }
-    *given = arena_copy(&engine->arena, text_of(call->value)).bytes;
-}
-
-EnsueStatus learner_option(Learner *learner, const char *name, const char *value) {
-    return attempt(learner->engine, set_option, &(Call){learner, name, .value = value});
-}
-
-static void open_learner(Ensue *engine, Learner *learner) {
-    require(engine, engine->source.name && !engine->bindings.are_made);
-    learn_settings_complete(&learner->settings, learner->purpose == PURPOSE_SCORE, &engine->arena);
-    feed_open(&learner->feed, engine, &learner->settings);
-    learner->history = history_make(&engine->cx);
-    scorer_init(&learner->scorer, &learner->feed);
-    learner->is_open = true;
-}
-
-static void read_on(Ensue *engine, Call *call) {
-    Learner *learner = call->learner;
-    if (!learner->is_open) {
-        open_learner(engine, learner);
-    }
-    FedEvent event;
-    Readiness readiness;
-    while ((readiness = feed_next(&learner->feed, &event)) == INPUT_READY) {
-        if (learner->purpose == PURPOSE_SCORE) {
-            scorer_add(&learner->scorer, &event);
-        } else {
+static void take_batch(void *user, const Batch *batch) {
+    Learner *learner = user;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        FedEvent event = feed_event(&learner->feed, batch, row);
+        if (!learner->only_scores) {
             history_add(&learner->history, &event);
+        } else if (event.is_mark) {
+            scorer_add_mark(&learner->scorer, &event);
         }
     }
-    if (readiness == INPUT_NEEDS_BYTES) {
-        call->request->input = engine->merge.waited_for->number;
-        call->request->room = reader_room(&engine->merge.waited_for->reader, &call->request->size);
-        return;
-    }
-    engine->merge.waited_for = NULL;
-    learner->is_read = true;
-    if (engine->rejects.count > 0) {
-        report_set_aside(engine);
-    }
-    feed_check_marks(&learner->feed);
 }
 
-EnsueStatus learner_read(Learner *learner, EnsueRequest *request) {
-    EnsueStatus status = attempt(learner->engine, read_on, &(Call){learner, .request = request});
-    return status != ENSUE_OK                   ? status
-           : !learner->is_read                  ? ENSUE_NEEDS_INPUT
-           : learner->engine->rejects.count > 0 ? ENSUE_SET_ASIDE
-                                                : ENSUE_OK;
-}
-
-static void learn(Ensue *engine, Call *call) {
-    Learner *learner = call->learner;
+static void learn(Ensue *engine, Task *task) {
+    Learner *learner = *engine_tool(engine, TOOL_LEARN);
     Trainer *trainer = &learner->trainer;
-    require(engine, learner->is_read && learner->purpose == PURPOSE_LEARN && !trainer->engine);
-    *trainer = (Trainer){engine, &learner->history, &learner->settings, trainer->progress,
-                         .time_style = feed_time_style(&learner->feed)};
+    feed_check_marks(&learner->feed);
+    *trainer = (Trainer){engine, &learner->history, &learner->settings,
+                         .time_style = engine_evaluator(engine)->time_style};
     history_close(&learner->history, &learner->feed);
     train_model(trainer);
-    gather_findings(trainer, call->result);
-    write_rule_file(trainer, call->result);
+    gather_findings(trainer, &learner->result);
+    write_rule_file(trainer, &learner->result);
+    task->summary = learner->result.summary;
+    task->file = learner->result.file;
 }
 
-EnsueStatus learner_learn(Learner *learner, LearnProgress progress, LearnResult *result) {
-    learner->trainer.progress = progress;
-    return attempt(learner->engine, learn, &(Call){learner, .result = result});
+static Shown digits_shown(double real) {
+    Shown shown = {""};
+    digits_of_real(real, shown.string);
+    return shown;
 }
 
-static void finish_score(Ensue *engine, Call *call) {
-    Learner *learner = call->learner;
-    require(engine, learner->is_read && learner->purpose == PURPOSE_SCORE);
-    learner->is_read = false;
-    *call->score = scorer_finish(&learner->scorer);
+static void write_score(Ensue *engine, Task *task) {
+    Learner *learner = *engine_tool(engine, TOOL_LEARN);
+    feed_check_marks(&learner->feed);
+    LearnScore score = scorer_finish(&learner->scorer);
+    task->summary = arena_format(engine_arena(engine),
+                                 "%" PRIu64 " of %" PRIu64 " detections were right, and %" PRIu64
+                                 " of %" PRIu64 " marks found",
+                                 score.right, score.detections, score.found, score.marks);
+    task->file =
+        arena_format(engine_arena(engine),
+                     "{\"precision\":%s,\"recall\":%s,\"f1\":%s,\"detections\":%" PRIu64
+                     ",\"marks\":%" PRIu64 "}\n",
+                     digits_shown(score.precision).string, digits_shown(score.recall).string,
+                     digits_shown(score.f1).string, score.detections, score.marks);
 }
 
-EnsueStatus learner_score(Learner *learner, LearnScore *score) {
-    return attempt(learner->engine, finish_score, &(Call){learner, .score = score});
+static Learner *attach(Ensue *engine, EnsueCommand command, const char *const *settings) {
+    Learner *learner = NEW(engine_context(engine), Learner);
+    learner->only_scores = command == ENSUE_SCORE;
+    learner->task = (Task){learner->only_scores ? write_score : learn,
+                           "out of memory for the history; give less of it, or raise --max-memory",
+                           .takes_any_stream = !learner->only_scores};
+    engine_take_task(engine, &learner->task);
+    for (const Setting *setting = options_read_settings(engine, command, settings);
+         setting->name.bytes; setting++) {
+        LearnOption option = learn_option_named(setting->name.bytes);
+        assert(option != NO_LEARN_OPTION);
+        learner->settings.given[option] = setting->value.bytes;
+    }
+    learn_settings_complete(&learner->settings, learner->only_scores, engine_arena(engine));
+    feed_open(&learner->feed, engine, &learner->settings);
+    engine_observe(engine, (Observer){learner, take_batch, .prepare = prepare});
+    *engine_tool(engine, TOOL_LEARN) = learner;
+    return learner;
+}
+
+static void begin_learning(Ensue *engine, const Arguments *arguments) {
+    engine_compile(engine, "learn", text_of(reading_rules), false);
+    Learner *learner = attach(engine, ENSUE_LEARN, arguments->given);
+    learner->history = history_make(engine_context(engine));
+}
+
+EnsueStatus ensue_learn(Ensue *engine, const char *const *settings) {
+    return engine_call(engine, begin_learning, (Arguments){.given = settings});
+}
+
+static void begin_scoring(Ensue *engine, const Arguments *arguments) {
+    const RunOptions *options = engine_options(engine);
+    engine_require(engine, engine_source(engine)->name);
+    if (options->compiling.only_counts || options->row_limit != UINT64_MAX) {
+        fail(engine_context(engine), FAILURE_USAGE,
+             "a score takes every row, so it goes with neither --count nor --limit");
+    }
+    Learner *learner = attach(engine, ENSUE_SCORE, arguments->given);
+    scorer_init(&learner->scorer, &learner->feed);
+    engine_observe(engine, (Observer){&learner->scorer.detector, .row = detector_take_row});
+}
+
+EnsueStatus ensue_score(Ensue *engine, const char *const *settings) {
+    return engine_call(engine, begin_scoring, (Arguments){.given = settings});
+}
+
+const LearnResult *learner_result(Ensue *engine) {
+    const Learner *learner = *engine_tool(engine, TOOL_LEARN);
+    return learner && !learner->only_scores && learner->task.file ? &learner->result : NULL;
 }

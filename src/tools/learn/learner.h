@@ -1,23 +1,11 @@
-/* Learns rules from labelled history, or scores an engine's rules against it. A learner lives in an
- * engine, which reads the inputs for it, and is freed with that engine. The order of calls is
- *
- *   ensue_create, ensue_option..., ensue_compile, ensue_add_input...,
- *   learner_create, learner_option...,
- *   learner_read and ensue_supply in turn while learner_read gives ENSUE_NEEDS_INPUT,
- *   learner_learn or learner_score, ensue_destroy.
- *
- * To learn, the engine compiles `learner_reading_rules`; to score, the rules in question. After a
- * call has failed, ensue_message says why, and only ensue_destroy is left. */
+/* What learning and scoring find. A learner lives in an engine, and observes its run over a history
+ * with marks. */
 #ifndef TOOLS_LEARN_LEARNER_H
 #define TOOLS_LEARN_LEARNER_H
 
 #include "ensue.h"
 
 #include <stdint.h>
-
-typedef struct Learner Learner;
-
-typedef enum LearnPurpose { PURPOSE_LEARN, PURPOSE_SCORE } LearnPurpose;
 
 typedef struct LearnScore {
     double precision, recall, f1; /* 0 where there is nothing to divide by */
@@ -65,27 +53,7 @@ typedef struct LearnResult {
     size_t part_count, gain_count, window_count, outcome_count;
 } LearnResult;
 
-/* Told often what the search is at. `say` may be null. */
-typedef struct LearnProgress {
-    void (*say)(void *user, const char *line);
-    void *user;
-} LearnProgress;
-
-extern const char learner_reading_rules[];
-
-/* Null if there is no memory. */
-Learner *learner_create(Ensue *engine, LearnPurpose purpose);
-
-/* Each of the learner's options takes a value. */
-bool learner_has_option(const char *name);
-const char *learner_option_like(const char *name); /* what a slip may have meant, or null */
-EnsueStatus learner_option(Learner *learner, const char *name, const char *value);
-
-/* As ensue_run. */
-EnsueStatus learner_read(Learner *learner, EnsueRequest *request);
-
-/* What these give lasts as long as the engine. Finding no rule is ENSUE_FAILED. */
-EnsueStatus learner_learn(Learner *learner, LearnProgress progress, LearnResult *result);
-EnsueStatus learner_score(Learner *learner, LearnScore *score);
+/* Null unless the engine has concluded rules. */
+const LearnResult *learner_result(Ensue *engine);
 
 #endif

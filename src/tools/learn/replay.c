@@ -5,19 +5,28 @@
 #include "tools/learn/trainer.h"
 
 /* How a stream of the history enters the plan. */
-typedef struct Route {
+typedef struct StreamRoute {
     uint32_t stream;   /* or NO_STREAM */
     uint32_t *columns; /* for each of the program's fields */
-} Route;
+} StreamRoute;
 
-static Route *make_routes(const History *history, Ensue *engine) {
-    const Program *program = &engine->program;
-    Route *routes = NEW_ARRAY(&engine->cx, Route, history->stream_infos.count);
+typedef struct Replay {
+    Text rules;
+    const History *history;
+    Time from;
+    Detector *detector;
+} Replay;
+
+static StreamRoute *make_routes(const History *history, Ensue *engine) {
+    const Program *program = engine_program(engine);
+    StreamRoute *routes =
+        NEW_ARRAY(engine_context(engine), StreamRoute, history->stream_infos.count);
     for (uint32_t stream = 0; stream < history->stream_infos.count; stream++) {
-        Route *route = &routes[stream];
-        route->stream =
-            names_find(&engine->cx, &program->stream_names, history->streams.items[stream]);
-        route->columns = NEW_ARRAY(&engine->cx, uint32_t, program->projection.fields.count);
+        StreamRoute *route = &routes[stream];
+        route->stream = names_find(engine_context(engine), &program->stream_names,
+                                   history->streams.items[stream]);
+        route->columns =
+            NEW_ARRAY(engine_context(engine), uint32_t, program->projection.fields.count);
         for (uint32_t field = 1; field < program->projection.fields.count; field++) {
             route->columns[field] =
                 history_column(history, stream, program->projection.fields.items[field]);
@@ -28,11 +37,12 @@ static Route *make_routes(const History *history, Ensue *engine) {
 
 static void push_history(const History *history, Ensue *engine, Runtime *runtime, Time from) {
     static const Value no_pairs[1];
-    const Route *routes = make_routes(history, engine);
-    Batch batch = batch_make(&engine->cx, engine->program.projection.fields.count);
+    const StreamRoute *routes = make_routes(history, engine);
+    Batch batch =
+        batch_make(engine_context(engine), engine_program(engine)->projection.fields.count);
     batch.is_one_stream = false;
     EACH (event, history->events) {
-        const Route *route = &routes[event->stream];
+        const StreamRoute *route = &routes[event->stream];
         if (event->time < from || route->stream == NO_STREAM) {
             continue;
         }
@@ -54,15 +64,12 @@ static void push_history(const History *history, Ensue *engine, Runtime *runtime
     runtime_finish(runtime);
 }
 
-static bool run_trapped(const History *history, Ensue *engine, Detector *detector, Time from) {
-    jmp_buf trap;
-    engine->cx.trap = &trap;
-    if (setjmp(trap)) {
-        return false;
-    }
-    push_history(history, engine, detector_start(detector), from);
-    engine->cx.trap = NULL;
-    return true;
+static void run_rules(Ensue *engine, const Arguments *arguments) {
+    const Replay *replay = arguments->given;
+    RowSink sink = {.take = detector_take_row, .user = replay->detector, .limit = UINT64_MAX};
+    engine_compile(engine, "the learned rules", replay->rules, false);
+    push_history(replay->history, engine, runtime_create(engine_evaluator(engine), sink),
+                 replay->from);
 }
 
 static void release_engine(void *engine) {
@@ -78,19 +85,20 @@ const char *replay_history(Trainer *trainer, const RuleSet *rule_set, Time from,
     write_rules(&rules, trainer->history, rule_set, training->key_fields);
     trainer->replaying =
         trainer->replaying ? trainer->replaying : context_on_destroy(cx, release_engine);
-    Ensue *engine = *trainer->replaying = ensue_create(
-        &(EnsueHost){.user = cx->user, .reallocate = trainer->engine->host.reallocate});
+    Ensue *engine = *trainer->replaying =
+        ensue_create(&(EnsueHost){.user = cx->user, .reallocate = cx->reallocate});
     if (!engine) {
         fail(cx, FAILURE_MEMORY, "out of memory");
     }
-    engine->cx.limit = cx->limit - MIN(cx->reserved, cx->limit);
-    Detector detector = {&engine->ev, training->marks_have_key ? training->key_fields : &no_key,
+    engine_context(engine)->limit = cx->limit - MIN(cx->reserved, cx->limit);
+    Detector detector = {engine_evaluator(engine),
+                         training->marks_have_key ? training->key_fields : &no_key,
                          &trainer->history->symbols, .keys = &training->keys};
-    bool has_run =
-        ensue_compile(engine, "the learned rules", rules.bytes, rules.length) == ENSUE_OK &&
-        run_trapped(trainer->history, engine, &detector, from);
+    Replay replay = {buffer_text(&rules), trainer->history, from, &detector};
+    bool has_run = engine_attempt(engine, run_rules, (Arguments){.given = &replay}) == ENSUE_OK;
     const char *fault =
-        has_run ? NULL : arena_copy(&trainer->engine->arena, text_of(ensue_message(engine))).bytes;
+        has_run ? NULL
+                : arena_copy(engine_arena(trainer->engine), text_of(ensue_message(engine))).bytes;
     ensue_destroy(engine);
     *trainer->replaying = NULL;
     buffer_destroy(&rules);

@@ -44,7 +44,7 @@ static void write_score(Buffer *out, LearnScore score, const char *what) {
 }
 
 static void write_figures(Buffer *out, const Trainer *trainer, const LearnResult *result) {
-    Arena *arena = &trainer->engine->arena;
+    Arena *arena = engine_arena(trainer->engine);
     buffer_append(out, text_of("--\n-- precision  recall     F1  detections\n"));
     write_score(out, result->whole,
                 arena_format(arena, "the whole history, with %llu mark%s",
@@ -62,9 +62,9 @@ static void write_figures(Buffer *out, const Trainer *trainer, const LearnResult
 /* The engine has kept the flags that are about inputs. Of two with one name, the last holds. */
 static void write_input(Buffer *out, const Ensue *engine) {
     const char *separator = "INPUT (";
-    EACH (flag, engine->options.input_flags) {
+    EACH (flag, engine_options(engine)->input_flags) {
         bool is_overridden = false;
-        EACH (other, engine->options.input_flags) {
+        EACH (other, engine_options(engine)->input_flags) {
             is_overridden |= other > flag && text_equal(other->name, flag->name);
         }
         if (is_overridden) {
@@ -82,7 +82,7 @@ static void write_input(Buffer *out, const Ensue *engine) {
         }
         separator = ", ";
     }
-    buffer_append(out, text_of(engine->options.input_flags.count > 0 ? ");\n\n" : ""));
+    buffer_append(out, text_of(engine_options(engine)->input_flags.count > 0 ? ");\n\n" : ""));
 }
 
 void write_rule_file(const Trainer *trainer, LearnResult *result) {
@@ -101,7 +101,7 @@ void write_rule_file(const Trainer *trainer, LearnResult *result) {
     result->file = buffer_string(&file);
 
     result->summary = arena_format(
-        &trainer->engine->arena,
+        engine_arena(trainer->engine),
         "%u events, %u marks, %u rule%s; held out, precision %.3f and recall %.3f",
         trainer->history->events.count, trainer->history->marks.count, model->rule_set.count,
         plural(model->rule_set.count), result->held_out.precision, result->held_out.recall);

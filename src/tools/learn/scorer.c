@@ -20,7 +20,7 @@ static bool find_key_field(Value row, Text path, Arena *arena, Value *value) {
     return value->kind != VALUE_NULL;
 }
 
-static void take_detection(void *user, const Stamp *stamp, Value row) {
+void detector_take_row(void *user, const Stamp *stamp, Value row) {
     Detector *detector = user;
     Context *cx = detector->symbols->arena.cx;
     Arena *arena = &detector->ev->arena;
@@ -43,31 +43,16 @@ static void take_detection(void *user, const Stamp *stamp, Value row) {
     ARRAY_PUSH(cx, detector->detections, (Occurrence){stamp->time, key});
 }
 
-Runtime *detector_start(Detector *detector) {
-    return runtime_create(detector->ev, (RowSink){.take = take_detection,
-                                                  .user = detector,
-
-                                                  .limit = UINT64_MAX});
-}
-
 void scorer_init(Scorer *scorer, Feed *feed) {
     const LearnSettings *settings = feed->settings;
-    *scorer = (Scorer){feed, symbols_make(&feed->engine->cx),
+    *scorer = (Scorer){feed, symbols_make(engine_context(feed->engine)),
                        .marks = {.lead = settings->lead, .tolerance = settings->tolerance}};
-    scorer->detector =
-        (Detector){&feed->engine->ev, &settings->by, &scorer->symbols, .keys = &scorer->keys};
+    scorer->detector = (Detector){engine_evaluator(feed->engine), &settings->by, &scorer->symbols,
+                                  .keys = &scorer->keys};
 }
 
-static void start_running(Scorer *scorer) {
-    Ensue *engine = scorer->feed->engine;
-    check_fields(engine, false);
-    engine->ev.time_style = feed_time_style(scorer->feed);
-    engine->merge.batch = batch_make(&engine->cx, engine->program.projection.fields.count);
-    engine->runtime = detector_start(&scorer->detector);
-}
-
-static void add_mark(Scorer *scorer, const FedEvent *event) {
-    Context *cx = &scorer->feed->engine->cx;
+void scorer_add_mark(Scorer *scorer, const FedEvent *event) {
+    Context *cx = engine_context(scorer->feed->engine);
     const Names *by = scorer->detector.by;
     HistoryCell cells[MAX_KEY_FIELDS];
     for (uint32_t i = 0; i < by->count; i++) {
@@ -79,36 +64,20 @@ static void add_mark(Scorer *scorer, const FedEvent *event) {
     ARRAY_PUSH(cx, scorer->marks.all, (Occurrence){event->time, key});
 }
 
-void scorer_add(Scorer *scorer, const FedEvent *event) {
-    Ensue *engine = scorer->feed->engine;
-    Batch *merged = &engine->merge.batch;
-    if (!engine->runtime) {
-        start_running(scorer);
-    }
-    if (event->is_mark) {
-        add_mark(scorer, event);
-    }
-    batch_copy_row(merged, merged->count++, event->input->cursor.batch, event->row);
-    if (event->ends_batch || merged->count == merged->capacity) {
-        runtime_push(engine->runtime, merged);
-        merged->count = 0;
-    }
-}
-
 static Time scored_from(Scorer *scorer) {
     Ensue *engine = scorer->feed->engine;
     const char *given = scorer->feed->settings->given[LEARN_FROM];
-    const TimeStyle *style = &engine->ev.time_style;
+    const TimeStyle *style = &engine_evaluator(engine)->time_style;
     Time from = TIME_MIN;
     if (!given) {
         return from;
     }
-    Value number = number_from_text(text_of(given), &engine->arena);
+    Value number = number_from_text(text_of(given), engine_arena(engine));
     if (number.kind != VALUE_NULL
             ? !number_to_time(number, style->unit ? style->unit : SECOND, &from)
             : time_read(text_of(given), &(TimeSpelling){.zone = style->zone, .previous = TIME_MIN},
                         &from) != TIME_READ) {
-        fail(&engine->cx, FAILURE_USAGE,
+        fail(engine_context(engine), FAILURE_USAGE,
              "--from takes a number in the input's unit of time, or an ISO 8601 time, not '%s'",
              SHOWN(text_of(given)));
     }
@@ -129,15 +98,9 @@ void check_keyless_marks(Context *cx, const LearnSettings *settings, uint64_t ke
 
 LearnScore scorer_finish(Scorer *scorer) {
     Ensue *engine = scorer->feed->engine;
-    if (engine->options.until) {
-        runtime_advance(engine->runtime, options_until(engine));
-    }
-    runtime_finish(engine->runtime);
-    check_fields(engine, true);
-    check_streams_at_end(engine);
-    check_keyless_marks(&engine->cx, scorer->feed->settings, scorer->keyless_count,
+    check_keyless_marks(engine_context(engine), scorer->feed->settings, scorer->keyless_count,
                         scorer->marks.all.count);
     marks_sort(&scorer->marks);
-    return marks_score(&engine->cx, &scorer->marks, &scorer->detector.detections,
+    return marks_score(engine_context(engine), &scorer->marks, &scorer->detector.detections,
                        scored_from(scorer), NULL);
 }

@@ -1,4 +1,4 @@
-/* Runs an engine's rules over a feed, and keeps their detections and the marks. */
+/* Keeps the detections of an engine's rules, and the marks of its feed. */
 #ifndef TOOLS_LEARN_SCORER_H
 #define TOOLS_LEARN_SCORER_H
 
@@ -14,7 +14,7 @@ typedef struct Detector {
     Occurrences detections; /* in the symbols' context */
 } Detector;
 
-Runtime *detector_start(Detector *detector);
+void detector_take_row(void *user, const Stamp *stamp, Value row); /* `user` is the detector */
 
 typedef struct Scorer {
     Feed *feed;
@@ -26,7 +26,7 @@ typedef struct Scorer {
 } Scorer;
 
 void scorer_init(Scorer *scorer, Feed *feed);
-void scorer_add(Scorer *scorer, const FedEvent *event);
+void scorer_add_mark(Scorer *scorer, const FedEvent *event);
 LearnScore scorer_finish(Scorer *scorer);
 
 /* Warns of marks that have no key, and fails if none has one. */

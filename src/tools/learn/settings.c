@@ -75,12 +75,6 @@ static void read_without(LearnSettings *settings, Context *cx) {
 void learn_settings_complete(LearnSettings *settings, bool only_scores, Arena *arena) {
     Context *cx = arena->cx;
     const char *command = only_scores ? "score" : "learn";
-    for (LearnOption option = LEARN_FROM; option < NO_LEARN_OPTION; option++) {
-        if (settings->given[option] && only_scores != (option == LEARN_FROM)) {
-            fail(cx, FAILURE_USAGE, "--%s has no use in %s; see 'ensue %s --help'",
-                 learn_option_names[option], command, command);
-        }
-    }
     if (!settings->given[LEARN_TARGET] == !settings->given[LEARN_LABEL]) {
         fail(cx, FAILURE_USAGE,
              "%s needs the marks of when the situation occurred: either --target STREAM or "

@@ -59,7 +59,7 @@ static Suspects find_suspects(const Trainer *trainer, const TrainingSet *trainin
 static void search_rules(const Trainer *trainer, Model *model) {
     RuleSearch search;
     search_init(&search, &model->training, trainer->settings);
-    search.progress = trainer->progress;
+    search.engine = trainer->engine;
     model->base_rate = search.base_rate;
     if (search.base_rate < highest_base_rate && model->training.count > 0) {
         double by_chance = 2 * search.base_rate / (1 + search.base_rate);

@@ -32,7 +32,6 @@ typedef struct Trainer {
     Ensue *engine;
     History *history;
     const LearnSettings *settings;
-    LearnProgress progress;
     TimeStyle time_style;
     Time held_out_from;
     Model model;
@@ -65,9 +64,7 @@ void gather_findings(Trainer *trainer, LearnResult *result);
 void write_rule_file(const Trainer *trainer, LearnResult *result);
 
 static inline void say_stage(const Trainer *trainer, const char *line) {
-    if (trainer->progress.say) {
-        trainer->progress.say(trainer->progress.user, line);
-    }
+    engine_show_progress(trainer->engine, line);
 }
 
 #endif

@@ -63,7 +63,6 @@ typedef struct Space {
 
 /* settings.c */
 MineOption mine_option_named(const char *name);
-void settings_offer_names(Suggestion *suggestion);
 void settings_complete(Settings *settings, const Program *program, Arena *arena);
 
 /* rules.c */

@@ -1,5 +1,5 @@
 /* Combines the logs' trends, and writes the reference file that load() reads. */
-#include "engine/engine.h"
+#include "engine/tool.h"
 #include "expr/function.h"
 #include "expr/functions/distance.h"
 #include "tools/mine/mine.h"

@@ -15,12 +15,6 @@ MineOption mine_option_named(const char *name) {
     return option;
 }
 
-void settings_offer_names(Suggestion *suggestion) {
-    for (MineOption option = 0; option < NO_MINE_OPTION; option++) {
-        suggestion_offer(suggestion, text_of(option_names[option]));
-    }
-}
-
 static void require(const Settings *settings, Context *cx, bool is_fit, MineOption option,
                     const char *expected) {
     const char *given = settings->given[option];

@@ -8,10 +8,10 @@
 /* Some panels are kept for keys that come later and have an alert. */
 enum { FIRST_PANELS = 12, MAX_PANELS = 16, MAX_PANELS_SHOWN = 3 };
 
-typedef struct Component {
+typedef struct PlottedComponent {
     Value name; /* a map's key, or a place in a list; null for a number */
     Trace trend, reference;
-} Component;
+} PlottedComponent;
 
 /* The plots of one key, or of all. */
 typedef struct Panel {
@@ -19,7 +19,7 @@ typedef struct Panel {
     const char *key;
     Trace distance, threshold, alerts;
     uint64_t alert_count;
-    Component components[MAX_COMPONENTS];
+    PlottedComponent components[MAX_COMPONENTS];
     uint32_t component_count;
     bool has_more_components;
 } Panel;
@@ -144,8 +144,8 @@ static void take_trend(Deviation *d, Panel *panel, Time time) {
     }
     note_components(d, panel, reference);
     note_components(d, panel, trend);
-    for (Component *part = panel->components; part < panel->components + panel->component_count;
-         part++) {
+    for (PlottedComponent *part = panel->components;
+         part < panel->components + panel->component_count; part++) {
         add_number(d, &part->trend, time, component_of(d, trend, part->name));
         add_number(d, &part->reference, time, component_of(d, reference, part->name));
     }
@@ -189,7 +189,7 @@ static const char *label_of(Deviation *d, const char *role, const Term *term) {
 }
 
 static void write_component(Deviation *d, Page *page, const Period *period, const Panel *panel,
-                            const Component *part) {
+                            const PlottedComponent *part) {
     Chart chart = {page, .y = NO_RANGE, .height = panel->component_count > 1 ? 90 : 150,
                    .period = period};
     range_include_trace(&chart.y, &part->trend);

@@ -1,5 +1,4 @@
 /* The report of learning: the rules, what the learner went by, and how they did when held out. */
-#include "engine/engine.h"
 #include "tools/report/chart.h"
 #include "tools/report/report.h"
 
@@ -171,8 +170,7 @@ static void write_errors(Page *page, const LearnResult *result) {
     page_add(page, "%s", shown > 0 ? "</table>\n" : "");
 }
 
-static void write_learning(Page *page, const void *data) {
-    const LearnResult *result = data;
+static void write_learning(Page *page, const LearnResult *result) {
     const Evaluator *ev = page->ev;
     page->ev->time_style = *result->time_style;
     for (uint32_t i = 0; i < MIN(ev->source_names.count, 3); i++) {
@@ -194,6 +192,8 @@ static void write_learning(Page *page, const void *data) {
     }
 }
 
-EnsueStatus learn_report_page(Ensue *engine, const LearnResult *result, const char **page) {
-    return page_write(&engine->ev, write_learning, result, page);
+const char *learn_report_page(Evaluator *ev, const LearnResult *result) {
+    Page page = page_make(ev);
+    write_learning(&page, result);
+    return page_close(&page);
 }

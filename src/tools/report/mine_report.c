@@ -251,8 +251,7 @@ static void write_union(Page *page, Value members) {
     page_add(page, "</pre>\n");
 }
 
-static void write_mining(Page *page, const void *data) {
-    const MineFindings *found = data;
+static void write_mining(Page *page, const MineFindings *found) {
     Sheet s = {page, found, .reference_count = MIN(found->references.length, MAX_REFERENCES_SHOWN),
                .stride = (found->log_count - 1) / MAX_LOGS_DRAWN + 1};
     Period order = {SECOND, found->log_count * SECOND, {.unit = SECOND}};
@@ -281,6 +280,8 @@ static void write_mining(Page *page, const void *data) {
     write_centroids(&s);
 }
 
-EnsueStatus mine_report_page(const MineResult *result, const char **page) {
-    return page_write(result->findings->ev, write_mining, result->findings, page);
+const char *mine_report_page(const MineFindings *findings) {
+    Page page = page_make(findings->ev);
+    write_mining(&page, findings);
+    return page_close(&page);
 }

@@ -113,23 +113,6 @@ const char *page_close(Page *page) {
     return buffer_string(&page->html);
 }
 
-EnsueStatus page_write(Evaluator *ev, void (*write)(Page *page, const void *data), const void *data,
-                       const char **html) {
-    jmp_buf trap;
-    ev->cx->trap = &trap;
-    ev->cx->limit = SIZE_MAX;
-    if (setjmp(trap)) {
-        ev->cx->trap = NULL;
-        *html = ev->cx->message;
-        return ENSUE_FAILED;
-    }
-    Page page = page_make(ev);
-    write(&page, data);
-    *html = page_close(&page);
-    ev->cx->trap = NULL;
-    return ENSUE_OK;
-}
-
 void page_figure(Page *page, const char *figure, const char *caption) {
     page_add(page, "<div>");
     page_element(page, "b", figure);

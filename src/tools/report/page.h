@@ -18,10 +18,6 @@ void page_open(Page *page, const char *kind, const char *subject);
 const char *file_name_of(const char *path);
 const char *page_close(Page *page);
 
-/* For a context in which no call is under way. */
-EnsueStatus page_write(Evaluator *ev, void (*write)(Page *page, const void *data), const void *data,
-                       const char **html);
-
 #define page_add(page, ...) buffer_format(&(page)->html, __VA_ARGS__)
 void page_text(Page *page, const char *text);
 void page_words(Page *page); /* moves `words` to the page */

@@ -83,11 +83,8 @@ static void take_stage(void *user, const RuleProfile *rule, uint32_t stage) {
 }
 
 RunReport *run_report_begin(Ensue *engine) {
-    Profile *profile = profile_attach(engine, sizeof(RunReport));
-    if (!profile) {
-        return NULL;
-    }
-    RunReport *report = profile->listener.user;
+    Profile *profile = profile_attach(engine);
+    RunReport *report = NEW(engine_context(engine), RunReport);
     *report = (RunReport){profile, .first = TIME_NEVER, .last = TIME_MIN};
     profile->listener = (ProfileListener){report, start, take_batch, take_stage};
     return report;
@@ -155,12 +152,13 @@ static void write_section(RunReport *report, Page *page, const Period *period, R
 static void write_overview(RunReport *report, Page *page) {
     Profile *profile = report->profile;
     const Ensue *engine = profile->engine;
-    for (uint32_t i = 0; i < MIN(engine->inputs.count, MAX_INPUTS_NAMED); i++) {
-        buffer_format(&page->words, "%s%s", i > 0 ? ", " : "",
-                      SHOWN(engine->ev.source_names.items[i]));
+    const Evaluator *run = engine_evaluator(profile->engine);
+    for (uint32_t i = 0; i < MIN(run->source_names.count, MAX_INPUTS_NAMED); i++) {
+        buffer_format(&page->words, "%s%s", i > 0 ? ", " : "", SHOWN(run->source_names.items[i]));
     }
-    if (engine->inputs.count > MAX_INPUTS_NAMED) {
-        buffer_format(&page->words, " and %s more", COUNT(engine->inputs.count - MAX_INPUTS_NAMED));
+    if (run->source_names.count > MAX_INPUTS_NAMED) {
+        buffer_format(&page->words, " and %s more",
+                      COUNT(run->source_names.count - MAX_INPUTS_NAMED));
     }
     if (profile->has_times && profile->event_count > 0) {
         buffer_format(&page->words, ", from %s to %s",
@@ -176,11 +174,11 @@ static void write_overview(RunReport *report, Page *page) {
         page_figure(page, big_count_shown(page->ev, rows).string,
                     real_in(rows) == 1 ? "row" : "rows");
     }
-    if (engine->rejects.count > 0) {
-        page_figure(page, COUNT(engine->rejects.count), "set aside");
+    if (engine_set_aside_count(engine) > 0) {
+        page_figure(page, COUNT(engine_set_aside_count(engine)), "set aside");
     }
     page_add(page, "</div>\n");
-    if (*engine->changes.fates) {
+    if (engine_is_resumed(engine)) {
         page_element(page, "p class=\"finding\"",
                      "The run went on from a checkpoint. This page starts afresh, and so lacks any "
                      "row that needed an earlier event.");
@@ -215,7 +213,7 @@ static void write_page(Profile *profile, void *user) {
     Page page = page_make(profile->runtime ? &profile->ev : &idle);
     TimeStyle style = profile->has_times ? profile->ev.time_style : (TimeStyle){.unit = SECOND};
     Period period = period_make(report->first, report->last, style);
-    page_open(&page, "run", file_name_of(profile->engine->source.name));
+    page_open(&page, "run", file_name_of(engine_source(profile->engine)->name));
     write_overview(report, &page);
     if (report->volume.cells.count > 0) {
         chart_counts(&page, &period, &report->volume,
@@ -243,8 +241,7 @@ static void write_page(Profile *profile, void *user) {
     report->page = page_close(&page);
 }
 
-EnsueStatus run_report_page(RunReport *report, const char **page) {
-    const char *fault = profile_call(report->profile, write_page, report);
-    *page = fault ? fault : report->page;
-    return fault ? ENSUE_FAILED : ENSUE_OK;
+const char *run_report_page(RunReport *report) {
+    profile_call(report->profile, write_page, report);
+    return report->page;
 }

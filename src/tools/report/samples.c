@@ -5,7 +5,7 @@
 enum { MAX_EVENTS_DRAWN = 40, MAX_COLUMNS_SHOWN = 12, LONGEST_NARROW_CELL = 40 };
 
 /* Keeps every 2^n-th, where n grows as the room runs out. Null for one that is not kept. */
-static Sample *next_sample(Samples *samples, const RuleProfile *rule) {
+static RowSample *next_sample(Samples *samples, const RuleProfile *rule) {
     uint64_t number = samples->offered++;
     if (number % (UINT64_C(1) << samples->halvings) != 0) {
         return NULL;
@@ -14,13 +14,13 @@ static Sample *next_sample(Samples *samples, const RuleProfile *rule) {
         samples->count /= 2;
         samples->halvings++;
         for (size_t i = 1; i < samples->count; i++) {
-            Sample dropped = samples->items[i];
+            RowSample dropped = samples->items[i];
             samples->items[i] = samples->items[2 * i];
             samples->items[2 * i] = dropped;
         }
     }
     Evaluator *ev = &rule->profile->ev;
-    Sample *sample = &samples->items[samples->count++];
+    RowSample *sample = &samples->items[samples->count++];
     sample->time = ev->event->head->time;
     sample->key.cx = sample->cells.cx = ev->cx;
     sample->key.length = sample->cells.length = sample->events.count = 0;
@@ -31,7 +31,7 @@ static Sample *next_sample(Samples *samples, const RuleProfile *rule) {
 
 void samples_offer_match(Samples *samples, const RuleProfile *rule) {
     Profile *profile = rule->profile;
-    Sample *sample = profile->match.count > 0 ? next_sample(samples, rule) : NULL;
+    RowSample *sample = profile->match.count > 0 ? next_sample(samples, rule) : NULL;
     if (!sample) {
         return;
     }
@@ -45,7 +45,7 @@ void samples_offer_match(Samples *samples, const RuleProfile *rule) {
 
 void samples_offer_row(Samples *samples, const RuleProfile *rule) {
     Evaluator *ev = &rule->profile->ev;
-    Sample *sample = rule->rule->row ? next_sample(samples, rule) : NULL;
+    RowSample *sample = rule->rule->row ? next_sample(samples, rule) : NULL;
     if (!sample) {
         return;
     }
@@ -60,7 +60,7 @@ void samples_offer_row(Samples *samples, const RuleProfile *rule) {
     }
 }
 
-static Time start_of(const Sample *sample) {
+static Time start_of(const RowSample *sample) {
     Time start = TIME_NEVER;
     EACH (event, sample->events) {
         start = MIN(start, event->head.time);
@@ -69,7 +69,7 @@ static Time start_of(const Sample *sample) {
 }
 
 /* An absence lasts until its deadline. */
-static Time length_of(const Sample *sample, const Pattern *pattern) {
+static Time length_of(const RowSample *sample, const Pattern *pattern) {
     Time end = pattern_is_absence(pattern) ? sample->time : TIME_MIN;
     EACH (event, sample->events) {
         end = MAX(end, event->head.time);
@@ -82,7 +82,8 @@ static uint32_t colour_of(const Pattern *pattern, uint64_t step) {
            SERIES_COLOURS;
 }
 
-static void write_match(const Sample *sample, const RuleProfile *rule, Page *page, double longest) {
+static void write_match(const RowSample *sample, const RuleProfile *rule, Page *page,
+                        double longest) {
     const Pattern *pattern = rule->rule->pattern;
     Time start = start_of(sample);
     double end = 100 * (double)length_of(sample, pattern) / longest;
@@ -156,7 +157,7 @@ static const char *cell_after(const char *cell) {
     return cell + strlen(cell) + 1;
 }
 
-static const char *value_named(const Sample *sample, const char *name) {
+static const char *value_named(const RowSample *sample, const char *name) {
     Text cells = buffer_text(&sample->cells);
     for (const char *at = cells.bytes; at < cells.bytes + cells.length;
          at = cell_after(cell_after(at))) {
@@ -169,7 +170,7 @@ static const char *value_named(const Sample *sample, const char *name) {
 
 void samples_write_rows(const Samples *samples, const RuleProfile *rule, Page *page) {
     Names columns = {0};
-    for (const Sample *sample = samples->items; sample < samples->items + samples->count;
+    for (const RowSample *sample = samples->items; sample < samples->items + samples->count;
          sample++) {
         for (size_t at = 0; at < sample->cells.length && columns.count < MAX_COLUMNS_SHOWN;) {
             names_add(page->ev->cx, &columns, text_of(sample->cells.bytes + at));
@@ -187,7 +188,7 @@ void samples_write_rows(const Samples *samples, const RuleProfile *rule, Page *p
     EACH (name, columns) {
         page_element(page, "th", name->bytes);
     }
-    for (const Sample *sample = samples->items; sample < samples->items + samples->count;
+    for (const RowSample *sample = samples->items; sample < samples->items + samples->count;
          sample++) {
         page_add(page, "</tr>\n<tr>");
         if (rule->profile->has_times) {

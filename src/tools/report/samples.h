@@ -7,17 +7,17 @@
 
 enum { MAX_SAMPLES = 8 };
 
-typedef struct Sample {
+typedef struct RowSample {
     Time time;
     Buffer key;
     ARRAY(MatchedEvent) events; /* of a long match, some */
     uint32_t event_count;
     Buffer cells; /* the row's names and values, each with a zero byte after it */
-} Sample;
+} RowSample;
 
 /* A zeroed one is empty. */
 typedef struct Samples {
-    Sample items[MAX_SAMPLES];
+    RowSample items[MAX_SAMPLES];
     uint32_t count, halvings;
     uint64_t offered;
 } Samples;

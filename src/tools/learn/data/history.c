@@ -8,19 +8,14 @@ History history_make(Context *cx) {
     return (History){cx, symbols_make(cx), .path = buffer_make(cx)};
 }
 
-static bool is_bookkeeping(const Input *input, Text path) {
+static bool is_bookkeeping(const FedEvent *event, Text path) {
     static const char *const facts[] = {"", "_time", "_line", "_stream", "_source"};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (text_is(path, facts[i])) {
             return true;
         }
     }
-    Text names[MAX_TIME_FIELDS];
-    bool is_time = false;
-    for (uint32_t i = 0, count = reader_time_fields(&input->reader, names); i < count; i++) {
-        is_time |= names_alike(path, names[i]);
-    }
-    return is_time || names_alike(path, input->options.type_field);
+    return fed_event_is_placed_by(event, path);
 }
 
 /* Records mostly have their fields in the same order, so the column at `position` is tried
@@ -47,7 +42,7 @@ static uint32_t column_for(History *history, const FedEvent *event, Text path, u
     ARRAY_PUSH(history->cx, stream_info->columns, history->columns.count);
     ARRAY_PUSH(history->cx, history->columns,
                (HistoryColumn){stream, field, .mean_of = NO_COLUMN,
-                               .is_bookkeeping = is_bookkeeping(event->input, path)});
+                               .is_bookkeeping = is_bookkeeping(event, path)});
     return history->columns.count - 1;
 }
 

@@ -39,13 +39,11 @@ static void prune(RuleSearch *search, ScoredRule *best) {
 }
 
 static void say_progress(const RuleSearch *search, const ScoredRule *best) {
-    if (search->progress.say) {
-        char line[96];
-        snprintf(line, sizeof line, "rule %u: %u step%s, precision %.2f on %.0f marks",
-                 search->rule_number, best->rule.step_count, plural(best->rule.step_count),
-                 precision_of(best->counts), best->counts.found / search->share);
-        search->progress.say(search->progress.user, line);
-    }
+    char line[96];
+    snprintf(line, sizeof line, "rule %u: %u step%s, precision %.2f on %.0f marks",
+             search->rule_number, best->rule.step_count, plural(best->rule.step_count),
+             precision_of(best->counts), best->counts.found / search->share);
+    engine_show_progress(search->engine, line);
 }
 
 static void refine_parts(RuleSearch *search, ScoredRule *best) {

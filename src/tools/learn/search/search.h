@@ -43,7 +43,7 @@ typedef struct RuleSearch {
     History *history;
     TrainingSet *training;
     const LearnSettings *settings;
-    LearnProgress progress;
+    const Ensue *engine; /* for progress */
     Arena arena;
     Time horizon; /* the longest window */
 

@@ -1,0 +1,48 @@
+/* ensue run */
+#include "cli/cli.h"
+
+static EnsueStatus perform(CommandLine *line) {
+    if (line->is_service) {
+        return service_run(line);
+    }
+    double start = seconds_now();
+    Job job;
+    EnsueStatus status = job_open(&job, line, NULL);
+    if (status == ENSUE_OK) {
+        status = job_open_sink(&job, &job.rows, line->output_path ? line->output_path : "-");
+    }
+    if (status == ENSUE_OK && line->rejects_path) {
+        status = job_open_sink(&job, &job.rejects, line->rejects_path);
+    }
+    if (status == ENSUE_OK) {
+        status = output_close(&job.rows, line->output_path, job_work(&job, ensue_run));
+        status = output_close(&job.rejects, line->rejects_path, status);
+        status = report_write(line, job.engine, status);
+    }
+    if (is_done(status)) {
+        print_summary(line, ensue_summary(job.engine), start);
+    }
+    job_close(&job);
+    return status;
+}
+
+const Command run_command = {
+    .name = "run",
+    .id = ENSUE_RUN,
+    .run = perform,
+    .takes_rules = true,
+    .operands = INPUTS_OR_STDIN,
+    .arguments = "RULES [INPUT...]",
+    .needed = "",
+    .purpose = "run the rules and print their rows",
+    .about =
+        "Runs the rules over the inputs, merged by time, and prints their rows.\n"
+        "RULES is a file, or -e 'text'. An INPUT is [NAME=]PATH, of a file or a folder of files,\n"
+        "which may be in gzip or zstd; or - for standard input;\n"
+        "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n",
+    .examples = "  ensue run examples/break_in.ensue examples/auth.csv\n"
+                "  ensue run -e \"FROM auth WHERE result = 'fail'\" examples/auth.csv --count\n"
+                "  ensue run examples/unpaid.ensue examples/shop.jsonl --type type --until end\n",
+    .notes =
+        "Exit status: 0 done, 1 failed, 2 bad rules or options, 3 done with records set aside.\n",
+};

@@ -1,0 +1,35 @@
+/* Messages on standard error. */
+#include "cli/cli.h"
+
+#include <stdarg.h>
+
+static void print_message(FILE *stream, const char *format, va_list arguments) {
+    char message[MESSAGE_SIZE];
+    vsnprintf(message, sizeof message, format, arguments);
+    if (!stream) {
+        progress_clear();
+    }
+    /* One that starts with its file and line needs no more. */
+    const char *space = strchr(message, ' ');
+    bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
+    fprintf(stream ? stream : stderr, "%s%s\n",
+            has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? ""
+                                                                                        : "ensue: ",
+            message);
+}
+
+EnsueStatus complain(EnsueStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(NULL, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(stream, format, arguments);
+    va_end(arguments);
+    return status;
+}

@@ -1,0 +1,263 @@
+#include "cli/service/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_SECONDS_BEHIND = 10 };
+enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_SOURCE_WATCH };
+
+/* In seconds: how often a followed file is looked at, and how long a busy input may hold a row
+ * back. */
+static const double look_again = 0.02, longest_unflushed = 0.1;
+
+/* A handler can reach nothing else. */
+static atomic_bool wants_stop, wants_reload;
+static int signal_pipe[2] = {-1, -1};
+
+bool is_stop_asked(void) {
+    return wants_stop;
+}
+
+static void note_signal(int number) {
+    int saved = errno;
+    *(number == SIGHUP ? &wants_reload : &wants_stop) = true;
+    (void)!write(signal_pipe[1], "", 1);
+    errno = saved;
+}
+
+/* A second SIGINT or SIGTERM ends the process at once. */
+static bool catch_signals(void) {
+    struct sigaction once = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction always = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    return pipe2(signal_pipe, O_NONBLOCK) == 0 && sigaction(SIGINT, &once, NULL) == 0 &&
+           sigaction(SIGTERM, &once, NULL) == 0 && sigaction(SIGHUP, &always, NULL) == 0;
+}
+
+static void answer_metrics(Service *service) {
+    const Source *behind = NULL;
+    for (size_t i = 0; i < service->job.source_count; i++) {
+        double since = service->watches[i].behind_since;
+        behind = since > 0 && seconds_now() - since > MAX_SECONDS_BEHIND ? service->job.sources[i]
+                                                                         : behind;
+    }
+    char *text = NULL;
+    char trouble[sizeof(Shown) + 32];
+    snprintf(trouble, sizeof trouble, "%s gives nothing",
+             behind ? SHOWN(text_of(behind->name)) : "");
+    const char *metrics = ensue_metrics(service->job.engine);
+    if (service->line->state_path &&
+        asprintf(&text,
+                 "%s# HELP ensue_checkpoint_age_seconds Since the last checkpoint was known to be "
+                 "up to date.\n"
+                 "# TYPE ensue_checkpoint_age_seconds gauge\nensue_checkpoint_age_seconds %.3f\n",
+                 metrics, seconds_now() - service->saved_at) < 0) {
+        text = NULL;
+    }
+    metrics_server_answer(service->metrics, text ? text : metrics, behind ? trouble : NULL);
+    free(text);
+}
+
+static EnsueStatus flush(Service *service) {
+    service->flushed_at = seconds_now();
+    return ensue_flush(service->job.engine);
+}
+
+/* Until one of the sources that had nothing may have something, or a duty falls due. */
+static void wait_for(Service *service, double seconds) {
+    flush(service);
+    bool is_unsaved = service->has_read || service->job.bytes_written != service->saved_output;
+    seconds = fmin(seconds, service->has_unwatched ? look_again : seconds);
+    seconds = fmin(seconds, is_unsaved ? fmax(look_again,
+                                              service->saved_at + service->interval - seconds_now())
+                                       : seconds);
+    if (!wants_stop && !wants_reload) {
+        poll(service->watched, service->watched_count, (int)ceil(seconds * 1000));
+    }
+    char signals[16];
+    if (service->watched[WATCH_SIGNALS].revents) {
+        (void)!read(signal_pipe[0], signals, sizeof signals);
+    }
+    service->has_unwatched = false;
+    for (size_t i = FIRST_SOURCE_WATCH; i < service->watched_count; i++) {
+        service->watched[i].fd = -1;
+    }
+}
+
+static void watch_descriptor(const Watch *watch, int descriptor) {
+    if (watch->slot) {
+        watch->slot->fd = descriptor;
+    }
+}
+
+static void note_nothing(Service *service, size_t number, ReadStatus read_status) {
+    const Source *source = service->job.sources[number];
+    watch_descriptor(&service->watches[number], source_descriptor(source));
+    service->has_unwatched |= source_descriptor(source) < 0;
+    if (source->is_live) {
+        flush(service);
+        ensue_supply_nothing(service->job.engine, read_status == READ_IDLE);
+    } else {
+        wait_for(service, 1);
+    }
+}
+
+static EnsueStatus answer(Service *service, EnsueRequest request) {
+    Job *job = &service->job;
+    Watch *watch = &service->watches[request.input];
+    BrokerFault fault = {0};
+    size_t length = 0;
+    /* With no state to keep them in, a stop is the end of the inputs. */
+    bool is_closing = wants_stop && !service->line->state_path;
+    ReadStatus read_status = !is_closing        ? job_read(job, request, &length, &fault)
+                             : watch->is_closed ? READ_END
+                                                : READ_NEXT_AFTER_CUT;
+    watch->is_closed = is_closing;
+    watch_descriptor(watch, -1);
+    watch->behind_since = read_status != READ_BEHIND ? 0
+                          : watch->behind_since > 0  ? watch->behind_since
+                                                     : seconds_now();
+    if (read_status == READ_FAILED) {
+        flush(service);
+        return complain_of(&fault);
+    }
+    if (read_status == READ_IDLE || read_status == READ_BEHIND) {
+        note_nothing(service, request.input, read_status);
+        return ENSUE_OK;
+    }
+    /* The state is kept as it is before the end closes any window, so that a later run can go on.
+     * Rows that only wait for a look further ahead are written first, or that run would repeat
+     * them. */
+    bool is_last = read_status == READ_END && service->line->state_path &&
+                   job->ended_count == job->source_count;
+    watch->is_caught_up = is_last && !watch->is_caught_up && !job->sources[request.input]->is_live;
+    if (watch->is_caught_up) {
+        ensue_supply_nothing(job->engine, true);
+        return ENSUE_OK;
+    }
+    EnsueStatus status = is_last ? service_save(service) : ENSUE_OK;
+    service->has_read |= read_status != READ_END;
+    job_answer(job, request.input, read_status, length);
+    return status;
+}
+
+/* Between two steps of the engine. */
+static EnsueStatus do_duties(Service *service, bool *is_stopped) {
+    double now = seconds_now();
+    if (service->metrics && metrics_server_is_asked(service->metrics)) {
+        answer_metrics(service);
+    }
+    if (service->has_live_source && now - service->flushed_at > longest_unflushed) {
+        flush(service);
+    }
+    bool is_last = wants_stop && service->line->state_path;
+    if (!is_last && now - service->saved_at < service->interval) {
+        return ENSUE_OK;
+    }
+    if (!is_last && !service->has_read && service->job.bytes_written == service->saved_output) {
+        service->saved_at = now;
+        return ENSUE_OK;
+    }
+    if (is_last && service->has_live_source) {
+        flush(service);
+    }
+    EnsueStatus status = service_save(service);
+    *is_stopped = is_last && service->saved_at >= now;
+    return status;
+}
+
+static EnsueStatus refuse_sorted_pipes(const Service *service) {
+    for (size_t i = 0; service->line->state_path && i < service->job.source_count; i++) {
+        if (ensue_rereads(service->job.engine, i) && !source_is_regular(service->job.sources[i])) {
+            return complain(ENSUE_REFUSED,
+                            "a sorted input is read again to resume, so with --state it cannot be "
+                            "a pipe, as %s is",
+                            SHOWN(text_of(service->job.sources[i]->name)));
+        }
+    }
+    return ENSUE_OK;
+}
+
+static EnsueStatus serve(Service *service) {
+    for (bool is_first = true;; is_first = false) {
+        EnsueRequest request;
+        EnsueStatus step = ensue_run(service->job.engine, &request);
+        if (step != ENSUE_NEEDS_INPUT && step != ENSUE_WAITING) {
+            return job_checked(&service->job, step);
+        }
+        if (atomic_exchange(&wants_reload, false)) {
+            service_reload(service);
+            continue;
+        }
+        bool is_stopped = false;
+        /* A pause comes only while sorted rows are run, which is work that a checkpoint should
+         * keep. */
+        service->has_read |= step == ENSUE_WAITING && !service->has_live_source;
+        EnsueStatus status = is_first ? refuse_sorted_pipes(service) : ENSUE_OK;
+        status = status == ENSUE_OK ? do_duties(service, &is_stopped) : status;
+        if (status == ENSUE_OK && !is_stopped && step == ENSUE_NEEDS_INPUT) {
+            status = answer(service, request);
+        } else if (status == ENSUE_OK && !is_stopped && service->has_live_source) {
+            wait_for(service, (double)request.wait / 1e9);
+        }
+        if (status != ENSUE_OK || is_stopped) {
+            return status;
+        }
+    }
+}
+
+static EnsueStatus prepare_loop(Service *service) {
+    size_t count = service->job.source_count;
+    service->watched = calloc(FIRST_SOURCE_WATCH + count, sizeof *service->watched);
+    service->watches = calloc(count, sizeof *service->watches);
+    if (!service->watched || !service->watches) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
+    if ((service->has_live_source || service->line->state_path) && !catch_signals()) {
+        return complain(ENSUE_FAILED, "cannot catch signals: %s", strerror(errno));
+    }
+    for (size_t i = 0; i < FIRST_SOURCE_WATCH + count; i++) {
+        service->watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    }
+    /* poll takes no more entries than there may be descriptors, and files may be more. */
+    service->watched_count = FIRST_SOURCE_WATCH;
+    for (size_t i = 0; i < count; i++) {
+        if (!source_is_regular(service->job.sources[i])) {
+            service->watches[i].slot = &service->watched[service->watched_count++];
+        }
+    }
+    service->watched[WATCH_SIGNALS].fd = signal_pipe[0];
+    service->watched[WATCH_METRICS].fd =
+        service->metrics ? metrics_server_descriptor(service->metrics) : -1;
+    return ENSUE_OK;
+}
+
+static EnsueStatus close_outputs(Service *service, EnsueStatus status) {
+    Job *job = &service->job;
+    BrokerFault fault;
+    if (job->broker && is_done(status) && !broker_sink_sync(job->broker, &fault)) {
+        return complain(ENSUE_FAILED, "%s", fault.message);
+    }
+    status = job->broker ? status : output_close(&job->rows, service->line->output_path, status);
+    status = output_close(&job->rejects, service->line->rejects_path, status);
+    return report_write(service->line, job->engine, status);
+}
+
+EnsueStatus service_run(const CommandLine *line) {
+    double start = seconds_now();
+    Service service = {.line = line};
+    EnsueStatus status = service_open(&service);
+    status = status == ENSUE_OK ? prepare_loop(&service) : status;
+    status = status == ENSUE_OK ? service_resume(&service) : status;
+    status = status == ENSUE_OK ? close_outputs(&service, serve(&service)) : status;
+    if (is_done(status)) {
+        print_summary(line, ensue_summary(service.job.engine), start);
+    }
+    free(service.watched);
+    free(service.watches);
+    service_close(&service);
+    return status;
+}

@@ -1,0 +1,198 @@
+#include "cli/service/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double usual_interval = 5;
+
+EnsueStatus complain_of(const BrokerFault *fault) {
+    return complain(fault->is_usage ? ENSUE_REFUSED : ENSUE_FAILED, "%s", fault->message);
+}
+
+static bool asks_for_other_than_json(const CommandLine *line) {
+    bool is_other = false;
+    for (const Flag *flag = line->flags; flag < line->flags + line->flag_count; flag++) {
+        if (strcmp(flag->name, "format") == 0) {
+            Text format = text_of(flag->value);
+            is_other = !text_is_word(format, "json") && !text_is_word(format, "jsonl");
+        }
+    }
+    return is_other;
+}
+
+static BrokerSetup setup_for(const Service *service, const char *address) {
+    return (BrokerSetup){.address = address,
+                         .settings_path = service->line->broker_config,
+                         .identity = service->line->state_path ? service->folder.identity : NULL,
+                         .is_raw = asks_for_other_than_json(service->line),
+                         .notice = print_notice,
+                         .is_stopping = is_stop_asked};
+}
+
+static EnsueStatus open_broker(Service *service, const char *stream, const char *address) {
+    BrokerSetup setup = setup_for(service, address);
+    BrokerSource **partitions;
+    BrokerFault fault = {0};
+    size_t count = broker_sources_open(&setup, &partitions, &fault);
+    if (count == 0) {
+        return complain_of(&fault);
+    }
+    size_t added = 0;
+    for (Source *source; added < count && (source = job_add_source(&service->job)); added++) {
+        *source = (Source){stream, broker_source_name(partitions[added]), .is_live = true,
+                           .broker = partitions[added]};
+    }
+    free(partitions);
+    return added == count ? ENSUE_OK : complain(ENSUE_FAILED, "out of memory");
+}
+
+static EnsueStatus open_inputs(Service *service) {
+    const CommandLine *line = service->line;
+    Job *job = &service->job;
+    for (size_t i = 0; i < line->source_count; i++) {
+        NamedInput input = line->sources[i];
+        EnsueStatus status = is_broker_address(input.path)
+                                 ? open_broker(service, input.stream, input.path)
+                                 : job_open_input(job, input, true);
+        if (status != ENSUE_OK) {
+            return status;
+        }
+    }
+    for (size_t i = 0; i < job->source_count; i++) {
+        service->has_live_source |= job->sources[i]->is_live;
+        job->sources[i]->saves_position = line->state_path;
+    }
+    service->labels = labels_of(job->sources, job->source_count);
+    return service->labels ? job_add_inputs(job) : complain(ENSUE_FAILED, "out of memory");
+}
+
+static EnsueStatus open_output(Service *service, int which) {
+    const char *path = service_output_path(service, which);
+    FileSink *sink = service_output(service, which);
+    if (path && which == OUTPUT_ROWS && is_broker_address(path)) {
+        BrokerSetup setup = setup_for(service, path);
+        BrokerFault fault = {0};
+        return (service->job.broker = broker_sink_open(&setup, &fault)) ? ENSUE_OK
+                                                                        : complain_of(&fault);
+    }
+    if (!path && which == OUTPUT_REJECTS) {
+        return ENSUE_OK;
+    }
+    EnsueStatus status = job_open_sink(&service->job, sink, path ? path : "-");
+    if (status != ENSUE_OK || !path || !sink->has_old_contents) {
+        return status;
+    }
+    /* So that rows go on at the start of a file that is truncated to rotate it. */
+    int error = fcntl(sink->descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0;
+    if (!error && service->line->state_path) {
+        error = (service->written[which] = open(path, O_RDONLY)) < 0 ? errno : sync_parent_of(path);
+    }
+    return output_checked(path, error);
+}
+
+static EnsueStatus open_state(Service *service) {
+    const CommandLine *line = service->line;
+    char *unit = NULL;
+    double count = line->checkpoint ? strtod(line->checkpoint, &unit) : usual_interval;
+    int64_t length = ensue_time_unit(!unit || text_is(text_of(line->checkpoint), "0") ? "s" : unit);
+    if (unit && (!is_digit(*line->checkpoint) || !length)) {
+        return complain(ENSUE_REFUSED, "--checkpoint takes a duration such as 5s, not '%s'",
+                        SHOWN(text_of(line->checkpoint)));
+    }
+    service->interval = count * (double)length / 1e9;
+    if (!line->state_path) {
+        return line->checkpoint ? complain(ENSUE_REFUSED, "--checkpoint needs --state DIR")
+                                : ENSUE_OK;
+    }
+    int error = state_folder_open(&service->folder, line->state_path);
+    return !error ? ENSUE_OK
+                  : complain(ENSUE_FAILED, "cannot use %s for the state: %s",
+                             SHOWN(text_of(line->state_path)),
+                             error == EWOULDBLOCK ? "it is locked by another process"
+                                                  : strerror(error));
+}
+
+EnsueStatus service_open(Service *service) {
+    const CommandLine *line = service->line;
+    service->folder = (StateFolder){.descriptor = -1, .lock = -1};
+    service->written[OUTPUT_ROWS] = service->written[OUTPUT_REJECTS] = -1;
+    EnsueStatus status = job_create(&service->job, line, NULL);
+    status = status == ENSUE_OK ? open_state(service) : status;
+    status = status == ENSUE_OK ? open_inputs(service) : status;
+    for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
+        status = open_output(service, which);
+    }
+    BrokerFault fault = {0};
+    if (status == ENSUE_OK && line->metrics &&
+        !(service->metrics = metrics_server_start(line->metrics, &fault))) {
+        return complain_of(&fault);
+    }
+    return status;
+}
+
+void service_close(Service *service) {
+    if (service->metrics) {
+        metrics_server_stop(service->metrics);
+    }
+    job_close_inputs(&service->job);
+    if (service->job.broker) {
+        broker_sink_close(service->job.broker);
+    }
+    for (int which = 0; which < OUTPUT_COUNT; which++) {
+        if (service->written[which] >= 0) {
+            close(service->written[which]);
+        }
+    }
+    state_folder_close(&service->folder);
+    job_close(&service->job);
+    free(service->labels);
+}
+
+/* Why the inputs that are sorted cannot be read again, or null. */
+static const char *hindrance_to_rereading(const Service *service) {
+    for (size_t i = 0; i < service->job.source_count; i++) {
+        const Source *source = service->job.sources[i];
+        if (ensue_rereads(service->job.engine, i) && !source_is_regular(source)) {
+            return "a pipe that is sorted cannot be read again";
+        }
+    }
+    return service->line->report_path ? "--report is about one set of rules" : NULL;
+}
+
+/* The old engine is saved, and a new one is loaded from that, as after a restart. */
+void service_reload(Service *service) {
+    Job *job = &service->job;
+    Ensue *old = job->engine;
+    EnsueBytes checkpoint;
+    const char *hindrance = hindrance_to_rereading(service);
+    if (hindrance) {
+        complain(ENSUE_OK, "the rules are not reloaded: %s", hindrance);
+        return;
+    }
+    if (ensue_save(old, (EnsueBytes){0}, &checkpoint) != ENSUE_OK || !checkpoint.bytes) {
+        return;
+    }
+    EnsueStatus status = job_start_engine(job);
+    status = status == ENSUE_OK ? job_add_inputs(job) : status;
+    status = status == ENSUE_OK ? job_checked(job, ensue_restore(job->engine, checkpoint, true))
+                                : status;
+    if (status != ENSUE_OK) {
+        ensue_destroy(job->engine);
+        job->engine = old;
+        complain(ENSUE_OK, "the rules are not reloaded, and the old ones go on");
+        return;
+    }
+    ensue_continue_silence(job->engine, old);
+    ensue_destroy(old);
+    for (size_t i = 0; i < service->job.source_count; i++) {
+        if (ensue_rereads(job->engine, i)) {
+            job_rewind(job, i);
+        }
+    }
+    bool has_changes;
+    const char *changes = ensue_rule_changes(job->engine, &has_changes);
+    complain(ENSUE_OK, "the rules are reloaded%s%s", *changes ? "; " : "", changes);
+    service->has_read = true;
+}

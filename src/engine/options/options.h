@@ -1,0 +1,33 @@
+/* The options of a run, from the host, and those of each input, also from INPUT. */
+#ifndef ENGINE_OPTIONS_OPTIONS_H
+#define ENGINE_OPTIONS_OPTIONS_H
+
+#include "ensue.h"
+#include "exec/runtime.h"
+#include "formats/output/writer.h"
+#include "formats/reader.h"
+#include "frontend/compile.h"
+
+typedef struct RunOptions {
+    CompileOptions compiling;
+    ARRAY(Setting) input_flags;
+    OutputFormat output_format;
+    bool has_output_format, is_on_terminal;
+    bool keeps_formulas, is_strict, is_resumable;
+    Time idle, max_ahead;
+    uint64_t row_limit;
+    Sharding sharding;
+    size_t piece_budget;
+    const char *until;
+} RunOptions;
+
+RunOptions options_default(void);
+void options_set(Ensue *engine, Text name, const char *value);
+
+/* A tool's, as ensue.h passes them. Gives checked copies, and after those one with no name. */
+Setting *options_read_settings(Ensue *engine, EnsueCommand command, const char *const *words);
+
+InputOptions options_of_input(Ensue *engine, Text stream);
+Time options_until(const Ensue *engine);
+
+#endif

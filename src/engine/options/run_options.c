@@ -1,0 +1,128 @@
+/* The options that are about a whole run. */
+#include "base/threads.h"
+#include "engine/engine.h"
+#include "engine/options/table.h"
+#include "time/time_text.h"
+#include "value/number.h"
+
+#include <assert.h>
+
+RunOptions options_default(void) {
+    return (RunOptions){.row_limit = UINT64_MAX,
+                        .sharding = SHARD_IF_SLOW,
+                        .piece_budget = 8 << 20,
+                        .idle = 5 * SECOND,
+                        .max_ahead = HOUR};
+}
+
+static bool read_until(const Ensue *engine, Arena *arena, Time *time) {
+    Text text = text_of(engine->options.until);
+    const TimeStyle *style = &engine->ev.time_style;
+    Value number = number_from_text(text, arena);
+    *time = TIME_NEVER;
+    if (number.kind != VALUE_NULL) {
+        return !engine->runtime || number_to_time(number, style->unit ? style->unit : SECOND, time);
+    }
+    return text_is_word(text, "end") ||
+           time_read(text, &(TimeSpelling){style->zone, .previous = TIME_MIN}, time) == TIME_READ;
+}
+
+Time options_until(const Ensue *engine) {
+    Time time;
+    Arena arena = arena_make(engine->ev.cx);
+    if (!read_until(engine, &arena, &time)) {
+        fail(engine->ev.cx, FAILURE_USAGE,
+             "--until %s is out of range for the input's unit of time",
+             SHOWN(text_of(engine->options.until)));
+    }
+    return time;
+}
+
+static const char *omit_optimisations(Ensue *engine, Text names) {
+    static const char *const known[] = {"unification", "elimination", "delay", "reduction"};
+    for (Text name; text_split(&names, ',', &name);) {
+        size_t place = place_among(text_trimmed(name), known, COUNT_OF(known));
+        if (place == COUNT_OF(known)) {
+            return "any of unification, elimination, delay and reduction";
+        }
+        engine->program.projection.xml_omissions |= 1U << place;
+    }
+    return NULL;
+}
+
+const char *set_run_option(Ensue *engine, OptionId id, Text value) {
+    static const char *const shardings[] = {"never", "auto", "always"};
+    static const char *const formats[] = {"jsonl", "csv", "tsv", "table", "xml"};
+    const char *equals = memchr(value.bytes, '=', value.length);
+    uint64_t count;
+    Time time;
+    switch (id) {
+    case OPTION_SET:
+        if (!equals || equals == value.bytes) {
+            return "NAME=VALUE";
+        }
+        ARRAY_PUSH(&engine->cx, engine->options.compiling.settings,
+                   (Setting){text_trimmed(text_between(value.bytes, equals)), text_of(equals + 1)});
+        return NULL;
+    case OPTION_EMIT:
+        for (Text name; text_split(&value, ',', &name);) {
+            names_add(&engine->cx, &engine->options.compiling.emitted, text_trimmed(name));
+        }
+        return NULL;
+    case OPTION_UNTIL:
+        engine->options.until = value.bytes;
+        return read_until(engine, &engine->arena, &time) ? NULL
+                                                         : "a number, an ISO 8601 time or 'end'";
+    case OPTION_IDLE:
+    case OPTION_MAX_AHEAD:
+        return option_duration(engine, value,
+                               id == OPTION_IDLE ? &engine->options.idle
+                                                 : &engine->options.max_ahead)
+                   ? NULL
+                   : "a duration such as 30s";
+    case OPTION_XML_WITHOUT:
+        return omit_optimisations(engine, value);
+    case OPTION_TO:
+        engine->options.has_output_format = true;
+        engine->options.output_format =
+            (OutputFormat)place_among(value, formats, COUNT_OF(formats));
+        return engine->options.output_format < COUNT_OF(formats) ? NULL
+                                                                 : "jsonl, csv, tsv, table or xml";
+    case OPTION_LIMIT:
+        return option_count(engine, value, &engine->options.row_limit) ? NULL : "a whole number";
+    case OPTION_THREADS:
+        if (!option_count(engine, value, &count) || count == 0) {
+            return "a whole number from 1";
+        }
+        engine->cx.thread_count = (uint32_t)MIN(count, MAX_THREADS);
+        return NULL;
+    case OPTION_SHARD:
+        engine->options.sharding = (Sharding)place_among(value, shardings, COUNT_OF(shardings));
+        return engine->options.sharding < COUNT_OF(shardings) ? NULL : "auto, always or never";
+    case OPTION_PIECE_MEMORY:
+        engine->options.piece_budget = 0;
+        return text_is(value, "0") || option_size(engine, value, &engine->options.piece_budget)
+                   ? NULL
+                   : "0, or a size of at least 1MB";
+    case OPTION_MAX_MEMORY:
+        return option_size(engine, value, &engine->cx.limit)
+                   ? NULL
+                   : "a size of at least 1MB, such as 512MB or 2GB";
+    case OPTION_COUNT:
+        engine->options.compiling.only_counts = true;
+        return NULL;
+    case OPTION_STRICT:
+        engine->options.is_strict = true;
+        return NULL;
+    case OPTION_RESUMABLE:
+        engine->options.is_resumable = true;
+        return NULL;
+    case OPTION_TERMINAL:
+        engine->options.is_on_terminal = true;
+        return NULL;
+    default:
+        assert(id == OPTION_RAW_CSV);
+        engine->options.keeps_formulas = true;
+        return NULL;
+    }
+}

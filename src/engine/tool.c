@@ -1,0 +1,164 @@
+#include "base/utf8.h"
+#include "engine/engine.h"
+
+#include <assert.h>
+
+Context *engine_context(Ensue *engine) {
+    return &engine->cx;
+}
+
+Arena *engine_arena(Ensue *engine) {
+    return &engine->arena;
+}
+
+const RunOptions *engine_options(const Ensue *engine) {
+    return &engine->options;
+}
+
+const SourceText *engine_source(const Ensue *engine) {
+    return &engine->source;
+}
+
+const Program *engine_program(const Ensue *engine) {
+    return &engine->program;
+}
+
+Evaluator *engine_evaluator(Ensue *engine) {
+    return &engine->ev;
+}
+
+void **engine_tool(Ensue *engine, ToolKind kind) {
+    return &engine->tools[kind];
+}
+
+void engine_observe(Ensue *engine, Observer observer) {
+    engine_require(engine, !engine->bindings.are_made);
+    observers_add(&engine->cx, &engine->observers, observer);
+}
+
+void engine_take_task(Ensue *engine, Task *task) {
+    engine_require(engine, !engine->task && !engine->bindings.are_made);
+    engine->task = task;
+    engine->host.write_rows = NULL;
+}
+
+void engine_compile(Ensue *engine, const char *name, Text text, bool keeps_tests) {
+    engine_require(engine, !engine->source.name && !engine->task);
+    engine->source = (SourceText){&engine->cx, arena_copy(&engine->arena, text_of(name)).bytes,
+                                  arena_copy(&engine->arena, utf8_without_bom(text))};
+    CompileOptions options = engine->options.compiling;
+    options.keeps_tests = keeps_tests;
+    options.only_counts &= !keeps_tests;
+    options.load = load_file;
+    options.loader = engine;
+    options.bare_rules = &engine->bare_rules;
+    compile_rules(&engine->program, &engine->source, &options, &engine->ev);
+}
+
+void engine_adopt_rules(Ensue *engine, const Ensue *home, const Program *program) {
+    engine_require(engine, !engine->source.name);
+    /* The program's tables are looked into by hash. */
+    assert(engine->cx.hash_seed == home->cx.hash_seed);
+    engine->source = (SourceText){&engine->cx, home->source.name, home->source.text};
+    engine->program = *program;
+}
+
+void engine_compile_aside(Ensue *engine, const SourceText *source, Program *program,
+                          Evaluator *ev) {
+    CompileOptions options = {.only_counts = true, .load = load_file, .loader = engine};
+    compile_rules(program, source, &options, ev);
+}
+
+void engine_skip_unwanted_rows(Ensue *engine) {
+    assert(!engine->runtime);
+    if (engine->host.write_rows || engine->observers.want_rows) {
+        return;
+    }
+    Program *counting = NEW(&engine->cx, Program);
+    *counting = engine->program;
+    ARRAY_DETACH(&engine->cx, counting->rules);
+    for (uint32_t i = 0; i < counting->rules.count; i++) {
+        Rule *rule = &counting->rules.items[i];
+        if (engine->bare_rules && rule->derived.count == 0) {
+            *rule = engine->bare_rules[i];
+        }
+        rule->row = NULL;
+    }
+    engine->ev.program = counting;
+    engine->options.compiling.only_counts = true;
+}
+
+void engine_want_whole_records(Ensue *engine) {
+    assert(!engine->runtime);
+    Program *program = &engine->program;
+    EACH (input, engine->inputs) {
+        Text name = (*input)->given_name;
+        if (name.length > 0 &&
+            names_add(&engine->cx, &program->stream_names, name) == program->streams.count) {
+            ARRAY_PUSH(&engine->cx, program->streams, (Stream){.rule = NO_RULE});
+        }
+    }
+    EACH (stream, program->streams) {
+        if (stream->rule == NO_RULE) {
+            indexes_add_once(&engine->cx, &stream->fields, FIELD_RECORD);
+        }
+    }
+    program->uses_time = true;
+}
+
+bool engine_has_times(const Ensue *engine) {
+    EACH (input, engine->inputs) {
+        if ((*input)->admission.is_timeless) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool engine_is_resumed(const Ensue *engine) {
+    return *engine->changes.fates;
+}
+
+Time engine_clock(const Ensue *engine) {
+    return runtime_clock(engine->runtime);
+}
+
+uint64_t engine_set_aside_count(const Ensue *engine) {
+    return engine->rejects.count;
+}
+
+const Names *engine_other_streams(const Ensue *engine) {
+    return &engine->bindings.other_streams;
+}
+
+Text engine_type_field(const Ensue *engine, uint32_t source) {
+    return engine->inputs.items[source]->options.type_field;
+}
+
+bool engine_takes_time_from(const Ensue *engine, uint32_t source, Text field) {
+    Text names[MAX_TIME_FIELDS];
+    uint32_t count = reader_time_fields(&engine->inputs.items[source]->reader, names);
+    for (uint32_t i = 0; i < count; i++) {
+        if (names_alike(field, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void engine_offer_fields(const Ensue *engine, Suggestion *suggestion) {
+    EACH (input, engine->inputs) {
+        suggestion_offer_all(suggestion, &(*input)->reader.seen);
+    }
+}
+
+void engine_format_row(Ensue *engine, Buffer *out, const Stamp *stamp, Value record) {
+    writer_format(&engine->writer, out, &(RowHeading){0},
+                  engine->program.rules.items[stamp->rule].name, stamp->time, record);
+}
+
+void engine_show_progress(const Ensue *engine, const char *line) {
+    if (engine->callbacks.say_progress) {
+        engine->callbacks.say_progress(engine->callbacks.progress_user, line);
+    }
+}
