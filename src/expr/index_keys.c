@@ -138,9 +138,3 @@ Interval interval_on(Axis axis, Value value) {
     bool is_plain = numbers_compare_plainly(axis & UNIT_BITS, measure_in_force(value));
     return is_plain ? around_number(value) : anywhere;
 }
-
-Interval interval_of(Value value) {
-    Interval number = interval_on(AXIS_SMALL_NUMBERS, value);
-    Interval time = interval_on(AXIS_TIMES, value);
-    return (Interval){MIN(number.low, time.low), MAX(number.high, time.high)};
-}

@@ -24,7 +24,4 @@ typedef struct Interval {
 
 Interval interval_on(Axis axis, Value value);
 
-/* Bounds that hold on every axis. */
-Interval interval_of(Value value);
-
 #endif

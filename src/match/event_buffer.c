@@ -1,7 +1,5 @@
 #include "match/event_buffer.h"
 
-#include "expr/compare.h"
-
 #include <assert.h>
 #include <float.h>
 
@@ -14,6 +12,7 @@ typedef struct Bucket {
 typedef struct BufferIndex {
     struct BufferIndex *next;
     uint32_t equal_column, range_column;
+    Axis axis;
     bool wants_greater, is_by_item;
     uint32_t indexed; /* up to this position */
     Table buckets;
@@ -97,12 +96,16 @@ void event_buffer_destroy(Context *cx, EventBuffer *buffer) {
     *buffer = (EventBuffer){0};
 }
 
-void event_buffer_serialize(EventBuffer *buffer, Snapshot *s) {
+void event_buffer_serialize(EventBuffer *buffer, const Matcher *matcher, Snapshot *s) {
     SNAPSHOT(s, buffer->mortality);
     SNAPSHOT_QUEUE(s, *buffer);
     for (uint32_t i = buffer->begin; i < buffer->end; i++) {
         snapshot_event(s, &buffer->items[i].event);
         SNAPSHOT(s, buffer->items[i].hidden_at);
+        if (!buffer->items[i].event) {
+            snapshot_fail(s);
+        }
+        matcher_check_guides(matcher, buffer->items[i].event->values);
     }
 }
 
@@ -112,6 +115,19 @@ void event_buffer_list(Context *cx, const EventBuffer *buffer, uint32_t step, He
             ARRAY_PUSH(cx, *events, held_event(buffer->items[i].event, STEP_BIT(step)));
         }
     }
+}
+
+/* A value with several keys would need several buckets, so it narrows nothing. */
+static bool narrow_to_key(Probe *probe, Evaluator *ev, uint32_t column, Value value, bool is_item) {
+    ArenaMark mark = arena_mark(&ev->arena);
+    Value keys = is_item ? value_list(&value, 1) : equality_keys(ev, &value);
+    if (keys.length == 1) {
+        probe->equal_column = column;
+        probe->is_by_item = is_item;
+        probe->hash = equality_hash(ev, *keys.items);
+    }
+    arena_rewind(&ev->arena, mark);
+    return keys.length == 1;
 }
 
 bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Conjunct *conjunct,
@@ -130,10 +146,7 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
         return probe->finds_nothing = true;
     }
     if (comparison == EQUAL && probe->equal_column == NO_COLUMN) {
-        probe->equal_column = column;
-        probe->is_by_item = conjunct->compares_items;
-        probe->hash = equality_hash(ev, value);
-        return true;
+        return narrow_to_key(probe, ev, column, value, conjunct->compares_items);
     }
     const Expr *expr = pattern->columns.items[column].expr;
     bool is_order = expr_is(expr, EXPR_TIME) || expr_is(expr, EXPR_ORDER);
@@ -141,7 +154,8 @@ bool probe_narrow(Probe *probe, Evaluator *ev, const Pattern *pattern, const Con
         (probe->range_column != NO_COLUMN && (is_order || !probe->range_is_order))) {
         return false;
     }
-    Interval interval = interval_of(value);
+    probe->axis = axis_of(value);
+    Interval interval = interval_on(probe->axis, value);
     probe->range_column = column;
     probe->range_is_order = is_order;
     probe->wants_greater = comparison & GREATER;
@@ -171,7 +185,8 @@ static double key_at(const EventBuffer *buffer, const BufferIndex *index, uint32
     if (index->range_column == NO_COLUMN) {
         return 0;
     }
-    Interval interval = interval_of(buffer->items[position].event->values[index->range_column]);
+    Interval interval =
+        interval_on(index->axis, buffer->items[position].event->values[index->range_column]);
     return index->wants_greater ? -interval.high : interval.low;
 }
 
@@ -202,7 +217,7 @@ static void plant(Context *cx, const EventBuffer *buffer, const BufferIndex *ind
 static BufferIndex *index_for(Context *cx, EventBuffer *buffer, const Probe *probe) {
     for (BufferIndex *index = buffer->indexes; index; index = index->next) {
         if (index->equal_column == probe->equal_column &&
-            index->range_column == probe->range_column &&
+            index->range_column == probe->range_column && index->axis == probe->axis &&
             index->wants_greater == probe->wants_greater) {
             return index;
         }
@@ -211,6 +226,7 @@ static BufferIndex *index_for(Context *cx, EventBuffer *buffer, const Probe *pro
     *index = (BufferIndex){buffer->indexes,
                            probe->equal_column,
                            probe->range_column,
+                           probe->axis,
                            probe->wants_greater,
                            probe->is_by_item,
                            0,
@@ -243,10 +259,12 @@ static void catch_up(Evaluator *ev, const EventBuffer *buffer, BufferIndex *inde
             continue;
         }
         const Value *value = &buffer->items[index->indexed].event->values[index->equal_column];
-        Value items = index->is_by_item ? value_as_list(value) : value_list(value, 1);
+        ArenaMark mark = arena_mark(&ev->arena);
+        Value items = index->is_by_item ? value_as_list(value) : equality_keys(ev, value);
         for (uint32_t i = 0; i < items.length; i++) {
             enter_in_bucket(ev->cx, index, equality_hash(ev, items.items[i]));
         }
+        arena_rewind(&ev->arena, mark);
     }
 }
 

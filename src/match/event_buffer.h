@@ -10,6 +10,7 @@
 #ifndef MATCH_EVENT_BUFFER_H
 #define MATCH_EVENT_BUFFER_H
 
+#include "expr/compare.h"
 #include "match/matcher.h"
 #include "match/partition_point.h"
 
@@ -41,6 +42,7 @@ typedef struct Probe {
     uint32_t equal_column, range_column;
     uint64_t hash;
     double bound;
+    Axis axis;
     bool is_by_item; /* the equal column holds lists, and an event stands under each of its items */
     bool wants_greater;
     bool range_is_order; /* it is about times, and gives way to one about values */
@@ -74,8 +76,8 @@ void event_buffer_add(Context *cx, EventBuffer *buffer, StoredEvent *event, unsi
 /* Drops from the front what is dead, older than `floor`, or not after the order `through`. */
 void event_buffer_trim(Context *cx, EventBuffer *buffer, Time floor, uint64_t through);
 void event_buffer_destroy(Context *cx, EventBuffer *buffer);
-void event_buffer_serialize(EventBuffer *buffer,
-                            Snapshot *s); /* its indexes are built again when they are needed */
+/* Its indexes are built again when they are needed. */
+void event_buffer_serialize(EventBuffer *buffer, const Matcher *matcher, Snapshot *s);
 
 /* Adds the events that are not dead, as those of a step. */
 void event_buffer_list(Context *cx, const EventBuffer *buffer, uint32_t step, HeldEvents *events);

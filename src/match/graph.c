@@ -162,6 +162,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     graph->state->newest_order = arrival->order;
     expire(graph, arrival->head->time);
 
+    matcher_check_guides(matcher, arrival->values);
     StoredEvent *event = matcher_keep(matcher, arrival);
     bool may_end = false;
     EACH_STEP (step, arrival->steps & pattern->positive) {
@@ -268,7 +269,7 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     SNAPSHOT_ARRAY(s, state->seals);
     snapshot_words(s, state->seals.items, state->seals.count);
     for (uint32_t i = 0; i < ((Graph *)matcher)->buffer_count; i++) {
-        event_buffer_serialize(&state->buffers[i], s);
+        event_buffer_serialize(&state->buffers[i], matcher, s);
     }
 }
 

@@ -229,6 +229,7 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         event_buffer_trim(matcher->cx, &join->buffers[i],
                           time_back(arrival->head->time, pattern->within), 0);
     }
+    matcher_check_guides(matcher, arrival->values);
     StoredEvent *event = join->end = matcher_keep(matcher, arrival);
     event->may_be_bound = (arrival->steps & pattern->positive) != 0;
     if (!pattern->slide) {
@@ -262,7 +263,7 @@ static void destroy(Matcher *matcher, void *state) {
 
 static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     for (uint32_t i = 0; i < buffer_count(matcher->pattern); i++) {
-        event_buffer_serialize((EventBuffer *)memory + i, s);
+        event_buffer_serialize((EventBuffer *)memory + i, matcher, s);
     }
 }
 

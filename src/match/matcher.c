@@ -37,6 +37,8 @@ static Matcher *open_by(MatchMethod method, Evaluator *ev, const PatternPlan *pl
                     .pattern = &plan->pattern,
                     .rule_name = rule_name,
                     .opening_steps = plan->opening_steps};
+    base.guides = guides_make(ev->cx, plan);
+    base.pattern = base.guides ? &base.guides->pattern : base.pattern;
     return base.kind->create(&base);
 }
 

@@ -9,6 +9,7 @@
 #include "expr/evaluator.h"
 #include "ir/pattern_plan.h"
 #include "match/candidate.h"
+#include "match/guides.h"
 #include "value/snapshot.h"
 
 /* An event that has passed the filters of `steps`, with the pattern's columns. */
@@ -70,6 +71,7 @@ struct Matcher {
     Text rule_name;
     size_t state_size;
     StepMask opening_steps; /* an event that fits none of these needs no new state */
+    Guides *guides;         /* or null */
     Time grace;             /* for which a state may outlive its window, if that changes no row */
     void (*report)(void *listener, const Candidate *candidate);
     void *listener;
@@ -105,6 +107,13 @@ void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent
 static inline StoredEvent *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
     return stored_event_make(matcher->cx, arrival->head, arrival->order, arrival->values,
                              matcher->pattern->columns.count);
+}
+
+/* For kinds that search: each event that arrives or is loaded goes through this. */
+static inline void matcher_check_guides(const Matcher *matcher, const Value *values) {
+    if (matcher->guides) {
+        guides_check(matcher->guides, matcher->ev, values);
+    }
 }
 
 static inline HeldEvent held_event(const StoredEvent *event, StepMask steps) {

@@ -1,5 +1,6 @@
 /* Comparisons that follow from two others: from a.x = b.y and b.y = c.z, a.x = c.z. They let a
- * search use an index on `a` when it knows only `c`. */
+ * search use an index on `a` when it knows only `c`. match/guides.h says for which values that
+ * holds. */
 #include "planner/pattern_planner.h"
 
 /* `left <comparison> right`, about each event of two steps. */

@@ -1,7 +1,7 @@
 /* Builds an index: first the vertices, from the targets, and then each source's one edge. The
  * vertices no longer change by then, so threads attach the sources without locks. */
 #include "base/threads.h"
-#include "match/trends/window.h"
+#include "match/trends/range_order.h"
 #include "value/identity.h"
 
 enum { MAX_EQUALITIES = 8, LOOKAHEAD = 16, MIN_SHARED_EVENTS = 20000, LONGEST_SCANNED_REACH = 32 };
@@ -24,6 +24,8 @@ typedef struct IndexBuilder {
     uint32_t equality_count;
     uint32_t range_columns[2];
     Comparison range; /* of the target with the source */
+    Value *spelled; /* if the range is over text that spells numbers or times: those, for each event
+                       and side */
     bool *is_in[2];
     uint64_t *hashes[2];
     ClassSlot *slots;
@@ -35,6 +37,11 @@ typedef struct IndexBuilder {
 
 static const Value *value_at(const IndexBuilder *b, uint32_t event, uint32_t column) {
     return &b->window->events[event].event->values[column];
+}
+
+static const Value *range_value(const IndexBuilder *b, uint32_t event, int side) {
+    return b->spelled ? &b->spelled[2 * (size_t)event + (size_t)side]
+                      : value_at(b, event, b->range_columns[side]);
 }
 
 static bool is_only(const Pattern *pattern, const uint32_t columns[2], ExprKind kind) {
@@ -73,54 +80,39 @@ static void find_members(IndexBuilder *b) {
     }
 }
 
-/* Numbers, times and text each have one order, but text that spells a number has two. */
 static bool has_one_order(IndexBuilder *b) {
-    Evaluator *ev = b->window->ev;
-    unsigned kinds = 0;
-    const StoredEvent *with_text = NULL;
-    const Value *text = NULL;
-    bool spells_number = false;
-    for (uint32_t event = 0; event < b->window->event_count; event++) {
-        for (int side = SOURCE; side <= TARGET; side++) {
-            const Value *value = value_at(b, event, b->range_columns[side]);
-            if (b->is_in[side][event] && value->kind != VALUE_NULL) {
-                kinds |= 1U << (value_is_number(*value) ? VALUE_REAL : value->kind);
-                spells_number |=
-                    value->kind == VALUE_TEXT && number_meant(ev, *value).kind != VALUE_NULL;
-                with_text =
-                    !text && value->kind == VALUE_TEXT ? b->window->events[event].event : with_text;
-                text = !text && value->kind == VALUE_TEXT ? value : text;
-            }
-        }
-    }
-    if (text && kinds == (1U << VALUE_REAL | 1U << VALUE_TEXT) && !spells_number) {
-        const Event *arriving = ev->event;
-        ev->event = &(Event){.head = &with_text->head};
-        evaluator_note_mismatch(ev, *text);
-        ev->event = arriving;
-        return true;
-    }
-    return !(kinds & (kinds - 1)) && kinds < 1U << VALUE_LIST;
+    RangeColumn column = {b->window,
+                          {b->range_columns[SOURCE], b->range_columns[TARGET]},
+                          {b->is_in[SOURCE], b->is_in[TARGET]}};
+    return range_has_one_order(&column, &b->spelled);
 }
 
-/* Text and numbers never pass a comparison with each other, so they are in different classes. */
-static void hash_members(IndexBuilder *b, int side) {
+/* Text and numbers never pass a comparison with each other, so they are in different classes.
+ * Returns false if it has left an equality to the tests, since a value has several keys. */
+static bool hash_members(IndexBuilder *b, int side) {
     for (uint32_t event = 0; event < b->window->event_count; event++) {
         bool is_in = b->is_in[side][event];
         uint64_t hash = 0;
         if (is_in && b->index->has_range) {
-            ValueKind kind = value_at(b, event, b->range_columns[side])->kind;
+            ValueKind kind = range_value(b, event, side)->kind;
             is_in = kind != VALUE_NULL;
             hash = kind == VALUE_TEXT ? UINT64_MAX : 0;
         }
         for (uint32_t i = 0; is_in && i < b->equality_count; i++) {
             const Value *value = value_at(b, event, b->equal_columns[i][side]);
             is_in = value->kind != VALUE_NULL;
-            hash = hash * 31 + equality_hash(b->window->ev, *value);
+            Value keys = equality_keys(b->window->ev, value);
+            if (keys.length != 1) {
+                memmove(b->equal_columns[i], b->equal_columns[--b->equality_count],
+                        sizeof *b->equal_columns);
+                return b->index->is_exact = false;
+            }
+            hash = hash * 31 + equality_hash(b->window->ev, *keys.items);
         }
         b->is_in[side][event] = is_in;
         b->hashes[side][event] = hash;
     }
+    return true;
 }
 
 static ClassSlot *slot_for(const IndexBuilder *b, int side, uint32_t event) {
@@ -141,7 +133,10 @@ static bool agrees(const IndexBuilder *b, int side, uint32_t event, uint32_t mem
     for (uint32_t i = 0; i < b->equality_count; i++) {
         Value own = *value_at(b, event, b->equal_columns[i][side]);
         Value other = *value_at(b, member, b->equal_columns[i][TARGET]);
-        if ((own.kind == VALUE_TEXT) != (other.kind == VALUE_TEXT) || !identical(own, other)) {
+        bool is_alike = own.kind == VALUE_TEXT
+                            ? other.kind == VALUE_TEXT && own.decimals == other.decimals
+                            : other.kind != VALUE_TEXT && measure_of(own) == measure_of(other);
+        if (!is_alike || !identical(own, other)) {
             return false;
         }
     }
@@ -214,8 +209,7 @@ static int descending(const void *a, const void *b) {
 static void sort_classes(IndexBuilder *b) {
     PredecessorIndex *index = b->index;
     for (uint32_t at = 0; at < index->target_count; at++) {
-        b->sorted[at] =
-            (Sorted){*value_at(b, index->order[at], b->range_columns[TARGET]), index->order[at]};
+        b->sorted[at] = (Sorted){*range_value(b, index->order[at], TARGET), index->order[at]};
     }
     for (uint32_t class = 0; class < index->class_count; class ++) {
         uint32_t begin = index->class_begins[class];
@@ -229,7 +223,7 @@ static void sort_classes(IndexBuilder *b) {
 }
 
 static uint32_t reach_end_of(const IndexBuilder *b, uint32_t source, uint32_t class) {
-    const Value *value = value_at(b, source, b->range_columns[SOURCE]);
+    const Value *value = range_value(b, source, SOURCE);
     uint32_t low = b->index->class_begins[class];
     PARTITION_POINT(low, b->index->class_begins[class + 1], at,
                     comparison_accepts(b->range, sign_of(&b->sorted[at].value, value)));
@@ -274,8 +268,8 @@ static void build(IndexBuilder *b) {
     PredecessorIndex *index = b->index;
     TrendWindow *window = b->window;
     uint32_t count = window->event_count;
-    for (int side = SOURCE; side <= TARGET; side++) {
-        hash_members(b, side);
+    for (bool is_hashed = false; !is_hashed;) {
+        is_hashed = hash_members(b, SOURCE) && hash_members(b, TARGET);
     }
     uint64_t capacity = 4;
     while (b->equality_count > 0 && capacity < (uint64_t)count + count / 2) {
@@ -336,10 +330,12 @@ PredecessorIndex *predecessor_index_build(TrendWindow *window, uint32_t from_ste
     }
     index->next_times = index->is_strict ? find_next_times(window) : NULL;
     find_members(&b);
+    ArenaMark mark = arena_mark(&window->ev->arena);
     if (index->has_range && !has_one_order(&b)) {
         index->has_range = index->is_exact = false;
     }
     build(&b);
+    arena_rewind(&window->ev->arena, mark);
     FREE_ARRAY(cx, is_in, 2 * count);
     FREE_ARRAY(cx, hashes, 2 * count);
     return index;
