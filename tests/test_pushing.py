@@ -55,6 +55,13 @@ class Pushing(harness.WithFolder):
         self.check(*SAMPLES["xml"], encoding="utf-16")
         self.check(*SAMPLES["jsonl"], encoding="utf-16")
 
+    def test_a_table_waits_for_the_rows_that_settle_it(self):
+        (self.folder / "in.csv").write_text(
+            "Export\nof May\nts;w;v\n1;NA;1.250\n2;NA;2.500\n3;5;1.250,5\n")
+        rows = harness.cut_everywhere("FROM e", self.folder / "in.csv")
+        self.assertEqual(re.findall(r'"w":(.*),"v":(.*)}', rows),
+                         [("null", "1250"), ("null", "2500"), ("5", "1250.5")])
+
     def test_a_w3c_log_whose_first_header_has_no_time(self):
         (self.folder / "in").write_text(
             "#Date: 2025-03-03 09:00:00\n#Fields: a b\n1 2\n#Fields: time a\n09:00:01 3\n"

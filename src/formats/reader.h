@@ -152,7 +152,7 @@ static inline uint32_t reader_most_rows(const Reader *reader) {
 
 /* Whether rows are to be decided now, without a look at the bytes that have yet to come. */
 static inline bool reader_is_hurried(const Reader *reader) {
-    return reader->is_silent || reader->is_idle;
+    return reader->is_silent || (reader->is_idle && reader->is_live);
 }
 
 static inline Text reader_unread(const Reader *reader) {

@@ -124,7 +124,6 @@ enum { LONGEST_RELOADED = 128, MAX_OPTION_SIZE = 256, MAX_UNPACKED = 1 << 16 };
 
 static const Trial *chosen[COUNT_OF(variants)];
 static size_t chosen_count;
-static bool settles_early; /* a table's columns are settled from the feeds so far */
 static bool starts_with_time_format;
 static bool unpacks;
 
@@ -141,7 +140,6 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
         fputs("ENSUE_FUZZ_TARGET must name a target\n", stderr);
         exit(2);
     }
-    settles_early = strcmp(target, "csv") == 0;
     starts_with_time_format = strcmp(target, "time-formats") == 0;
     return 0;
 }
@@ -190,12 +188,8 @@ static void read_in_pieces(Trial trial, TrialResult whole, size_t choice) {
     trial.reloads = length < LONGEST_RELOADED && !reloads_pushes;
     require_same(trial, &whole, "the result depends on the size of reads");
     trial.pushes = true;
-    trial.reloads = false;
-    TrialResult expected = settles_early ? trial_run(&trial) : whole;
     trial.reloads = length < LONGEST_RELOADED && reloads_pushes;
-    if (trial.reloads || !settles_early) {
-        require_same(trial, &expected, "the result depends on how the input is pushed");
-    }
+    require_same(trial, &whole, "the result depends on how the input is pushed");
 }
 
 /* What the unpacker gives, as a hash of its bytes and of how it ends. */
