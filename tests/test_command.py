@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shlex
 import subprocess
 import tempfile
@@ -67,6 +68,16 @@ class Command(unittest.TestCase):
                              ("run -h", "Usage: ensue run"), ("check --help", "Usage: ensue check"),
                              ("--version", r"ensue \d+\.\d+\.\d+\n$")):
             self.assertRegex(harness.ensue(*words.split()).succeeded().stdout, "^" + start)
+
+    def test_the_man_page_and_the_completions_have_the_options_of_the_help(self):
+        man, bash, zsh, fish = (harness.ensue("help", form).succeeded().stdout
+                                for form in ("man", "bash", "zsh", "fish"))
+        for command in ("run", "explain", "mine", "learn", "score"):
+            for option in re.findall(r"^  --(\S+)", harness.ensue(command, "-h").stdout, re.M):
+                self.assertIn(f"--{option}".replace("-", "\\-"), man)
+                self.assertRegex(bash, rf"{command}\) .*--{option} ")
+                self.assertRegex(zsh, rf"{command}\) .*--{option} ")
+                self.assertRegex(fish, rf"from {command}' .*-l {option} ")
 
     def test_options_stand_anywhere_and_files_have_any_name(self):
         with tempfile.TemporaryDirectory() as folder:

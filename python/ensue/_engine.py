@@ -1,19 +1,20 @@
 """Running rules: over a whole input, or as events come."""
 
 import ctypes
-import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from ._errors import Error, Refused
-from ._handle import warn
-from ._inputs import Call, add_input, add_inputs, calls_to_read, named, unfolded
+from ._handle import Handle, warn
+from ._inputs import Call, add_input, add_inputs, calls_to_read, inputs_for, unfolded
 from ._json import rows_of
 from ._library import Bytes, library
 from ._options import Rules, compile_rules, prepare, read_rules
+from ._reports import take_report, write_report
 from ._sources import feeding, is_file, pieces_of
 from ._streaming import lines_from
 from ._values import nanoseconds_of
@@ -29,19 +30,33 @@ def _rows_from(chunks: Generator[bytes, None, None]) -> Generator[Row, None, Non
             yield from rows_of(chunk)
 
 
+def _start(options: dict[str, Any]) -> tuple[Handle, Path | None]:
+    report = take_report(options)
+    handle = prepare(options)
+    if report:
+        handle.call(library.ensue_prepare_report)
+    return handle, report
+
+
+def _reporting(calls: Iterable[Call], handle: Handle,
+               report: Path | None) -> Generator[Call, None, None]:
+    yield from calls
+    write_report(handle, report)
+
+
 def run(rules: Rules, events: Any, **options: Any) -> Generator[Row, None, None]:
     """Yields the rows that the command would print, reading no further than they are asked for.
 
     `rules` is text or a path. `events` is an iterable of dicts, the path of a file or a folder or
     a list of those, bytes, an open file, or a pandas or Arrow table; or a dict from the names of
     streams to any of those. The options are the command's, with `_` for `-`, and `functions`,
-    `aggregates`, `distances` and `rejects`.
+    `aggregates`, `distances` and `rejects`. A `report` is written after the last row is taken.
     """
-    handle = prepare(options)
+    handle, report = _start(options)
     name, text = read_rules(rules)
     compile_rules(handle, name, text)
-    inputs = named(events, name if name == os.fspath(rules) else None)
-    return _rows_from(lines_from(handle, calls_to_read(handle, add_inputs(handle, inputs))))
+    calls = calls_to_read(handle, add_inputs(handle, inputs_for(rules, name, events)))
+    return _rows_from(lines_from(handle, _reporting(calls, handle, report)))
 
 
 def _calls_to_feed(number: int, events: Any) -> Generator[Call, None, None]:
@@ -60,7 +75,7 @@ class Engine:
 
     def __init__(self, rules: Rules, streams: Sequence[str] | None = None, *,
                  state: bytes | None = None, **options: Any) -> None:
-        self._handle = prepare({**options, "resumable": True})
+        self._handle, self._report = _start({**options, "resumable": True})
         self._streams: list[str | None] = ([streams] if isinstance(streams, str)
                                            else [*streams] if streams else [None])
         self._time_unit = 0
@@ -135,9 +150,10 @@ class Engine:
                                (self._nanoseconds_of(time) if is_running else 0,))])
 
     def finish(self) -> list[Row]:
-        """Ends the input, which closes all windows."""
+        """Ends the input, which closes all windows, and writes the `report`."""
         rows = self._rows_of([(library.ensue_finish, ())])
         self._is_finished = True
+        write_report(self._handle, self._report)
         return rows
 
     def save(self) -> bytes:

@@ -31,9 +31,9 @@ def _destroy(pointer: int, services: Services) -> None:
 
 class Handle:
     def __init__(self, rejects: Callable[[dict[str, Any]], object] | None = None,
-                 take_notice: Callable[[str], object] = warn) -> None:
+                 take_notice: Callable[[str], object] = warn, takes_rows: bool = True) -> None:
         self.guard = Guard()
-        self.services = Services(self.guard, rejects)
+        self.services = Services(self.guard, rejects, takes_rows)
         self._take_notice = take_notice
         self._in_use = threading.Lock()
         self.pointer: int = library.ensue_create(self.services.host)
@@ -89,7 +89,7 @@ class Handle:
     def text_from(self, function: Callable[..., int]) -> str:
         text = ctypes.c_char_p()
         self.call(function, ctypes.byref(text))
-        return (text.value or b"").decode()
+        return (text.value or b"").decode(errors="replace")
 
     def describe(self) -> dict[str, Any]:
         description: dict[str, Any] = json.loads(self.text_from(library.ensue_describe))

@@ -15,14 +15,15 @@ FILE_BLOCK = 1 << 20
 
 
 class Services:
-    def __init__(self, guard: Guard, rejects: Callable[[dict[str, Any]], object] | None) -> None:
+    def __init__(self, guard: Guard, rejects: Callable[[dict[str, Any]], object] | None,
+                 takes_rows: bool) -> None:
         self.chunks: list[bytes] = []
         self.take_chunk: Callable[[bytes], int | None] = self.chunks.append
         self.notices: list[bytes] = []
         self._rejects = rejects
         self._spill: IO[bytes] | None = None
         self.host = Host(
-            write_rows=guard.wrap(Write, self._write_rows),
+            write_rows=guard.wrap(Write, self._write_rows) if takes_rows else Write(0),
             write_reject=guard.wrap(Write, self._write_reject) if rejects else Write(0),
             notice=guard.wrap(Notice, self.notices.append),
             read_file=guard.wrap(ReadFile, self._read_file),

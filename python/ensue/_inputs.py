@@ -32,6 +32,11 @@ def named(events: Any, rules: str | None = None) -> Named:
     return [(stream, each) for stream, source in streams for each in unfolded(source, rules)]
 
 
+def inputs_for(rules: "str | os.PathLike[str]", name: str, events: Any) -> Named:
+    """`name` is that of the rules in messages, and so their path if they have one."""
+    return named(events, name if name == os.fspath(rules) else None)
+
+
 def add_input(handle: Handle, stream: str | None, source: Any = None) -> None:
     shown = os.fspath(source) if is_path(source) else stream or "events"
     handle.call(library.ensue_add_input, None if stream is None else c_text(stream), c_text(shown))

@@ -1,32 +1,15 @@
-"""`ensue learn` and `ensue mine`."""
+"""`ensue learn`, `ensue score` and `ensue mine`."""
 
-import ctypes
 import json
 from typing import Any
 
 from ._arrow import is_table
 from ._errors import Refused
-from ._inputs import named, read_all
-from ._library import c_text, library
-from ._options import prepare, spelled
+from ._inputs import inputs_for, named, read_all
+from ._library import library
+from ._options import Rules, compile_rules, prepare, read_rules, take_settings
+from ._reports import take_report, write_report
 from ._sources import is_pandas
-
-LEARN_SETTINGS = ("target", "label", "by", "lead", "tolerance", "within", "max_within", "streams",
-                  "fields", "without")
-MINE_SETTINGS = ("trend", "by", "window", "using", "metric", "k", "eps", "min_points", "seed")
-ABOUT_ROWS = ("count", "limit", "emit", "until")
-
-
-def _take_settings(options: dict[str, Any], names: tuple[str, ...]) -> Any:
-    words = [c_text(word) for name in names if (value := options.pop(name, None)) is not None
-             for word in (name.replace("_", "-"), spelled(value))]
-    return (ctypes.c_char_p * (len(words) + 1))(*words)
-
-
-def _refuse(options: dict[str, Any], names: tuple[str, ...], command: str) -> None:
-    for name in names:
-        if name in options:
-            raise Refused(f"{name} has no use in {command}")
 
 
 def learn(events: Any, **options: Any) -> str:
@@ -34,12 +17,34 @@ def learn(events: Any, **options: Any) -> str:
 
     Returns text for `run`, headed by comments with the rules' precision and recall.
     """
-    _refuse(options, (*ABOUT_ROWS, "set", "functions", "aggregates", "distances"), "learn")
-    settings = _take_settings(options, LEARN_SETTINGS)
+    for name in ("functions", "aggregates", "distances"):
+        if name in options:
+            raise Refused(f"{name} has no use in learn")
+    settings = take_settings(options, "learn")
+    report = take_report(options)
     with prepare(options) as handle:
         handle.call(library.ensue_learn, settings)
         read_all(handle, named(events))
-        return handle.text_from(library.ensue_conclude)
+        rules = handle.text_from(library.ensue_conclude)
+        write_report(handle, report)
+        return rules
+
+
+def score(rules: Rules, events: Any, **options: Any) -> dict[str, Any]:
+    """Measures rules against a history with marks, which `target` or `label` gives.
+
+    Returns their `precision`, `recall` and `f1`, and the numbers of `detections` and `marks`. The
+    command's --from is `from_`.
+    """
+    options.setdefault("from", options.pop("from_", None))
+    settings = take_settings(options, "score")
+    with prepare(options) as handle:
+        name, text = read_rules(rules)
+        compile_rules(handle, name, text)
+        handle.call(library.ensue_score, settings)
+        read_all(handle, inputs_for(rules, name, events))
+        figures: dict[str, Any] = json.loads(handle.text_from(library.ensue_conclude))
+        return figures
 
 
 def _logs_in(events: Any) -> list[Any]:
@@ -57,11 +62,11 @@ def mine(events: Any, **options: Any) -> dict[str, Any]:
     A log is a file of a folder, or one of a list of paths, tables or lists of dicts; or a value of
     `by`, or a `window` of those. Returns what the command writes as JSON.
     """
-    _refuse(options, (*ABOUT_ROWS, "type"), "mine")
     logs = [(None, log) for log in _logs_in(events)]
     # A key's log may span the inputs.
     shares = [logs] if options.get("by") is not None else [[log] for log in logs]
-    settings = _take_settings(options, MINE_SETTINGS)
+    settings = take_settings(options, "mine")
+    report = take_report(options)
     with prepare(options) as miner:
         miner.call(library.ensue_mine, settings)
         for share in shares:
@@ -69,4 +74,5 @@ def mine(events: Any, **options: Any) -> dict[str, Any]:
                 reader.call(library.ensue_mine_into, miner.pointer)
                 read_all(reader, share)
         reference: dict[str, Any] = json.loads(miner.text_from(library.ensue_conclude))
+        write_report(miner, report)
         return reference

@@ -2,12 +2,15 @@
 
 import ctypes
 import os
-from ctypes import (CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64,
-                    c_size_t, c_uint64, c_void_p)
+from ctypes import (CFUNCTYPE, POINTER, Structure, c_bool, c_char, c_char_p, c_double, c_int,
+                    c_int64, c_size_t, c_uint, c_uint64, c_void_p)
 from pathlib import Path
 from typing import Any
 
 OK, FAILED, REFUSED, SET_ASIDE, NEEDS_INPUT, WAITING = range(6)
+INPUT_OPTION, RUN_OPTION, SETTING, COMMAND_OPTION = range(4)
+COMMANDS = {name: 1 << bit for bit, name
+            in enumerate(["run", "check", "explain", "test", "mine", "learn", "score"])}
 
 
 class Bytes(Structure):
@@ -16,6 +19,15 @@ class Bytes(Structure):
 
 class Request(Structure):
     _fields_ = [("input", c_size_t), ("room", c_void_p), ("size", c_size_t), ("wait", c_int64)]
+
+
+class Option(Structure):
+    _fields_ = [("name", c_char_p), ("value", c_char_p), ("kind", c_int), ("taken_by", c_uint),
+                ("shown_by", c_uint), ("heading", c_char_p), ("help", c_char_p), ("letter", c_char)]
+
+
+class Tests(Structure):
+    _fields_ = [("passed", c_size_t), ("failed", c_size_t), ("text", c_char_p)]
 
 
 class Contents(ctypes.Union):
@@ -48,6 +60,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "create": [c_void_p, POINTER(Host)],
     "destroy": [None, c_void_p],
     "option": [c_int, c_void_p, c_char_p, c_char_p],
+    "option_named": [POINTER(Option), c_char_p, c_uint],
     "compile": [c_int, c_void_p, c_char_p, c_char_p, c_size_t],
     "add_input": [c_int, c_void_p, c_char_p, c_char_p],
     "add_file_input": [c_int, c_void_p, c_char_p, c_char_p, Rewind, c_void_p],
@@ -76,7 +89,13 @@ SIGNATURES: dict[str, list[Any]] = {
     "save": [c_int, c_void_p, Bytes, POINTER(Bytes)],
     "restore": [c_int, c_void_p, Bytes, c_bool],
     "rule_changes": [c_char_p, c_void_p, POINTER(c_bool)],
+    "explain": [c_int, c_void_p, POINTER(c_char_p)],
+    "explanation": [c_int, c_void_p, POINTER(c_char_p)],
+    "test": [c_int, c_void_p, c_char_p, c_char_p, c_size_t, POINTER(Tests)],
+    "prepare_report": [c_int, c_void_p],
+    "report": [c_int, c_void_p, POINTER(c_char_p)],
     "learn": [c_int, c_void_p, POINTER(c_char_p)],
+    "score": [c_int, c_void_p, POINTER(c_char_p)],
     "mine": [c_int, c_void_p, POINTER(c_char_p)],
     "mine_into": [c_int, c_void_p, c_void_p],
     "conclude": [c_int, c_void_p, POINTER(c_char_p)],

@@ -1,5 +1,6 @@
 """Keyword arguments as the command's options, and an engine that is set up with them."""
 
+import ctypes
 import math
 import numbers
 import os
@@ -11,11 +12,10 @@ from typing import Any, TypeAlias
 from ._definitions import define
 from ._errors import Refused
 from ._handle import Handle, warn
-from ._library import c_text, library
+from ._library import COMMANDS, SETTING, Option, c_text, library
 
 Rules: TypeAlias = "str | os.PathLike[str]"
 
-FLAGS = {"sort", "count", "strict", "resumable"}
 ABOUT_SPELLING = {"to", "raw_csv", "terminal"}
 
 
@@ -57,23 +57,45 @@ def _memory_limit() -> int:
     return size // 2
 
 
+def _entry(name: str, commands: int = sum(COMMANDS.values())) -> Option | None:
+    """In the library's table of options."""
+    found = library.ensue_option_named(c_text(name), commands)
+    return found.contents if found else None
+
+
+def take_settings(options: dict[str, Any], command: str) -> Any:
+    """Takes out those that only the command has, and refuses those that only others have."""
+    words = []
+    for name, value in list(options.items()):
+        entry = _entry(name, COMMANDS[command])
+        if not entry and _entry(name):
+            raise Refused(f"{name} has no use in {command}")
+        if entry and entry.kind == SETTING:
+            del options[name]
+            words += [] if value is None else [entry.name, c_text(spelled(value))]
+    return (ctypes.c_char_p * (len(words) + 1))(*words)
+
+
 def _set_option(handle: Handle, name: str, value: Any) -> None:
     word = c_text(name.replace("_", "-"))
     if name in ABOUT_SPELLING:
         raise Refused(f"{name} has no use here: rows are dicts")
-    if value is None or (name in FLAGS and not value):
+    entry = _entry(name)
+    is_flag = entry is not None and entry.value is None
+    if value is None or (is_flag and not value):
         return
     if name == "set" and isinstance(value, Mapping):
         for constant, each in value.items():
             handle.call(library.ensue_option, word, c_text(f"{constant}={_literal(each)}"))
     else:
-        handle.call(library.ensue_option, word, None if name in FLAGS else c_text(spelled(value)))
+        handle.call(library.ensue_option, word, None if is_flag else c_text(spelled(value)))
 
 
-def prepare(options: Mapping[str, Any], take_notice: Callable[[str], object] = warn) -> Handle:
+def prepare(options: Mapping[str, Any], take_notice: Callable[[str], object] = warn, *,
+            takes_rows: bool = True) -> Handle:
     """An engine that lacks only its rules and inputs."""
     rest = dict(options)
-    handle = Handle(rest.pop("rejects", None), take_notice)
+    handle = Handle(rest.pop("rejects", None), take_notice, takes_rows)
     define(handle, rest.pop("functions", None), rest.pop("aggregates", None),
            rest.pop("distances", None))
     handle.call(library.ensue_option, b"to", b"jsonl")

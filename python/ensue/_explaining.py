@@ -1,0 +1,55 @@
+"""`ensue explain` and `ensue test`."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+from ._errors import Refused
+from ._inputs import inputs_for, read_all
+from ._library import Tests, c_text, library
+from ._options import Rules, compile_rules, prepare, read_rules, take_settings
+
+
+def explain(rules: Rules, events: Any = None, **options: Any) -> str:
+    """Each rule's plan in words. With events, also where they went and why a rule gave no row.
+
+    `key` and `at` say which key and which time to look at.
+    """
+    settings = take_settings(options, "explain")
+    if events is None and settings[0]:
+        raise Refused(f"{settings[0].decode()} needs events to look in")
+    with prepare(options, takes_rows=False) as handle:
+        name, text = read_rules(rules)
+        compile_rules(handle, name, text)
+        handle.call(library.ensue_explain, settings)
+        if events is not None:
+            read_all(handle, inputs_for(rules, name, events))
+        return handle.text_from(library.ensue_explanation)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of the TEST statements of some rules. It is true if they all passed."""
+
+    passed: int
+    failed: int
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.failed == 0
+
+
+def test(rules: Rules, **options: Any) -> Outcome:
+    """Runs the TEST statements. The outcome's `text` says how each one that failed went wrong."""
+    take_settings(options, "test")
+    tests = Tests()
+    with prepare(options) as handle:
+        name, text = read_rules(rules)
+        handle.call(library.ensue_test, c_text(name), text, len(text), ctypes.byref(tests))
+        if tests.passed + tests.failed == 0:
+            raise Refused("there is no TEST in these rules")
+        return Outcome(tests.passed, tests.failed, tests.text.decode(errors="replace"))
+
+
+# Otherwise pytest would take it for a test of any module that imports it.
+setattr(test, "__test__", False)
