@@ -5,6 +5,7 @@
  * So a checkpoint needs to know nothing of this but whether to rewind. */
 #include "engine/engine.h"
 #include "formats/arrow/typed_reader.h"
+#include "formats/csv/csv.h"
 
 enum { MAX_RECORDS_AHEAD = 1000, MAX_BYTES_AHEAD = 1 << 20, FIRST_PIECE = 1 << 10 };
 enum { MIN_MONTHS_ACROSS_NEW_YEAR = 6 };
@@ -102,9 +103,8 @@ static bool stops_at_pause(LookAhead *ahead) {
     }
     if (survey->record_count == 0) {
         /* A first row with an open quote is for the input's own reader to speak of. */
-        const Reader *reader = &ahead->reader;
-        return input->is_live && reader->kind == &csv_reader && reader->is_started &&
-               reader_count_lines(reader, reader_unread(reader)) > 1;
+        const Csv *csv = ahead->reader.kind == &csv_reader ? ahead->reader.format : NULL;
+        return input->is_live && csv && csv->has_noted_open_quote;
     }
     if (!input->is_live) {
         return input->reader.is_silent;
