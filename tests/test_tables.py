@@ -70,6 +70,11 @@ class Tsv(harness.WithFolder):
                          [{"a": 1, '"b': 2}, {"a": 3, '"b': 'x"'}])
         self.assertEqual(piped('a\t"b\nc"\n1\t2\n').succeeded().fields, [{"a": 1, "b\nc": 2}])
 
+    def test_csv_that_quotes_is_believed_with_a_warning(self):
+        result = harness.run("FROM e", 'a\tb\nx\t"""q"""\ny\t"p\nq\tr"\n', form="csv")
+        self.assertEqual(values(result), [["x", '"q"'], ["y", "p\nq\tr"]])
+        self.assertIn(":3: warning: these 2 lines may be rows", result.stderr)
+
     def test_random_quotes_cost_no_row(self):
         rng = random.Random(1)
         cells = ['"a', 'a"', '"', 'a"b', '"a"b', "a", '""a', 'a""']

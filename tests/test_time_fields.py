@@ -164,6 +164,13 @@ class Fields(WithInput):
         for result in self.both(table("time", [306, 12, 455]), TIMELESS):
             self.assertEqual([row["time"] for row in result.succeeded().rows], [306, 12, 455])
 
+    def test_no_cut_changes_what_is_part_of_the_time(self):
+        log = "2020-03-01 00:00:00 WEST a\n2020-03-02 00:00:00 b\n2020-03-03 00:00:00 +10 c\n"
+        for text, options in (("date,time\n2020-03-01,x\n2020-03-02,y\n2020-03-03,z\n", []),
+                              (log, ["--format=text"])):
+            for result in self.both(text, TIMELESS, *options):
+                self.assert_times(result, [f"2020-03-0{day}T00:00:00Z" for day in (1, 2, 3)])
+
     def test_a_row_of_units_is_still_set_aside(self):
         for result in self.both(table("time", ["UTC", "2020-01-01"]), TIMELESS):
             self.assert_times(result, ["2020-01-01T00:00:00Z"], 3)

@@ -15,10 +15,10 @@ DigitLayouts digit_layouts_of(Value number, Text field);
 /* Whether the field's name says that it holds dates. */
 bool is_date_name(Text field);
 
-/* Whether numbers that all fit `layouts` are too like dates to be taken for seconds. */
-bool digit_layouts_are_likely(DigitLayouts layouts, Value number, Text field);
+/* Whether numbers that all have these layouts are too like dates to be taken for seconds. */
+bool digit_layouts_are_likely(DigitLayouts fitting, Value number, Text field);
 
 /* Which options would say what the number is. */
-const char *digit_layouts_advice(DigitLayouts layouts, Value number, Arena *arena);
+const char *digit_layouts_advice(DigitLayouts fitting, Value number, Arena *arena);
 
 #endif

@@ -15,9 +15,7 @@ static bool has_digit(Text text) {
 
 static bool is_clock(Reader *reader, Value cell) {
     char room[NUMBER_TEXT_SIZE];
-    Text text = value_is_number(cell)     ? number_spelling(cell, room)
-                : cell.kind == VALUE_TEXT ? text_in(cell)
-                                          : text_of("");
+    Text text = value_is_number(cell) ? number_spelling(cell, room) : text_in(cell);
     Text joined = text_of(arena_format(&reader->arena, "2000-01-01 %s", SHOWN(text)));
     TimeSpelling spelling = {.zone = reader->options->zone, .previous = TIME_MIN};
     Time time;
@@ -28,7 +26,8 @@ static bool is_clock(Reader *reader, Value cell) {
 static void add_clock(FieldSurvey *survey, Reader *reader, uint32_t row) {
     Value date = reader_extra(reader, COLUMN_TIME)[row];
     Value cell = reader_extra(reader, COLUMN_TIME + 1)[row];
-    if (cell.kind == VALUE_NULL || (date.kind == VALUE_TEXT && !has_digit(text_in(date)))) {
+    if ((cell.kind != VALUE_TEXT && !value_is_number(cell)) ||
+        (date.kind == VALUE_TEXT && !has_digit(text_in(date)))) {
         return;
     }
     bool is_one = is_clock(reader, cell);

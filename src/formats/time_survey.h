@@ -29,16 +29,14 @@ typedef struct TimeSurvey {
     bool awaits_order;
     TimeSample ambiguous;
     TimeSample short_date; /* the first like 17/06/09, if that may have its year first */
-    bool suspects_year_first, has_year_last;
+    bool suspects_year_first, has_year_last, has_second_day, is_out_of_order;
     double numbers[SURVEYED_NUMBERS];
     uint32_t number_count;
     double last_number;
-    bool is_out_of_order;
     uint32_t nonzero_count, layout_counts[DIGIT_LAYOUT_COUNT]; /* of those numbers, and that fit */
-    DigitLayouts layouts;  /* that all of them fit, or under a name for dates most */
-    TimeSample suspect;    /* the first that fits any */
-    TimeSample named_date; /* the first like 25-Mar-04, while no other day has come */
-    bool has_second_day;
+    DigitLayouts layouts;             /* that all of them fit, or under a name for dates most */
+    TimeSample suspect;               /* the first that fits any */
+    TimeSample named_date;            /* the first like 25-Mar-04, while no other day has come */
     RunningYear first_year, set_year; /* after the first time alone, and the first of another day */
     TimeSample fault;                 /* why the first time that a record begins with is not read */
 } TimeSurvey;

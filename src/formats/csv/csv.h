@@ -9,6 +9,9 @@
 
 typedef enum Holding { HOLDS_UNKNOWN, HOLDS_NUMBERS, HOLDS_TEXT } Holding;
 
+/* What the rows so far show of the program that wrote a TSV. A later one overrules an earlier. */
+typedef enum Quoting { QUOTING_UNKNOWN, QUOTING_CELLS, QUOTING_NONE } Quoting;
+
 typedef struct CsvColumn {
     Text name;
     bool is_text;
@@ -50,6 +53,8 @@ typedef struct Csv {
     bool has_chunk;
     bool has_noted_open_quote;
 
+    Quoting quoting;
+    bool has_warned_of_quoted_rows;
     bool is_quote_unclosed; /* in the next row, for good */
 
     /* Cell c of the batch's row r lies between the offsets bounds[r * stride + c] and the next. */

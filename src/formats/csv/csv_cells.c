@@ -238,7 +238,7 @@ static uint64_t knowledge(const Reader *reader) {
     const Csv *csv = reader->format;
     bool is_settled =
         csv->has_closed_columns && csv->open_columns.count == 0 && reader->time_field.length > 0;
-    return is_settled;
+    return is_settled ? 1 + (uint64_t)csv->quoting : 0;
 }
 
 static void take_over(Reader *reader, const Reader *copy) {

@@ -199,6 +199,9 @@ void csv_serialize(Reader *reader, Snapshot *s) {
         csv_survey_start(reader);
     }
     csv_survey_serialize(reader, s);
+    if (s->version > 1) {
+        SNAPSHOT(s, csv->quoting);
+    }
 }
 
 /* As if nothing had been read, but for the encoding and the line ends. */

@@ -4,7 +4,8 @@
  * are the cells' bounds. Other chunks are walked mark by mark.
  *
  * Spreadsheets quote the cells of TSV as those of CSV, and most programs quote nothing. So a line
- * of TSV whose quotes make no row, or would swallow rows, is read again with its quotes as text. */
+ * of TSV whose quotes make no row, or would swallow rows, is read again with its quotes as text.
+ * Only what is called CSV, and has shown that it quotes, may have such rows inside a cell. */
 #include "formats/csv/csv.h"
 
 enum { CHUNK_SIZE = 28 << 10, SCAN_STEP = 4 << 10, FRUGAL_SCAN_STEP = 128, MAX_LINES_HELD = 1000 };
@@ -16,6 +17,8 @@ typedef struct CsvRow {
     uint32_t end; /* its newline */
     uint32_t line_count;
     const char *fault;
+    Quoting quoting;  /* that it shows */
+    bool covers_rows; /* two of its lines would be rows by themselves */
 } CsvRow;
 
 static const char *chunk_bytes(const Reader *reader) {
@@ -102,6 +105,7 @@ ALWAYS_INLINE bool pass_quoted(const Csv *csv, const char *bytes, CsvRow *row) {
         row->line_count += bytes[at] == csv->scan.newline;
         if (bytes[at] != '"' || bytes[at + 1] == '"') {
             row->next_mark += bytes[at] == '"';
+            row->quoting = MAX(row->quoting, QUOTING_CELLS);
         } else {
             bool ends_cell = bytes[marks[row->next_mark]] != '"' &&
                              is_padding(bytes, at + 1, marks[row->next_mark]);
@@ -134,8 +138,9 @@ ALWAYS_INLINE RowKind split_row(Reader *reader, uint32_t *bounds, bool has_quoti
             bounds[MIN(cell_count + 1, width)] = row->end;
             cell_count++;
             cell_start = row->end + 1;
-        } else if (has_quoting && is_padding(bytes, cell_start, row->end) &&
-                   !pass_quoted(csv, bytes, row)) {
+        } else if (!has_quoting || !is_padding(bytes, cell_start, row->end)) {
+            row->quoting = QUOTING_NONE;
+        } else if (!pass_quoted(csv, bytes, row)) {
             return ROW_UNFINISHED;
         }
     }
@@ -162,13 +167,14 @@ static bool covers_rows(const Csv *csv, const char *bytes, uint32_t end_mark) {
     return rows == 2;
 }
 
-/* For a row of TSV that is faulty or unfinished, or has several lines. */
+/* For a row of TSV that is faulty or unfinished, or whose quotes enclose more than plain text. */
 static NOT_INLINE RowKind reconsider_quotes(Reader *reader, uint32_t *bounds, RowKind kind,
                                             CsvRow *row) {
     Csv *csv = reader->format;
     uint32_t end_mark = kind == ROW_UNFINISHED ? csv->scan.mark_count : row->next_mark;
-    if (kind == ROW_FAULTY || csv->is_quote_unclosed ||
-        (row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark))) {
+    row->covers_rows = row->line_count > 1 && covers_rows(csv, chunk_bytes(reader), end_mark);
+    bool is_believed = csv->quoting == QUOTING_CELLS && reader->options->format == FORMAT_CSV;
+    if (kind == ROW_FAULTY || csv->is_quote_unclosed || (row->covers_rows && !is_believed)) {
         kind = split_row(reader, bounds, false, row);
     }
     csv->is_quote_unclosed &= kind == ROW_UNFINISHED;
@@ -184,7 +190,11 @@ static bool is_tsv(const Reader *reader) {
 
 static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
     RowKind kind = split_row(reader, bounds, true, row);
-    if (LIKELY(kind == ROW_READ && row->line_count == 1) || !is_tsv(reader)) {
+    if (LIKELY(kind == ROW_READ && row->quoting == QUOTING_UNKNOWN)) {
+        return kind;
+    }
+    if (!is_tsv(reader)) {
+        row->quoting = QUOTING_UNKNOWN;
         return kind;
     }
     /* The copy lets the row stay in registers. */
@@ -192,6 +202,18 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
     kind = reconsider_quotes(reader, bounds, kind, &copy);
     *row = copy;
     return kind;
+}
+
+static void learn_quoting(Reader *reader, const CsvRow *row) {
+    Csv *csv = reader->format;
+    csv->quoting = MAX(csv->quoting, row->quoting);
+    if (row->covers_rows && !csv->has_warned_of_quoted_rows) {
+        csv->has_warned_of_quoted_rows = true;
+        notify(reader->cx,
+               "%s:%llu: warning: these %u lines may be rows, but are read as one with a quoted "
+               "cell, since cells above are quoted",
+               SHOWN(text_of(reader->name)), (unsigned long long)reader->line, row->line_count);
+    }
 }
 
 /* A stray quote may have swallowed good rows, so only the first line is given up. */
@@ -209,7 +231,8 @@ static void set_aside_first_line(Reader *reader, CsvRow *row) {
     arena_reset(&reader->arena);
 }
 
-/* A fault ends the batch, so that it is reported after the rows before it. */
+/* A fault ends the batch, so that it is reported after the rows before it. So does news of the
+ * quoting, since the survey may go back to those rows. */
 static void walk_rows(Reader *reader) {
     Csv *csv = reader->format;
     Batch *batch = &reader->batch;
@@ -219,13 +242,17 @@ static void walk_rows(Reader *reader) {
         csv->bounds = csv->found_bounds.items;
         CsvRow row;
         RowKind kind = find_row(reader, csv->found_bounds.items + batch->count * csv->stride, &row);
-        if (kind == ROW_UNFINISHED || (kind == ROW_FAULTY && batch->count > 0)) {
+        bool comes_first = kind == ROW_FAULTY || row.quoting > csv->quoting;
+        if (kind == ROW_UNFINISHED || (comes_first && batch->count > 0)) {
             csv->has_chunk = kind != ROW_UNFINISHED;
             return;
         }
         if (kind == ROW_FAULTY) {
             set_aside_first_line(reader, &row);
         } else if (kind == ROW_READ) {
+            if (UNLIKELY(row.quoting != QUOTING_UNKNOWN)) {
+                learn_quoting(reader, &row);
+            }
             batch->heads[batch->count++].line = reader->line;
         }
         csv->next_mark = row.next_mark;

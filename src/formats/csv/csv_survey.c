@@ -333,9 +333,11 @@ static bool settle(Reader *reader, const Doubt *doubt) {
     size_t at = reader->at;
     if (doubt->line != csv->searched_line) {
         __typeof__(reader->set_aside) set_aside = reader->set_aside;
+        Quoting quoting = csv->quoting;
         reader->set_aside = overlook;
         bool is_done = look_ahead(reader, doubt);
         reader->set_aside = set_aside;
+        csv->quoting = quoting;
         go_back(reader, 0, at, doubt->line);
         if (!is_done) {
             return false;
