@@ -50,7 +50,7 @@ static bool find_next_suffix(const Reader *reader, size_t offset, ClockSuffixes 
         Text line;
         size_t size = unread_line(reader, offset, 0, &line);
         if (size == 0) {
-            return reader->has_ended || reader_is_hurried(reader) || reader->is_silent ||
+            return reader->has_ended || (reader->is_live && reader->is_idle) || reader->is_silent ||
                    reader_unread(reader).length > MAX_RECORD_BYTES;
         }
         *suffix = time_at_start(reader, line).suffix;
