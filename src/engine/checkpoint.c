@@ -227,6 +227,7 @@ static void serialize_findings(Input *input, Snapshot *s) {
     SNAPSHOT(s, findings->may_hold_no_time);
     SNAPSHOT(s, findings->may_be_measure);
     SNAPSHOT(s, findings->is_unreadable);
+    number_columns_serialize(&input->number_columns, &input->engine->program, s);
 }
 
 void checkpoint_input(Input *input, Snapshot *s) {

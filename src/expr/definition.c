@@ -58,25 +58,6 @@ static Value run_distance(const Call *call) {
     return value_real(real_in(distance));
 }
 
-static Value run_on_list(const Call *call) {
-    const Definition *definition = definition_of(call);
-    Value list = value_as_list(call->arguments);
-    Value pair[2];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < list.length; i++) {
-        if (list.items[i].kind == VALUE_NULL) {
-            continue;
-        }
-        pair[count > 0] =
-            definition_call(call->ev, definition, definition->start, &list.items[i], 1);
-        if (count++ > 0) {
-            pair[0] = definition_call(call->ev, definition, definition->apply, pair, 2);
-        }
-    }
-    return count > 0 ? definition_call(call->ev, definition, definition->finish, pair, 1)
-                     : value_null();
-}
-
 static bool is_word(Text name) {
     for (size_t i = 0; i < name.length; i++) {
         char c = name.bytes[i];
@@ -115,7 +96,7 @@ void definition_add(Context *cx, Program *program, Definition definition) {
     }
     function->variant = AGGREGATE_DEFINED;
     function->traits |= IS_HOSTS;
-    function->run = function->traits & IS_AGGREGATE ? run_on_list
+    function->run = function->traits & IS_AGGREGATE ? aggregate_of_list
                     : function->traits & IS_METRIC  ? run_distance
                                                     : run_function;
     Definition *kept = memcpy(NEW(cx, Definition), &definition, sizeof definition);

@@ -48,10 +48,6 @@ static NOT_INLINE void grow_ring(const SeriesShape *shape, Series *series) {
     memory_free(shape->ev->cx, old.ring, (old.mask + 1) * shape->row_size);
 }
 
-ALWAYS_INLINE bool is_plain_number(Value value) {
-    return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
-}
-
 /* A series of numbers holds integers, reals, nulls and lists. */
 ALWAYS_INLINE Value value_held(const SeriesShape *shape, Value value) {
     return LIKELY(is_plain_number(value)) || !shape->is_numeric || value.kind == VALUE_LIST
@@ -80,34 +76,13 @@ ALWAYS_INLINE void release(const SeriesShape *shape, Value value) {
     }
 }
 
-ALWAYS_INLINE void change_totals(const SeriesShape *shape, bool only_variance, Series *series,
-                                 Value value, int change) {
-    if (only_variance || shape->is_numeric) {
-        totals_change(&series->totals, value, change);
-    } else {
-        series->totals.count += (uint64_t)change;
-    }
-}
-
 ALWAYS_INLINE void accumulate(const SeriesShape *shape, bool only_variance, Series *series,
                               Value value, Time time) {
     if (UNLIKELY(series->components || value.kind == VALUE_LIST) && shape->by_component) {
         components_add(shape, series, value, time);
     }
-    if (!reaches_accumulators(shape, value)) {
-        return;
-    }
-    uint64_t rank = series->totals.count;
-    change_totals(shape, only_variance, series, value, 1);
-    if (only_variance) {
-        variance_add((RunningVariance *)series->states, double_in(value));
-        return;
-    }
-    series->origin = rank == 0 ? time : series->origin;
-    ValuePlace place = {rank, (Time)((uint64_t)time - (uint64_t)series->origin)};
-    const Accumulation *each = shape->accumulations.items;
-    for (uint32_t left = shape->accumulations.count; left > 0; left--, each++) {
-        each->accumulator->add(each, series->states + each->offset, value, place);
+    if (reaches_accumulators(shape, value)) {
+        series_accumulate(shape, only_variance ? SERIES_VARIANCE : SERIES_ANY, series, value, time);
     }
 }
 
@@ -177,7 +152,11 @@ ALWAYS_INLINE void evict(const SeriesShape *shape, bool only_variance, Series *s
     }
     Value value = series_row(shape, series, series->left++)->value;
     if (reaches_accumulators(shape, value)) {
-        change_totals(shape, only_variance, series, value, -1);
+        if (only_variance || shape->is_numeric) {
+            totals_change(&series->totals, value, -1);
+        } else {
+            series->totals.count--;
+        }
         for (uint32_t i = shape->partial_count; !only_variance && i < shape->accumulations.count;
              i++) {
             const Accumulation *each = &shape->accumulations.items[i];
@@ -237,22 +216,34 @@ ALWAYS_INLINE void results_of_variances(const SeriesShape *shape, Series *series
 }
 
 static void fill_slots(const SeriesShape *shape, Value *slots, Value value) {
-    EACH (readout, shape->readouts) {
-        slots[readout->slot] = value;
+    for (uint32_t i = 0; i < shape->readouts.count; i++) {
+        slots[shape->readouts.items[i].slot] = value;
+    }
+}
+
+/* `end` is where the window ends, if the offset is a time. */
+static NOT_INLINE void admit_past_offset(const SeriesShape *shape, Series *series,
+                                         WindowSize offset, Time end) {
+    while (offset.measure == MEASURE_TIME
+               ? series->entered < series->appended &&
+                     series_row(shape, series, series->entered)->time <= end
+               : series->appended - series->entered > (uint64_t)offset.amount) {
+        if (shape->form == SERIES_VARIANCE) {
+            admit(shape, true, series);
+        } else {
+            admit(shape, false, series);
+        }
     }
 }
 
 ALWAYS_INLINE void slide(const SeriesShape *shape, bool only_variance, Series *series,
                          const SlidingPlan *plan, Value value, Time now, Value *slots) {
     append(shape, series, value, now);
-    if (plan->offset.measure == MEASURE_TIME) {
-        now = time_back(now, plan->offset.amount);
-    }
-    while (plan->offset.measure == MEASURE_TIME
-               ? series->entered < series->appended &&
-                     series_row(shape, series, series->entered)->time <= now
-               : series->appended - series->entered > (uint64_t)plan->offset.amount) {
+    if (plan->offset.amount == 0 && plan->offset.measure == MEASURE_EVENTS) {
         admit(shape, only_variance, series);
+    } else {
+        now = plan->offset.measure == MEASURE_TIME ? time_back(now, plan->offset.amount) : now;
+        admit_past_offset(shape, series, plan->offset, now);
     }
     uint64_t size = (uint64_t)plan->size.amount;
     Time expired = time_back(now, plan->size.amount);
@@ -300,6 +291,22 @@ static NOT_INLINE void delay(const SeriesShape *shape, Series *series, uint64_t 
                        : value_null());
 }
 
+/* Once such a window is full, a value that owns nothing takes the place of one that owned nothing.
+ */
+ALWAYS_INLINE bool delay_in_place(const SeriesShape *shape, Series *series, Value value, Time time,
+                                  Value *slots) {
+    if (series->left == series->entered || value.kind >= VALUE_NUMERAL ||
+        series_row(shape, series, series->left)->value.kind >= VALUE_NUMERAL) {
+        return false;
+    }
+    SeriesRow *row = series_row(shape, series, series->appended++);
+    row->value = value;
+    row->time = time;
+    series->left = series->split = series->entered++;
+    fill_slots(shape, slots, value_fresh(&series_row(shape, series, series->left)->value));
+    return true;
+}
+
 /* While a window of rows is full of reals, one comes and one goes, and no total changes. */
 static NOT_INLINE void exchange_real(const SeriesShape *shape, Series *series, Value value,
                                      Time time, Value *slots) {
@@ -326,7 +333,9 @@ void series_push(const SeriesShape *shape, Series *series, const SlidingPlan *pl
         }
     } else if (shape->picks_value && counts_rows && plan->size.amount == 1 &&
                plan->offset.measure == MEASURE_EVENTS) {
-        delay(shape, series, (uint64_t)plan->offset.amount, input, time, slots);
+        if (!delay_in_place(shape, series, input, time, slots)) {
+            delay(shape, series, (uint64_t)plan->offset.amount, input, time, slots);
+        }
     } else {
         slide_any(shape, series, plan, input, time, slots);
     }
@@ -387,7 +396,7 @@ void series_serialize(const SeriesShape *shape, Series *series, Snapshot *s) {
     snapshot_words(s, &series->totals.integer_sum, 2);
     serialize_states(shape, series, s);
     if (s->version >= 2) {
-        SNAPSHOT(s, series->totals.unit);
+        SNAPSHOT(s, series->totals.measure);
         components_serialize(shape, series, s);
     }
 }

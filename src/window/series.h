@@ -30,6 +30,7 @@ typedef struct SeriesShape {
     Evaluator *ev;
     const SeriesPlan *plan;
     SeriesForm form;
+    uint32_t direct_kinds; /* a bit for each kind of value that needs no row and no conversion */
     bool is_numeric;
     bool evicts;                       /* otherwise only pending values are kept */
     bool by_component;                 /* some statistic is */
@@ -90,21 +91,45 @@ static inline SeriesRow *series_row(const SeriesShape *shape, const Series *seri
     return (SeriesRow *)(series->ring + (index & series->mask) * shape->row_size);
 }
 
+ALWAYS_INLINE bool is_plain_number(Value value) {
+    return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
+}
+
+/* Gives the totals and each accumulator a value that is not null, and a number if they need one. */
+ALWAYS_INLINE void series_accumulate(const SeriesShape *shape, SeriesForm form, Series *series,
+                                     Value value, Time time) {
+    uint64_t rank = series->totals.count;
+    if (form == SERIES_SUM || form == SERIES_VARIANCE || shape->is_numeric) {
+        totals_change(&series->totals, value, 1);
+    } else {
+        series->totals.count++;
+    }
+    if (form == SERIES_SUM) {
+        *(double *)series->states += double_in(value);
+    } else if (form == SERIES_VARIANCE) {
+        variance_add((RunningVariance *)series->states, double_in(value));
+    } else {
+        series->origin = rank == 0 ? time : series->origin;
+        ValuePlace place = {rank, (Time)((uint64_t)time - (uint64_t)series->origin)};
+        const Accumulation *each = shape->accumulations.items;
+        for (uint32_t left = shape->accumulations.count; left > 0; left--, each++) {
+            each->accumulator->add(each, series->states + each->offset, value, place);
+        }
+    }
+}
+
 /* Appends a value and admits it. None may be pending. */
 ALWAYS_INLINE void series_add(const SeriesShape *shape, Series *series, Value value, Time time) {
-    bool is_number = value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
-    if (shape->form == SERIES_ANY || shape->evicts ||
-        (shape->form != SERIES_COUNT && UNLIKELY(!is_number || series->components))) {
+    if (UNLIKELY(!(shape->direct_kinds >> value.kind & 1) || series->components)) {
         series_add_in_full(shape, series, value, time);
     } else if (shape->form == SERIES_COUNT) {
-        series->totals.count += value.kind != VALUE_NULL;
+        series->totals.count++;
+    } else if (shape->form == SERIES_VARIANCE) {
+        series_accumulate(shape, SERIES_VARIANCE, series, value, time);
+    } else if (shape->form == SERIES_SUM) {
+        series_accumulate(shape, SERIES_SUM, series, value, time);
     } else {
-        totals_change(&series->totals, value, 1);
-        if (shape->form == SERIES_SUM) {
-            *(double *)series->states += double_in(value);
-        } else {
-            variance_add((RunningVariance *)series->states, double_in(value));
-        }
+        series_accumulate(shape, SERIES_ANY, series, value, time);
     }
 }
 

@@ -72,6 +72,9 @@ SeriesShape series_shape_for(Evaluator *ev, const SeriesPlan *plan, AggregateUse
                              accumulation_for(&shape, statistic), statistic->slot});
     }
     shape.form = form_of(&shape);
+    shape.direct_kinds = shape.evicts       ? 0
+                         : shape.is_numeric ? 1U << VALUE_INTEGER | 1U << VALUE_REAL
+                                            : ~(1U << VALUE_NULL | 1U << VALUE_LIST);
     shape.row_size = sizeof(SeriesRow) + (shape.evicts ? shape.partials_size : 0);
     shape.state_size = sizeof(Series) + size;
     shape.merged = memory_zeroed(ev->cx, shape.partials_size);

@@ -11,6 +11,9 @@ from .values import as_number, identity
 
 def aggregate(name, samples, parameters):
     """`samples` are (time, value) pairs, oldest first."""
+    lengths = {len(value) for _, value in samples if isinstance(value, list) and value}
+    if lengths and name in BY_COMPONENT:
+        return by_component(name, samples, parameters, lengths)
     if name in OF_NUMBERS or name == "slope":
         samples = [(time, as_number(value)) for time, value in samples]
     samples = [(time, value) for time, value in samples if value is not None]
@@ -20,6 +23,14 @@ def aggregate(name, samples, parameters):
         return slope(samples)
     function = OF_NUMBERS.get(name) or OF_ANY_VALUES[name]
     return function([value for _, value in samples], *parameters)
+
+
+def by_component(name, samples, parameters, lengths):
+    if len(lengths) > 1:
+        return None
+    return [aggregate(name, [(time, value[place] if isinstance(value, list) else value)
+                             for time, value in samples if value != []], parameters)
+            for place in range(*lengths)]
 
 
 def total(values):
@@ -101,3 +112,5 @@ OF_ANY_VALUES = {
     "counts": counts,
     "distribution": lambda values: {key: n / len(values) for key, n in counts(values).items()},
 }
+
+BY_COMPONENT = {*OF_NUMBERS, "slope", "min", "max"}

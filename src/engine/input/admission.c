@@ -298,8 +298,13 @@ static void choose_streams(Input *input, uint32_t row) {
     ARRAY_FREE(input->cx, streams);
 }
 
+static void mark_stray_text(Input *input, uint32_t row) {
+    number_columns_mark(&input->engine->cx, &input->number_columns, &input->engine->program,
+                        &input->reader.batch, row, &input->reader.arena);
+}
+
 /* Row by row from `kept` on. Returns how many rows stay in the batch. */
-static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker) {
+static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker, bool marks_strays) {
     Batch *batch = &input->reader.batch;
     for (uint32_t row = kept; row < batch->count && !input->rejects.strict_fault; row++) {
         const TimeColumn *times = &input->admission.times;
@@ -316,6 +321,9 @@ static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker) {
         }
         if (!batch->is_one_stream) {
             choose_streams(input, row);
+        }
+        if (marks_strays) {
+            mark_stray_text(input, row);
         }
         if (!order_row(input, row)) {
             input->admission.released = input->admission.newest;
@@ -340,6 +348,10 @@ void input_admit(Input *input) {
     if (!batch->is_one_stream) {
         make_room_for_lists(input);
     }
+    bool marks_strays = program_skips_stray_text(&input->engine->program);
+    if (input->admission.record_count == 0) {
+        number_columns_restart(&input->number_columns);
+    }
     bool has_plain_times =
         input->admission.timing == TIMING_OWN && !input->order.reorder && !input->options.sorts;
     bool has_read = input->admission.times.has_read;
@@ -352,6 +364,9 @@ void input_admit(Input *input) {
     for (uint32_t row = 0; !batch->is_one_stream && row < plain_count; row++) {
         choose_streams(input, row);
     }
-    batch->count = admit_rest(input, plain_count, marker);
+    for (uint32_t row = 0; marks_strays && row < plain_count; row++) {
+        mark_stray_text(input, row);
+    }
+    batch->count = admit_rest(input, plain_count, marker, marks_strays);
     follow_style(input, has_read, style_unit);
 }

@@ -7,6 +7,7 @@
 #include "engine/input/dormancy.h"
 #include "engine/input/live.h"
 #include "engine/input/look_ahead.h"
+#include "engine/input/number_columns.h"
 #include "engine/input/rejects.h"
 #include "engine/order/reorder.h"
 #include "engine/order/sorter.h"
@@ -49,6 +50,7 @@ struct Input {
     Dormancy dormancy;
     InputSurvey survey;
     Admission admission;
+    NumberColumns number_columns;
     InputRejects rejects;
     Ordering order;
     InputCursor cursor;

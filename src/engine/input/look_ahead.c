@@ -18,7 +18,9 @@ typedef struct LookAhead {
     size_t copied; /* of the bytes that the input's reader has */
     size_t total;
     Time began; /* by the steady clock, when the first record came */
-    bool is_done;
+    NumberColumns number_columns;
+    uint32_t rows_for_columns; /* that it may still take */
+    bool knows_times, is_done;
 } LookAhead;
 
 static void ignore_fault(void *owner, uint64_t line, const char *cause, Text written) {
@@ -42,13 +44,26 @@ static LookAhead *create(Input *input) {
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input),
                                  .has_state = !input->engine->bindings.is_stateless};
+    if (input->rewinder.rewind && !input->is_live &&
+        program_skips_stray_text(&input->engine->program)) {
+        ahead->rows_for_columns = MAX_RECORDS_AHEAD;
+    }
     reader_init(&ahead->reader, &input->engine->program.projection, &input->binding.fields);
     return ahead;
 }
 
 /* Only the order of day and month is worth a look at the whole of a file. */
 static bool has_no_limit(const LookAhead *ahead) {
-    return ahead->survey.can_wait && ahead->survey.awaits_order;
+    return !ahead->knows_times && ahead->survey.can_wait && ahead->survey.awaits_order;
+}
+
+static void survey_columns(LookAhead *ahead, uint32_t row) {
+    if (ahead->rows_for_columns > 0) {
+        bool is_done =
+            number_columns_survey(ahead->cx, &ahead->number_columns, &ahead->input->engine->program,
+                                  &ahead->reader.batch, row, &ahead->reader.arena);
+        ahead->rows_for_columns = is_done ? 0 : ahead->rows_for_columns - 1;
+    }
 }
 
 static void survey_batches(LookAhead *ahead) {
@@ -56,9 +71,11 @@ static void survey_batches(LookAhead *ahead) {
     TimeSurvey *survey = &ahead->survey;
     while (!ahead->is_done && reader_next(reader)) {
         for (uint32_t row = 0; row < reader->batch.count && !ahead->is_done; row++) {
-            ahead->is_done = time_survey_add(survey, reader, row) ||
-                             (survey->record_count >= MAX_RECORDS_AHEAD && !has_no_limit(ahead) &&
-                              reader->kind != &typed_reader);
+            ahead->knows_times = ahead->knows_times || time_survey_add(survey, reader, row) ||
+                                 (survey->record_count >= MAX_RECORDS_AHEAD &&
+                                  !has_no_limit(ahead) && reader->kind != &typed_reader);
+            survey_columns(ahead, row);
+            ahead->is_done = ahead->knows_times && ahead->rows_for_columns == 0;
         }
     }
 }
@@ -179,6 +196,7 @@ static void conclude(LookAhead *ahead) {
     Input *input = ahead->input;
     input->survey.findings = time_survey_conclude(&ahead->survey, &ahead->reader);
     input->admission.times = input->survey.findings.column;
+    number_columns_adopt(&input->engine->cx, &input->number_columns, &ahead->number_columns);
     check_shared_year(input);
     Text names[MAX_TIME_FIELDS];
     uint32_t count =

@@ -11,6 +11,7 @@
 #include "expr/convert.h"
 #include "ir/window.h"
 #include "value/copy.h"
+#include "value/measure.h"
 #include "value/snapshot.h"
 
 typedef enum AggregateUse {
@@ -28,7 +29,7 @@ typedef struct ValueTotals {
     /* These are kept for the aggregates that read numbers. */
     uint64_t real_count;
     WideInteger integer_sum;
-    uint32_t unit; /* the last that a number had */
+    TimeMeasure measure; /* the last that a number had */
 } ValueTotals;
 
 /* Where a value stands among the others. */
@@ -74,7 +75,7 @@ ALWAYS_INLINE void totals_change(ValueTotals *totals, Value number, int change) 
         totals->real_count += (uint64_t)change;
     }
     if (change > 0 && UNLIKELY(number.length != 0)) {
-        totals->unit = number.length;
+        totals->measure = number.length;
     }
 }
 

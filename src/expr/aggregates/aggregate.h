@@ -46,8 +46,9 @@ typedef enum AggregateTrait {
     BY_COMPONENT = 2,  /* of lists of numbers, it is the list of its results for each component */
     ANSWERS_EMPTY = 4, /* otherwise no values give null */
     NEEDS_TIME = 8,
-    KEEPS_UNIT = 16,  /* its result is in the unit of its values */
-    PICKS_VALUE = 32, /* of one value, whichever it is, it is that value */
+    KEEPS_UNIT = 16,       /* its result is in the unit of its values */
+    PICKS_VALUE = 32,      /* of one value, whichever it is, it is that value */
+    SKIPS_STRAY_TEXT = 64, /* so the inputs must mark it */
     OF_NUMBERS = READS_NUMBERS | BY_COMPONENT,
 } AggregateTrait;
 
@@ -109,11 +110,9 @@ ALWAYS_INLINE Value aggregate_result(const AggregateFunction *aggregate, const A
         return value_null();
     }
     Value result = aggregate->result(self, statistic, state, totals);
-    if (UNLIKELY(totals->unit != 0) && aggregate->traits & KEEPS_UNIT &&
-        result.kind != VALUE_NULL) {
-        result.length = totals->unit;
-    }
-    return result;
+    return UNLIKELY(totals->measure != 0) && aggregate->traits & KEEPS_UNIT
+               ? value_measured(result, totals->measure)
+               : result;
 }
 
 static inline bool is_number_between(Value value, double low, double high) {

@@ -30,7 +30,8 @@ void bag_destroy(Context *cx, Bag *bag);
 void bag_serialize(Bag *bag, Snapshot *s);
 
 static inline bool is_short_text(Value value) {
-    return value.kind == VALUE_TEXT && value.length <= MAX_INLINE_TEXT && value.decimals < 2;
+    return value.kind == VALUE_TEXT && value.length <= MAX_INLINE_TEXT &&
+           value_prefix_size(value) == 0;
 }
 
 /* The first spelling that came. It lasts until the bag changes. */

@@ -3,16 +3,23 @@
 #include "expr/aggregates/choices.h"
 
 #include "expr/aggregates/aggregate.h"
+#include "expr/compare.h"
 
 static bool is_no_number(Evaluator *ev, Value value) {
     return value.kind == VALUE_LIST ||
            (value.kind == VALUE_TEXT && number_meant(ev, value).kind == VALUE_NULL);
 }
 
+bool is_stray_text(Evaluator *ev, Value value) {
+    return value.kind == VALUE_TEXT && value.mark == MARK_AMONG_NUMBERS && is_no_number(ev, value);
+}
+
 bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign) {
     bool loses = is_no_number(ev, value);
     if (loses == is_no_number(ev, rival)) {
-        return identity_compare(value, rival) * sign > 0;
+        bool are_texts = value.kind == VALUE_TEXT && rival.kind == VALUE_TEXT;
+        return (are_texts ? text_order(ev, value, rival) : identity_compare(value, rival)) * sign >
+               0;
     }
     Value loser = loses ? value : rival;
     if (loser.kind == VALUE_TEXT) {
@@ -24,9 +31,19 @@ bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign) 
 /* In the order in which checkpoints hold them, after the partials of numbers. */
 typedef enum Preference { PREFERS_FIRST = 5, PREFERS_LAST, PREFERS_MIN, PREFERS_MAX } Preference;
 
+static Preference preference_of(const Accumulation *self) {
+    return (Preference)self->accumulator->saved_order;
+}
+
+/* Such text is chosen only for want of a number. Nothing is marked for the sake of a list. */
+ALWAYS_INLINE bool is_skipped(const Accumulation *self, Value value) {
+    return value.kind == VALUE_TEXT && preference_of(self) >= PREFERS_MIN &&
+           self->use != USE_LIST && is_stray_text(self->ev, value);
+}
+
 /* Either may be null. */
 ALWAYS_INLINE bool chooses_newer(const Accumulation *self, Value older, Value newer) {
-    Preference preference = (Preference)self->accumulator->saved_order;
+    Preference preference = preference_of(self);
     if (older.kind == VALUE_NULL || newer.kind == VALUE_NULL) {
         return older.kind == VALUE_NULL;
     }
@@ -38,6 +55,9 @@ ALWAYS_INLINE bool chooses_newer(const Accumulation *self, Value older, Value ne
 static void choice_add(const Accumulation *self, void *state, Value value, ValuePlace place) {
     Value *chosen = state;
     (void)place;
+    if (chosen->kind == VALUE_NULL && is_skipped(self, value)) {
+        evaluator_note_mismatch(self->ev, value);
+    }
     if (chooses_newer(self, *chosen, value)) {
         value = accumulation_keep(self, value);
         accumulation_release(self, *chosen);
@@ -69,8 +89,9 @@ static void choice_serialize(const Accumulation *self, void *state, Snapshot *s)
 
 static Value choice_result(const Accumulation *self, const Statistic *statistic, void *state,
                            const ValueTotals *totals) {
-    (void)self, (void)statistic, (void)totals;
-    return value_fresh(state);
+    Value chosen = value_fresh(state);
+    (void)statistic, (void)totals;
+    return is_skipped(self, chosen) ? value_null() : chosen;
 }
 
 #define CHOICE(preference)                                                                     \
@@ -82,7 +103,9 @@ const AggregateFunction first_aggregate = {CHOICE(PREFERS_FIRST), choice_result,
                                            .traits = PICKS_VALUE};
 const AggregateFunction last_aggregate = {CHOICE(PREFERS_LAST), choice_result,
                                           .traits = PICKS_VALUE};
-const AggregateFunction min_aggregate = {CHOICE(PREFERS_MIN), choice_result, BY_COMPONENT,
+const AggregateFunction min_aggregate = {CHOICE(PREFERS_MIN), choice_result,
+                                         BY_COMPONENT | SKIPS_STRAY_TEXT,
                                          .over_trends = TRENDS_LEAST};
-const AggregateFunction max_aggregate = {CHOICE(PREFERS_MAX), choice_result, BY_COMPONENT,
+const AggregateFunction max_aggregate = {CHOICE(PREFERS_MAX), choice_result,
+                                         BY_COMPONENT | SKIPS_STRAY_TEXT,
                                          .over_trends = TRENDS_GREATEST};

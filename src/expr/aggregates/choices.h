@@ -5,6 +5,9 @@
 #include "expr/evaluator.h"
 #include "value/identity.h"
 
+/* Whether it is text such as "unavailable" in a column of numbers. */
+bool is_stray_text(Evaluator *ev, Value value);
+
 bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign);
 
 /* Whether a value is below (-1) or above (1) its rival. A list, and text that is no number, lose to

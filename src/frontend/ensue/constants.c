@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "expr/convert.h"
 #include "frontend/compiler.h"
+#include "frontend/ensue/window.h"
 #include "value/collection.h"
 #include "value/number.h"
 
@@ -117,7 +118,9 @@ static void define(Compiler *c, Text name, Constant constant) {
 
 void define_constants(Compiler *c, const Items *definitions, const CompileOptions *options) {
     EACH (setting, options->settings) {
-        define(c, setting->name, (Constant){.value = setting_value(c, setting)});
+        define(c, setting->name,
+               (Constant){.value = setting_value(c, setting),
+                          .is_in_weeks = ends_in_weeks(setting->value)});
     }
     Names defined = {0};
     EACH (item, *definitions) {
@@ -130,7 +133,9 @@ void define_constants(Compiler *c, const Items *definitions, const CompileOption
             const Expr *folded =
                 compile_expression(c, &(Site){.place = PLACE_CONSTANT}, item->node);
             define(c, item->name.text,
-                   (Constant){.value = folded->constant, .origin = folded->origin});
+                   (Constant){.value = folded->constant,
+                              .origin = folded->origin,
+                              .is_in_weeks = is_written_in_weeks(c, item->node)});
         }
     }
 }

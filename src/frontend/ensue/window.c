@@ -198,10 +198,9 @@ void compile_hopping(Compiler *c, const Node *within, const Node *slide, Time *l
     }
 }
 
-/* The unit with which a literal ends. */
-static Time unit_written(const Compiler *c, const Node *literal) {
-    const char *first = c->source->text.bytes + literal->offset;
-    const char *end = c->source->text.bytes + literal->end;
+bool ends_in_weeks(Text written) {
+    const char *first = written.bytes;
+    const char *end = first + written.length;
     while (end > first && !is_letter(end[-1])) {
         end--;
     }
@@ -209,11 +208,17 @@ static Time unit_written(const Compiler *c, const Node *literal) {
     while (begin > first && is_letter(begin[-1])) {
         begin--;
     }
-    return time_unit_named(text_between(begin, end));
+    return time_unit_named(text_between(begin, end)) == WEEK;
 }
 
 bool is_written_in_weeks(const Compiler *c, const Node *duration) {
-    bool is_weeks = duration->has_unit && unit_written(c, duration) == WEEK;
+    const Constant *constant = constant_named(c, duration);
+    const char *source = c->source->text.bytes;
+    bool is_weeks =
+        constant
+            ? constant->is_in_weeks
+            : duration->has_unit &&
+                  ends_in_weeks(text_between(source + duration->offset, source + duration->end));
     for (uint32_t i = 0; !is_weeks && i < duration->children.count; i++) {
         is_weeks = is_written_in_weeks(c, child_of(duration, i));
     }

@@ -4,6 +4,7 @@
 
 #include "frontend/compiler.h"
 
+bool ends_in_weeks(Text written);
 bool is_written_in_weeks(const Compiler *c, const Node *duration);
 
 /* `slide` may be null. */

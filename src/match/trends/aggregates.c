@@ -28,14 +28,11 @@ static const Export *export_of(const Pattern *pattern, const SeriesPlan *series)
 }
 
 bool trends_can_aggregate(const Pattern *pattern, const GroupPlan *group) {
-    const unsigned known = 1U << AGGREGATE_COUNT | 1U << AGGREGATE_SUM | 1U << AGGREGATE_AVG |
-                           1U << AGGREGATE_MIN | 1U << AGGREGATE_MAX;
     EACH (series, group->series) {
         EACH (statistic, series->statistics) {
-            if (is_constant(series->input)
-                    ? statistic->aggregate != AGGREGATE_COUNT
-                    : !export_of(pattern, series) || statistic->aggregate == AGGREGATE_DEFINED ||
-                          !(known >> statistic->aggregate & 1)) {
+            TrendForm form = aggregate_of(statistic)->over_trends;
+            if (is_constant(series->input) ? form != TRENDS_COUNT
+                                           : !export_of(pattern, series) || form == TRENDS_NONE) {
                 return false;
             }
         }
@@ -48,7 +45,7 @@ static uint32_t add_channel(TrendWindow *window, Sums *sums, uint32_t step, cons
     return sums->channels.count;
 }
 
-static void plan_column(TrendWindow *window, Sums *sums, const Export *export, Aggregate aggregate,
+static void plan_column(TrendWindow *window, Sums *sums, const Export *export, TrendForm form,
                         Recipe *recipe) {
     Evaluator *ev = window->ev;
     const Event *arriving = ev->event;
@@ -59,28 +56,27 @@ static void plan_column(TrendWindow *window, Sums *sums, const Export *export, A
         Event located = {.head = &event->head};
         ev->event = &located;
         numbers[i] = fits(window, i, export->step) ? event->values[export->column] : value_null();
-        numbers[i] = aggregate == AGGREGATE_COUNT ? numbers[i] : as_number(ev, numbers[i]);
+        numbers[i] = form == TRENDS_COUNT ? numbers[i] : as_number(ev, numbers[i]);
         ones[i] = value_integer(numbers[i].kind != VALUE_NULL);
         recipe->is_whole &= numbers[i].kind != VALUE_REAL;
     }
     ev->event = arriving;
     recipe->count = add_channel(window, sums, export->step, ones);
-    recipe->sum =
-        aggregate == AGGREGATE_COUNT ? 0 : add_channel(window, sums, export->step, numbers);
+    recipe->sum = form == TRENDS_COUNT ? 0 : add_channel(window, sums, export->step, numbers);
 }
 
 static Recipe plan_statistic(TrendWindow *window, Sums *sums, const Export *export,
                              const Statistic *statistic) {
-    Aggregate aggregate = statistic->aggregate;
+    TrendForm form = aggregate_of(statistic)->over_trends;
     Recipe recipe = {statistic, .extreme = sums->extremes.count, .is_whole = true};
-    if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX) {
+    if (form == TRENDS_LEAST || form == TRENDS_GREATEST) {
         ARRAY_PUSH(window->ev->cx, sums->extremes,
                    (Extreme){export->step,
                              export->kind == EXPORT_LENGTH ? NO_COLUMN : export->column,
-                             aggregate == AGGREGATE_MIN ? -1 : 1});
+                             form == TRENDS_LEAST ? -1 : 1});
     } else if (export && export->kind == EXPORT_COLUMN) {
-        plan_column(window, sums, export, aggregate, &recipe);
-    } else if (export && aggregate != AGGREGATE_COUNT) {
+        plan_column(window, sums, export, form, &recipe);
+    } else if (export && form != TRENDS_COUNT) {
         recipe.sum = add_channel(window, sums, export->step, NULL);
     }
     return recipe;
@@ -91,24 +87,24 @@ static bool is_zero(Wide wide) {
 }
 
 static Value result_of(TrendWindow *window, const Sums *sums, Recipe recipe) {
-    Aggregate aggregate = recipe.statistic->aggregate;
+    TrendForm form = aggregate_of(recipe.statistic)->over_trends;
     Wide count = sums_channel(sums, recipe.count);
     Wide sum = sums_channel(sums, recipe.sum);
-    if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX) {
-        return sums_extreme(window, sums, recipe.extreme);
+    if (form == TRENDS_LEAST || form == TRENDS_GREATEST) {
+        Value extreme = sums_extreme(window, sums, recipe.extreme);
+        return is_stray_text(window->ev, extreme) ? value_null() : extreme;
     }
-    if (aggregate == AGGREGATE_COUNT) {
+    if (form == TRENDS_COUNT) {
         return wide_value(count, &window->arena);
     }
     if (is_zero(count)) {
         return value_null();
     }
-    if (aggregate == AGGREGATE_SUM && recipe.is_whole) {
+    if (form == TRENDS_SUM && recipe.is_whole) {
         return wide_value(sum, &window->arena);
     }
     return wide_quotient(sum, sums->channels.items[recipe.sum - 1].exponent,
-                         aggregate == AGGREGATE_AVG ? count : (Wide){&(Limb){1}, 1},
-                         &window->arena);
+                         form == TRENDS_MEAN ? count : (Wide){&(Limb){1}, 1}, &window->arena);
 }
 
 bool trends_aggregate(TrendWindow *window, const GroupPlan *group, Value *slots) {

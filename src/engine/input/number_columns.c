@@ -1,0 +1,132 @@
+#include "engine/input/number_columns.h"
+
+#include "expr/aggregates/aggregate.h"
+#include "value/number.h"
+
+enum { NUMBER_WEIGHT = 3, SETTLED_BALANCE = 64 };
+
+static bool series_skips_stray_text(const SeriesPlan *series) {
+    EACH (statistic, series->statistics) {
+        if (aggregate_of(statistic)->traits & SKIPS_STRAY_TEXT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool program_skips_stray_text(const Program *program) {
+    bool skips = false;
+    EACH (rule, program->rules) {
+        EACH (stage, rule->stages) {
+            skips |= stage->sliding && series_skips_stray_text(&stage->sliding->series);
+            for (uint32_t i = 0; stage->group && i < stage->group->series.count; i++) {
+                skips |= series_skips_stray_text(&stage->group->series.items[i]);
+            }
+        }
+    }
+    return skips;
+}
+
+/* `part` is 0 for an input of one stream, and else 1 more than the stream. */
+static ColumnBalance *balances_of(Context *cx, NumberColumns *columns, const Program *program,
+                                  uint32_t part) {
+    size_t width = program->projection.fields.count;
+    while (columns->balances.count < (part + 1) * width) {
+        ARRAY_PUSH(cx, columns->balances, (ColumnBalance){0});
+    }
+    return columns->balances.items + part * width;
+}
+
+static bool is_settled(const ColumnBalance *balance) {
+    return balance->now >= SETTLED_BALANCE || balance->now <= -SETTLED_BALANCE;
+}
+
+static void weigh(ColumnBalance *balance, Value cell, Arena *arena) {
+    ArenaMark mark = arena_mark(arena);
+    bool is_text = cell.kind == VALUE_TEXT;
+    if (value_is_number(is_text ? number_from_text(text_in(cell), arena) : cell)) {
+        balance->now += NUMBER_WEIGHT;
+    } else if (is_text) {
+        uint32_t hash = (uint32_t)hash_text(text_in(cell), 0);
+        balance->now = (int16_t)(balance->now - (hash != balance->last_text));
+        balance->last_text = hash;
+    }
+    arena_rewind(arena, mark);
+}
+
+bool number_columns_survey(Context *cx, NumberColumns *columns, const Program *program,
+                           const Batch *batch, uint32_t row, Arena *arena) {
+    ColumnBalance *balances = balances_of(cx, columns, program, 0);
+    bool is_done = true;
+    for (uint32_t field = FIELD_RECORD + 1; field < program->projection.fields.count; field++) {
+        if (!is_settled(&balances[field])) {
+            weigh(&balances[field], batch_column(batch, field)[row], arena);
+            is_done = false;
+        }
+    }
+    return is_done;
+}
+
+void number_columns_adopt(Context *cx, NumberColumns *columns, const NumberColumns *survey) {
+    columns->balances.count = 0;
+    EACH (found, survey->balances) {
+        ARRAY_PUSH(cx, columns->balances, (ColumnBalance){found->now, found->now, 0});
+    }
+}
+
+void number_columns_restart(NumberColumns *columns) {
+    EACH (balance, columns->balances) {
+        *balance = (ColumnBalance){balance->surveyed, balance->surveyed, 0};
+    }
+}
+
+void number_columns_mark(Context *cx, NumberColumns *columns, const Program *program, Batch *batch,
+                         uint32_t row, Arena *arena) {
+    uint32_t stream = batch->heads[row].stream;
+    if (stream == NO_STREAM) {
+        return;
+    }
+    ColumnBalance *balances =
+        balances_of(cx, columns, program, batch->is_one_stream ? 0 : stream + 1);
+    for (uint32_t field = FIELD_RECORD + 1; field < program->projection.fields.count; field++) {
+        Value *cell = &batch_column(batch, field)[row];
+        if (UNLIKELY(!is_settled(&balances[field]))) {
+            weigh(&balances[field], *cell, arena);
+        }
+        if (cell->kind == VALUE_TEXT && balances[field].now > 0 && cell->mark == MARK_NONE) {
+            cell->mark = MARK_AMONG_NUMBERS;
+        }
+    }
+}
+
+static void serialize_balance(ColumnBalance *balance, Text *stream, Text *field, Snapshot *s) {
+    snapshot_text(s, stream);
+    snapshot_text(s, field);
+    SNAPSHOT(s, balance->now);
+    SNAPSHOT(s, balance->surveyed);
+    SNAPSHOT(s, balance->last_text);
+}
+
+/* By name, since the rules that load it may read other fields. */
+void number_columns_serialize(NumberColumns *columns, const Program *program, Snapshot *s) {
+    const Names *fields = &program->projection.fields;
+    uint32_t count = s->version >= 2 ? snapshot_count(s, columns->balances.count) : 0;
+    for (uint32_t i = 0; !s->is_loading && i < count; i++) {
+        uint32_t part = i / fields->count;
+        Text stream = part > 0 ? program->stream_names.items[part - 1] : text_of("");
+        Text field = fields->items[i % fields->count];
+        serialize_balance(&columns->balances.items[i], &stream, &field, s);
+    }
+    for (uint32_t i = 0; s->is_loading && i < count; i++) {
+        ColumnBalance balance = {0};
+        Text stream;
+        Text field;
+        serialize_balance(&balance, &stream, &field, s);
+        uint32_t own_stream = names_find(s->cx, &program->stream_names, stream);
+        uint32_t own_field = names_find(s->cx, fields, field);
+        if (own_field != NOT_FOUND && (stream.length == 0 || own_stream != NOT_FOUND)) {
+            balances_of(s->cx, columns, program,
+                        stream.length > 0 ? own_stream + 1 : 0)[own_field] = balance;
+        }
+    }
+}
