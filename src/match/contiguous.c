@@ -1,4 +1,4 @@
-/* CONTIGUOUS, as Pike's machine: threads in order of preference, at most one at each state.
+/* CONTIGUOUS, as Pike's machine: threads in order of preference, at most one in each NfaState.
  *
  * A match is held until no thread that is preferred to it lives; the events after it are then fed
  * again. A thread stands in for the younger ones that reached its state, so it runs on after

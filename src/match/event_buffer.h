@@ -1,4 +1,4 @@
-/* The events that wait in one state of a pattern, in order, and the ways to search them.
+/* The events that wait in one NfaState, or for one step, in order, and the ways to search them.
  *
  *   vertices:  | e1 | e2 | e3 | e4 | e5 |        An index is built when a long buffer is first
  *   bucket 7:    e1        e3   e4               searched in a new way. It has a bucket for each

@@ -1,5 +1,5 @@
-/* The match graph, which answers any SEQ. It has a vertex for each event and state at which the
- * event could stand, and finds edges through the buffers' indexes when it needs them.
+/* The match graph, which answers any SEQ. It has a vertex for each event and NfaState in which
+ * the event could stand, and finds edges through the buffers' indexes when it needs them.
  *
  * graph.c adds events and applies the policy, edges.c says which vertices are joined, and walk.c
  * searches for candidates.

@@ -1,7 +1,7 @@
 /* A HAVING on the length of a step, under SLIDE, is a tighter count for the search. */
 #include "frontend/ensue/compiler.h"
 
-/* Each count is a place in the automaton, and so a node for each event. */
+/* Each count is a state of the automaton, and so a node for each event. */
 enum { LONGEST_FOLDED = 1000 };
 
 static uint32_t step_measured(const Compiler *c, const Rule *rule, const Node *node) {

@@ -1,8 +1,8 @@
 /* One key's events in one window, as a graph whose paths are the trends.
  *
  * A node is an event at a state of the automaton, numbered event * states + state, which is also
- * the order in which trends are listed. Edges are never stored. An index, from one step to
- * another or to itself, is the paper's attribute-based index:
+ * the order in which trends are listed. Edges are never stored. A PredecessorIndex, from one
+ * step to another or to itself, sorts the events by their attributes:
  *
  *   targets, in `order`:   | class 0: 40 35 17 15 7 | class 1: ... |
  *   a source of class 0:     └─ reach ─┘
