@@ -200,6 +200,15 @@ class Compressed(Case):
             for name in "ro":
                 self.assertEqual(len((self.folder / name).read_text().splitlines()), 100)
 
+    def test_many_overlapping_files_are_sorted_in_little_memory(self):
+        rng = random.Random(1)
+        times = rng.sample(range(10 ** 6), 400 * 500)
+        for number in range(400):
+            self.write(f"d/{number}.csv", table(*times[number::400]))
+        result = self.run_all("d", "--sort", "--max-memory=12MB", "--threads=1", "--to=csv")
+        printed = [line.rpartition(",")[2] for line in result.succeeded().stdout.split()[1:]]
+        self.assertTrue(list(map(int, printed)) == sorted(times))
+
     def test_standard_input_is_read_from_where_it_stands(self):
         for pack in (bytes, gzip.compress):
             with self.write("a", b"title\n" + pack(table(1, 2))).open("rb", buffering=0) as file:

@@ -4,8 +4,11 @@
  *
  * A probe reads up to the first event, and says nothing of what it finds. The file is then rewound,
  * and waits in the merge under that event's time. Each reader lives in a scope of its own, and
- * leaves behind only the names of its fields. */
+ * leaves behind only the names of its fields. A file that is sorted loses its reader as soon as the
+ * sorter has all its events. */
 #include "engine/input/backlog.h"
+
+#include <assert.h>
 
 /* Files that overlap in time are all read at once, and past this many their readers are frugal. */
 enum { MAX_ROOMY_INPUTS = 16 };
@@ -62,7 +65,8 @@ static Text kept_name(Ensue *engine, const Reader *reader, Text name) {
     return place != NOT_FOUND ? reader->seen.items[place] : arena_copy(&engine->arena, name);
 }
 
-static void drop_reader(Input *input, InputStage stage) {
+/* What outlasts a reader. It has no context. */
+static Reader remains_of_reader(const Input *input) {
     Ensue *engine = input->engine;
     const Reader *reader = &input->reader;
     Reader rest = {.name = reader->name,
@@ -74,6 +78,7 @@ static void drop_reader(Input *input, InputStage stage) {
                    .has_header = reader->has_header,
                    .has_fixed_fields = reader->has_fixed_fields,
                    .first_extra = reader->first_extra,
+                   .is_frugal = reader->is_frugal,
                    .has_ended = reader->has_ended};
     rest.time_field = kept_name(engine, &rest, reader->time_field);
     EACH (wanted, reader->wanted) {
@@ -82,9 +87,25 @@ static void drop_reader(Input *input, InputStage stage) {
             ARRAY_LAST(rest.wanted).name = kept_name(engine, &rest, wanted->name);
         }
     }
-    engine->readers.roomy_count -= !reader->is_frugal;
+    return rest;
+}
+
+void input_keep_only_sorter(Input *input) {
+    assert(input->order.sorter->is_finished && input->order.sorter->cx != input->cx);
+    input->reader = remains_of_reader(input);
     scope_destroy(input->cx);
-    input->reader = rest;
+    input->cx = input->order.sorter->cx;
+}
+
+static void drop_reader(Input *input, InputStage stage) {
+    Ensue *engine = input->engine;
+    assert(input->cx != &engine->cx &&
+           (!input->order.sorter || input->order.sorter->cx == input->cx));
+    engine->readers.roomy_count -= !input->reader.is_frugal;
+    if (input->reader.cx) {
+        input->reader = remains_of_reader(input);
+    }
+    scope_destroy(input->cx);
     input->cx = &engine->cx;
     input->dormancy.stage = stage;
     input->cursor.batch = NULL;

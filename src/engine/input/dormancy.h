@@ -38,6 +38,7 @@ bool input_can_sleep(const Input *input);
 void input_rewind(Input *input);
 void input_wake(Input *input, bool is_frugal); /* gives a reader to one that has none */
 void input_sleep(Input *input);
+void input_keep_only_sorter(Input *input);
 void input_close(Input *input);
 
 #endif

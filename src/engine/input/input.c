@@ -66,17 +66,17 @@ static size_t sort_budget(const Ensue *engine) {
     return MAX(MIN_SORT_BUDGET, MIN(share, MAX_SORT_BUDGET));
 }
 
-static Batch batch_for_ordering(const Input *input) {
+static Batch batch_for_ordering(const Input *input, Context *cx) {
     const Reader *reader = &input->reader;
-    Batch batch = batch_make_for(input->cx, input->engine->program.projection.fields.count,
+    Batch batch = batch_make_for(cx, input->engine->program.projection.fields.count,
                                  reader_most_rows(reader));
     batch.is_one_stream = reader->batch.is_one_stream;
     return batch;
 }
 
 static Reorder *make_reorder(const Input *input) {
-    return reorder_create(input->cx, &input->binding.held_fields, batch_for_ordering(input),
-                          input->options.lateness);
+    return reorder_create(input->cx, &input->binding.held_fields,
+                          batch_for_ordering(input, input->cx), input->options.lateness);
 }
 
 /* Once it is known that the input's events have times of their own. */
@@ -84,9 +84,10 @@ static void prepare_ordering(Input *input) {
     Ensue *engine = input->engine;
     input->order.is_chosen = true;
     if (input->options.sorts && input->dormancy.stage != INPUT_PROBING) {
+        Context *cx = input_can_sleep(input) ? scope_create(&engine->cx) : input->cx;
         input->order.sorter =
-            sorter_create(input->cx, &input->binding.fields, batch_for_ordering(input),
-                          &engine->spill, sort_budget(engine));
+            sorter_create(cx, &input->binding.fields, batch_for_ordering(input, cx), &engine->spill,
+                          sort_budget(engine));
     } else if (!input->options.sorts && (input->options.lateness > 0 || input->is_live) &&
                !input->order.reorder) {
         input->order.reorder = make_reorder(input);
@@ -151,6 +152,9 @@ bool input_read(Input *input) {
 static Readiness next_batch(Input *input) {
     Reader *reader = &input->reader;
     while (!has_ordered_batch(input)) {
+        if (input->order.sorter && input->order.sorter->is_finished) {
+            return INPUT_ENDED;
+        }
         if (input_read(input)) {
             if (!input->order.is_chosen && input->admission.timing == TIMING_OWN) {
                 prepare_ordering(input);
@@ -169,8 +173,11 @@ static Readiness next_batch(Input *input) {
             return INPUT_NEEDS_BYTES;
         } else if (input->order.reorder && input->order.reorder->waiting.count > 0) {
             reorder_release(input->order.reorder, TIME_NEVER, &input->admission.released);
-        } else if (input->order.sorter && !input->order.sorter->is_finished) {
-            sorter_finish(input->order.sorter);
+        } else if (input->order.sorter) {
+            sorter_finish(input->order.sorter, sort_budget(input->engine) == MIN_SORT_BUDGET);
+            if (input_can_sleep(input)) {
+                input_keep_only_sorter(input);
+            }
         } else {
             return INPUT_ENDED;
         }

@@ -2,8 +2,10 @@
 
 #include "value/packed.h"
 
+#include <assert.h>
+
 enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS };
-enum { MIN_READ_SIZE = 8 << 10, MAX_BATCH_BYTES = 128 << 10 };
+enum { FRUGAL_READ_SIZE = 4 << 10, MIN_READ_SIZE = 8 << 10, MAX_BATCH_BYTES = 128 << 10 };
 
 Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill,
                       size_t budget) {
@@ -120,9 +122,12 @@ static void merge_round(Sorter *sorter, uint32_t group) {
     sorter->runs.count = kept;
 }
 
-void sorter_finish(Sorter *sorter) {
+void sorter_finish(Sorter *sorter, bool is_frugal) {
+    assert(!sorter->is_finished);
     sorter->is_finished = true;
-    if (sorter->runs.count == 0) {
+    is_frugal &= sorter->budget != SIZE_MAX &&
+                 (sorter->runs.count > 0 || sorter->records.length > FRUGAL_READ_SIZE);
+    if (sorter->runs.count == 0 && !is_frugal) {
         sort_keys(sorter);
         ARRAY_FREE(sorter->cx, sorter->spare_keys);
         return;
@@ -133,11 +138,13 @@ void sorter_finish(Sorter *sorter) {
     buffer_destroy(&sorter->records);
     sorter->records = (Buffer){0};
     uint32_t group = (uint32_t)MAX(2, sorter->budget / MIN_READ_SIZE);
-    while (sorter->runs.count > group) {
+    while (sorter->runs.count > (is_frugal ? 1 : group)) {
         merge_round(sorter, group);
     }
-    sorter->merge = spill_merge_create(sorter->cx, sorter->spill, sorter->runs.items,
-                                       sorter->runs.count, sorter->budget);
+    buffer_destroy(&sorter->pending);
+    sorter->merge =
+        spill_merge_create(sorter->cx, sorter->spill, sorter->runs.items, sorter->runs.count,
+                           is_frugal ? FRUGAL_READ_SIZE : sorter->budget);
 }
 
 /* It lasts as long as the batch. */
@@ -153,6 +160,7 @@ static Text next_record(Sorter *sorter) {
 
 bool sorter_next(Sorter *sorter) {
     Batch *batch = &sorter->batch;
+    assert(sorter->is_finished);
     arena_reset(&sorter->arena);
     batch->count = 0;
     Text record;

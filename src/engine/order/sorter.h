@@ -35,7 +35,9 @@ typedef struct Sorter {
 
 Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill, size_t budget);
 void sorter_add(Sorter *sorter, const Batch *batch, uint32_t row);
-void sorter_finish(Sorter *sorter);
+
+/* A frugal one, of which there may be thousands, leaves its events in the spill as a single run. */
+void sorter_finish(Sorter *sorter, bool is_frugal);
 
 /* Fills `batch` with the next events, in place of those it had. False if there is none. */
 bool sorter_next(Sorter *sorter);
