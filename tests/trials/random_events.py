@@ -34,6 +34,19 @@ def dense_input(rng):
                 weights=rng.choice([(1, 1, 1), (4, 1, 1), (4, 3, 1), (6, 2, 1)]))
 
 
+def with_lists(draw_input):
+    """Such input, in which some values of x and y are lists."""
+    def draw_lists(rng):
+        events = draw_input(rng)
+        numbers = [event["x"] for event in events if isinstance(event.get("x"), (int, float))]
+        for event in events:
+            for name in "xy":
+                if numbers and rng.random() < 0.2:
+                    event[name] = rng.choices([*numbers, None, "u"], k=rng.randint(0, 3))
+        return events
+    return draw_lists
+
+
 def draw(rng, count, spread, gaps, weights=(4, 3, 2)):
     number = number_source(rng, spread)
     odd_share = rng.choice([0, 0, 0.1, 0.3])
@@ -68,8 +81,10 @@ def number_source(rng, spread):
 
 
 def as_csv_holds(events):
-    """CSV has no missing cells, and no text that is spelled as a number."""
+    """CSV has no missing cells, no lists, and no text that is spelled as a number."""
     def cell(value):
+        if isinstance(value, list):
+            return None
         number = as_number(value)
         return value if number is None else number
 
