@@ -13,6 +13,13 @@ static TimeReading read_with(const Evaluator *ev, Text text, const char *format,
 }
 
 static TimeReading read_usual(const Evaluator *ev, Text text, Time *time) {
+    /* A day or a minute, as rules mostly write them, is read much faster with its seconds. */
+    char whole[] = "0000-00-00 00:00:00";
+    if (time_looks_iso(text) &&
+        (text.length == 10 || (text.length == 16 && text.bytes[13] == ':' &&
+                               (text.bytes[10] == ' ' || text.bytes[10] == 'T')))) {
+        text = (Text){memcpy(whole, text.bytes, text.length), sizeof whole - 1};
+    }
     return time_looks_iso(text) || may_be_date(text)
                ? read_with(ev, text, NULL, DATE_ORDER_UNKNOWN, time)
                : TIME_UNREADABLE;

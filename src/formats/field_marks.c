@@ -68,10 +68,11 @@ static Value as_verbatim(Value value, Arena *arena) {
 
 /* A date without a year is given the one nearest to the input's latest time. */
 static Value as_date(const FieldMarker *marker, Value value, Arena *arena) {
-    if (value.kind != VALUE_TEXT || value.decimals || !may_be_date(text_in(value))) {
+    const InputOptions *options = marker->reader->options;
+    if (value.kind != VALUE_TEXT || value.decimals ||
+        !(options->time_format || may_be_date(text_in(value)))) {
         return value;
     }
-    const InputOptions *options = marker->reader->options;
     RunningYear year = marker->column->year;
     TimeSpelling spelling = {options->zone, options->time_format, TIME_MIN,
                              year.month ? &year : NULL, .order = marker->column->order};

@@ -57,6 +57,11 @@ static inline bool may_be_date(Text text) {
     if (text.length < MIN_DATE_BYTES || text.length > MAX_DATE_BYTES) {
         return false;
     }
+    /* The names of the months and of the days begin with these. */
+    char first = ascii_lower(text.bytes[0]);
+    if (!is_digit(first) && first != ' ' && !memchr("adfjmnostw", first, 10)) {
+        return false;
+    }
     size_t digits = 0;
     size_t dots = 0;
     for (size_t i = 0; i < text.length; i++) {
