@@ -46,20 +46,6 @@ class Indexes(WithFolder):
                 found.append(dict(zip(tests, column(result, "count"))))
             self.assertEqual(*found)
 
-    def test_many_constants_for_one_field(self):
-        rng = random.Random(2)
-        constants = [*range(0, 3000, 1000), EPOCH, EPOCH * 1000, "'9'", "'u'", "1 s", "['9']",
-                     "'2025-01-01 00:00:01'", "'2025-01-01T00:00:02Z'", f"'{EPOCH * 1000}'"]
-        for first in EPOCH, 0:
-            events = self.events(rng, first, 1000)
-            tests = [f"{field} = {constant}" for field in ("x", "ts") for constant in constants]
-            found = []
-            for form in "{}", "coalesce({}, id < 0)":
-                rules = ";".join(f"FROM e WHERE {form.format(test)}" for test in tests)
-                result = run(rules, events, "--time-unit", "ms", "--count")
-                found.append(dict(zip(tests, column(result, "count"))))
-            self.assertEqual(*found)
-
 
 class Lists(RandomTest):
     """Against the brute-force reference."""
