@@ -1,7 +1,6 @@
 """Indexes, and comparisons that follow from others, must find what testing every pair finds."""
 
 import random
-import unittest
 
 import harness
 
@@ -27,7 +26,7 @@ RULES = [
 ]
 
 
-class IndexesAgreeWithTests(unittest.TestCase):
+class IndexesAgreeWithTests(harness.WithFolder):
     def counts(self, opening, closing, events):
         rules = "".join(rule.replace("{", opening).replace("}", closing) + ";\n" for rule in RULES)
         return harness.run(rules, events, "--count", "--type", "type").succeeded().stdout
@@ -42,3 +41,13 @@ class IndexesAgreeWithTests(unittest.TestCase):
                     plain = self.counts("coalesce(", ", false)", events)
                     self.assertRegex(plain, r"[1-9]\d\d")
                     self.assertEqual(self.counts("", "", events), plain)
+
+    def test_a_list_that_a_checkpoint_holds(self):
+        """A run that resumes before the last event meets the list only in its state."""
+        events = [{"x": 1, "y": 0}] * 20 + [{"x": 0, "y": [1, 2]}, {"x": 2, "y": 0}]
+        path = self.folder / "e.jsonl"
+        path.write_text(harness.jsonl_text([{"ts": START, **event} for event in events]))
+        rule = ("PATTERN SEQ(e a, e b, e c) WHERE a.x = b.y AND b.y = c.x WITHIN ALL MATCH ALL "
+                "SELECT a.x AS low, c.x AS high")
+        rows = harness.cut_everywhere(rule, path, only_reloads=True)
+        self.assertEqual(rows.count('"low":1,"high":2'), 20)
