@@ -40,6 +40,9 @@ void context_init_child(Context *cx, Context *parent) {
 Context *scope_create(Context *parent) {
     Context *scope = memory_allocate(parent, sizeof *scope);
     context_init_child(scope, parent);
+    scope->is_scope = true;
+    scope->thread_count = parent->thread_count;
+    scope->limit = parent->limit;
     scope->user = parent->user;
     scope->notice = parent->notice;
     scope->read_file = parent->read_file;

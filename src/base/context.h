@@ -45,6 +45,7 @@ typedef struct Context {
     struct WorkerPool *pool;
     struct Context *root;   /* whose allocator and limit it uses; null if it is that one */
     struct Context *parent; /* which takes its failures while it has no trap */
+    bool is_scope;          /* so it has its parent's threads */
     struct Context *scopes, *next_scope, **scope_link;
 
     void *user;

@@ -101,8 +101,16 @@ static void *help(void *argument) {
     return NULL;
 }
 
+static Context *owner_of_threads(Context *cx) {
+    while (cx->is_scope) {
+        cx = cx->parent;
+    }
+    return cx;
+}
+
 /* If the system gives fewer threads, those that there are do the work. */
 static WorkerPool *pool_with(Context *cx, uint32_t helper_count) {
+    cx = owner_of_threads(cx);
     if (!cx->pool) {
         cx->pool = NEW(cx, WorkerPool);
         cx->pool->new_work = cx->pool->new_result =
@@ -158,11 +166,11 @@ void threads_add_task(Context *cx, uint32_t helper_count, bool (*step)(void *own
 }
 
 void threads_announce(Context *cx, bool is_much) {
-    ring(&cx->pool->new_work, is_much);
+    ring(&owner_of_threads(cx)->pool->new_work, is_much);
 }
 
 void threads_wait(Context *cx, bool (*holds)(void *subject), void *subject) {
-    WorkerPool *pool = cx->pool;
+    WorkerPool *pool = owner_of_threads(cx)->pool;
     for (unsigned heard; heard = pool->new_result.rings, !holds(subject);) {
         if (!do_tasks(pool)) {
             await_ring(&pool->new_result, heard, true);

@@ -6,7 +6,7 @@
  * loaded after the rules or the command line have been edited. */
 #include "base/hash.h"
 #include "engine/input/backlog.h"
-#include "exec/signature.h"
+#include "exec/saving/signature.h"
 #include "value/collection.h"
 
 #define MAGIC "ensue checkpoint"

@@ -2,7 +2,8 @@
  *
  * A state's needs mostly move later, so its timer is left where it is, and set again when it goes
  * off too soon. A state is freed when it holds nothing and no timer points to it. */
-#include "exec/journal.h"
+#include "exec/operators/aggregate.h"
+#include "exec/parallel/journal.h"
 
 enum { FEW_KEYS = 1024, LITTLE_MEMORY = 16 << 20, WINDOWS_OF_GRACE = 15 };
 
@@ -13,59 +14,60 @@ static bool are_spelled_alike(Value a, Value b) {
             (a.kind < VALUE_NUMERAL && a.decimals == b.decimals && a.integer == b.integer));
 }
 
-static void keep_spelling(const Operator *op, State *state) {
-    const Partitioner *partitioner = op->partitioner;
+static void keep_spelling(const Pipeline *pipeline, State *state) {
+    const Partitioner *partitioner = pipeline->partitioner;
     for (uint32_t i = 0; i < partitioner->keys.width; i++) {
         if (!are_spelled_alike(partitioner->values[i], state->key->values[i])) {
             *(Value *)state->parts =
-                value_own(op->rt->cx, value_list(partitioner->values, partitioner->keys.width));
+                value_own(pipeline->cx, value_list(partitioner->values, partitioner->keys.width));
             return;
         }
     }
 }
 
 /* A few keys mostly come again, and to keep their states costs less than to make them anew. */
-static Time grace_for_states(const Operator *op) {
-    const Context *cx = op->rt->cx;
-    Time within = op->rule->pattern->within;
-    bool is_cheap = op->totals.keys <= FEW_KEYS && cx->used < MIN(cx->limit / 64, LITTLE_MEMORY);
-    bool is_unseen = op->keeps_each_row && op->rule->forget_after == TIME_NEVER;
+static Time grace_for_states(const Pipeline *pipeline) {
+    const Context *cx = pipeline->rt->cx;
+    Time within = pipeline->rule->pattern->within;
+    bool is_cheap = pipeline->totals.keys <= FEW_KEYS && cx->reserved < MIN(cx->limit / 64, LITTLE_MEMORY);
+    bool is_unseen = pipeline->keeps_each_row && pipeline->rule->forget_after == TIME_NEVER;
     return is_cheap && is_unseen && within < TIME_NEVER / WINDOWS_OF_GRACE
                ? within * WINDOWS_OF_GRACE
                : 0;
 }
 
-State *state_create(Operator *op) {
-    Context *cx = op->rt->cx;
-    Partitioner *partitioner = op->partitioner;
-    State *state = memory_zeroed(cx, op->state_size);
+State *state_create(Pipeline *pipeline) {
+    Context *cx = pipeline->rt->cx;
+    Partitioner *partitioner = pipeline->partitioner;
+    State *state = memory_zeroed(pipeline->cx, pipeline->state_size);
     if (!partitioner->key) {
         partitioner->key = keys_add(cx, &partitioner->keys, partitioner->values, partitioner->hash);
     }
-    key_attach(cx, partitioner->key, op->number, state);
+    key_attach(cx, partitioner->key, pipeline->number, state);
     *state = (State){partitioner->key, NOTHING_DUE, TIME_MIN,
-                     TIME_NEVER,       TIME_NEVER,  .bytes = op->state_size + sizeof(Key)};
-    op->totals.keys++;
-    if (op->matcher) {
-        op->matcher->grace = grace_for_states(op);
+                     TIME_NEVER, .timer = TIME_NEVER, .bytes = pipeline->state_size + sizeof(Key)};
+    pipeline->totals.keys++;
+    if (pipeline->matcher) {
+        pipeline->matcher->grace = grace_for_states(pipeline);
     }
-    if (op->prints_key) {
-        keep_spelling(op, state);
+    if (pipeline->prints_key) {
+        keep_spelling(pipeline, state);
     }
     return state;
 }
 
-void state_free(Operator *op, State *state) {
-    if (op->matcher) {
-        op->matcher->kind->destroy(op->matcher, matcher_state(op, state));
+void state_free(Pipeline *pipeline, State *state) {
+    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->operator_count; op++) {
+        if (op->kind->close) {
+            op->kind->close(op, state_of(op, state));
+        }
     }
-    stages_destroy(op, state);
-    if (op->prints_key) {
-        value_disown(op->rt->cx, *(Value *)state->parts);
+    if (pipeline->prints_key) {
+        value_disown(pipeline->cx, *(Value *)state->parts);
     }
-    op->totals.keys--;
-    key_detach(op->rt->cx, &op->partitioner->keys, state->key, op->number);
-    memory_free(op->rt->cx, state, op->state_size);
+    pipeline->totals.keys--;
+    key_detach(pipeline->rt->cx, &pipeline->partitioner->keys, state->key, pipeline->number);
+    memory_free(pipeline->cx, state, pipeline->state_size);
 }
 
 void clock_add_timer(Runtime *rt, Timer timer) {
@@ -73,67 +75,61 @@ void clock_add_timer(Runtime *rt, Timer timer) {
     rt->next_timer = MIN(rt->next_timer, timer.time);
 }
 
-void state_add_timer(Operator *op, State *state, Timer timer) {
-    clock_add_timer(op->rt, timer);
+void state_add_timer(Pipeline *pipeline, State *state, Timer timer) {
+    clock_add_timer(pipeline->rt, timer);
     state->timer_count++;
 }
 
 /* A pattern's windows close before the events of their last instant, and all else comes after. */
-static Phase phase_of_wake(const Operator *op, const State *state) {
-    bool is_window = op->has_slide && state_wake(state) == state->due.time;
+static Phase phase_of_wake(const Pipeline *pipeline, const State *state) {
+    bool is_window = pipeline->has_slide && state_wake(state) == state->due.time;
     return is_window ? PHASE_CLOSE : PHASE_ABSENCE;
 }
 
 /* The oldest event of what a state will report when it wakes: a session's, or its matcher's. */
-static uint64_t oldest_of_wake(const Operator *op, State *state) {
-    if (op->rule->forget_after != TIME_NEVER && state_wake(state) != state->due.time) {
-        uint32_t stage = next_lasting_group(op, 0);
-        const Group *session =
-            stage < op->rule->stages.count ? stage_state(op, state, stage) : NULL;
-        return session && session->is_open ? session->oldest : state->due.oldest;
-    }
-    return state->due.oldest;
+static uint64_t oldest_of_wake(const Pipeline *pipeline, State *state) {
+    uint64_t oldest;
+    bool is_session = pipeline->rule->forget_after != TIME_NEVER && state_wake(state) != state->due.time &&
+                      pipeline_has_session(pipeline, state, &oldest);
+    return is_session ? oldest : state->due.oldest;
 }
 
 static Time last_instant_before(Time time, Phase phase) {
     return time - (phase == PHASE_CLOSE);
 }
 
-void state_schedule(Operator *op, State *state) {
+void state_schedule(Pipeline *pipeline, State *state) {
     Time wake = state_wake(state);
-    Phase phase = phase_of_wake(op, state);
+    Phase phase = phase_of_wake(pipeline, state);
     if (wake == TIME_MIN && state->timer_count == 0) {
-        state_free(op, state);
+        state_free(pipeline, state);
     } else if (wake != TIME_MIN && last_instant_before(wake, phase) < state->timer) {
         state->timer = last_instant_before(wake, phase);
         state_add_timer(
-            op, state,
-            (Timer){wake, (uint16_t)phase, NO_STAGE, op->number, oldest_of_wake(op, state), state});
+            pipeline, state,
+            (Timer){wake, (uint16_t)phase, NO_STAGE, pipeline->number, oldest_of_wake(pipeline, state), state});
     }
 }
 
-static bool is_forgotten(const Operator *op, const State *state) {
-    return op->rule->forget_after != TIME_NEVER && state->forget_at == TIME_NEVER;
-}
-
-static void wake_up(Operator *op, State *state, Time time) {
-    Matcher *matcher = op->matcher;
+static void wake_up(Pipeline *pipeline, State *state, Timer timer) {
+    Operator *match = pipeline->match;
+    Time time = timer.time;
     if (state->due.time == time) {
-        state->due = matcher->kind->advance(matcher, matcher_state(op, state), time);
+        match->kind->timer(match, timer);
     } else if (state->forget_at == time) {
         state->forget_at = TIME_NEVER;
-        if (state->due.time != TIME_MIN) {
-            state->due = matcher->kind->finish(matcher, matcher_state(op, state));
+        if (match) {
+            match->kind->forget(match, time);
         }
-        stages_forget(op, time);
+        pipeline_forget(pipeline, time);
         return;
     }
     if (state->held_until <= time) {
         state->held_until = TIME_MIN;
     }
     /* What finishes after its key was forgotten must leave nothing behind. */
-    if (is_forgotten(op, state) && state->due.time == TIME_MIN) {
-        stages_forget(op, time);
+    if (state_is_forgotten(pipeline, state) && state->due.time == TIME_MIN) {
+        pipeline_forget(pipeline, time);
     }
 }
 
@@ -146,34 +142,27 @@ static Stamp stamp_of_timer(const Stamp *last, Timer timer) {
 }
 
 void clock_fire(Runtime *rt, Timer timer) {
-    Operator *op = &rt->operators[timer.rule];
+    Pipeline *pipeline = &rt->pipelines[timer.rule];
     rt->now = stamp_of_timer(&rt->now, timer);
-    if (op->is_elsewhere) {
+    if (pipeline->is_elsewhere) {
         replay(rt, timer.state);
         return;
     }
-    State *state = op->state = timer.state;
-    size_t used_before = rt->cx->used;
+    State *state = pipeline->state = timer.state;
+    pipeline_enter(pipeline);
     state->timer_count--;
-    const Group *group = timer.stage != NO_STAGE ? stage_state(op, state, timer.stage) : NULL;
-    if (group && group->is_open && group->end == timer.time && group->oldest != timer.oldest) {
-        /* The window was still empty when its timer was set. */
-        timer.oldest = group->oldest;
-        state_add_timer(op, state, timer);
-    } else if (group) {
-        group_stage_close_due(op, timer.stage, timer.time);
-        if (is_forgotten(op, state) && !group->is_open) {
-            stages_forget(op, timer.time);
-        }
+    if (timer.stage != NO_STAGE) {
+        Operator *op = &pipeline->operators[timer.stage];
+        op->kind->timer(op, timer);
     } else if (last_instant_before(timer.time, timer.phase) == state->timer) {
         state->timer = TIME_NEVER;
-        if (state_wake(state) == timer.time && oldest_of_wake(op, state) == timer.oldest &&
-            phase_of_wake(op, state) == timer.phase) {
-            wake_up(op, state, timer.time);
+        if (state_wake(state) == timer.time && oldest_of_wake(pipeline, state) == timer.oldest &&
+            phase_of_wake(pipeline, state) == timer.phase) {
+            wake_up(pipeline, state, timer);
         }
     }
-    state->bytes += rt->cx->used - used_before;
-    state_schedule(op, state);
+    state_charge(pipeline, state);
+    state_schedule(pipeline, state);
 }
 
 static bool is_due(const Runtime *rt, Time time, Phase phase) {
@@ -187,7 +176,7 @@ static void fetch_next_states(const Runtime *rt) {
     const Timer *timers = rt->timers.items;
     heap_fetch(timers[1].state, 2 * sizeof(State));
     heap_fetch(timers[2].state, 2 * sizeof(State));
-    if (!rt->operators[timers->rule].is_elsewhere) {
+    if (!rt->pipelines[timers->rule].is_elsewhere) {
         __builtin_prefetch(((const State *)timers->state)->key);
     }
 }

@@ -1,8 +1,8 @@
 /* Rows that rules derive, on their way to the rules below. */
-#include "exec/pattern_rule.h"
+#include "exec/operators/match.h"
 
 /* An event comes before those derived from it, and they before its later siblings. */
-static bool origin_precedes(const Origin *a, const Origin *b) {
+static bool origin_precedes(const Lineage *a, const Lineage *b) {
     bool is_higher = a->depth < b->depth;
     while (a->depth > b->depth) {
         a = a->parent;
@@ -37,27 +37,34 @@ void deliver_later(Runtime *rt, Delivery delivery) {
     deliveries_push(rt->cx, &rt->deliveries, delivery);
 }
 
-void derive_row(Operator *op, const Event *event) {
-    Runtime *rt = op->rt;
+void derive_row(Pipeline *pipeline, const Event *event) {
+    Runtime *rt = pipeline->rt;
     Arena *tick = &rt->tick;
     uint32_t width = rt->program->projection.fields.count;
     Batch row = {
         ARENA_ARRAY(tick, Value, width), ARENA_ARRAY(tick, EventHead, 1), 1, 1, width, true};
     *row.heads = *event->head;
-    row.heads->stream = op->rule->stream;
-    EACH (field, op->rule->derived) {
+    row.heads->stream = pipeline->rule->stream;
+    EACH (field, pipeline->rule->derived) {
         row.cells[field->field] = value_copy_to_arena(evaluate(rt->ev, field->expr), tick);
     }
     Delivery delivery = {
         .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
     *delivery.event = batch_event(&row, 0, 0);
     delivery.event->ends_window = event->ends_window;
-    if (!op->rule->makes_views) {
-        Origin *origin = ARENA_ARRAY(tick, Origin, 1);
-        *origin = (Origin){rt->origin, rt->origin->depth + 1, delivery.number};
+    if (!pipeline->rule->makes_views) {
+        Lineage *origin = ARENA_ARRAY(tick, Lineage, 1);
+        *origin = (Lineage){rt->origin, rt->origin->depth + 1, delivery.number};
         delivery.origin = origin;
     }
-    router_route(rt->router, &row, &rt->derived_hits);
+    router_route(&rt->derived_router, &row, &(RowSet){{1}});
+    hits_begin(rt->cx, &rt->derived_hits);
+    EACH (routed, rt->derived_router.routed) {
+        if (!rt->pipelines[routed->target.rule].is_elsewhere) {
+            hits_add(rt->cx, &rt->derived_hits, routed->target, &routed->rows);
+        }
+    }
+    rt->ev->event = event;
     uint32_t count;
     const Hit *hits = hits_from(rt->cx, &rt->derived_hits, rt->derived_hits.first[0], &count);
     rt->derived_hits.first[0] = 0;
@@ -75,26 +82,28 @@ static bool is_next(const Runtime *rt, const Delivery *like) {
 
 void deliver_next(Runtime *rt) {
     Delivery first = deliveries_pop(&rt->deliveries);
-    Operator *op = &rt->operators[first.rule];
+    Pipeline *pipeline = &rt->pipelines[first.rule];
     ArenaMark mark = arena_mark(&rt->ev->arena);
     rt->origin = first.origin;
-    op->latest = first.event->head->time;
-    op->partitioner->event = NULL;
-    if (!op->matcher || !is_next(rt, &first)) {
-        operator_push(op, first.event, first.steps);
+    pipeline->latest = first.event->head->time;
+    pipeline->partitioner->event = NULL;
+    if (!pipeline->matcher || !is_next(rt, &first)) {
+        pipeline_push(pipeline, first.event, first.steps);
     } else {
         rt->views.count = 0;
         ARRAY_PUSH(rt->cx, rt->views, first);
         while (is_next(rt, &first)) {
             ARRAY_PUSH(rt->cx, rt->views, deliveries_pop(&rt->deliveries));
         }
-        rt->last_order++;
+        rt->now.rule = pipeline->number;
+        pipeline_enter(pipeline);
+        next_order(rt);
         EACH (view, rt->views) {
             view->event->order = rt->last_order;
         }
-        pattern_rule_push_views(op, rt->views.items, rt->views.count);
+        pattern_rule_push_views(pipeline, rt->views.items, rt->views.count);
     }
-    op->partitioner->event = NULL;
+    pipeline->partitioner->event = NULL;
     arena_rewind(&rt->ev->arena, mark);
     rt->origin = &rt->root;
 }

@@ -1,41 +1,32 @@
-/* Says which rules, and which steps of their patterns, each row of a batch reaches.
- *
- * The conditions on a stream form a tree, so rules that start alike share the work, and each runs
- * over the rows that passed its parent. Many tests of one field against constants become one hash
- * lookup. */
+/* Follows a plan's routes, and says which rows of a batch each rule gets. */
 #ifndef EXEC_ROUTER_H
 #define EXEC_ROUTER_H
 
-#include "expr/evaluator.h"
+#include "expr/vector/vector.h"
+#include "planner/plan.h"
 
-typedef struct Router Router;
-typedef uint16_t RowNumber;
+/* A rule may have several of these for one batch. */
+typedef struct Routed {
+    RouteTarget target;
+    RowSet rows;
+} Routed;
 
-typedef struct Hit {
-    uint32_t rule;
-    uint32_t next; /* of the same row, or 0 */
-    StepMask steps;
-} Hit;
+typedef ARRAY(Routed) RoutedRows;
 
-/* The result for one batch. Whoever reads `rows` and `first` zeroes them for the next. */
-typedef struct Hits {
-    uint64_t rows[MAX_BATCH_ROWS / 64]; /* a bit for each that has a hit */
-    uint32_t first[MAX_BATCH_ROWS];
-    ARRAY(Hit) all;
-    ARRAY(Hit) sorted;
-} Hits;
+typedef struct Router {
+    Vectors *vectors;
+    const Routes *routes;
+    uint64_t *event_counts; /* of each stream */
+    RoutedRows routed;      /* the result for the last batch */
 
-Router *router_create(Evaluator *ev);
-void router_route(Router *router, const Batch *batch, Hits *hits);
-uint64_t *router_event_count(const Router *router, uint32_t stream);
+    /* The branches that rows have led to by an index, and that are still to be followed. */
+    ARRAY(struct ReachedBranch) reached;
+    uint32_t *places; /* for each branch, its place among those, if that is its own */
+} Router;
 
-const Hit *hits_sorted(Context *cx, Hits *hits, uint32_t first, uint32_t *count);
+Router router_make(Evaluator *ev, const Plan *plan);
 
-/* A row's hits: one for each rule, in file order. They last until the next call. */
-static inline const Hit *hits_from(Context *cx, Hits *hits, uint32_t first, uint32_t *count) {
-    *count = first != 0;
-    return hits->all.items[first].next ? hits_sorted(cx, hits, first, count)
-                                       : &hits->all.items[first];
-}
+/* Begins the batch for the router's vectors. No other thread has a row in the words of `rows`. */
+void router_route(Router *router, const Batch *batch, const RowSet *rows);
 
 #endif

@@ -1,52 +1,15 @@
-#include "exec/journal.h"
-#include "exec/pattern_rule.h"
-#include "exec/shards.h"
+#include "exec/parallel/journal.h"
+#include "exec/operators/match.h"
+#include "exec/parallel/shards.h"
 
-static void operator_prepare(Operator *op) {
-    Runtime *rt = op->rt;
-    const Rule *rule = op->rule;
-    op->slots = NEW_ARRAY(rt->cx, Value, rule->slot_count);
-    op->keeps_each_row = true;
-    EACH (stage, rule->stages) {
-        op->keeps_each_row &= stage->kind == STAGE_SET;
-    }
-    op->hands_on_rows = rule->row || rt->program->streams.items[rule->stream].is_read;
-    op->only_counts = op->keeps_each_row && !op->hands_on_rows;
-    stages_lay_out(op);
-    if (rule->pattern) {
-        pattern_rule_create(op);
-    }
-    size_t parts_size = op->matcher_offset + (op->matcher ? op->matcher->state_size : 0);
-    op->state_size = parts_size > 0 ? sizeof(State) + parts_size : 0;
-    const Exprs *key = op->partitioner->key_exprs;
-    if (parts_size > 0 && key->count == 1 && expr_is(key->items[0], EXPR_FIELD)) {
-        op->key_field = key->items[0]->field;
-    }
-}
-
-/* Rules with the same key share its table. */
-static Partitioner *partitioner_for(Runtime *rt, const Exprs *key) {
-    EACH (partitioner, rt->partitioners) {
-        if (partitioner->key_exprs->count == key->count &&
-            (key->count == 0 ||
-             !memcmp(partitioner->key_exprs->items, key->items, key->count * sizeof *key->items))) {
-            return partitioner;
-        }
-    }
-    ARRAY_PUSH(rt->cx, rt->partitioners,
-               (Partitioner){.keys = keys_make(key->count),
-                             .key_exprs = key,
-                             .values = NEW_ARRAY(rt->cx, Value, key->count)});
-    return &ARRAY_LAST(rt->partitioners);
-}
-
-static Runtime *create_bare(Evaluator *ev, RowSink sink) {
+static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     Context *cx = ev->cx;
     const Program *program = ev->program;
     Runtime *rt = NEW(cx, Runtime);
     rt->cx = cx;
     rt->ev = ev;
     rt->program = program;
+    rt->plan = plan;
     rt->sink = sink;
     rt->has_limit = sink.limit != UINT64_MAX;
     ARRAY_PUSH(cx, rt->parts, rt);
@@ -54,77 +17,103 @@ static Runtime *create_bare(Evaluator *ev, RowSink sink) {
     rt->now.time = TIME_MIN;
     rt->tick = arena_make(cx);
     rt->origin = &rt->root;
-    ARRAY_RESERVE(cx, rt->partitioners, program->rules.count);
-    rt->operators = NEW_ARRAY(cx, Operator, program->rules.count);
-    for (uint32_t i = 0; i < program->rules.count; i++) {
-        const Rule *rule = &program->rules.items[i];
-        rt->operators[i] =
-            (Operator){rt, rule, i, partitioner_for(rt, &rule->key), .latest = TIME_MIN};
+    rt->router = router_make(ev, plan);
+    rt->derived_router = router_make(ev, plan);
+    rt->partitioners = NEW_ARRAY(cx, Partitioner, plan->partitions.count);
+    for (uint32_t i = 0; i < plan->partitions.count; i++) {
+        const Exprs *key = plan->partitions.items[i];
+        rt->partitioners[i] = (Partitioner){.keys = keys_make(key->count), .key_exprs = key, .values = NEW_ARRAY(cx, Value, key->count)};
     }
+    rt->pipelines = NEW_ARRAY(cx, Pipeline, program->rules.count);
+    for (uint32_t i = 0; i < program->rules.count; i++) {
+        rt->pipelines[i] = (Pipeline){rt, &program->rules.items[i], i, cx, &rt->partitioners[plan->rules[i].partition], .latest = TIME_MIN};
+    }
+    hits_begin(cx, &rt->input_hits);
     return rt;
 }
 
-Runtime *runtime_create(Evaluator *ev, RowSink sink) {
-    Runtime *rt = create_bare(ev, sink);
-    rt->router = router_create(ev);
-    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
-        operator_prepare(&rt->operators[i]);
+void runtime_find_readers(Runtime *rt) {
+    for (Pipeline *reader = rt->pipelines; reader < rt->pipelines + rt->program->rules.count; reader++) {
+        reader->is_read_here = reader->is_read_by_main = false;
+        EACH (stream, reader->rule->sources) {
+            uint32_t maker = rt->program->streams.items[*stream].rule;
+            if (maker != NO_RULE) {
+                rt->pipelines[maker].is_read_here |= !reader->is_elsewhere;
+                rt->pipelines[maker].is_read_by_main |= reader->is_elsewhere && rt->journal;
+            }
+        }
     }
+}
+
+Runtime *runtime_create(Evaluator *ev, RowSink sink) {
+    Runtime *rt = create_bare(ev, plan_create(ev), sink);
+    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
+        pipeline_open(&rt->pipelines[i]);
+    }
+    runtime_find_readers(rt);
     rt->shards = shards_create(rt);
     return rt;
 }
 
-static void note_handed_slots(Operator *op, const Expr *expr) {
-    expr_collect(op->rt->cx, expr, EXPR_BIT(EXPR_SLOT), &op->handed_slots);
-}
-
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal) {
-    Runtime *rt = create_bare(ev, (RowSink){.limit = UINT64_MAX});
+    Runtime *rt = create_bare(ev, main->plan, (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX});
     rt->journal = journal;
-    for (Operator *op = rt->operators; op < rt->operators + rt->program->rules.count; op++) {
-        op->is_elsewhere = !main->operators[op->number].is_elsewhere;
-        if (!op->is_elsewhere) {
-            operator_prepare(op);
-            note_handed_slots(op, op->rule->row);
-            EACH (field, op->rule->derived) {
-                note_handed_slots(op, field->expr);
-            }
+    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
+        rt->pipelines[i].is_elsewhere = !main->pipelines[i].is_elsewhere;
+    }
+    runtime_find_readers(rt);
+    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
+        if (!rt->pipelines[i].is_elsewhere) {
+            pipeline_open(&rt->pipelines[i]);
+            rt->pipelines[i].is_encoded = main->pipelines[i].is_encoded;
+            journal_prepare(&rt->pipelines[i]);
         }
     }
     return rt;
 }
 
-ALWAYS_INLINE void push_to_stages(Operator *op, State *state, const Event *event,
-                                  uint32_t first_stage) {
-    size_t used_before = op->rt->cx->used;
-    op->state = state;
-    stages_run(op, event, first_stage);
-    state_settle(op, state, event, used_before);
+/* Only the input batch's rows come to a rule that has done stages. */
+ALWAYS_INLINE void run_stages(Pipeline *pipeline, const Event *event) {
+    if (pipeline->done_stages > 0) {
+        uint32_t count = pipeline->rule->slot_count;
+        const Value *slots = pipeline->batch_slots + (event->head - pipeline->rt->router.vectors->batch->heads) * count;
+        for (uint32_t i = 0; i < count; i++) {
+            pipeline->slots[i] = slots[i];
+        }
+    }
+    pipeline_run_from(pipeline, event, pipeline->done_stages);
 }
 
-ALWAYS_INLINE void push_to_state(Operator *op, State *state, const Event *event, StepMask steps) {
-    if (op->matcher) {
-        fill_columns(op, event, steps, 0);
-        arrive(op, state, event, steps);
+ALWAYS_INLINE void push_to_state(Pipeline *pipeline, State *state, const Event *event, StepMask steps) {
+    pipeline_enter(pipeline);
+    if (pipeline->matcher) {
+        fill_columns(pipeline, event, steps, 0);
+        arrive(pipeline, state, event, steps);
     } else {
-        push_to_stages(op, state, event, 0);
+        pipeline->state = state;
+        run_stages(pipeline, event);
+        state_settle(pipeline, state, event);
     }
 }
 
-void operator_push(Operator *op, Event *event, StepMask steps) {
-    if (UNLIKELY(op->is_elsewhere)) {
-        replay_turn(op->rt, op->number, false);
+static bool needs_state(const Pipeline *pipeline) {
+    return pipeline->matcher || pipeline->done_stages < pipeline->stateful_end;
+}
+
+void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps) {
+    if (UNLIKELY(pipeline->is_elsewhere)) {
+        replay_turn(pipeline->rt, pipeline->number, false);
         return;
     }
-    op->rt->now.rule = op->number;
-    event->order = next_order(op->rt);
-    if (op->state_size == 0) {
-        stages_run(op, event, 0);
+    pipeline->rt->now.rule = pipeline->number;
+    event->order = next_order(pipeline->rt);
+    if (!needs_state(pipeline)) {
+        run_stages(pipeline, event);
         return;
     }
-    State *state = state_for(op, event, steps);
+    State *state = state_for(pipeline, event, steps);
     if (state) {
-        push_to_state(op, state, event, steps);
+        push_to_state(pipeline, state, event, steps);
     }
 }
 
@@ -139,10 +128,10 @@ static void push_event(Runtime *rt, Event *event, uint32_t first_hit) {
                 continue;
             }
         }
-        operator_push(&rt->operators[hit->rule], event, hit->steps);
+        pipeline_push(&rt->pipelines[hit->rule], event, hit->steps);
     }
     for (const Hit *hit = hits; hit < hits + count; hit++) {
-        rt->operators[hit->rule].partitioner->event = NULL;
+        rt->pipelines[hit->rule].partitioner->event = NULL;
     }
 }
 
@@ -159,15 +148,15 @@ enum { MIN_KEYS_FETCHED = 8192 }; /* a smaller table stays in the cache */
 static void fetch_key_slots(const Runtime *rt, const Batch *batch) {
     const Hits *hits = &rt->input_hits;
     for (uint32_t word = 0; word * 64 < batch->count; word++) {
-        for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
+        for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
-            const Operator *op = &rt->operators[hits->all.items[hits->first[row]].rule];
-            const Table *keys = &op->partitioner->keys.table;
-            if (op->key_field == FIELD_RECORD || keys->count < MIN_KEYS_FETCHED) {
+            const Pipeline *pipeline = &rt->pipelines[hits->all.items[hits->first[row]].rule];
+            const Table *keys = &pipeline->partitioner->keys.table;
+            if (pipeline->key_field == FIELD_RECORD || keys->count < MIN_KEYS_FETCHED) {
                 return;
             }
             table_fetch(keys,
-                        identity_hash(batch_column(batch, op->key_field)[row], rt->cx->hash_seed));
+                        identity_hash(batch_column(batch, pipeline->key_field)[row], rt->cx->hash_seed));
         }
     }
 }
@@ -181,51 +170,51 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     uint64_t seed = rt->cx->hash_seed;
     /* Of the rule that the row before went to, which this one mostly does too. */
     uint32_t rule = NO_RULE;
-    Operator *op = rt->operators;
+    Pipeline *pipeline = rt->pipelines;
     const Value *column = NULL;
     Table keys = {0};
     for (uint32_t word = 0; word * 64 < batch->count; word++) {
-        for (uint64_t rows = hits->rows[word]; rows; rows &= rows - 1) {
+        for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
             uint32_t first = hits->first[row];
             Hit hit = all[first];
             if (UNLIKELY(hit.rule != rule)) {
                 rule = hit.rule;
-                op = &rt->operators[rule];
-                column = op->key_field != FIELD_RECORD ? batch_column(batch, op->key_field) : NULL;
-                keys = op->partitioner->keys.table;
+                pipeline = &rt->pipelines[rule];
+                column = pipeline->key_field != FIELD_RECORD && needs_state(pipeline) ? batch_column(batch, pipeline->key_field) : NULL;
+                keys = pipeline->partitioner->keys.table;
             }
             arrived->row = row;
             arrived->first_hit = first;
-            arrived->op = op;
+            arrived->pipeline = pipeline;
             arrived->steps = hit.steps;
             arrived++->key = column && !hit.next ? keys_find_one(&keys, &column[row], seed) : NULL;
             hits->first[row] = 0;
         }
-        hits->rows[word] = 0;
+        hits->rows.words[word] = 0;
     }
     return (uint32_t)(arrived - rt->arrived);
 }
 
-ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
+static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
     Arena *arena = &rt->ev->arena;
     ArenaMark mark = arena_mark(arena);
     Event event = batch_event(batch, 0, 0);
     for (uint32_t i = 0; i < count; i++) {
         const Arrived *arrived = &rt->arrived[i];
-        Operator *op = arrived->op;
+        Pipeline *pipeline = arrived->pipeline;
         event.cells = batch->cells + arrived->row;
         event.head = batch->heads + arrived->row;
         move_clock_to(rt, event.head->time);
         rt->now.cause = rt->events_seen + arrived->row;
         if (rt->journal) {
-            rt->now.rule = op->number;
+            rt->now.rule = pipeline->number;
             rt->last_order = rt->order_base + arrived->row;
         }
         event.order = next_order(rt);
-        State *state = arrived->key ? key_state(arrived->key, op->number) : NULL;
+        State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
         if (LIKELY(state)) {
-            push_to_state(op, state, &event, arrived->steps);
+            push_to_state(pipeline, state, &event, arrived->steps);
         } else {
             push_event(rt, &event, arrived->first_hit);
         }
@@ -238,25 +227,48 @@ ALWAYS_INLINE void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count
     }
 }
 
-void push_hits(Runtime *rt, const Batch *batch) {
+void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows) {
+    Pipeline *pipeline = &rt->pipelines[target.rule];
+    assert(!pipeline->is_elsewhere);
+    pipeline_run_ahead(pipeline, target, &rows);
+    hits_add(rt->cx, &rt->input_hits, target, &rows);
+}
+
+static void end_batch(Runtime *rt) {
+    EACH (pipeline, rt->ahead) {
+        (*pipeline)->done_stages = 0;
+    }
+    rt->ahead.count = rt->slots_ahead = 0;
+    vectors_begin(rt->router.vectors, NULL, false);
+    hits_begin(rt->cx, &rt->input_hits);
+    rt->ev->event = NULL;
+}
+
+void runtime_run_rows(Runtime *rt, const Batch *batch) {
     arena_reset(&rt->ev->arena);
     fetch_key_slots(rt, batch);
-    uint32_t count = list_arrivals(rt, batch);
-    push_arrivals(rt, batch, count);
-    rt->ev->event = NULL;
+    push_arrivals(rt, batch, list_arrivals(rt, batch));
+    end_batch(rt);
     rt->events_seen += batch->count;
     move_clock_to(rt, batch->heads[batch->count - 1].time);
-    for (uint32_t i = 0; i < rt->partitioners.count; i++) {
-        keys_sweep(rt->cx, &rt->partitioners.items[i].keys);
+    for (uint32_t i = 0; i < rt->plan->partitions.count; i++) {
+        keys_sweep(rt->cx, &rt->partitioners[i].keys);
     }
+    rt->ev->cx = rt->cx;
+}
+
+void runtime_push_here(Runtime *rt, const Batch *batch) {
+    RowSet all = row_set_below(batch->count);
+    router_route(&rt->router, batch, &all);
+    EACH (routed, rt->router.routed) {
+        runtime_take_rows(rt, routed->target, routed->rows);
+    }
+    runtime_run_rows(rt, batch);
 }
 
 void runtime_push(Runtime *rt, const Batch *batch) {
-    if (batch->count > 0 && rt->shards) {
-        shards_push(rt, batch);
-    } else if (batch->count > 0) {
-        router_route(rt->router, batch, &rt->input_hits);
-        push_hits(rt, batch);
+    if (batch->count > 0) {
+        (rt->shards ? shards_push : runtime_push_here)(rt, batch);
     }
 }
 
@@ -268,6 +280,7 @@ void runtime_advance(Runtime *rt, Time time) {
         clock_advance(rt, time, PHASE_END_OF_INPUT);
         rt->has_passed_deadlines = time == TIME_NEVER;
         rt->now.time = time == TIME_NEVER ? clock : time;
+        rt->ev->cx = rt->cx;
     }
 }
 

@@ -1,15 +1,15 @@
 /* What the rules have done and what they hold, over all shards. */
-#include "exec/operators.h"
+#include "exec/executor.h"
 
 static Wide wide_of(const WideCount *count) {
     return (Wide){count->items, count->count};
 }
 
 RuleTotals runtime_totals(const Runtime *rt, uint32_t rule) {
-    RuleTotals *own = &rt->operators[rule].totals;
+    RuleTotals *own = &rt->pipelines[rule].totals;
     uint64_t keys = own->keys;
     for (uint32_t i = 1; i < rt->parts.count; i++) {
-        RuleTotals *part = &rt->parts.items[i]->operators[rule].totals;
+        RuleTotals *part = &rt->parts.items[i]->pipelines[rule].totals;
         own->rows += part->rows;
         own->null_keys += part->null_keys;
         own->pending += part->pending;
@@ -40,7 +40,33 @@ Value runtime_row_count(const Runtime *rt, uint32_t rule) {
 }
 
 uint64_t runtime_event_count(const Runtime *rt, uint32_t stream) {
-    return *router_event_count(rt->router, stream);
+    uint64_t count = 0;
+    EACH (part, rt->parts) {
+        count += (*part)->router.event_counts[stream];
+    }
+    return count;
+}
+
+/* Keys are shared among rules, so each that a rule holds counts at its least. */
+void runtime_weigh(Runtime *rt) {
+    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
+        size_t *bytes = &rt->pipelines[i].totals.bytes;
+        *bytes = 0;
+        EACH (part, rt->parts) {
+            const Pipeline *pipeline = &(*part)->pipelines[i];
+            size_t used = pipeline->state_size > 0 ? pipeline->cx->used : 0;
+            *bytes += used - MIN(used, pipeline->bytes_when_open) + pipeline->totals.keys * sizeof(Key);
+        }
+    }
+}
+
+static const Pipeline *largest_pipeline(Runtime *rt) {
+    const Pipeline *largest = rt->pipelines;
+    runtime_weigh(rt);
+    for (const Pipeline *pipeline = largest; pipeline < rt->pipelines + rt->program->rules.count; pipeline++) {
+        largest = pipeline->totals.bytes > largest->totals.bytes ? pipeline : largest;
+    }
+    return largest;
 }
 
 /* A state may have freed what was counted for another, such as a shared buffer. */
@@ -48,43 +74,13 @@ static size_t bytes_of(const State *state) {
     return state->bytes > SIZE_MAX / 2 ? 0 : state->bytes;
 }
 
-static void weigh_keys(Runtime *rt, const Table *table) {
-    for (size_t slot = 0; slot < table->capacity; slot++) {
-        const Key *key = table->slots[slot].item;
-        for (uint32_t holder = 0; key && holder < key->count; holder++) {
-            rt->operators[key->holders[holder].rule].totals.bytes +=
-                bytes_of(key->holders[holder].state);
-        }
-    }
-}
-
-void runtime_weigh(Runtime *rt) {
-    for (uint32_t i = 0; i < rt->program->rules.count; i++) {
-        rt->operators[i].totals.bytes = 0;
-    }
-    EACH (part, rt->parts) {
-        for (uint32_t i = 0; i < rt->partitioners.count; i++) {
-            weigh_keys(rt, &(*part)->partitioners.items[i].keys.table);
-        }
-    }
-}
-
-static const Operator *largest_operator(Runtime *rt) {
-    const Operator *largest = rt->operators;
-    runtime_weigh(rt);
-    for (const Operator *op = largest; op < rt->operators + rt->program->rules.count; op++) {
-        largest = op->totals.bytes > largest->totals.bytes ? op : largest;
-    }
-    return largest;
-}
-
-static const State *largest_state(const Operator *op) {
+static const State *largest_state(const Pipeline *pipeline) {
     const State *largest = NULL;
-    EACH (part, op->rt->parts) {
-        const Table *table = &(*part)->operators[op->number].partitioner->keys.table;
+    EACH (part, pipeline->rt->parts) {
+        const Table *table = &(*part)->pipelines[pipeline->number].partitioner->keys.table;
         for (size_t slot = 0; slot < table->capacity; slot++) {
             const Key *key = table->slots[slot].item;
-            const State *state = key && key->count > 0 ? key_state(key, op->number) : NULL;
+            const State *state = key && key->count > 0 ? key_state(key, pipeline->number) : NULL;
             largest = state && (!largest || bytes_of(state) > bytes_of(largest)) ? state : largest;
         }
     }
@@ -92,13 +88,13 @@ static const State *largest_state(const Operator *op) {
 }
 
 size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
-    const Operator *op = largest_operator(rt);
-    const State *largest = largest_state(op);
-    uint32_t width = op->partitioner->keys.width;
-    buffer_format(out, "rule %s holds %.1f MB", SHOWN(op->rule->name),
-                  (double)op->totals.bytes / (1 << 20));
+    const Pipeline *pipeline = largest_pipeline(rt);
+    const State *largest = largest_state(pipeline);
+    uint32_t width = pipeline->partitioner->keys.width;
+    buffer_format(out, "rule %s holds %.1f MB", SHOWN(pipeline->rule->name),
+                  (double)pipeline->totals.bytes / (1 << 20));
     if (largest && width > 0) {
-        size_t key_count = runtime_totals(rt, op->number).keys;
+        size_t key_count = runtime_totals(rt, pipeline->number).keys;
         Buffer key = buffer_make(rt->cx);
         print_json(&key,
                    width == 1 ? largest->key->values[0] : value_list(largest->key->values, width),
@@ -106,5 +102,5 @@ size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
         buffer_format(out, " for %zu key%s, and its largest key is %s with %zu bytes", key_count,
                       plural(key_count), SHOWN(buffer_text(&key)), bytes_of(largest));
     }
-    return op->totals.bytes;
+    return pipeline->totals.bytes;
 }

@@ -62,7 +62,7 @@ void evaluator_note_mismatch(Evaluator *ev, Value text) {
     if (indexes_contain(&ev->mismatched_fields, text.field)) {
         return;
     }
-    ARRAY_PUSH(ev->cx, ev->mismatched_fields, text.field);
+    ARRAY_PUSH(ev->arena.cx, ev->mismatched_fields, text.field);
     notify(ev->cx, "%swarning: %s is '%s', which is not a number, where a rule needs one",
            evaluator_place(ev, head).string,
            text.field ? SHOWN(ev->program->projection.fields.items[text.field]) : "a value",
@@ -74,7 +74,7 @@ void evaluator_note_list(Evaluator *ev, Value list) {
     if (list.kind != VALUE_LIST || !list.field || indexes_contain(&ev->mismatched_fields, key)) {
         return;
     }
-    ARRAY_PUSH(ev->cx, ev->mismatched_fields, key);
+    ARRAY_PUSH(ev->arena.cx, ev->mismatched_fields, key);
     Shown name = text_shown(ev->program->projection.fields.items[list.field]);
     notify(
         ev->cx,

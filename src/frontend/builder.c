@@ -30,7 +30,7 @@ void emit_constant(Compiler *c, Value value) {
 
 const char *emit_function_call(Compiler *c, const Function *function, uint32_t argument_count) {
     Expr *call = push(c, (Expr){EXPR_CALL, .count = argument_count, .function = function,
-                                .type = function->type});
+                                .type = function->type, .traits = function->traits});
     if (!function->prepare || call->prepared) {
         return NULL;
     }

@@ -107,6 +107,7 @@ Expr *expr_intern(ExprPool *pool, Arena *arena, Expr model) {
     for (uint32_t i = 0; i < model.count; i++) {
         arguments[i] = model.arguments[i];
         model.kinds |= arguments[i]->kinds;
+        model.traits |= arguments[i]->traits;
     }
     model.arguments = arguments;
     model.type = type_of(&model);

@@ -73,6 +73,7 @@ struct Expr {
     /* The pool fills these in. */
     Type type;
     ExprKinds kinds; /* of itself and of all its parts */
+    unsigned traits; /* of the functions that it and its parts call */
     uint32_t number; /* its place in the pool, which is after those of its parts */
 };
 
@@ -82,7 +83,7 @@ typedef struct ExprPool {
 } ExprPool;
 
 /* The pool's expression that is like `model`, which is copied into `arena` if there is none yet.
- * The model's type counts only for a call. */
+ * The model of a call has its function's type and traits. */
 Expr *expr_intern(ExprPool *pool, Arena *arena, Expr model);
 
 /* Adds the index of each part that is of one of the kinds, once. */

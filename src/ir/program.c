@@ -18,14 +18,33 @@ bool rule_state_uses(const Rule *rule, ExprKind kind) {
     return uses;
 }
 
-bool program_is_stateless(const Program *program) {
-    bool is_stateless = true;
-    EACH (rule, program->rules) {
-        is_stateless &= !rule->pattern;
-        EACH (stage, rule->stages) {
-            is_stateless &= stage->kind == STAGE_WHERE || stage->kind == STAGE_SET ||
-                            stage->kind == STAGE_EXPLODE || stage->kind == STAGE_TALLY;
+bool stage_keeps_state(const Stage *stage) {
+    return stage->kind == STAGE_WHEN || stage->kind == STAGE_THROTTLE ||
+           stage->kind == STAGE_SLIDING || stage->kind == STAGE_GROUP;
+}
+
+bool rule_keeps_state(const Rule *rule) {
+    bool keeps = rule->pattern;
+    EACH (stage, rule->stages) {
+        keeps |= stage_keeps_state(stage);
+    }
+    return keeps;
+}
+
+bool rule_reads_only_inputs(const Program *program, const Rule *rule) {
+    EACH (stream, rule->sources) {
+        if (program->streams.items[*stream].rule != NO_RULE) {
+            return false;
         }
     }
-    return is_stateless;
+    return true;
+}
+
+bool program_is_stateless(const Program *program) {
+    EACH (rule, program->rules) {
+        if (rule_keeps_state(rule)) {
+            return false;
+        }
+    }
+    return true;
 }

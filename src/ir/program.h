@@ -103,6 +103,10 @@ typedef struct Program {
     bool rows_are_documents; /* of XML, which come in the order of the input if it has no times */
 } Program;
 
+bool stage_keeps_state(const Stage *stage);
+bool rule_keeps_state(const Rule *rule);
+bool rule_reads_only_inputs(const Program *program, const Rule *rule);
+
 /* Whether each row comes from one event alone, so that the order of events changes none. */
 bool program_is_stateless(const Program *program);
 

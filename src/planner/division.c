@@ -1,83 +1,16 @@
 #include "planner/division.h"
 
-#include "match/trends/slide.h"
-
-static bool stage_keeps_state(const Stage *stage) {
-    return stage->kind == STAGE_WHEN || stage->kind == STAGE_THROTTLE ||
-           stage->kind == STAGE_SLIDING || stage->kind == STAGE_GROUP;
-}
-
-static bool keeps_state(const Rule *rule) {
-    bool keeps = rule->pattern;
-    EACH (stage, rule->stages) {
-        keeps |= stage_keeps_state(stage);
-    }
-    return keeps;
-}
-
-/* Finds the values that are one field of the input events, unchanged. */
-typedef struct Tracer {
-    const Program *program;
-    uint32_t field;
-    Indexes *copies; /* for each stream, its fields that are */
-} Tracer;
-
-static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr);
-
-static bool slot_is_copy(const Tracer *tracer, const Rule *rule, uint32_t slot) {
-    const Export *export = rule->pattern ? export_in_slot(rule->pattern, slot) : NULL;
-    if (export) {
-        const Step *step = &rule->pattern->steps.items[export->step];
-        bool is_one_value = export->kind == EXPORT_KEY ||
-                            (export->kind == EXPORT_COLUMN && step->least == 1 && step->most == 1);
-        return is_one_value &&
-               is_copy(tracer, rule, rule->pattern->columns.items[export->column].expr);
-    }
-    const Exprs *key = &rule->key;
-    EACH (stage, rule->stages) {
-        if (stage->kind == STAGE_SET && stage->slot == slot) {
-            return is_copy(tracer, rule, stage->expr);
-        }
-        if (stage->group && slot - stage->group->first_key_slot < key->count) {
-            return is_copy(tracer, rule, key->items[slot - stage->group->first_key_slot]);
-        }
-    }
-    return false;
-}
-
-static bool is_copy(const Tracer *tracer, const Rule *rule, const Expr *expr) {
-    if (expr_is(expr, EXPR_SLOT)) {
-        return slot_is_copy(tracer, rule, expr->index);
-    }
-    bool is_field = expr_is(expr, EXPR_FIELD);
-    EACH (stream, rule->sources) {
-        is_field = is_field && (tracer->program->streams.items[*stream].rule == NO_RULE
-                                    ? expr->index == tracer->field
-                                    : indexes_contain(&tracer->copies[*stream], expr->index));
-    }
-    return is_field;
-}
+#include "planner/partitioning.h"
+#include "value/batch.h"
 
 /* The first rule that keeps a state and whose key lacks the field, or null. */
 static const Rule *rule_against(const Program *program, Context *cx, uint32_t field) {
-    Tracer tracer = {program, field, NEW_ARRAY(cx, Indexes, program->streams.count)};
+    uint32_t *places = key_places_of(cx, program, field);
     const Rule *against = NULL;
-    EACH (rule, program->rules) {
-        bool is_keyed = !keeps_state(rule);
-        EACH (item, rule->key) {
-            is_keyed |= is_copy(&tracer, rule, *item);
-        }
-        against = against || is_keyed ? against : rule;
-        EACH (derived, rule->derived) {
-            if (is_copy(&tracer, rule, derived->expr)) {
-                ARRAY_PUSH(cx, tracer.copies[rule->stream], derived->field);
-            }
-        }
+    for (uint32_t i = program->rules.count; i-- > 0;) {
+        against = places[i] == NOT_FOUND ? &program->rules.items[i] : against;
     }
-    for (uint32_t i = 0; i < program->streams.count; i++) {
-        ARRAY_FREE(cx, tracer.copies[i]);
-    }
-    FREE_ARRAY(cx, tracer.copies, program->streams.count);
+    FREE_ARRAY(cx, places, program->rules.count);
     return against;
 }
 
@@ -86,7 +19,7 @@ static const char *fault_of_any_division(const Program *program) {
     EACH (expr, program->exprs.all) {
         reads |= (*expr)->kind == EXPR_LINE;
     }
-    return program->rows_are_documents ? "QLMXS reads one stream of documents"
+    return program->rows_are_documents ? "these rules read one stream of documents"
            : reads                     ? "_line counts the records of the whole input"
                                        : NULL;
 }

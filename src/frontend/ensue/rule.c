@@ -115,11 +115,11 @@ static void check_having(Compiler *c, const Rule *rule, const StageSyntax *stage
         source_fail(c->source, stage->offset,
                     "HAVING follows a pattern or AGGREGATE; here, use WHERE");
     }
-    if (rule->pattern->policy <= POLICY_PER_END) {
+    if (!pattern_is_contiguous(rule->pattern) && !pattern_selects_many(rule->pattern)) {
         source_warn(c->source, stage->offset,
                     "%s picks one candidate before HAVING sees it, so a row that HAVING drops may "
                     "have displaced a good one; put the condition in WHERE, or use MATCH ALL",
-                    policy_names[rule->pattern->policy]);
+                    rule->pattern->policy_name);
     }
 }
 

@@ -1,8 +1,8 @@
 /* The runtime in a checkpoint: the clock, each rule's states by the values of their keys, and the
  * timers. Loading gives a saved rule's states to the rule that has its
  * signature, and skips the others. */
-#include "exec/operators.h"
-#include "exec/signature.h"
+#include "exec/executor.h"
+#include "exec/saving/signature.h"
 
 typedef ARRAY(State *) States;
 
@@ -15,25 +15,25 @@ typedef struct SavedRule {
 
 typedef ARRAY(SavedRule) SavedRules;
 
-static void serialize_state(Operator *op, State *state, Snapshot *s) {
+static void serialize_state(Pipeline *pipeline, State *state, Snapshot *s) {
     SNAPSHOT(s, state->due.time);
     SNAPSHOT(s, state->due.oldest);
     SNAPSHOT(s, state->held_until);
     SNAPSHOT(s, state->forget_at);
     SNAPSHOT(s, state->timer);
-    stages_serialize(op, state, s);
-    if (op->matcher) {
-        op->matcher->kind->serialize(op->matcher, matcher_state(op, state), s);
-        snapshot_forget_events(s);
+    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->operator_count; op++) {
+        if (op->kind->serialize) {
+            op->kind->serialize(op, state_of(op, state), s);
+        }
     }
 }
 
 /* Gives them the numbers from `first` on. The caller frees the list. */
-static States list_states(const Operator *op, Context *cx, uint32_t first) {
+static States list_states(const Pipeline *pipeline, Context *cx, uint32_t first) {
     States states = {0};
-    for (const TableSlot *slot = op->partitioner->keys.table.slots; states.count < op->totals.keys;
+    for (const TableSlot *slot = pipeline->partitioner->keys.table.slots; states.count < pipeline->totals.keys;
          slot++) {
-        State *state = slot->item ? key_state(slot->item, op->number) : NULL;
+        State *state = slot->item ? key_state(slot->item, pipeline->number) : NULL;
         if (state) {
             state->number = first + states.count;
             ARRAY_PUSH(cx, states, state);
@@ -42,52 +42,53 @@ static States list_states(const Operator *op, Context *cx, uint32_t first) {
     return states;
 }
 
-static void save_state(Operator *op, State *state, Snapshot *s) {
-    for (uint32_t k = 0; k < op->partitioner->keys.width; k++) {
-        snapshot_value(s, &state_key(op, state)[k]);
+static void save_state(Pipeline *pipeline, State *state, Snapshot *s) {
+    for (uint32_t k = 0; k < pipeline->partitioner->keys.width; k++) {
+        snapshot_value(s, &state_key(pipeline, state)[k]);
     }
-    serialize_state(op, state, s);
+    serialize_state(pipeline, state, s);
 }
 
 static void save_states(const Runtime *rt, uint32_t rule, Snapshot *s) {
     uint32_t count = 0;
     EACH (part, rt->parts) {
-        Operator *op = &(*part)->operators[rule];
-        States states = list_states(op, s->cx, count);
+        Pipeline *pipeline = &(*part)->pipelines[rule];
+        States states = list_states(pipeline, s->cx, count);
         EACH (state, states) {
-            save_state(op, *state, s);
+            save_state(pipeline, *state, s);
         }
         count += states.count;
         ARRAY_FREE(s->cx, states);
     }
 }
 
-static State *load_state(Operator *op, Snapshot *s) {
-    Partitioner *partitioner = op->partitioner;
+static State *load_state(Pipeline *pipeline, Snapshot *s) {
+    Partitioner *partitioner = pipeline->partitioner;
     for (uint32_t k = 0; k < partitioner->keys.width; k++) {
         snapshot_value(s, &partitioner->values[k]);
     }
     partitioner->hash = keys_hash(s->cx, &partitioner->keys, partitioner->values);
     partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
-    if (op->state_size == 0 || (partitioner->key && key_state(partitioner->key, op->number))) {
+    if (pipeline->state_size == 0 || (partitioner->key && key_state(partitioner->key, pipeline->number))) {
         snapshot_fail(s);
     }
-    State *state = state_create(op);
+    State *state = state_create(pipeline);
     arena_reset(&s->arena);
-    size_t used_before = s->cx->used;
-    serialize_state(op, state, s);
-    state->bytes += s->cx->used - used_before;
+    pipeline_enter(pipeline);
+    serialize_state(pipeline, state, s);
+    state_charge(pipeline, state);
+    pipeline->rt->ev->cx = pipeline->rt->cx;
     return state;
 }
 
 /* A rule keeps the columns that later rules read, so they can differ though it is the same.
  * Returns whether there is one that the saved events lack. */
-static bool serialize_columns(Operator *op, Snapshot *s) {
-    const Pattern *pattern = op->rule->pattern;
+static bool serialize_columns(Pipeline *pipeline, Snapshot *s) {
+    const Pattern *pattern = pipeline->rule->pattern;
     s->width = pattern ? pattern->columns.count : 0;
     uint64_t *own = NEW_ARRAY(s->cx, uint64_t, s->width);
     for (uint32_t i = 0; i < s->width; i++) {
-        own[i] = signature_of_column(s->cx, op->rt->program, pattern, i);
+        own[i] = (s->version == 1 ? signature_1_of_column : signature_of_column)(s->cx, pipeline->rt->program, pattern, i);
     }
     uint32_t found = 0;
     s->columns.count = 0;
@@ -106,38 +107,73 @@ static bool serialize_columns(Operator *op, Snapshot *s) {
     return found < s->width;
 }
 
-static void serialize_operator(Operator *op, SavedRule *saved, Snapshot *s) {
-    uint64_t key_count = runtime_totals(op->rt, op->number).keys;
-    RuleTotals *totals = &op->totals;
-    SNAPSHOT(s, op->latest);
+/* Says whose states follow. Returns whether they are of the operators that the rule has now. */
+static bool serialize_tags(const Pipeline *pipeline, Snapshot *s) {
+    const Operator *op = pipeline->operators;
+    const Operator *end = op + pipeline->operator_count;
+    uint32_t own_count = 0;
+    for (const Operator *each = op; each < end; each++) {
+        own_count += each->state_size > 0;
+    }
+    bool fits = snapshot_count(s, own_count) == own_count;
+    for (; fits && op < end; op++) {
+        if (op->state_size > 0) {
+            Text name = text_of(op->kind->name);
+            snapshot_text(s, &name);
+            fits = text_is(name, op->kind->name) && snapshot_number(s, op->kind->version) == op->kind->version;
+        }
+    }
+    return fits;
+}
+
+static void serialize_pipeline(Pipeline *pipeline, SavedRule *saved, Snapshot *s) {
+    uint64_t key_count = runtime_totals(pipeline->rt, pipeline->number).keys;
+    RuleTotals *totals = &pipeline->totals;
+    SNAPSHOT(s, pipeline->latest);
     SNAPSHOT(s, totals->rows);
     SNAPSHOT(s, totals->null_keys);
     SNAPSHOT_ARRAY(s, totals->counted_trends);
     snapshot_words(s, totals->counted_trends.items, totals->counted_trends.count);
-    bool lacks_column = serialize_columns(op, s);
+    bool lacks_column = serialize_columns(pipeline, s);
     uint32_t count = snapshot_count(s, key_count);
     if (!s->is_loading) {
-        save_states(op->rt, op->number, s);
+        save_states(pipeline->rt, pipeline->number, s);
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
-        State *state = load_state(op, s);
-        ARRAY_PUSH(s->cx, saved->states, state);
+        State *state = load_state(pipeline, s);
+        ARRAY_PUSH(pipeline->rt->cx, saved->states, state);
     }
     if (lacks_column && count > 0) {
         notify(s->cx,
                "warning: a field of the matches of %s is read that was not before; it is null for "
                "the events that the rule already holds",
-               SHOWN(op->rule->name));
+               SHOWN(pipeline->rule->name));
     }
 }
 
+/* Into the rule's own scope. A state is never given to operators that did not make it. */
+static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *whole, Inheritance *inheritance) {
+    Snapshot s = snapshot_for_loading(pipeline->cx, whole->rest);
+    s.version = whole->version;
+    s.sources = whole->sources;
+    if (s.version == 1 || serialize_tags(pipeline, &s)) {
+        serialize_pipeline(pipeline, saved, &s);
+    } else {
+        inheritance->fates[pipeline->number] = FATE_ADDED;
+        saved->successor = NO_RULE;
+    }
+    s.sources = (Indexes){0};
+    snapshot_destroy(&s);
+}
+
 /* By name and signature; and then by signature alone, as a rule may be renamed or renumbered. */
-static void find_successors(const Runtime *rt, SavedRules *saved, RuleFate *fates) {
+static void find_successors(const Runtime *rt, SavedRules *saved, RuleFate *fates, uint32_t version) {
     const Program *program = rt->program;
     uint64_t *signatures = NEW_ARRAY(rt->cx, uint64_t, program->rules.count);
     for (uint32_t i = 0; i < program->rules.count; i++) {
-        signatures[i] = signature_of_rule(rt->cx, program, &program->rules.items[i]);
+        const Rule *rule = &program->rules.items[i];
+        signatures[i] = version == 1 ? signature_1_of_rule(rt->cx, program, rule) : signature_of_rule(rt->cx, program, rule, rt->ev->time_style.zone);
         fates[i] = FATE_ADDED;
     }
     for (int needs_name = 1; needs_name >= 0; needs_name--) {
@@ -204,7 +240,7 @@ static void load_timers(Runtime *rt, const SavedRules *saved, Snapshot *s) {
         }
         timer.rule = rule->successor;
         timer.state = rule->states.items[number];
-        state_add_timer(&rt->operators[timer.rule], timer.state, timer);
+        state_add_timer(&rt->pipelines[timer.rule], timer.state, timer);
     }
 }
 
@@ -214,9 +250,10 @@ static void serialize_event_counts(Runtime *rt, Snapshot *s) {
         Text name = s->is_loading ? text_of("") : names->items[i];
         snapshot_text(s, &name);
         uint32_t stream = names_find(s->cx, names, name);
-        uint64_t unread = 0;
-        uint64_t *events = stream == NOT_FOUND ? &unread : router_event_count(rt->router, stream);
-        SNAPSHOT(s, *events);
+        uint64_t events = (uint64_t)snapshot_number(s, s->is_loading ? 0 : (int64_t)runtime_event_count(rt, stream));
+        if (s->is_loading && stream != NOT_FOUND) {
+            rt->router.event_counts[stream] = events;
+        }
     }
 }
 
@@ -231,7 +268,7 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
         SavedRule rule = {.successor = NO_RULE};
         if (!s->is_loading) {
             rule = (SavedRule){program->rules.items[i].name,
-                               signature_of_rule(s->cx, program, &program->rules.items[i]),
+                               signature_of_rule(s->cx, program, &program->rules.items[i], rt->ev->time_style.zone),
                                .successor = i};
         }
         snapshot_text(s, &rule.name);
@@ -240,64 +277,67 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
     }
     if (s->is_loading) {
         inheritance->fates = NEW_ARRAY(s->cx, RuleFate, program->rules.count);
-        find_successors(rt, &saved, inheritance->fates);
-        note_the_rest(rt, &saved, inheritance);
+        find_successors(rt, &saved, inheritance->fates, s->version);
     }
     EACH (rule, saved) {
         size_t mark = snapshot_begin_part(s);
-        if (rule->successor != NO_RULE) {
-            serialize_operator(&rt->operators[rule->successor], rule, s);
+        if (!s->is_loading) {
+            serialize_tags(&rt->pipelines[rule->successor], s);
+            serialize_pipeline(&rt->pipelines[rule->successor], rule, s);
+        } else if (rule->successor != NO_RULE) {
+            load_pipeline(&rt->pipelines[rule->successor], rule, s, inheritance);
         }
         snapshot_end_part(s, mark);
     }
     if (s->is_loading) {
+        note_the_rest(rt, &saved, inheritance);
         load_timers(rt, &saved, s);
     } else {
         save_timers(rt, s);
     }
     EACH (rule, saved) {
-        ARRAY_FREE(s->cx, rule->states);
+        ARRAY_FREE(rt->cx, rule->states);
     }
     ARRAY_FREE(s->cx, saved);
     for (uint32_t i = 0; s->is_loading && rt->has_limit && i < program->rules.count; i++) {
         if (program->rules.items[i].is_printed &&
-            (rt->sink.limit -= MIN(rt->sink.limit, rt->operators[i].totals.rows)) == 0) {
+            (rt->sink.limit -= MIN(rt->sink.limit, rt->pipelines[i].totals.rows)) == 0) {
             fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
         }
     }
 }
 
 /* A state that has been saved, and loaded into another runtime. */
-typedef struct Move {
-    Operator *from, *to;
+typedef struct StateMove {
+    Pipeline *from, *to;
     State *old, *moved;
-} Move;
+} StateMove;
 
-static Move move_state(Operator *from, State *state, Runtime *home, Snapshot *saving) {
-    Operator *to = &home->operators[from->number];
+static StateMove move_state(Pipeline *from, State *state, Runtime *home, Snapshot *saving) {
+    Pipeline *to = &home->pipelines[from->number];
     saving->out.length = 0;
     save_state(from, state, saving);
-    Snapshot loading = snapshot_for_loading(home->cx, buffer_text(&saving->out));
+    Snapshot loading = snapshot_for_loading(to->cx, buffer_text(&saving->out));
     loading.width = saving->width;
     for (uint32_t i = 0; i < loading.width; i++) {
-        ARRAY_PUSH(home->cx, loading.columns, i);
+        ARRAY_PUSH(to->cx, loading.columns, i);
     }
     for (uint32_t i = 0; i < home->ev->source_names.count; i++) {
-        ARRAY_PUSH(home->cx, loading.sources, i);
+        ARRAY_PUSH(to->cx, loading.sources, i);
     }
     State *moved = load_state(to, &loading);
     snapshot_destroy(&loading);
-    return (Move){from, to, state, moved};
+    return (StateMove){from, to, state, moved};
 }
 
-void states_move_out(Runtime *rt, Runtime *(*home_of)(const Operator *op, const Key *key)) {
-    ARRAY(Move) moves = {0};
+void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, const Key *key)) {
+    ARRAY(StateMove) moves = {0};
     Snapshot saving = snapshot_for_saving(rt->cx);
-    for (Operator *op = rt->operators; op < rt->operators + rt->program->rules.count; op++) {
-        States states = op->is_elsewhere ? list_states(op, rt->cx, moves.count) : (States){0};
-        saving.width = op->rule->pattern ? op->rule->pattern->columns.count : 0;
+    for (Pipeline *pipeline = rt->pipelines; pipeline < rt->pipelines + rt->program->rules.count; pipeline++) {
+        States states = pipeline->is_elsewhere ? list_states(pipeline, rt->cx, moves.count) : (States){0};
+        saving.width = pipeline->rule->pattern ? pipeline->rule->pattern->columns.count : 0;
         EACH (state, states) {
-            Move move = move_state(op, *state, home_of(op, (*state)->key), &saving);
+            StateMove move = move_state(pipeline, *state, home_of(pipeline, (*state)->key), &saving);
             ARRAY_PUSH(rt->cx, moves, move);
         }
         ARRAY_FREE(rt->cx, states);
@@ -307,8 +347,8 @@ void states_move_out(Runtime *rt, Runtime *(*home_of)(const Operator *op, const 
     rt->timers = (Timers){0};
     rt->next_timer = TIME_NEVER;
     EACH (timer, timers) {
-        if (moves.items && rt->operators[timer->rule].is_elsewhere) {
-            const Move *move = &moves.items[((const State *)timer->state)->number];
+        if (moves.items && rt->pipelines[timer->rule].is_elsewhere) {
+            const StateMove *move = &moves.items[((const State *)timer->state)->number];
             timer->state = move->moved;
             state_add_timer(move->to, move->moved, *timer);
         } else {
@@ -316,8 +356,10 @@ void states_move_out(Runtime *rt, Runtime *(*home_of)(const Operator *op, const 
         }
     }
     EACH (move, moves) {
+        pipeline_enter(move->from);
         state_free(move->from, move->old);
     }
+    rt->ev->cx = rt->cx;
     ARRAY_FREE(rt->cx, timers);
     ARRAY_FREE(rt->cx, moves);
 }

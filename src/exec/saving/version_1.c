@@ -1,64 +1,12 @@
-#include "exec/signature.h"
-
-#include "base/hash.h"
+/* The migration from checkpoints of version 1.
+ *
+ * That version knew a rule by a hash of the bytecode that it was compiled to. This works the same
+ * hash out from the IR, by going through each expression as the compiler of that version did. Its
+ * states have no tags, and the layouts of version 1 of each operator. */
+#include "exec/saving/signature.h"
+#include "exec/saving/signer.h"
 #include "expr/function.h"
-#include "value/snapshot.h"
-#include "xml/path/xpath.h"
-
-typedef struct Signer {
-    Snapshot s;
-    const Program *program;
-    const Pattern *pattern;
-} Signer;
-
-static void sign_numbers(Signer *signer, const int64_t *numbers, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        snapshot_number(&signer->s, numbers[i]);
-    }
-}
-
-#define SIGN(signer, ...)                          \
-    sign_numbers(signer, (int64_t[]){__VA_ARGS__}, \
-                 sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
-
-static void sign_text(Signer *signer, Text text) {
-    snapshot_text(&signer->s, &text);
-}
-
-static void sign_path(Signer *signer, const XPath *path) {
-    SIGN(signer, path ? (int64_t)path->kind : -1);
-    if (!path) {
-        return;
-    }
-    SIGN(signer, path->variant, path->steps.count);
-    snapshot_words(&signer->s, &(double){path->number}, 1);
-    sign_text(signer, path->text);
-    sign_path(signer, path->left);
-    sign_path(signer, path->right);
-    EACH (step, path->steps) {
-        SIGN(signer, step->test, step->is_deep, step->is_outermost, step->predicates.count,
-             step->also.count);
-        sign_text(signer, step->name);
-        EACH (predicate, step->predicates) {
-            sign_path(signer, *predicate);
-        }
-        EACH (predicate, step->also) {
-            sign_path(signer, *predicate);
-        }
-    }
-}
-
-static void sign_field(Signer *signer, uint32_t field) {
-    const XmlField *expression = signer->program->rows_are_documents
-                                     ? xml_field_of(&signer->program->projection, field)
-                                     : NULL;
-    if (expression) {
-        SIGN(signer, expression->form);
-        sign_path(signer, expression->path);
-    } else {
-        sign_text(signer, signer->program->projection.fields.items[field]);
-    }
-}
+#include "planner/pattern_planner.h"
 
 static void sign_program(Signer *signer, const Expr *expr);
 
@@ -83,8 +31,9 @@ static int64_t code_length(const Signer *signer, const Expr *expr) {
     return length;
 }
 
-/* The instructions that differ in number from the kinds of expression. */
+/* Up to these, instructions had the numbers that the kinds of expression have. */
 enum { OP_JOIN = 15, OP_CALL, OP_SKIP, OP_SKIP_UNLESS, OP_SKIP_IF_DECIDED };
+_Static_assert(EXPR_IS_NULL == OP_JOIN - 1, "a new kind of expression goes after the old ones");
 
 static void sign_code(Signer *signer, const Expr *expr);
 
@@ -129,13 +78,10 @@ static void sign_code(Signer *signer, const Expr *expr) {
         sign_column(signer, expr->column);
     } else if (expr->kind == EXPR_CALL) {
         sign_text(signer, text_of(expr->function->name));
-    } else if (expr->kind != EXPR_CONSTANT || (expr->origin && expr->constant.kind >= VALUE_LIST)) {
-        /* A loaded table is known by its file, so that it can be updated. */
+    } else if (expr->kind != EXPR_CONSTANT || is_loaded_table(expr)) {
         SIGN(signer, expr->index);
     } else {
-        Value constant = expr->constant;
-        signer->s.version = 1; /* which has no marks */
-        snapshot_value(&signer->s, &constant);
+        sign_value(signer, expr->constant);
     }
 }
 
@@ -149,19 +95,22 @@ static void sign_program(Signer *signer, const Expr *expr) {
 static void sign_inputs(Signer *signer, const Indexes *streams, const Exprs *filters) {
     SIGN(signer, streams->count, filters->count);
     EACH (stream, *streams) {
-        /* The inner queries of QLMXS are named by their places in the file. */
-        Text name = signer->program->stream_names.items[*stream];
-        sign_text(signer,
-                  signer->program->rows_are_documents && name.bytes[0] == '(' ? text_of("") : name);
+        sign_stream(signer, *stream);
     }
     EACH (filter, *filters) {
         sign_program(signer, *filter);
     }
 }
 
-static void sign_pattern(Signer *signer, const Pattern *pattern) {
+static int policy_number(const Pattern *pattern) {
+    static const int by_skipping[] = {[SKIP_MATCHED] = 0, [SKIP_PAST_END] = 1, [SKIP_START] = 2, [SKIP_END] = 3};
+    return pattern_is_contiguous(pattern)  ? 4
+           : pattern_selects_many(pattern) ? 5 + (int)(pattern->selection - SELECT_ALL)
+                                           : by_skipping[pattern->skipping];
+}
 
-    SIGN(signer, pattern->policy, pattern->within, pattern->slide, pattern->is_ordered,
+static void sign_pattern(Signer *signer, const Pattern *pattern) {
+    SIGN(signer, policy_number(pattern), pattern->within, pattern->slide, pattern->is_ordered,
          pattern->steps.count, pattern->conjuncts.count);
     EACH (step, pattern->steps) {
         SIGN(signer, step->least, step->most, step->shortest, step->longest, step->is_negated);
@@ -214,12 +163,6 @@ static void sign_series(Signer *signer, const SeriesPlan *series) {
     }
 }
 
-/* It is there only because another query reads this one. */
-static bool serves_readers(const Stage *stage) {
-    return expr_is(stage->expr, EXPR_CALL) &&
-           strcmp(stage->expr->function->name, "(xml fields)") == 0;
-}
-
 static void sign_stage(Signer *signer, const Stage *stage) {
     SIGN(signer, stage->kind, stage->duration);
     sign_program(signer, stage->expr);
@@ -239,41 +182,27 @@ static void sign_stage(Signer *signer, const Stage *stage) {
     }
 }
 
-static uint64_t finish(Signer *signer) {
-    uint64_t signature = hash_long_text(buffer_text(&signer->s.out), 0);
-    snapshot_destroy(&signer->s);
-    return signature;
-}
-
-uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule) {
-    Signer signer = {snapshot_for_saving(cx), program, rule->pattern};
+uint64_t signature_1_of_rule(Context *cx, const Program *program, const Rule *rule) {
+    Signer signer = signer_make(cx, program, rule->pattern, 1);
     sign_inputs(&signer, &rule->sources, &rule->filters);
     SIGN(&signer, rule->forget_after, rule->key.count, rule->pattern != NULL);
     EACH (item, rule->key) {
         sign_program(&signer, *item);
     }
     if (rule->pattern) {
-        sign_pattern(&signer, rule->pattern);
+        sign_pattern(&signer, &plan_pattern(cx, rule->pattern)->pattern);
     }
     EACH (stage, rule->stages) {
-        if (!serves_readers(stage)) {
+        if (!stage_serves_readers(stage)) {
             sign_stage(&signer, stage);
         }
     }
-    return finish(&signer);
+    return signer_finish(&signer);
 }
 
-uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern,
+uint64_t signature_1_of_column(Context *cx, const Program *program, const Pattern *pattern,
                              uint32_t column) {
-    Signer signer = {snapshot_for_saving(cx), program, pattern};
+    Signer signer = signer_make(cx, program, pattern, 1);
     sign_column(&signer, column);
-    return finish(&signer);
-}
-
-Text signature_of_field(Arena *arena, const Program *program, uint32_t field) {
-    Signer signer = {snapshot_for_saving(arena->cx), program, NULL};
-    sign_field(&signer, field);
-    Text signature = arena_copy(arena, buffer_text(&signer.s.out));
-    snapshot_destroy(&signer.s);
-    return signature;
+    return signer_finish(&signer);
 }

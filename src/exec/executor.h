@@ -1,0 +1,323 @@
+/* What the parts of the runtime share.
+ *
+ * Everything that one input event or one instant's timers cause is a tick. Within it rules run in
+ * file order, and rows that a rule derives wait as deliveries until their reader's turn. */
+#ifndef EXEC_EXECUTOR_H
+#define EXEC_EXECUTOR_H
+
+#include "exec/keys.h"
+#include "exec/hits.h"
+#include "exec/operators/operator.h"
+#include "exec/runtime.h"
+#include "match/matcher.h"
+
+#include <assert.h>
+
+/* One rule's state for one key. Those of its operators follow. */
+typedef struct State {
+    Key *key;
+    Due due;         /* of the matcher */
+    Time held_until; /* by the stages; TIME_MIN if they hold nothing */
+    Time forget_at;
+    Time timer; /* the last instant before the one timer that counts; others are stale */
+    uint32_t timer_count;
+    uint32_t number; /* in the checkpoint that is being saved */
+    size_t bytes;    /* that its operators have allocated */
+    char parts[];
+} State;
+
+/* A BY, and what it gave for the event that was last looked up. */
+typedef struct Partitioner {
+    Keys keys;
+    const Exprs *key_exprs;
+    Value *values;
+    uint64_t hash;
+    Key *key;
+    const Event *event; /* null once the result is stale */
+    bool has_null;
+} Partitioner;
+
+/* An event of the tick, in the tree of what derived what. Views of an event share its origin. */
+typedef struct Lineage {
+    const struct Lineage *parent;
+    uint32_t depth;
+    uint64_t number;
+} Lineage;
+
+typedef struct Delivery {
+    uint32_t rule;
+    const Lineage *origin;
+    uint64_t number;
+    Event *event;
+    StepMask steps;
+} Delivery;
+
+typedef ARRAY(Delivery) Deliveries;
+
+typedef struct Shards Shards;
+typedef struct Journal Journal;
+
+/* A rule as it runs: its operators, and the states of its keys.
+ *
+ *   events ─▶ match ─▶ stage 0 ─▶ stage 1 ─▶ ... ─▶ rows        FROM has no match */
+typedef struct Pipeline {
+    Runtime *rt;
+    const Rule *rule;
+    uint32_t number;
+    Context *cx; /* a scope for its states alone, if it has any */
+    Partitioner *partitioner;
+    size_t bytes_when_open; /* that the scope held before any state */
+    size_t bytes_charged;   /* that it held when a key was last charged */
+    uint32_t key_field; /* if the rule has a state and its key is one field; else FIELD_RECORD */
+    Operator *operators; /* one for each stage, and then `match` */
+    uint32_t operator_count;
+    Operator *match;   /* or null */
+    Matcher *matcher;  /* of that */
+    size_t state_size; /* 0 if the rule needs no state */
+    uint32_t stateful_end; /* no stage from this one on has a state */
+    Value *slots, *columns;
+
+    uint32_t batch_stages; /* that may run ahead of the clock */
+    uint32_t done_stages;  /* that have, for the batch at hand */
+    StepMask expected_steps; /* of the rows that its match is told to expect */
+    Value *batch_slots;    /* which those have filled, for each of its rows in turn */
+
+    State *state;    /* of the key that is being worked on */
+    bool prints_key; /* so its states' parts start with a Value: see state_key */
+    bool keeps_each_row;  /* its stages only set fields */
+    bool hands_on_rows;   /* to the output or to another rule */
+    bool only_counts;     /* it does not, and keeps each row */
+    bool is_elsewhere;    /* it runs in the shards; or for a shard, in the main runtime */
+    bool is_read_here;    /* by a rule of this runtime */
+    bool is_encoded;      /* its rows are made into bytes by the shards */
+    /* In a shard. */
+    bool is_read_by_main;
+    Indexes handed_slots; /* those that the main runtime reads of its rows */
+    /* Under SLIDE. */
+    bool has_slide;
+    bool may_deliver_early;        /* no later rule could tell, since each has one source */
+    const GroupPlan *summed_group; /* an AGGREGATE that needs no listing */
+    Time window_start, window_end;
+    Time latest; /* of the derived rows that it has read, and of those that it has made */
+    RuleTotals totals;
+} Pipeline;
+
+/* A row of the input batch that reaches some rule. */
+typedef struct Arrived {
+    uint32_t row, first_hit;
+    Pipeline *pipeline;
+    Key *key; /* if that is the only rule, and the key was there when the batch began */
+    StepMask steps;
+} Arrived;
+
+struct Runtime {
+    Context *cx;
+    Evaluator *ev;
+    const Program *program;
+    RowSink sink;
+    const Plan *plan;
+    Router router, derived_router;
+    Pipeline *pipelines;
+    Partitioner *partitioners; /* for each of the plan's partitions */
+    Timers timers;
+    Time next_timer;
+    Stamp now;
+    bool has_passed_deadlines; /* by --until end */
+    Time horizon;              /* empty windows that start after it are not filled in */
+    uint64_t events_seen, last_order;
+    bool counts_pending, has_limit;
+    struct ListingTeam *team;
+    Hits input_hits, derived_hits;
+    Arrived arrived[MAX_BATCH_ROWS];
+    ARRAY(Pipeline *) ahead; /* those that have done stages of the batch at hand */
+    State *states_ahead[MAX_BATCH_ROWS];
+    const Pipeline *owner_of_states; /* whose those are */
+    size_t slots_ahead;      /* how many they have taken */
+
+    Arena tick;
+    Lineage root;
+    const Lineage *origin; /* of what the running rule was handed */
+    uint64_t derived_count;
+    Deliveries deliveries, views;
+
+    /* See shards.h. */
+    ARRAY(Runtime *) parts; /* itself, and then any shards */
+    Shards *shards;         /* null unless it may have some */
+    QUEUE(const struct JournalEntry *) replays;
+    Journal *journal;    /* null unless it is a shard */
+    uint64_t order_base; /* of a shard: the order of the batch's first row */
+};
+
+/* clock.c: the life of a state. */
+State *state_create(Pipeline *pipeline);
+void state_free(Pipeline *pipeline, State *state);
+void state_schedule(Pipeline *pipeline, State *state);
+void clock_add_timer(Runtime *rt, Timer timer);
+void state_add_timer(Pipeline *pipeline, State *state, Timer timer);
+void clock_fire(Runtime *rt, Timer timer);
+void clock_advance(Runtime *rt, Time time, Phase phase);
+
+/* The states whose operator says so, oldest first. The caller frees the list. */
+typedef struct Closing {
+    uint64_t oldest;
+    State *state;
+} Closing;
+
+typedef ARRAY(Closing) Closings;
+
+Closings open_states(const Operator *op, bool (*is_open)(const Operator *op, State *state, uint64_t *oldest));
+
+/* pipeline.c */
+void pipeline_open(Pipeline *pipeline);
+void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows); /* leaves those that go on */
+/* By row: the state of each, made if need be. The caller must give each of them something to hold. */
+State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows);
+void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_stage);
+void pipeline_emit(Pipeline *pipeline, const Event *event); /* a row that has passed all stages */
+void pipeline_update_hold(const Pipeline *pipeline);
+void pipeline_forget(Pipeline *pipeline, Time time);
+
+/* derived.c */
+void derive_row(Pipeline *pipeline, const Event *event);
+void deliver_later(Runtime *rt, Delivery delivery);
+void deliver_next(Runtime *rt);
+void deliver_before(Runtime *rt, uint32_t rule);
+void tick_end(Runtime *rt);
+
+/* runtime.c */
+Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal);
+void runtime_find_readers(Runtime *rt);
+void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps);
+
+/* A batch's rows are given to their rules, any number of times, and then take their turns. */
+void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows);
+void runtime_run_rows(Runtime *rt, const Batch *batch);
+void runtime_push_here(Runtime *rt, const Batch *batch); /* routes it, and does both */
+
+/* saving/states.c: moves the states of the rules that are elsewhere, with their timers. */
+void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, const Key *key));
+
+/* Only one rule's events are ever compared, so each is numbered as it is handed over. A shard goes
+ * by the place of the input event, on which all shards agree. */
+static inline uint64_t next_order(Runtime *rt) {
+    return rt->last_order += !rt->journal;
+}
+
+static inline void count_rows(Pipeline *pipeline, uint64_t count) {
+    Runtime *rt = pipeline->rt;
+    pipeline->totals.rows += count;
+    if (pipeline->rule->is_printed && UNLIKELY((rt->sink.limit -= count) == 0)) {
+        fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
+    }
+}
+
+/* The record to print. One that has no fields of the event is made in place. */
+ALWAYS_INLINE Value record_of_row(const Pipeline *pipeline, Evaluator *ev) {
+    const Expr *row = pipeline->rule->row;
+    if (pipeline->rule->has_open_columns) {
+        return evaluate(ev, row);
+    }
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, row->count);
+    for (uint32_t i = 0; i < row->count; i++) {
+        pairs[i] = evaluate(ev, row->arguments[i]);
+    }
+    return value_of_items(VALUE_RECORD, pairs, row->count / 2);
+}
+
+static inline void *state_of(const Operator *op, State *state) {
+    return state->parts + op->offset;
+}
+
+/* That of the key at hand. */
+static inline void *own_state(const Operator *op) {
+    return state_of(op, op->pipeline->state);
+}
+
+/* What the rule's operators allocate from now on is its own. */
+static inline void pipeline_enter(Pipeline *pipeline) {
+    pipeline->rt->ev->cx = pipeline->cx;
+    pipeline->bytes_charged = pipeline->cx->used;
+}
+
+/* What they have allocated since then was for this key. */
+static inline void state_charge(Pipeline *pipeline, State *state) {
+    state->bytes += pipeline->cx->used - pipeline->bytes_charged;
+    pipeline->bytes_charged = pipeline->cx->used;
+}
+
+/* For the evaluator's row. */
+ALWAYS_INLINE Value pipeline_value(const Pipeline *pipeline, const Expr *expr) {
+    return evaluate_or_recall(pipeline->rt->ev, pipeline->rt->router.vectors, expr);
+}
+
+/* So that pipeline_value finds it ready for those rows of the batch. */
+static inline void pipeline_expect(const Pipeline *pipeline, const Expr *expr, const RowSet *rows) {
+    if (expr->count > 0 && expr_can_run_ahead(expr) && !expr_has(expr, EXPR_SLOT) && !expr_has(expr, EXPR_RECORD)) {
+        vector_evaluate(pipeline->rt->router.vectors, expr, rows);
+    }
+}
+
+/* 7 and "7" are one key. A state shows it as its own first event did, since how long the Key
+ * lives depends on other rules and on batches. */
+static inline Value *state_key(const Pipeline *pipeline, State *state) {
+    const Value *spelling = (const Value *)state->parts;
+    bool is_spelt = pipeline->prints_key && spelling->kind == VALUE_LIST;
+    return is_spelt ? (Value *)spelling->items : state->key->values;
+}
+
+static inline void *matcher_state(const Pipeline *pipeline, State *state) {
+    return state_of(pipeline->match, state);
+}
+
+/* The operator's state for the event's key, or null. */
+ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
+    Partitioner *partitioner = pipeline->partitioner;
+    if (partitioner->event != event) {
+        Evaluator *ev = pipeline->rt->ev;
+        ev->event = event;
+        partitioner->has_null = false;
+        for (uint32_t i = 0; i < partitioner->keys.width; i++) {
+            partitioner->values[i] = pipeline_value(pipeline, partitioner->key_exprs->items[i]);
+            partitioner->has_null |= partitioner->values[i].kind == VALUE_NULL;
+        }
+        partitioner->hash = keys_hash(ev->cx, &partitioner->keys, partitioner->values);
+        partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
+        partitioner->event = event;
+    }
+    return partitioner->key ? key_state(partitioner->key, pipeline->number) : NULL;
+}
+
+/* The state that takes an event which fits `steps`, or null if the event can be ignored. */
+ALWAYS_INLINE State *state_for(Pipeline *pipeline, const Event *event, StepMask steps) {
+    State *state = state_find(pipeline, event);
+    if (state || !pipeline->matcher) {
+        return state ? state : state_create(pipeline);
+    }
+    pipeline->totals.null_keys += pipeline->partitioner->has_null && steps;
+    return !pipeline->partitioner->has_null && steps & pipeline->matcher->opening_steps ? state_create(pipeline)
+                                                                            : NULL;
+}
+
+static inline bool state_is_forgotten(const Pipeline *pipeline, const State *state) {
+    return pipeline->rule->forget_after != TIME_NEVER && state->forget_at == TIME_NEVER;
+}
+
+/* When a state next needs the clock. */
+static inline Time state_wake(const State *state) {
+    Time needed = state->due.time != TIME_MIN ? state->due.time : state->held_until;
+    return MIN(needed, state->forget_at);
+}
+
+/* After an event: a state whose timer still comes soon enough needs nothing. */
+ALWAYS_INLINE void state_settle(Pipeline *pipeline, State *state, const Event *event) {
+    state_charge(pipeline, state);
+    if (pipeline->rule->forget_after != TIME_NEVER) {
+        state->forget_at = time_plus(event->head->time, pipeline->rule->forget_after);
+    }
+    Time wake = state_wake(state);
+    if (wake == TIME_MIN ? state->timer_count == 0 : wake - pipeline->has_slide < state->timer) {
+        state_schedule(pipeline, state);
+    }
+}
+
+#endif

@@ -1,0 +1,176 @@
+/* AGGREGATE: when its groups close, and the rows that they then give. */
+#include "exec/operators/aggregate.h"
+
+#include "window/group.h"
+
+typedef struct Aggregator {
+    GroupShape shape;
+    Value *inputs; /* of a row, for each series */
+} Aggregator;
+
+static const GroupShape *shape_of(const Operator *op) {
+    return &((const Aggregator *)op->own)->shape;
+}
+
+static size_t open(Operator *op) {
+    Aggregator *aggregator = op->own = NEW(op->pipeline->cx, Aggregator);
+    aggregator->shape = group_shape(op->pipeline->rt->ev, op->stage->group);
+    aggregator->inputs = NEW_ARRAY(op->pipeline->cx, Value, op->stage->group->series.count);
+    return aggregator->shape.state_size;
+}
+
+/* One timer for each window. One whose window has closed by other means does nothing. */
+static void set_timer(Operator *op) {
+    Pipeline *pipeline = op->pipeline;
+    const Group *group = own_state(op);
+    if (group->is_open && group_window_end(group) != TIME_NEVER) {
+        state_add_timer(pipeline, pipeline->state,
+                        (Timer){group_window_end(group), PHASE_CLOSE, (uint16_t)op->number, pipeline->number, group->oldest, pipeline->state});
+    }
+}
+
+void aggregate_emit(Operator *op, Time time, Time window) {
+    Pipeline *pipeline = op->pipeline;
+    const GroupPlan *plan = op->stage->group;
+    for (uint32_t i = 0; i < pipeline->partitioner->keys.width; i++) {
+        pipeline->slots[plan->first_key_slot + i] = state_key(pipeline, pipeline->state)[i];
+    }
+    pipeline->slots[plan->window_slot] = value_time(window);
+    EventHead head = {time, 0, pipeline->rule->stream, NO_SOURCE};
+    Event event = {.head = &head, .order = next_order(pipeline->rt), .ends_window = plan->within || plan->follows_trends};
+    pipeline_run_from(pipeline, &event, op->number + 1);
+}
+
+static void close_window(Operator *op, Time time, Time window) {
+    Runtime *rt = op->pipeline->rt;
+    Group *group = own_state(op);
+    const Event *arriving = rt->ev->event;
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    group_results(shape_of(op), group, op->pipeline->slots);
+    aggregate_emit(op, time, window);
+    arena_rewind(&rt->ev->arena, mark);
+    rt->ev->event = arriving;
+    group_advance(shape_of(op), group, rt->horizon);
+    set_timer(op);
+    pipeline_update_hold(op->pipeline);
+}
+
+void aggregate_close_if_open(Operator *op, Time time, Time window) {
+    if (((const Group *)own_state(op))->is_open) {
+        close_window(op, time, window);
+    }
+}
+
+static inline void close_due_windows(Operator *op, Time time) {
+    const Group *group = own_state(op);
+    while (group->is_open && UNLIKELY(group_window_end(group) <= time)) {
+        close_window(op, group_window_end(group), group_window_start(shape_of(op), group));
+    }
+}
+
+static bool push(Operator *op, const Event *event) {
+    Group *group = own_state(op);
+    Time time = event->head->time - event->ends_window;
+    /* The row for an empty input has no time, and so is in no window. */
+    if (time == TIME_MIN && op->stage->group->within) {
+        return false;
+    }
+    close_due_windows(op, time);
+    bool was_open = group->is_open;
+    group_add(shape_of(op), group, op->pipeline->rt->ev, time);
+    if (!was_open) {
+        set_timer(op);
+        pipeline_update_hold(op->pipeline);
+    }
+    return false;
+}
+
+static void expect(Operator *op, const RowSet *rows) {
+    EACH (series, op->stage->group->series) {
+        pipeline_expect(op->pipeline, series->input, rows);
+    }
+}
+
+static void take_timer(Operator *op, Timer timer) {
+    Pipeline *pipeline = op->pipeline;
+    const Group *group = own_state(op);
+    if (group->is_open && group_window_end(group) == timer.time && group->oldest != timer.oldest) {
+        /* The window was still empty when its timer was set. */
+        timer.oldest = group->oldest;
+        state_add_timer(pipeline, pipeline->state, timer);
+        return;
+    }
+    close_due_windows(op, timer.time);
+    if (state_is_forgotten(pipeline, pipeline->state) && !group->is_open) {
+        pipeline_forget(pipeline, timer.time);
+    }
+}
+
+static Time hold(const Operator *op, const void *state) {
+    (void)op;
+    return ((const Group *)state)->is_open ? TIME_NEVER : TIME_MIN;
+}
+
+/* Sessions close. Open windows still finish, and no more are filled in. */
+static void forget(Operator *op, Time time) {
+    Group *group = own_state(op);
+    if (group->is_open && group_window_end(group) == TIME_NEVER) {
+        close_window(op, time, time);
+    } else {
+        group->is_filling = false;
+    }
+}
+
+static bool lasts_as_long_as_key(const Stage *stage) {
+    return stage->kind == STAGE_GROUP && !stage->group->within && !stage->group->follows_trends;
+}
+
+static bool is_open(const Operator *op, State *state, uint64_t *oldest) {
+    const Group *group = state_of(op, state);
+    *oldest = group->oldest;
+    return group->is_open;
+}
+
+bool pipeline_has_session(const Pipeline *pipeline, State *state, uint64_t *oldest) {
+    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+        if (lasts_as_long_as_key(op->stage)) {
+            return is_open(op, state, oldest);
+        }
+    }
+    return false;
+}
+
+/* With no BY there is a row even if no event came. */
+static void finish(Operator *op, Time clock) {
+    Pipeline *pipeline = op->pipeline;
+    Runtime *rt = pipeline->rt;
+    if (!lasts_as_long_as_key(op->stage)) {
+        return;
+    }
+    bool has_moved = rt->has_passed_deadlines || pipeline->rule->forget_after != TIME_NEVER;
+    Time time = has_moved ? MAX(clock, pipeline->latest) : clock;
+    rt->now = (Stamp){time, PHASE_END_OF_INPUT, .rule = pipeline->number};
+    Closings closings = open_states(op, is_open);
+    if (closings.count == 0 && pipeline->partitioner->keys.width == 0) {
+        pipeline->partitioner->event = NULL;
+        State *state = state_find(pipeline, &(Event){0});
+        ARRAY_PUSH(rt->cx, closings, (Closing){0, state ? state : state_create(pipeline)});
+        pipeline->partitioner->event = NULL;
+    }
+    EACH (closing, closings) {
+        pipeline->state = closing->state;
+        rt->now.cause = closing->oldest;
+        close_window(op, time, time);
+    }
+    ARRAY_FREE(rt->cx, closings);
+}
+
+static void serialize(const Operator *op, void *state, Snapshot *s) {
+    group_serialize(shape_of(op), state, s);
+}
+
+static void close(const Operator *op, void *state) {
+    group_destroy(shape_of(op), state);
+}
+
+const OperatorKind aggregate_operator = {"aggregate", 1, open, push, NULL, expect, take_timer, hold, forget, finish, serialize, close};

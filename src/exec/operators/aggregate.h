@@ -1,0 +1,16 @@
+/* What patterns with SLIDE and the clock need of AGGREGATE. */
+#ifndef EXEC_OPERATORS_AGGREGATE_H
+#define EXEC_OPERATORS_AGGREGATE_H
+
+#include "exec/executor.h"
+
+/* Closes the group of the key at hand, if it has rows. */
+void aggregate_close_if_open(Operator *op, Time time, Time window);
+
+/* Gives a row of the results that are in the slots. */
+void aggregate_emit(Operator *op, Time time, Time window);
+
+/* Whether the rule has a group that lasts as long as the key, and is open. Gives its first row. */
+bool pipeline_has_session(const Pipeline *pipeline, State *state, uint64_t *oldest);
+
+#endif

@@ -1,0 +1,146 @@
+/* A pattern: its events go to a matcher, and what that reports goes on as rows. */
+#include "exec/operators/match.h"
+
+/* Past this many, a window's trends go on to the rules that read them while it is still listing. */
+enum { MAX_WAITING_TRENDS = 16384 };
+
+inline __attribute__((always_inline)) Event match_row(const Pipeline *pipeline,
+                                                      const Candidate *candidate, Value *slots,
+                                                      Arena *arena, EventHead *head) {
+    const Pattern *pattern = pipeline->rule->pattern;
+    EACH (export, pattern->exports) {
+        slots[export->slot] = candidate_export(candidate, pattern, export, pipeline->window_start, arena);
+    }
+    *head = (EventHead){pattern->slide ? pipeline->window_end : pipeline->rt->now.time, candidate->last->line,
+                        pipeline->rule->stream, candidate->last->source};
+    return (Event){.head = head, .ends_window = pattern->slide != 0};
+}
+
+static void take_candidate(void *listener, const Candidate *candidate) {
+    Pipeline *pipeline = listener;
+    Runtime *rt = pipeline->rt;
+    if (UNLIKELY(rt->counts_pending)) {
+        pipeline->totals.pending++;
+        return;
+    }
+    if (pipeline->only_counts) {
+        count_rows(pipeline, 1);
+        return;
+    }
+    Evaluator *ev = rt->ev;
+    const Event *arriving = ev->event;
+    ArenaMark mark = arena_mark(&ev->arena);
+    EventHead head;
+    Event row = match_row(pipeline, candidate, pipeline->slots, &ev->arena, &head);
+    row.order = next_order(rt);
+    if (pipeline->rule->stages.count > 0) {
+        pipeline_run_from(pipeline, &row, 0);
+    } else {
+        ev->event = &row;
+        ev->slots = pipeline->slots;
+        pipeline_emit(pipeline, &row);
+    }
+    arena_rewind(&ev->arena, mark);
+    if (UNLIKELY(rt->deliveries.count > MAX_WAITING_TRENDS) && pipeline->may_deliver_early &&
+        rt->origin == &rt->root && rt->now.phase == PHASE_CLOSE &&
+        rt->deliveries.items->rule > pipeline->number) {
+        state_charge(pipeline, pipeline->state);
+        tick_end(rt);
+        pipeline_enter(pipeline);
+    }
+    ev->event = arriving;
+}
+
+static size_t open(Operator *op) {
+    Pipeline *pipeline = op->pipeline;
+    const Rule *rule = pipeline->rule;
+    pipeline->match = op;
+    pipeline->matcher = rule->pattern->slide ? trend_rule_create(pipeline) : matcher_open(pipeline->rt->ev, pipeline->rt->plan->rules[pipeline->number].pattern, rule->name);
+    pipeline->matcher->report = take_candidate;
+    pipeline->matcher->listener = pipeline;
+    pipeline->columns = NEW_ARRAY(pipeline->cx, Value, rule->pattern->columns.count);
+    return pipeline->matcher->state_size;
+}
+
+/* Other events have their columns worked out only if their key has a state. */
+static void expect(Operator *op, const RowSet *rows) {
+    const Pipeline *pipeline = op->pipeline;
+    EACH (column, pipeline->rule->pattern->columns) {
+        if (column->steps & pipeline->expected_steps && pipeline->expected_steps & pipeline->matcher->opening_steps) {
+            pipeline_expect(pipeline, column->expr, rows);
+        }
+    }
+}
+
+static void take_timer(Operator *op, Timer timer) {
+    Matcher *matcher = op->pipeline->matcher;
+    op->pipeline->state->due = matcher->kind->advance(matcher, own_state(op), timer.time);
+}
+
+static void forget(Operator *op, Time time) {
+    (void)time;
+    Matcher *matcher = op->pipeline->matcher;
+    if (op->pipeline->state->due.time != TIME_MIN) {
+        op->pipeline->state->due = matcher->kind->finish(matcher, own_state(op));
+    }
+}
+
+static bool holds_events(const Operator *op, State *state, uint64_t *oldest) {
+    (void)op;
+    *oldest = state->due.oldest;
+    return state->due.time != TIME_MIN;
+}
+
+/* A contiguous run is closed by the end of input. */
+static void finish(Operator *op, Time clock) {
+    Pipeline *pipeline = op->pipeline;
+    if (!pattern_is_contiguous(pipeline->rule->pattern)) {
+        return;
+    }
+    Closings closings = open_states(op, holds_events);
+    EACH (closing, closings) {
+        pipeline->state = closing->state;
+        pipeline->rt->now.cause = closing->oldest;
+        forget(op, clock);
+    }
+    ARRAY_FREE(pipeline->rt->cx, closings);
+}
+
+static void serialize(const Operator *op, void *state, Snapshot *s) {
+    op->pipeline->matcher->kind->serialize(op->pipeline->matcher, state, s);
+    snapshot_forget_events(s);
+}
+
+static void close(const Operator *op, void *state) {
+    op->pipeline->matcher->kind->destroy(op->pipeline->matcher, state);
+}
+
+/* Its push is `arrive`, which also takes the steps that the event fits. */
+const OperatorKind match_operator = {"match", 1, open, .expect = expect, .timer = take_timer, .forget = forget, .finish = finish, .serialize = serialize, .close = close};
+
+/* The views that have one key arrive as one event, and the first view that fits a step has it. */
+void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count) {
+    Partitioner *partitioner = pipeline->partitioner;
+    Value *key = ARENA_ARRAY(&pipeline->rt->tick, Value, partitioner->keys.width);
+    for (uint32_t i = 0; i < count; i++) {
+        const Event *first = views[i].event;
+        if (!first) {
+            continue;
+        }
+        StepMask steps = 0;
+        state_find(pipeline, first);
+        memcpy(key, partitioner->values, partitioner->keys.width * sizeof *key);
+        for (uint32_t j = i; j < count; j++) {
+            if (views[j].event && (state_find(pipeline, views[j].event),
+                                   keys_equal(&partitioner->keys, key, partitioner->values))) {
+                fill_columns(pipeline, views[j].event, views[j].steps & ~steps, steps);
+                steps |= views[j].steps;
+                views[j].event = NULL;
+            }
+        }
+        State *state = state_for(pipeline, first, steps);
+        if (state) {
+            arrive(pipeline, state, first, steps);
+        }
+    }
+}

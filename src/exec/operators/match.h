@@ -1,0 +1,42 @@
+/* Between the runtime and a matcher: events become arrivals, and candidates become rows. */
+#ifndef EXEC_OPERATORS_MATCH_H
+#define EXEC_OPERATORS_MATCH_H
+
+#include "exec/executor.h"
+#include "match/trends/trends.h"
+
+void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count);
+
+/* Fills in the slots that a candidate gives, and makes its row, whose head is put in `head`. */
+Event match_row(const Pipeline *pipeline, const Candidate *candidate, Value *slots, Arena *arena,
+                EventHead *head);
+
+/* trends.c */
+Matcher *trend_rule_create(Pipeline *pipeline);
+
+/* parallel/listing.c: returns how many of the trends it has dealt with. */
+uint64_t list_in_parallel(Pipeline *pipeline, const Listing *listing);
+
+/* Works out the columns that `steps` need and `known` do not. */
+ALWAYS_INLINE void fill_columns(Pipeline *pipeline, const Event *event, StepMask steps, StepMask known) {
+    Evaluator *ev = pipeline->rt->ev;
+    const Pattern *pattern = pipeline->rule->pattern;
+    ev->event = event;
+    for (uint32_t i = 0; i < pattern->columns.count; i++) {
+        const Column *column = &pattern->columns.items[i];
+        if (!(column->steps & known)) {
+            pipeline->columns[i] = column->steps & steps ? pipeline_value(pipeline, column->expr) : value_null();
+        }
+    }
+}
+
+ALWAYS_INLINE void arrive(Pipeline *pipeline, State *state, const Event *event, StepMask steps) {
+    pipeline->state = state;
+    if (LIKELY(steps) || pattern_is_contiguous(pipeline->rule->pattern)) {
+        Arrival arrival = {event->head, event->order, steps, pipeline->columns, event->ends_window};
+        state->due = pipeline->matcher->kind->push(pipeline->matcher, matcher_state(pipeline, state), &arrival);
+    }
+    state_settle(pipeline, state, event);
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* OVER and lag: statistics of the key's last rows, put in slots. */
+#include "exec/executor.h"
+#include "value/copy.h"
+#include "window/series.h"
+
+/* A result that is larger costs more to copy than a batch saves. */
+enum { MAX_COPIED_BYTES = 256 };
+
+typedef struct Sliding {
+    SeriesShape shape;
+    Time hold; /* how long it needs a row */
+} Sliding;
+
+static size_t open(Operator *op) {
+    const SlidingPlan *plan = op->stage->sliding;
+    Sliding *sliding = op->own = NEW(op->pipeline->cx, Sliding);
+    sliding->shape = series_shape(op->pipeline->rt->ev, &plan->series, plan->size.measure != MEASURE_ALL);
+    sliding->hold = plan->size.measure == MEASURE_TIME && (plan->offset.measure == MEASURE_TIME || plan->offset.amount == 0)
+                        ? time_plus(plan->size.amount, plan->offset.amount)
+                        : TIME_NEVER;
+    return sliding->shape.state_size;
+}
+
+static Time hold_after(const Sliding *sliding, Time newest) {
+    return sliding->hold == TIME_NEVER ? TIME_NEVER : time_plus(newest, sliding->hold);
+}
+
+static Time hold(const Operator *op, const void *state) {
+    const Sliding *sliding = op->own;
+    const Series *series = state;
+    return series->appended > 0 ? hold_after(sliding, series_row(&sliding->shape, series, series->appended - 1)->time) : TIME_MIN;
+}
+
+static void close(const Operator *op, void *state) {
+    series_destroy(&((const Sliding *)op->own)->shape, state);
+}
+
+ALWAYS_INLINE void slide(const Operator *op, State *state, Value value, Time time, Value *slots) {
+    const Sliding *sliding = op->own;
+    Series *series = state_of(op, state);
+    /* It starts afresh whether or not the clock has freed it yet, so that sums round alike. */
+    if (sliding->hold != TIME_NEVER && series->appended > 0 && UNLIKELY(hold(op, series) < time)) {
+        close(op, series);
+    }
+    series_slide(&sliding->shape, series, op->stage->sliding);
+    (void)value, (void)slots;
+    state->held_until = MAX(state->held_until, hold_after(sliding, time));
+}
+
+static bool push(Operator *op, const Event *event) {
+    Pipeline *pipeline = op->pipeline;
+    slide(op, pipeline->state, pipeline_value(pipeline, op->stage->sliding->series.input), event->head->time, pipeline->slots);
+    return true;
+}
+
+/* They point into the window, which the next rows will change. */
+static void keep_results(Operator *op, Value *slots) {
+    Pipeline *pipeline = op->pipeline;
+    EACH (statistic, op->stage->sliding->series.statistics) {
+        Value *result = &slots[statistic->slot];
+        if (UNLIKELY(result->kind >= VALUE_NUMERAL)) {
+            if (value_extra_size(*result) > MAX_COPIED_BYTES) {
+                pipeline->batch_stages = MIN(pipeline->batch_stages, op->number);
+            }
+            *result = value_copy_to_arena(*result, &pipeline->rt->router.vectors->arena);
+        }
+    }
+}
+
+/* A deviation ends in divisions and a square root, for which a row that went through all its stages
+ * at once would have to wait. Here those of many rows overlap. */
+static void push_batch(Operator *op, RowSet *rows) {
+    Pipeline *pipeline = op->pipeline;
+    Evaluator *ev = pipeline->rt->ev;
+    Vectors *vectors = pipeline->rt->router.vectors;
+    const Batch *batch = vectors->batch;
+    const Vector *inputs = vector_evaluate(vectors, op->stage->sliding->series.input, rows);
+    State *const *states = pipeline_states_ahead(pipeline, rows);
+    ArenaMark mark = arena_mark(&ev->arena);
+    Event event = batch_event(batch, 0, 0);
+    ev->event = &event;
+    EACH_ROW (row, rows) {
+        event.cells = batch->cells + row;
+        event.head = batch->heads + row;
+        Value *slots = ev->slots = vectors->slots + row * vectors->slot_count;
+        slide(op, states[row], vector_value(inputs, row), event.head->time, slots);
+        keep_results(op, slots);
+        state_settle(pipeline, states[row], &event);
+        arena_rewind(&ev->arena, mark);
+    }
+    ev->event = NULL;
+}
+
+static void expect(Operator *op, const RowSet *rows) {
+    pipeline_expect(op->pipeline, op->stage->sliding->series.input, rows);
+}
+
+static void serialize(const Operator *op, void *state, Snapshot *s) {
+    series_serialize(&((const Sliding *)op->own)->shape, state, s);
+}
+
+const OperatorKind sliding_operator = {"sliding", 1, open, push, push_batch, expect, .hold = hold, .serialize = serialize, .close = close};

@@ -1,0 +1,167 @@
+/* A rule's operators, which a row goes through one by one. Those at its start that need no clock take
+ * all its rows of a batch at once. */
+#include "exec/parallel/journal.h"
+
+/* Fewer rows are not worth a batch. And all rules together may have only so many slots for one. */
+enum { MIN_ROWS_AHEAD = 8, MAX_SLOTS_AHEAD = 1 << 18 };
+
+static const OperatorKind *const kinds[] = {
+    [STAGE_WHERE] = &filter_operator,       [STAGE_WHEN] = &when_operator,
+    [STAGE_THROTTLE] = &throttle_operator,  [STAGE_SET] = &project_operator,
+    [STAGE_EXPLODE] = &explode_operator,    [STAGE_TALLY] = &tally_operator,
+    [STAGE_SLIDING] = &sliding_operator,    [STAGE_GROUP] = &aggregate_operator,
+};
+
+static void open_operators(Pipeline *pipeline) {
+    const Rule *rule = pipeline->rule;
+    size_t size = pipeline->prints_key ? sizeof(Value) : 0;
+    pipeline->operator_count = rule->stages.count + (rule->pattern != NULL);
+    pipeline->operators = NEW_ARRAY(pipeline->cx, Operator, pipeline->operator_count);
+    for (uint32_t i = 0; i < pipeline->operator_count; i++) {
+        const Stage *stage = i < rule->stages.count ? &rule->stages.items[i] : NULL;
+        Operator *op = &pipeline->operators[i];
+        *op = (Operator){stage ? kinds[stage->kind] : &match_operator, pipeline, stage, i, .offset = (uint32_t)size};
+        op->state_size = op->kind->open ? (uint32_t)(op->kind->open(op) + 7) / 8 * 8 : 0;
+        pipeline->stateful_end = stage && op->state_size > 0 ? i + 1 : pipeline->stateful_end;
+        size += op->state_size;
+    }
+    pipeline->state_size = size > 0 ? sizeof(State) + size : 0;
+    assert((size > 0) == rule_keeps_state(rule));
+}
+
+void pipeline_open(Pipeline *pipeline) {
+    Runtime *rt = pipeline->rt;
+    const Rule *rule = pipeline->rule;
+    pipeline->cx = rule_keeps_state(rule) ? scope_create(rt->cx) : rt->cx;
+    pipeline->slots = NEW_ARRAY(pipeline->cx, Value, rule->slot_count);
+    pipeline->batch_stages = rt->plan->rules[pipeline->number].batch_stages;
+    pipeline->keeps_each_row = true;
+    EACH (stage, rule->stages) {
+        pipeline->keeps_each_row &= stage->kind == STAGE_SET;
+        pipeline->prints_key |= stage->kind == STAGE_GROUP;
+    }
+    pipeline->hands_on_rows = rule->row || rt->program->streams.items[rule->stream].is_read;
+    pipeline->only_counts = pipeline->keeps_each_row && !pipeline->hands_on_rows;
+    pipeline_enter(pipeline);
+    open_operators(pipeline);
+    rt->ev->cx = rt->cx;
+    pipeline->bytes_when_open = pipeline->cx->used;
+    if (pipeline->state_size > 0 && rule->key.count == 1 && expr_is(rule->key.items[0], EXPR_FIELD)) {
+        pipeline->key_field = rule->key.items[0]->field;
+    }
+}
+
+State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
+    Runtime *rt = pipeline->rt;
+    const Batch *batch = rt->router.vectors->batch;
+    const Value *column = batch_column(batch, pipeline->key_field);
+    Partitioner *partitioner = pipeline->partitioner;
+    if (rt->owner_of_states == pipeline) {
+        return rt->states_ahead;
+    }
+    EACH_ROW (row, rows) {
+        Key *key = pipeline->key_field != FIELD_RECORD ? keys_find_one(&partitioner->keys.table, &column[row], rt->cx->hash_seed) : NULL;
+        State *state = key ? key_state(key, pipeline->number) : NULL;
+        if (UNLIKELY(!state)) {
+            Event event = batch_event(batch, (uint32_t)row, 0);
+            state = state_for(pipeline, &event, 0);
+            partitioner->event = rt->ev->event = NULL;
+        }
+        rt->states_ahead[row] = state;
+    }
+    rt->owner_of_states = pipeline;
+    pipeline_enter(pipeline);
+    return rt->states_ahead;
+}
+
+static void run_batch_stages(Pipeline *pipeline, RowSet *rows) {
+    Runtime *rt = pipeline->rt;
+    Vectors *vectors = rt->router.vectors;
+    size_t count = (size_t)pipeline->rule->slot_count * vectors->batch->count;
+    if (pipeline->batch_stages == 0 || rt->slots_ahead + count > MAX_SLOTS_AHEAD) {
+        return;
+    }
+    assert(pipeline->done_stages == 0);
+    rt->slots_ahead += count;
+    rt->owner_of_states = NULL;
+    ARRAY_PUSH(rt->cx, rt->ahead, pipeline);
+    pipeline->batch_slots = ARENA_ARRAY(&vectors->arena, Value, count);
+    vectors_use_slots(vectors, pipeline->batch_slots, pipeline->rule->slot_count);
+    for (uint32_t end = pipeline->batch_stages; pipeline->done_stages < end; pipeline->done_stages++) {
+        Operator *op = &pipeline->operators[pipeline->done_stages];
+        op->kind->push_batch(op, rows);
+    }
+}
+
+void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
+    Runtime *rt = pipeline->rt;
+    const Rule *rule = pipeline->rule;
+    if (!row_set_has_at_least(rows, MIN_ROWS_AHEAD)) {
+        return;
+    }
+    pipeline_enter(pipeline);
+    for (uint32_t i = 0; pipeline->state_size > 0 && i < rule->key.count; i++) {
+        pipeline_expect(pipeline, rule->key.items[i], rows);
+    }
+    run_batch_stages(pipeline, rows);
+    Operator *next = pipeline->match ? pipeline->match : pipeline->operators + pipeline->done_stages;
+    if (next < pipeline->operators + pipeline->operator_count) {
+        pipeline->expected_steps = target.steps;
+        if (next->kind->expect) {
+            next->kind->expect(next, rows);
+        }
+    } else if (!pipeline->hands_on_rows && !rt->has_limit && rule->sources.count == 1 && rule->forget_after == TIME_NEVER) {
+        pipeline->totals.rows += row_set_count(rows, rt->router.vectors->batch->count);
+        *rows = (RowSet){{0}};
+    }
+}
+
+void pipeline_update_hold(const Pipeline *pipeline) {
+    Time until = TIME_MIN;
+    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+        Time hold = op->kind->hold ? op->kind->hold(op, own_state(op)) : TIME_MIN;
+        until = hold > pipeline->rt->now.time ? MAX(until, hold) : until;
+    }
+    pipeline->state->held_until = until;
+}
+
+void pipeline_forget(Pipeline *pipeline, Time time) {
+    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+        if (op->kind->forget) {
+            op->kind->forget(op, time);
+        } else if (op->kind->close) {
+            op->kind->close(op, own_state(op));
+        }
+    }
+    pipeline_update_hold(pipeline);
+}
+
+void pipeline_emit(Pipeline *pipeline, const Event *event) {
+    Runtime *rt = pipeline->rt;
+    pipeline->latest = event->head->time;
+    if (rt->journal && (pipeline->rule->row || pipeline->is_read_by_main)) {
+        journal_add_row(pipeline, event);
+    } else {
+        if (pipeline->rule->row && !pipeline->is_encoded) {
+            Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, pipeline->number, pipeline->totals.rows};
+            rt->sink.take(rt->sink.user, &stamp, record_of_row(pipeline, rt->ev));
+        }
+        count_rows(pipeline, 1);
+    }
+    if (pipeline->is_read_here) {
+        derive_row(pipeline, event);
+    }
+}
+
+void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_stage) {
+    Evaluator *ev = pipeline->rt->ev;
+    ev->event = event;
+    ev->slots = pipeline->slots;
+    Operator *end = pipeline->operators + pipeline->rule->stages.count;
+    for (Operator *op = pipeline->operators + first_stage; op < end; op++) {
+        if (!op->kind->push(op, event)) {
+            return;
+        }
+    }
+    pipeline_emit(pipeline, event);
+}

@@ -1,0 +1,196 @@
+#include "exec/saving/signature.h"
+
+#include "exec/saving/signer.h"
+#include "expr/aggregates/aggregate.h"
+#include "expr/function.h"
+#include "time/hopping.h"
+
+typedef struct RuleSigner {
+    Signer base;
+    uint32_t *slot_ranks; /* in the order in which stages fill them, from 1; null in a loop */
+    uint32_t filled_count;
+    bool needs_zone;
+} RuleSigner;
+
+static void sign_expr(RuleSigner *signer, const Expr *expr);
+
+static void sign_column(RuleSigner *signer, uint32_t number) {
+    const Pattern *pattern = signer->base.pattern;
+    const Column *column = &pattern->columns.items[number];
+    SIGN(&signer->base, pattern->sees_views ? (int64_t)column->steps : 0);
+    sign_expr(signer, column->expr);
+}
+
+/* A slot is known by what fills it, since its number depends on what later rules read. */
+static void sign_slot(RuleSigner *signer, uint32_t slot) {
+    const Export *export = signer->slot_ranks ? export_in_slot(signer->base.pattern, slot) : NULL;
+    if (!export) {
+        SIGN(&signer->base, -1, signer->slot_ranks ? signer->slot_ranks[slot] : slot);
+    } else if (export->kind <= EXPORT_KEY) {
+        SIGN(&signer->base, export->kind, export->step);
+        sign_column(signer, export->column);
+    } else {
+        SIGN(&signer->base, export->kind, export->step, export->column);
+    }
+}
+
+static void sign_expr(RuleSigner *signer, const Expr *expr) {
+    Signer *base = &signer->base;
+    SIGN(base, expr ? (int64_t)expr->kind : -1, expr ? expr->variant : 0, expr ? expr->count : 0);
+    if (expr_is(expr, EXPR_CONSTANT)) {
+        sign_value(base, is_loaded_table(expr) ? value_integer(expr->origin) : expr->constant);
+    } else if (expr_is(expr, EXPR_FIELD)) {
+        sign_field(base, expr->field);
+    } else if (expr_is(expr, EXPR_SLOT)) {
+        sign_slot(signer, expr->slot);
+    } else if (expr_is(expr, EXPR_BOUND)) {
+        sign_column(signer, expr->column);
+    } else if (expr_is(expr, EXPR_CALL)) {
+        sign_text(base, text_of(expr->function->name));
+        signer->needs_zone |= expr->function->traits & NEEDS_ZONE;
+    }
+    for (uint32_t i = 0; expr && i < expr->count; i++) {
+        sign_expr(signer, expr->arguments[i]);
+    }
+}
+
+static void sign_exprs(RuleSigner *signer, const Exprs *exprs) {
+    SIGN(&signer->base, exprs->count);
+    EACH (expr, *exprs) {
+        sign_expr(signer, *expr);
+    }
+}
+
+static void sign_inputs(RuleSigner *signer, const Indexes *streams, const Exprs *filters, const Exprs *key) {
+    SIGN(&signer->base, streams->count);
+    EACH (stream, *streams) {
+        sign_stream(&signer->base, *stream);
+    }
+    sign_exprs(signer, filters);
+    sign_exprs(signer, key);
+}
+
+static void sign_windows(RuleSigner *signer, Time within, Time slide, Time origin) {
+    SIGN(&signer->base, within, slide, origin);
+    signer->needs_zone |= slide > 0 && hopping_follows_zone(slide);
+}
+
+static void sign_shape(Signer *signer, const Shape *shape) {
+    SIGN(signer, shape->kind, shape->step, shape->count.least, shape->count.most, shape->parts.count);
+    EACH (part, shape->parts) {
+        sign_shape(signer, *part);
+    }
+}
+
+static void sign_loop(RuleSigner *signer, const Loop *loop) {
+    sign_expr(signer, loop->condition);
+    for (uint32_t i = 0; i < loop->variable_count; i++) {
+        sign_value(&signer->base, loop->settings[i]);
+    }
+    EACH (assignment, loop->processing) {
+        SIGN(&signer->base, assignment->variable);
+        sign_expr(signer, assignment->expr);
+    }
+}
+
+static void sign_pattern(RuleSigner *signer, const Pattern *pattern) {
+    SIGN(&signer->base, pattern->contiguity, pattern->selection, pattern->skipping, pattern->steps.count);
+    sign_windows(signer, pattern->within, pattern->slide, 0);
+    sign_shape(&signer->base, pattern->shape);
+    EACH (step, pattern->steps) {
+        SIGN(&signer->base, step->shortest, step->longest);
+        sign_inputs(signer, &step->streams, &step->filters, &step->key);
+    }
+    EACH (conjunct, pattern->conjuncts) {
+        for (uint32_t i = 0; !conjunct->is_implied && i < conjunct->reference_count; i++) {
+            SIGN(&signer->base, conjunct->references[i].step, conjunct->references[i].pick);
+        }
+        if (!conjunct->is_implied) {
+            sign_expr(signer, conjunct->expr);
+        }
+    }
+    if (pattern->loop) {
+        sign_loop(signer, pattern->loop);
+    }
+}
+
+static void fill_slot(RuleSigner *signer, uint32_t slot) {
+    signer->slot_ranks[slot] = ++signer->filled_count;
+}
+
+static void sign_series(RuleSigner *signer, const SeriesPlan *series) {
+    sign_expr(signer, series->input);
+    SIGN(&signer->base, series->is_numeric, series->is_flattened, series->statistics.count);
+    EACH (statistic, series->statistics) {
+        sign_text(&signer->base, text_of(statistic_name(statistic)));
+        for (size_t i = 0; i < COUNT_OF(statistic->parameters); i++) {
+            sign_value(&signer->base, statistic->parameters[i]);
+        }
+        fill_slot(signer, statistic->slot);
+    }
+}
+
+static void sign_stage(RuleSigner *signer, const Rule *rule, const Stage *stage) {
+    const SlidingPlan *sliding = stage->sliding;
+    const GroupPlan *group = stage->group;
+    SIGN(&signer->base, stage->kind, stage->duration);
+    sign_expr(signer, stage->expr);
+    if (sliding) {
+        SIGN(&signer->base, sliding->size.measure, sliding->size.amount, sliding->offset.measure, sliding->offset.amount);
+        sign_series(signer, &sliding->series);
+    } else if (group) {
+        sign_windows(signer, group->within, group->slide, group->origin);
+        SIGN(&signer->base, group->fills, group->series.count);
+        EACH (series, group->series) {
+            sign_series(signer, series);
+        }
+        fill_slot(signer, group->window_slot);
+        for (uint32_t i = 0; i < rule->key.count; i++) {
+            fill_slot(signer, group->first_key_slot + i);
+        }
+    } else if (stage->kind == STAGE_SET || stage->kind == STAGE_EXPLODE) {
+        fill_slot(signer, stage->slot);
+    }
+}
+
+/* By its offsets in years that are past, so that neither its name nor newer zone data counts. */
+static void sign_zone(Signer *signer, const Zone *zone) {
+    Time end = date_to_days((Date){2026, 1, 1}) * DAY;
+    for (Time time = date_to_days((Date){2015, 1, 1}) * DAY; time < end; time += 5 * DAY) {
+        SIGN(signer, zone_offset_at(zone, time));
+    }
+}
+
+uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule, const Zone *zone) {
+    RuleSigner signer = {.base = signer_make(cx, program, rule->pattern, CHECKPOINT_VERSION)};
+    sign_inputs(&signer, &rule->sources, &rule->filters, &rule->key);
+    SIGN(&signer.base, rule->forget_after, rule->pattern != NULL);
+    if (rule->pattern) {
+        sign_pattern(&signer, rule->pattern);
+    }
+    signer.slot_ranks = NEW_ARRAY(cx, uint32_t, rule->slot_count);
+    EACH (stage, rule->stages) {
+        if (!stage_serves_readers(stage)) {
+            sign_stage(&signer, rule, stage);
+        }
+    }
+    FREE_ARRAY(cx, signer.slot_ranks, rule->slot_count);
+    if (signer.needs_zone) {
+        sign_zone(&signer.base, zone);
+    }
+    return signer_finish(&signer.base);
+}
+
+uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern, uint32_t column) {
+    RuleSigner signer = {.base = signer_make(cx, program, pattern, CHECKPOINT_VERSION)};
+    sign_column(&signer, column);
+    return signer_finish(&signer.base);
+}
+
+Text signature_of_field(Arena *arena, const Program *program, uint32_t field) {
+    Signer signer = signer_make(arena->cx, program, NULL, CHECKPOINT_VERSION);
+    sign_field(&signer, field);
+    Text signature = arena_copy(arena, buffer_text(&signer.s.out));
+    snapshot_destroy(&signer.s);
+    return signature;
+}

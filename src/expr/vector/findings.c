@@ -1,0 +1,103 @@
+#include "expr/vector/findings.h"
+
+#include "expr/vector/kernels.h"
+
+Findings *findings_create(Context *cx, const TextIndex *index) {
+    Findings *all = NEW_ARRAY(cx, Findings, index->searches.count);
+    for (uint32_t i = 0; i < index->searches.count; i++) {
+        all[i].places = NEW_ARRAY(cx, uint32_t, index->searches.items[i].needles.count);
+    }
+    return all;
+}
+
+static Finding *finding_of(const Findings *findings, uint32_t needle) {
+    uint32_t place = findings->places[needle];
+    return place < findings->found.count && findings->found.items[place].needle == needle
+               ? &findings->found.items[place]
+               : NULL;
+}
+
+typedef struct Sweep {
+    Context *cx;
+    Findings *findings;
+    uint32_t *rows; /* of each text */
+} Sweep;
+
+static void take_needle(void *user, uint32_t text, uint32_t needle) {
+    Sweep *sweep = user;
+    Findings *findings = sweep->findings;
+    if (!finding_of(findings, needle)) {
+        findings->places[needle] = findings->found.count;
+        ARRAY_PUSH(sweep->cx, findings->found, (Finding){.needle = needle});
+    }
+    row_set_put(&finding_of(findings, needle)->rows, sweep->rows[text]);
+}
+
+static bool is_ascii(Text text) {
+    uint64_t all = 0;
+    size_t at = 0;
+    for (; at + 8 <= text.length; at += 8) {
+        all |= load_64(text.bytes + at);
+    }
+    for (; at < text.length; at++) {
+        all |= (unsigned char)text.bytes[at];
+    }
+    return !(all & 0x8080808080808080);
+}
+
+static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet *rows,
+                        Findings *findings) {
+    Evaluator *ev = vectors->ev;
+    const Vector *subject = vector_evaluate(vectors, search->subject, rows);
+    ArenaMark mark = arena_mark(&ev->arena);
+    Text *texts = ARENA_ARRAY(&ev->arena, Text, vectors->batch->count);
+    Sweep sweep = {vectors->arena.cx, findings, ARENA_ARRAY(&ev->arena, uint32_t, vectors->batch->count)};
+    uint32_t count = 0;
+    EACH_ROW (row, rows) {
+        Value value = vector_value(subject, row);
+        if (value.kind == VALUE_TEXT) {
+            /* The automaton itself knows only the cases of ASCII. */
+            texts[count] = text_in(is_ascii(text_in(value)) ? value : function_call(ev, vectors->texts->lower, &value, 1, NULL));
+            sweep.rows[count++] = (uint32_t)row;
+            row_set_put(&findings->texts, row);
+        } else if (value.kind != VALUE_NULL) {
+            row_set_put(&findings->others, row);
+        }
+    }
+    aho_corasick_search(search->automaton, texts, count, take_needle, &sweep);
+    arena_rewind(&ev->arena, mark);
+}
+
+const Findings *findings_for(Vectors *vectors, uint32_t search, const RowSet *rows) {
+    Findings *findings = &vectors->findings[search];
+    if (findings->epoch != vectors->batch_epoch) {
+        findings->epoch = vectors->batch_epoch;
+        findings->searched = findings->texts = findings->others = (RowSet){{0}};
+        findings->found.count = 0;
+    }
+    RowSet missing = row_set_without(rows, &findings->searched);
+    if (row_set_has_any(&missing)) {
+        search_rows(vectors, &vectors->texts->searches.items[search], &missing, findings);
+        row_set_add(&findings->searched, &missing);
+    }
+    return findings;
+}
+
+void findings_settle(Vectors *vectors, const Expr *call, RowSet *rows, Vector *out) {
+    const TextTest *test = text_test_of(vectors->texts, call);
+    if (!test) {
+        return;
+    }
+    const Findings *findings = findings_for(vectors, test->search, rows);
+    RowSet candidates = findings->others;
+    EACH (needle, test->needles) {
+        const Finding *finding = finding_of(findings, *needle);
+        if (finding) {
+            row_set_add(&candidates, &finding->rows);
+        }
+    }
+    EACH_WORD (word, vectors, rows) {
+        lanes_put_truths(&out->lanes[word], rows->words[word] & findings->texts.words[word] & ~candidates.words[word], 0);
+    }
+    *rows = row_set_common(rows, &candidates);
+}

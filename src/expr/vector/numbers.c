@@ -1,0 +1,147 @@
+/* Kernels for the lane of numbers. They work on all 64 rows of a word, wanted or not, since that
+ * can give no warning and takes no branch. */
+#include "expr/vector/kernels.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Past this, a double may not be the integer that the scalar evaluator would give. */
+#define EXACT_BOUND 0x1p51
+
+typedef enum Test { TEST_LESS, TEST_EQUALITY, TEST_SMALL } Test;
+
+#ifdef __SSE2__
+ALWAYS_INLINE __m128 test_pair(Test test, const double *a, const double *b) {
+    __m128d left = _mm_loadu_pd(a);
+    return _mm_castpd_ps(test == TEST_LESS       ? _mm_cmplt_pd(left, _mm_loadu_pd(b))
+                         : test == TEST_EQUALITY ? _mm_cmpeq_pd(left, _mm_loadu_pd(b))
+                                                 : _mm_cmplt_pd(_mm_andnot_pd(_mm_set1_pd(-0.0), left),
+                                                                _mm_set1_pd(EXACT_BOUND)));
+}
+
+ALWAYS_INLINE __m128i test_four(Test test, const double *a, const double *b) {
+    return _mm_castps_si128(_mm_shuffle_ps(test_pair(test, a, b), test_pair(test, a + 2, b + 2), 0x88));
+}
+
+ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
+    uint64_t bits = 0;
+    for (int i = 0; i < WORD_ROWS; i += 16) {
+        __m128i low = _mm_packs_epi32(test_four(test, a + i, b + i), test_four(test, a + i + 4, b + i + 4));
+        __m128i high = _mm_packs_epi32(test_four(test, a + i + 8, b + i + 8), test_four(test, a + i + 12, b + i + 12));
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) << i;
+    }
+    return bits;
+}
+#else
+ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
+    uint64_t bits = 0;
+    for (int i = 0; i < WORD_ROWS; i++) {
+        bits |= (uint64_t)(test == TEST_LESS       ? a[i] < b[i]
+                           : test == TEST_EQUALITY ? a[i] == b[i]
+                                                   : fabs(a[i]) < EXACT_BOUND)
+                << i;
+    }
+    return bits;
+}
+#endif
+
+uint64_t compare_numbers(Comparison comparison, const Vector *a, const Vector *b, uint32_t word,
+                         uint64_t rows, Lanes *out) {
+    uint64_t numbers = rows & a->lanes[word].number & b->lanes[word].number;
+    if (numbers) {
+        /* No number is NaN, so each comparison is one of three, or its opposite. */
+        bool is_opposite = comparison & (comparison - 1);
+        Comparison tested = is_opposite ? comparison ^ (UNEQUAL | EQUAL) : comparison;
+        const double *left = vector_reals(tested == GREATER ? b : a, word);
+        const double *right = vector_reals(tested == GREATER ? a : b, word);
+        uint64_t bits = tested == EQUAL ? test_word(TEST_EQUALITY, left, right)
+                                        : test_word(TEST_LESS, left, right);
+        lanes_put_truths(out, numbers, is_opposite ? ~bits : bits);
+    }
+    return rows & ~numbers & a->lanes[word].valid & b->lanes[word].valid;
+}
+
+/* Takes the results for those of `rows` that a double holds rightly, and returns which they are. */
+static uint64_t keep_results(Vectors *vectors, const double *results, uint32_t word, uint64_t rows,
+                             uint64_t whole, Vector *out) {
+    double *reals = vector_room_for_reals(vectors, out, word);
+    Lanes *lanes = &out->lanes[word];
+    rows &= test_word(TEST_SMALL, results, results);
+    if (lanes->number) {
+        EACH_BIT (place, rows) {
+            reals[place] = results[place];
+        }
+    } else {
+        memcpy(reals, results, WORD_ROWS * sizeof *reals);
+    }
+    lanes->valid |= rows;
+    lanes->number |= rows;
+    lanes->whole |= rows & whole;
+    return rows;
+}
+
+#define FOR_ALL(results, formula)          \
+    for (int i = 0; i < WORD_ROWS; i++) { \
+        (results)[i] = (formula);          \
+    }
+
+uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector *a, const Vector *b,
+                           uint32_t word, uint64_t rows, Vector *out) {
+    const Lanes *left = &a->lanes[word], *right = &b->lanes[word];
+    uint64_t numbers = rows & left->number & right->number;
+    uint64_t plain = (left->number | ~left->valid) & (right->number | ~right->valid);
+    rows &= ~(plain & ~(left->valid & right->valid));
+    if (!numbers || operation == REMAINDER) {
+        return rows;
+    }
+    const double *x = vector_reals(a, word), *y = vector_reals(b, word);
+    uint64_t whole = operation == DIVIDE ? 0 : left->whole & right->whole;
+    double results[WORD_ROWS];
+    if (operation == ADD) {
+        FOR_ALL(results, x[i] + y[i])
+    } else if (operation == SUBTRACT) {
+        FOR_ALL(results, x[i] - y[i])
+    } else if (operation == DIVIDE) {
+        FOR_ALL(results, x[i] / y[i])
+    } else {
+        FOR_ALL(results, x[i] * y[i])
+        /* Integers have no negative zero. */
+        static const double zeros[WORD_ROWS];
+        EACH_BIT (place, whole ? whole & test_word(TEST_EQUALITY, results, zeros) : 0) {
+            results[place] = 0;
+        }
+    }
+    return rows & ~keep_results(vectors, results, word, numbers, whole, out);
+}
+
+#define DEFINE_UNARY_KERNEL(name, formula, keeps_whole)                                         \
+    static uint64_t name(Vectors *vectors, const Vector *a, uint32_t word, uint64_t rows,       \
+                         Vector *out) {                                                         \
+        const Lanes *lanes = &a->lanes[word];                                                   \
+        if (!(rows & lanes->number)) {                                                          \
+            return rows;                                                                        \
+        }                                                                                       \
+        const double *x = vector_reals(a, word);                                                \
+        double results[WORD_ROWS];                                                              \
+        FOR_ALL(results, formula)                                                               \
+        return rows & ~keep_results(vectors, results, word, rows & lanes->number,               \
+                                    (keeps_whole) ? lanes->whole : 0, out);                     \
+    }
+
+DEFINE_UNARY_KERNEL(absolute, fabs(x[i]), true)
+DEFINE_UNARY_KERNEL(negated, 0 - x[i], true)
+DEFINE_UNARY_KERNEL(square_root, sqrt(x[i]), false)
+
+UnaryKernel *unary_kernel_of(const Function *function) {
+    static const struct {
+        const char *name;
+        UnaryKernel *kernel;
+    } kernels[] = {{"abs", absolute}, {"(negate)", negated}, {"sqrt", square_root}};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        if (strcmp(function->name, kernels[i].name) == 0) {
+            return kernels[i].kernel;
+        }
+    }
+    return NULL;
+}

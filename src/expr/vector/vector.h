@@ -1,0 +1,111 @@
+/* The vector evaluator: an expression for many rows of a batch at once.
+ *
+ * Events have no schema, so a column may hold anything. A vector therefore has a typed lane for each
+ * of the common kinds, and masks that say which rows are in which:
+ *
+ *   row      0     1     2     3     4
+ *   value    7    2.5   null  'n/a' true
+ *   valid    1     1     0     1     1
+ *   number   1     1     0     0     0     these are also in `reals`
+ *   truth    0     0     0     0     1
+ *
+ * A kernel works on whole words of a lane. The rows that are left take the generic path, which is a
+ * loop over the scalar evaluator's own operations. So one odd cell costs only its row, and both
+ * evaluators give the same values and warnings.
+ *
+ * The order of calls is vectors_begin, and then any others, until the next batch. Each expression is
+ * evaluated at most once for a row, however many rules have it. */
+#ifndef EXPR_VECTOR_VECTOR_H
+#define EXPR_VECTOR_VECTOR_H
+
+#include "expr/function.h"
+#include "expr/vector/row_set.h"
+#include "expr/vector/text_index.h"
+
+/* For 64 rows. Only the bits of `done` count in the others. */
+typedef struct Lanes {
+    uint64_t done, valid;
+    uint64_t number, whole; /* a double is exactly the value; and that is an integer */
+    uint64_t truth, yes;
+    uint64_t stored; /* `values` has it, as it has all that are in no lane */
+} Lanes;
+
+typedef struct Vector {
+    Lanes *lanes;
+    double *reals;
+    Value *values;
+    uint32_t word_step, stride; /* between the reals of words, and the values of rows */
+} Vector;
+
+typedef struct CachedVector {
+    const Expr *expr;
+    uint64_t epoch;
+    Vector vector;
+} CachedVector;
+
+typedef struct Vectors {
+    Evaluator *ev;
+    const TextIndex *texts;
+    const Batch *batch;
+    uint32_t word_count;
+    bool has_whole_words; /* no other thread has a row in the words of its own */
+    Value *slots;         /* `slot_count` for each row in turn */
+    uint32_t slot_count;
+    uint64_t batch_epoch, slot_epoch;
+    CachedVector *cache; /* by the expression's number */
+    struct Findings *findings; /* for each of the index's searches */
+    Arena arena;
+} Vectors;
+
+Vectors *vectors_create(Evaluator *ev, const TextIndex *texts);
+void vectors_begin(Vectors *vectors, const Batch *batch, bool has_whole_words);
+
+/* The slots that expressions read from now on. Each must be filled before it is read. */
+void vectors_use_slots(Vectors *vectors, Value *slots, uint32_t slot_count);
+
+/* The result lasts as long as the batch, and is good for at least those rows. */
+const Vector *vector_evaluate(Vectors *vectors, const Expr *expr, const RowSet *rows);
+
+/* Keeps the rows for which the condition is true, and returns whether there are any. */
+bool vector_select(Vectors *vectors, const Expr *condition, RowSet *rows);
+
+/* Takes out rows for which it is certainly not true, if that can be told with no warning. */
+void vector_rule_out(Vectors *vectors, const Expr *condition, RowSet *rows);
+
+/* Whether it may be evaluated before its row's turn, and for rows that would not have got to it. */
+static inline bool expr_can_run_ahead(const Expr *expr) {
+    unsigned traits = expr->traits | (expr->function ? expr->function->traits : 0);
+    return !(traits & (IS_HOSTS | MAY_FAIL)) && !expr_has(expr, EXPR_ORDER);
+}
+
+static inline const double *vector_reals(const Vector *vector, uint32_t word) {
+    return vector->reals + (size_t)word * vector->word_step;
+}
+
+ALWAYS_INLINE Value vector_value(const Vector *vector, uint64_t row) {
+    const Lanes *lanes = &vector->lanes[row / WORD_ROWS];
+    uint64_t bit = bit_of(row);
+    if (lanes->stored & bit) {
+        return vector->values[row * vector->stride];
+    }
+    if (lanes->number & bit) {
+        double real = vector_reals(vector, (uint32_t)(row / WORD_ROWS))[row % WORD_ROWS];
+        return lanes->whole & bit ? value_integer((int64_t)real) : value_real(real);
+    }
+    return lanes->truth & bit ? value_boolean(lanes->yes & bit) : value_null();
+}
+
+/* The value for the evaluator's row, which may be one that a vector has already. */
+ALWAYS_INLINE Value evaluate_or_recall(Evaluator *ev, const Vectors *vectors, const Expr *expr) {
+    if (expr->count > 0 && vectors->batch) {
+        const CachedVector *cached = &vectors->cache[expr->number];
+        uint64_t row = ((uintptr_t)ev->event->head - (uintptr_t)vectors->batch->heads) / sizeof(EventHead);
+        if (cached->expr == expr && cached->epoch == vectors->batch_epoch &&
+            row < vectors->batch->count && cached->vector.lanes[row / WORD_ROWS].done & bit_of(row)) {
+            return vector_value(&cached->vector, row);
+        }
+    }
+    return evaluate(ev, expr);
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* Which rules, and which steps of their patterns, the events of a stream go to.
+ *
+ * The conditions on a stream form a tree, so rules that start alike share the work:
+ *
+ *   root ─┬─ level > 3 ──────────── rule 0
+ *         ├─ host = ? ─┬─ 'a' ───── rule 1, step 2         one hash lookup for all constants
+ *         │            └─ 'b' ─ ...
+ *         └─ cmd has ? ─┬─ 'enc' ── contains(...) ── rule 7  one search for all needles
+ *                       └─ ...
+ *
+ * A branch under a dispatch or a gate costs nothing until a row leads to it. */
+#ifndef PLANNER_ROUTES_H
+#define PLANNER_ROUTES_H
+
+#include "expr/evaluator.h"
+#include "expr/vector/text_index.h"
+
+typedef struct Branch Branch;
+typedef ARRAY(Branch *) Branches;
+
+typedef struct RouteTarget {
+    uint32_t rule;
+    StepMask steps;
+} RouteTarget;
+
+/* The branches that test one field for equality with a constant. */
+typedef struct Dispatch {
+    uint32_t field;
+    Branches branches;
+    Table by_constant;
+    const Value *number; /* one of the constants, against which text is reported as a mismatch */
+    Branch *outline;     /* the branches' trees laid over each other */
+} Dispatch;
+
+/* The branches whose conditions each need some needle of one search. */
+typedef struct TextGate {
+    uint32_t search;
+    Branches branches;
+    Table by_needle; /* whose number is all that is hashed */
+} TextGate;
+
+struct Branch {
+    const Expr *condition;
+    const Branch *parent;
+    uint32_t number;
+    bool wants_all; /* in an outline: each row that gets here may be needed */
+    ARRAY(RouteTarget) targets;
+    Branches branches;
+    ARRAY(Dispatch) dispatches;
+    ARRAY(TextGate) gates;
+};
+
+typedef struct Routes {
+    Branch *roots; /* for each stream */
+    uint32_t branch_count;
+} Routes;
+
+Routes plan_routes(Evaluator *ev, const TextIndex *texts);
+
+static inline uint64_t hash_of_needle(uint32_t needle) {
+    return (needle + UINT64_C(1)) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+#endif

@@ -1,0 +1,103 @@
+/* Finds the constant text tests of a program, and gives those of one subject one search. */
+#include "expr/function.h"
+#include "planner/plan.h"
+
+/* Fewer needles are found sooner one by one. */
+enum { MIN_SEARCHED_NEEDLES = 4 };
+
+/* Needles are cut short to keep the automaton small. Its tests then run on a few more rows. */
+enum { MAX_NEEDLE_BYTES = 24, MIN_NEEDLE_BYTES = 5, MAX_BYTES_OF_NEEDLES = 1 << 17 };
+
+static bool calls(const Expr *expr, const char *name) {
+    return expr->kind == EXPR_CALL && strcmp(expr->function->name, name) == 0;
+}
+
+static bool has_wildcards(const Expr *test) {
+    return calls(test, "(like)") || calls(test, "(ilike)");
+}
+
+static Text longest_literal(Text pattern) {
+    Text longest = {pattern.bytes, 0};
+    for (size_t start = 0, end = 0; start < pattern.length; start = ++end) {
+        while (end < pattern.length && pattern.bytes[end] != '%' && pattern.bytes[end] != '_') {
+            end++;
+        }
+        longest = end - start > longest.length ? (Text){pattern.bytes + start, end - start} : longest;
+    }
+    return longest;
+}
+
+static Text needle_of(const Expr *test, Value pattern) {
+    return pattern.kind != VALUE_TEXT ? text_of("")
+           : has_wildcards(test)      ? longest_literal(text_in(pattern))
+                                      : text_in(pattern);
+}
+
+static Value patterns_of(const Expr *test) {
+    return value_as_list(&test->arguments[1]->constant);
+}
+
+/* Null unless it is a test that needs some text to be in an event's value. */
+static const Expr *subject_of(const Expr *expr) {
+    if (!(has_wildcards(expr) || calls(expr, "contains") || calls(expr, "starts_with") || calls(expr, "ends_with")) ||
+        expr->arguments[1]->kind != EXPR_CONSTANT) {
+        return NULL;
+    }
+    Value patterns = patterns_of(expr);
+    bool has_needles = patterns.length > 0;
+    for (uint32_t i = 0; i < patterns.length; i++) {
+        has_needles &= needle_of(expr, patterns.items[i]).length > 0;
+    }
+    const Expr *subject = expr->arguments[0];
+    subject = calls(subject, "lower") ? subject->arguments[0] : subject;
+    return has_needles && !(subject->kinds & (EXPR_BIT(EXPR_SLOT) | EXPR_BIT(EXPR_BOUND))) ? subject : NULL;
+}
+
+static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Expr *expr, size_t longest) {
+    TextTest *test = &index->tests[expr->number];
+    test->search = number;
+    Value patterns = patterns_of(expr);
+    for (uint32_t i = 0; i < patterns.length; i++) {
+        ArenaMark mark = arena_mark(&ev->arena);
+        Value needle = value_text(needle_of(expr, patterns.items[i]));
+        Text lower = text_in(function_call(ev, index->lower, &needle, 1, NULL));
+        /* Paths and addresses differ most at their ends. */
+        Text end = text_after(lower, lower.length - MIN(lower.length, longest));
+        uint32_t place = names_add(ev->cx, &index->searches.items[number].needles, end);
+        ARRAY_PUSH(ev->cx, test->needles, place);
+        arena_rewind(&ev->arena, mark);
+    }
+}
+
+TextIndex index_text_tests(Evaluator *ev) {
+    const Exprs *all = &ev->program->exprs.all;
+    TextIndex index = {.lower = function_numbered(function_named(text_of("lower")))};
+    /* For each subject: how many needles it has, and its search plus 1. */
+    uint32_t *counts = NEW_ARRAY(ev->cx, uint32_t, all->count);
+    uint32_t *searches = NEW_ARRAY(ev->cx, uint32_t, all->count);
+    EACH (expr, *all) {
+        const Expr *subject = subject_of(*expr);
+        if (subject) {
+            counts[subject->number] += patterns_of(*expr).length;
+        }
+    }
+    EACH (expr, *all) {
+        const Expr *subject = subject_of(*expr);
+        if (!subject || counts[subject->number] < MIN_SEARCHED_NEEDLES) {
+            continue;
+        }
+        if (!searches[subject->number]) {
+            index.tests = index.tests ? index.tests : NEW_ARRAY(ev->cx, TextTest, all->count);
+            ARRAY_PUSH(ev->cx, index.searches, (TextSearch){.subject = subject});
+            searches[subject->number] = index.searches.count;
+        }
+        size_t share = MAX_BYTES_OF_NEEDLES / counts[subject->number];
+        add_test(ev, &index, searches[subject->number] - 1, *expr, MAX(MIN_NEEDLE_BYTES, MIN(share, MAX_NEEDLE_BYTES)));
+    }
+    EACH (search, index.searches) {
+        search->automaton = aho_corasick_create(ev->cx, &search->needles);
+    }
+    FREE_ARRAY(ev->cx, counts, all->count);
+    FREE_ARRAY(ev->cx, searches, all->count);
+    return index;
+}
