@@ -2,6 +2,7 @@
 
 import json
 import unittest
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import harness
@@ -9,8 +10,10 @@ from checkpoint_library import Engine
 from checkpoint_samples import FOLDERS, Workplace, commands_of
 
 LIBRARY = Path(harness.COMMAND).with_name("libensue.so")
-# A fresh run aligns these samples' windows in another way than the release did.
-REALIGNED = ("week", "eight-hours")
+# A fresh run aligns these samples' windows in another way than the release did. Each has its
+# input, its windows' length, and the start of the first window after the one that was open.
+REALIGNED = {"week": ("week.csv", timedelta(weeks=1), "2025-03-10T00:00:00+01:00"),
+             "eight-hours": ("eight_hours.csv", timedelta(hours=8), "2025-03-06T16:00:00+01:00")}
 
 
 def stored(release, name):
@@ -36,6 +39,27 @@ class Checkpoints(harness.WithFolder):
             self.assertEqual(resumed.status, whole.status)
             self.assertEqual(resumed.stdout, rows.decode())
 
+    def check_takeover(self, release, name, arguments):
+        """The input goes on from the end of the window that was open, with 8 events a window."""
+        checkpoint, before, rows = stored(release, name)
+        file, length, first = REALIGNED[name]
+        old = [json.loads(line) for line in rows.splitlines()]
+        times = [datetime.fromisoformat(old[0]["_time"]) + length / 8 * step for step in range(12)]
+        starts = [datetime.fromisoformat(first) + length * step for step in range(3)]
+        wanted = [(start.isoformat(), count) for start in starts
+                  if (count := sum(start <= time < start + length for time in times))]
+        self.assertEqual(sum(count for _, count in wanted), len(times))
+        place = Workplace(release, self.folder, harness.COMMAND)
+        with open(self.folder / file, "a") as events:
+            events.writelines(f"{time.isoformat()},p,0\n" for time in times)
+        place.put_state(checkpoint, before)
+        resumed = place.resume(*arguments).succeeded().rows
+        self.assertEqual(resumed[:len(old)], old)
+        # No value rises, so each event is a trend of its own.
+        for rule in {row["_rule"] for row in old}:
+            self.assertEqual([(row["_window"], row["n"]) for row in resumed[len(old):]
+                              if row["_rule"] == rule], wanted)
+
     def check_library(self, release):
         if harness.is_sanitized(LIBRARY):
             self.skipTest("an interpreter without the sanitizers cannot load this library")
@@ -57,6 +81,8 @@ for folder in FOLDERS:
     add_test("library", Checkpoints.check_library, folder)
     for sample, command in commands_of(folder).items():
         add_test(sample, Checkpoints.check_command, folder, sample, command)
+        if sample in REALIGNED:
+            add_test(f"{sample}_takeover", Checkpoints.check_takeover, folder, sample, command)
 
 if __name__ == "__main__":
     unittest.main()

@@ -125,3 +125,19 @@ class Values(WithFolder):
         texts = ["@AZ[`az{Qé"[:count % 11] * (1 + count // 11) for count in range(44)]
         result = run("FROM e SELECT [lower(t), upper(t)] AS x", [{"t": text} for text in texts])
         self.assertEqual(column(result, "x"), [[text.lower(), text.upper()] for text in texts])
+
+    def test_a_cell_against_quoted_text(self):
+        result = run("FROM e SELECT [v = '1.10', v IN ('1.10', '2'), v != '1.1', v = 1.10, "
+                     "v + 0 = '1.10'] AS x", "v\n1.1\n1.10\n", form="csv")
+        self.assertEqual(column(result, "x"), [[False, False, False, True, True], [True] * 5])
+
+    def test_an_input_without_times_leaves_the_others_theirs(self):
+        (self.folder / "a.csv").write_text("ts,v\n5,1\n")
+        (self.folder / "b.csv").write_text("v\n2\n")
+        for stage in "WHERE v > 0", "WHEN v > 0":
+            command = ("run", "-e", f"a1 = FROM a {stage} SELECT v; b1 = FROM b {stage} SELECT v",
+                       "a=a.csv", "b=b.csv")
+            self.assertEqual(ensue(*command, cwd=self.folder).stdout,
+                             '{"_rule":"b1","v":2}\n{"_rule":"a1","_time":5,"v":1}\n')
+            self.assertEqual(ensue(*command, "--to", "csv", cwd=self.folder).stdout,
+                             "_rule,_time,v\nb1,,2\na1,5,1\n")

@@ -18,12 +18,16 @@ static void write_rows(void *owner, Text bytes) {
     }
 }
 
+static Time time_shown(const Ensue *engine, const Stamp *stamp) {
+    return indexes_contain(&engine->bindings.timeless_rules, stamp->rule) ? TIME_MIN : stamp->time;
+}
+
 static void take_row(void *user, const Stamp *stamp, Value record) {
     Ensue *engine = user;
     observers_show_row(&engine->observers, stamp, record);
     if (engine->host.write_rows) {
-        writer_add(&engine->writer, engine->program.rules.items[stamp->rule].name, stamp->time,
-                   record);
+        writer_add(&engine->writer, engine->program.rules.items[stamp->rule].name,
+                   time_shown(engine, stamp), record);
     }
 }
 
@@ -31,11 +35,20 @@ static void format_row(void *user, Buffer *out, RowHeading *heading, const Stamp
                        Value record) {
     const Ensue *engine = user;
     writer_format(&engine->writer, out, heading, engine->program.rules.items[stamp->rule].name,
-                  stamp->time, record);
+                  time_shown(engine, stamp), record);
 }
 
 static void take_formatted(void *user, Text rows) {
     writer_add_formatted(&((Ensue *)user)->writer, rows);
+}
+
+static bool has_timed_input(const Ensue *engine) {
+    EACH (input, engine->inputs) {
+        if ((*input)->admission.times.has_read && !(*input)->admission.is_timeless) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void open_output(Ensue *engine, bool has_times) {
@@ -46,6 +59,10 @@ static void open_output(Ensue *engine, bool has_times) {
                                         : engine->options.is_on_terminal ? OUTPUT_TABLE
                                                                          : OUTPUT_JSONL;
     }
+    /* A grid needs the column as soon as some rows have a time. */
+    bool has_some_times = !has_times && has_timed_input(engine);
+    OutputFormat format = engine->options.output_format;
+    has_times |= has_some_times && format != OUTPUT_JSONL && format != OUTPUT_XML;
     engine->writer = (Writer){&engine->cx,
                               engine->options.output_format,
                               &engine->ev.time_style,
@@ -53,7 +70,8 @@ static void open_output(Ensue *engine, bool has_times) {
                               engine->options.keeps_formulas,
                               write_rows,
                               .owner = engine,
-                              .shows_any_time = engine->bindings.is_stateless && !only_counts,
+                              .shows_any_time =
+                                  (engine->bindings.is_stateless || has_some_times) && !only_counts,
                               .has_documents = engine->program.rows_are_documents && !only_counts};
     Names columns = {0};
     bool is_open = false;
@@ -90,11 +108,11 @@ static void start_clock(Ensue *engine) {
         const Input *input = engine->inputs.items[turn->input];
         if (input->admission.is_timeless && start != TIME_NEVER &&
             !engine->options.compiling.only_counts) {
-            notify(&engine->cx,
-                   "note: %s has no time, so no row%s has a _time; if it is a roster, say --time "
-                   "start",
-                   SHOWN(text_of(input->reader.name)),
-                   engine->bindings.is_stateless ? " of it" : "");
+            notify(
+                &engine->cx,
+                "note: %s has no time, so no row of it has a _time; if it is a roster, say --time "
+                "start",
+                SHOWN(text_of(input->reader.name)));
             break;
         }
     }

@@ -73,6 +73,7 @@ typedef struct Pipeline {
     uint32_t operator_count;
     Operator *match;   /* or null */
     Matcher *matcher;  /* of that */
+    Matcher *saver;    /* of the states that are being loaded, if it is another */
     size_t state_size; /* 0 if the rule needs no state */
     uint32_t stateful_end; /* no stage from this one on has a state */
     Value *slots, *columns;
@@ -174,6 +175,7 @@ void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows); /
 State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows);
 void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_stage);
 void pipeline_emit(Pipeline *pipeline, const Event *event); /* a row that has passed all stages */
+void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place); /* in the key just found */
 void pipeline_update_hold(const Pipeline *pipeline);
 void pipeline_forget(Pipeline *pipeline, Time time);
 
@@ -283,6 +285,11 @@ ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
         partitioner->hash = keys_hash(ev->cx, &partitioner->keys, partitioner->values);
         partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
         partitioner->event = event;
+        for (uint32_t i = 0; partitioner->key && i < partitioner->keys.width; i++) {
+            if (UNLIKELY(!are_spelt_alike(partitioner->key->values[i], partitioner->values[i]))) {
+                pipeline_note_spelling(pipeline, i);
+            }
+        }
     }
     return partitioner->key ? key_state(partitioner->key, pipeline->number) : NULL;
 }

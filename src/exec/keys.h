@@ -64,12 +64,17 @@ ALWAYS_INLINE Key *keys_find(const Keys *keys, const Value *values, uint64_t has
     return NULL;
 }
 
+/* Whether two values of one key need no closer look at their spellings. */
+static inline bool are_spelt_alike(Value a, Value b) {
+    return a.kind == b.kind && a.decimals == b.decimals && a.length == b.length;
+}
+
 /* A shortcut for keys of one value, which may miss one that is there. */
 ALWAYS_INLINE Key *keys_find_one(const Table *keys, const Value *value, uint64_t seed) {
     uint64_t hash = identity_hash(*value, seed);
     const TableSlot *slot = table_probe(keys, hash, hash);
     Key *key = slot ? slot->item : NULL;
-    return key && key->values->kind == value->kind && identical(*key->values, *value) ? key : NULL;
+    return key && are_spelt_alike(*key->values, *value) && identical(*key->values, *value) ? key : NULL;
 }
 
 /* Where the rule's holder is, or would be. */

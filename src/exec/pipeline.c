@@ -1,6 +1,7 @@
 /* A rule's operators, which a row goes through one by one. Those at its start that need no clock take
  * all its rows of a batch at once. */
 #include "exec/parallel/journal.h"
+#include "expr/compare.h"
 
 /* Fewer rows are not worth a batch. And all rules together may have only so many slots for one. */
 enum { MIN_ROWS_AHEAD = 8, MAX_SLOTS_AHEAD = 1 << 18 };
@@ -113,6 +114,15 @@ void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
     } else if (!pipeline->hands_on_rows && !rt->has_limit && rule->sources.count == 1 && rule->forget_after == TIME_NEVER) {
         pipeline->totals.rows += row_set_count(rows, rt->router.vectors->batch->count);
         *rows = (RowSet){{0}};
+    }
+}
+
+void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place) {
+    const Partitioner *partitioner = pipeline->partitioner;
+    const Expr *expr = partitioner->key_exprs->items[place];
+    if (expr->kind == EXPR_FIELD) {
+        note_key_spelling(pipeline->rt->ev, pipeline->rt->program->projection.fields.items[expr->field],
+                          partitioner->key->values[place], partitioner->values[place]);
     }
 }
 

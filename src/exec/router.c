@@ -1,6 +1,7 @@
 #include "exec/router.h"
 
 #include "expr/compare.h"
+#include "expr/index_keys.h"
 #include "expr/vector/findings.h"
 
 typedef struct ReachedBranch {
@@ -82,11 +83,14 @@ static void look_up(Router *router, const Dispatch *dispatch, uint32_t row) {
     const Value *cell = &batch_column(router->vectors->batch, dispatch->field)[row];
     Event event = batch_event(router->vectors->batch, row, 0);
     ev->event = &event;
-    uint64_t hash = equality_hash(ev, *cell);
-    TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
-        const Branch *branch = slot->item;
-        if (compare(ev, EQUAL, cell, &branch->condition->arguments[1]->constant) == TRUTH_TRUE) {
-            row_set_put(rows_at(router, branch), row);
+    Value keys = equality_keys(ev, cell);
+    for (uint32_t i = 0; i < keys.length; i++) {
+        uint64_t hash = equality_hash(ev, keys.items[i]);
+        TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
+            const Branch *branch = slot->item;
+            if (compare(ev, EQUAL, cell, &branch->condition->arguments[1]->constant) == TRUTH_TRUE) {
+                row_set_put(rows_at(router, branch), row);
+            }
         }
     }
     ev->event = NULL;

@@ -11,7 +11,7 @@ static bool same_constant(Value a, Value b) {
         return a.kind == VALUE_NULL || (a.integer == b.integer && a.decimals == b.decimals);
     }
     if (a.kind <= VALUE_TEXT) {
-        return text_equal(text_in(a), text_in(b));
+        return a.mark == b.mark && text_equal(text_in(a), text_in(b));
     }
     for (size_t i = 0; a.items != b.items && i < value_item_count(a); i++) {
         if (!same_constant(a.items[i], b.items[i])) {

@@ -92,7 +92,6 @@ typedef struct Program {
     ExprPool exprs;
     ARRAY(FieldUse) uses;
     ARRAY(InputSetting) settings;
-    ARRAY(Value) loaded; /* what each load() gave, in order */
     ARRAY(RuleTest) tests;
     ARRAY(const struct Definition *) definitions; /* the host's; set before it is compiled */
     Share share;

@@ -1,8 +1,8 @@
 #include "planner/routes.h"
 
 #include "base/hash.h"
-#include "expr/compare.h"
 #include "expr/function.h"
+#include "expr/index_keys.h"
 
 enum { MIN_DISPATCHED = 4, MAX_OUTLINE_WIDTH = 8 };
 
@@ -109,7 +109,10 @@ static void index_dispatch(RoutePlanner *p, Dispatch *dispatch) {
     dispatch->outline = NEW(p->ev->cx, Branch);
     EACH (branch, dispatch->branches) {
         const Value *constant = &(*branch)->condition->arguments[1]->constant;
-        table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, *constant), *branch);
+        Value keys = equality_keys(p->ev, constant);
+        for (uint32_t i = 0; i < keys.length; i++) {
+            table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, keys.items[i]), *branch);
+        }
         dispatch->number = value_is_number(*constant) ? constant : dispatch->number;
         add_to_outline(p, dispatch->outline, *branch);
     }

@@ -102,7 +102,3 @@ static Time read_clock(clockid_t clock) {
 Time wall_time(void) {
     return read_clock(CLOCK_REALTIME);
 }
-
-Time steady_time(void) {
-    return read_clock(CLOCK_MONOTONIC);
-}

@@ -71,6 +71,5 @@ static inline double time_in_seconds(Time time) {
 }
 
 Time wall_time(void);
-Time steady_time(void); /* which never goes back, from no fixed start */
 
 #endif

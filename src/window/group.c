@@ -3,7 +3,7 @@
 GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
     GroupShape shape = {
         plan, {0}, NEW_ARRAY(ev->cx, SeriesShape, plan->series.count), sizeof(Group), ev};
-    shape.hopping = hopping_make(plan->within, plan->slide, ev->time_style.zone);
+    shape.hopping = hopping_aligned(plan->within, plan->slide, plan->origin, ev->time_style.zone);
     for (uint32_t i = 0; i < plan->series.count; i++) {
         AggregateUse use = plan->slide < plan->within ? USE_SLIDING : USE_CLOSING;
         shape.series[i] = series_shape_for(ev, &plan->series.items[i], use);
@@ -37,38 +37,39 @@ void group_serialize(const GroupShape *shape, Group *group, Snapshot *s) {
     }
     SNAPSHOT(s, group->next_opening);
     SNAPSHOT(s, group->oldest);
-    SNAPSHOT(s, group->window);
-    SNAPSHOT(s, group->end);
+    SNAPSHOT(s, group->cursor.window);
+    SNAPSHOT(s, group->cursor.end);
     SNAPSHOT(s, group->is_open);
     SNAPSHOT(s, group->is_filling);
+    if (s->version >= 2) {
+        SNAPSHOT(s, group->cursor.inherited);
+    } else if (group->is_open && shape->plan->within) {
+        hopping_cursor_inherit(&shape->hopping, &group->cursor,
+                               group_has_rows(group) ? QUEUE_BACK(group->openers).time : TIME_MIN);
+    }
     EACH_SERIES (own, series, shape, group) {
         series_serialize(own, series, s);
     }
 }
 
-static void open_window(const GroupShape *shape, Group *group, int64_t window) {
-    group->is_open = true;
-    group->window = window;
-    group->end = shape->plan->within ? hopping_end(&shape->hopping, window) : TIME_NEVER;
-}
-
-/* Returns false for a row that falls between two windows. */
+/* For a row that may be the first in some window. False if it falls between two. */
 static NOT_INLINE bool note_opener(const GroupShape *shape, Group *group, Opener row) {
     const Hopping *hopping = &shape->hopping;
     bool has_windows = shape->plan->within > 0;
-    int64_t window = group->is_open ? group->window
-                     : has_windows  ? hopping_first_open(hopping, row.time)
-                                    : 0;
+    HoppingCursor cursor = group->is_open ? group->cursor
+                           : has_windows  ? hopping_cursor_at(hopping, row.time)
+                                          : (HoppingCursor){.end = TIME_NEVER};
     bool is_inside = !has_windows || hopping->slide <= hopping->within ||
-                     row.time >= hopping_start(hopping, window);
+                     row.time >= hopping_cursor_start(hopping, &cursor);
     if (is_inside || shape->plan->fills) {
-        open_window(shape, group, window);
+        group->is_open = true;
+        group->cursor = cursor;
         group->oldest = group_has_rows(group) ? group->oldest : row.order;
     }
     if (is_inside) {
-        Hopping starts = {hopping->slide, hopping->slide, 0, hopping->zone};
-        group->next_opening =
-            has_windows ? hopping_end(&starts, hopping_first_open(&starts, row.time)) : TIME_NEVER;
+        group->next_opening = hopping->slide == hopping->within
+                                  ? cursor.end
+                                  : hopping_cursor_next_start(hopping, &cursor, row.time);
         QUEUE_PUSH(shape->ev->cx, group->openers, row);
     }
     return is_inside;
@@ -97,14 +98,6 @@ void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time
     }
 }
 
-void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time) {
-    Value *inputs = ARENA_ARRAY(&ev->arena, Value, shape->plan->series.count);
-    for (uint32_t i = 0; i < shape->plan->series.count; i++) {
-        inputs[i] = evaluate(ev, shape->plan->series.items[i].input);
-    }
-    group_push(shape, group, inputs, time, ev->event->order);
-}
-
 void group_results(const GroupShape *shape, Group *group, Value *slots) {
     EACH_SERIES (own, series, shape, group) {
         series_results(own, series, slots);
@@ -113,7 +106,7 @@ void group_results(const GroupShape *shape, Group *group, Value *slots) {
 
 void group_advance(const GroupShape *shape, Group *group, Time horizon) {
     Time start =
-        shape->plan->within ? hopping_start(&shape->hopping, group->window + 1) : TIME_NEVER;
+        shape->plan->within ? hopping_cursor_advance(&shape->hopping, &group->cursor) : TIME_NEVER;
     while (group_has_rows(group) && QUEUE_FRONT(group->openers).time < start) {
         group->openers.begin++;
     }
@@ -131,5 +124,4 @@ void group_advance(const GroupShape *shape, Group *group, Time horizon) {
         }
     }
     group->oldest = group_has_rows(group) ? QUEUE_FRONT(group->openers).order : group->oldest;
-    open_window(shape, group, group->window + 1);
 }

@@ -28,8 +28,7 @@ typedef struct Group {
     QUEUE(Opener) openers;
     Time next_opening; /* the first start of a window after the last opener */
     uint64_t oldest;   /* the order of the first row; in an empty window, of some row before it */
-    int64_t window;    /* the next to close */
-    Time end;
+    HoppingCursor cursor; /* a group without windows ends at TIME_NEVER */
     bool is_open;
     bool is_filling;
     int64_t states[]; /* of each series */
@@ -44,18 +43,17 @@ void group_serialize(const GroupShape *shape, Group *group, Snapshot *s);
  */
 void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time time,
                 uint64_t order);
-void group_add(const GroupShape *shape, Group *group, Evaluator *ev, Time time);
 void group_results(const GroupShape *shape, Group *group, Value *slots);
 
 /* Goes on to the next window that has rows; if it is filling, to any that starts by `horizon`. */
 void group_advance(const GroupShape *shape, Group *group, Time horizon);
 
 static inline Time group_window_start(const GroupShape *shape, const Group *group) {
-    return hopping_start(&shape->hopping, group->window);
+    return hopping_cursor_start(&shape->hopping, &group->cursor);
 }
 
 static inline Time group_window_end(const Group *group) {
-    return group->end;
+    return group->cursor.end;
 }
 
 static inline bool group_has_rows(const Group *group) {

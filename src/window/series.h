@@ -80,12 +80,6 @@ void series_results(const SeriesShape *shape, Series *series, Value *slots);
 void series_push(const SeriesShape *shape, Series *series, const SlidingPlan *plan, Value input,
                  Time time, Value *slots);
 
-static inline void series_slide(const SeriesShape *shape, Series *series, const SlidingPlan *plan) {
-    Evaluator *ev = shape->ev;
-    series_push(shape, series, plan, evaluate(ev, plan->series.input), ev->event->head->time,
-                ev->slots);
-}
-
 static inline SeriesRow *series_row(const SeriesShape *shape, const Series *series,
                                     uint64_t index) {
     return (SeriesRow *)(series->ring + (index & series->mask) * shape->row_size);

@@ -28,6 +28,24 @@ static void lend_spelling(const Input *input) {
     }
 }
 
+static bool is_timeless_stream(const Input *input, uint32_t stream) {
+    uint32_t rule = input->engine->program.streams.items[stream].rule;
+    return rule == NO_RULE ? indexes_contain(&input->binding.streams, stream)
+                           : indexes_contain(&input->engine->bindings.timeless_rules, rule);
+}
+
+/* A rule reads only those above it, so one pass finds all that the input feeds. */
+static void note_timeless_rules(const Input *input) {
+    Ensue *engine = input->engine;
+    for (uint32_t rule = 0; rule < engine->program.rules.count; rule++) {
+        EACH (stream, engine->program.rules.items[rule].sources) {
+            if (is_timeless_stream(input, *stream)) {
+                indexes_add_once(&engine->cx, &engine->bindings.timeless_rules, rule);
+            }
+        }
+    }
+}
+
 void input_choose_timing(Input *input) {
     const InputOptions *options = &input->options;
     const Ensue *engine = input->engine;
@@ -48,6 +66,9 @@ void input_choose_timing(Input *input) {
                                                     : input->survey.findings.starts_with_time);
     input->admission.is_timeless = input->admission.timing == TIMING_OPTIONAL && !shows_times;
     lend_spelling(input);
+    if (input->admission.is_timeless && !engine->bindings.is_stateless) {
+        note_timeless_rules(input);
+    }
 }
 
 uint32_t input_stream_of_type(Input *input, Value type) {

@@ -23,6 +23,7 @@ typedef struct Bindings {
     bool has_doubted_times; /* and said so */
     Names given_names;      /* of the inputs */
     Names other_streams;    /* that inputs gave and no rule reads */
+    Indexes timeless_rules; /* with a state, fed by an input without times: their rows show none */
     uint32_t checked_count; /* of the inputs, by ensue_check */
 } Bindings;
 

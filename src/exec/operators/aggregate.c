@@ -77,7 +77,11 @@ static bool push(Operator *op, const Event *event) {
     }
     close_due_windows(op, time);
     bool was_open = group->is_open;
-    group_add(shape_of(op), group, op->pipeline->rt->ev, time);
+    Value *inputs = ((const Aggregator *)op->own)->inputs;
+    for (uint32_t i = 0; i < op->stage->group->series.count; i++) {
+        inputs[i] = pipeline_value(op->pipeline, op->stage->group->series.items[i].input);
+    }
+    group_push(shape_of(op), group, inputs, time, event->order);
     if (!was_open) {
         set_timer(op);
         pipeline_update_hold(op->pipeline);

@@ -106,8 +106,24 @@ static void finish(Operator *op, Time clock) {
     ARRAY_FREE(pipeline->rt->cx, closings);
 }
 
+/* The plan may have chosen another matcher than the one whose state this is. */
+static void load_by_replay(Pipeline *pipeline, void *state, Snapshot *s) {
+    Matcher *saver = pipeline->saver;
+    void *old = memory_zeroed(pipeline->cx, saver->state_size);
+    saver->kind->serialize(saver, old, s);
+    if (!matcher_replay(saver, old, pipeline->matcher, state, &pipeline->state->due)) {
+        pipeline->state->due = NOTHING_DUE;
+        notify(pipeline->cx, "warning: a partial match of %s is lost, since the rule now runs in another way", SHOWN(pipeline->rule->name));
+    }
+    memory_free(pipeline->cx, old, saver->state_size);
+}
+
 static void serialize(const Operator *op, void *state, Snapshot *s) {
-    op->pipeline->matcher->kind->serialize(op->pipeline->matcher, state, s);
+    if (op->pipeline->saver) {
+        load_by_replay(op->pipeline, state, s);
+    } else {
+        op->pipeline->matcher->kind->serialize(op->pipeline->matcher, state, s);
+    }
     snapshot_forget_events(s);
 }
 

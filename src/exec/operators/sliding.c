@@ -42,8 +42,7 @@ ALWAYS_INLINE void slide(const Operator *op, State *state, Value value, Time tim
     if (sliding->hold != TIME_NEVER && series->appended > 0 && UNLIKELY(hold(op, series) < time)) {
         close(op, series);
     }
-    series_slide(&sliding->shape, series, op->stage->sliding);
-    (void)value, (void)slots;
+    series_push(&sliding->shape, series, op->stage->sliding, value, time, slots);
     state->held_until = MAX(state->held_until, hold_after(sliding, time));
 }
 

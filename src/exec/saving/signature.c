@@ -95,7 +95,7 @@ static void sign_loop(RuleSigner *signer, const Loop *loop) {
 
 static void sign_pattern(RuleSigner *signer, const Pattern *pattern) {
     SIGN(&signer->base, pattern->contiguity, pattern->selection, pattern->skipping, pattern->steps.count);
-    sign_windows(signer, pattern->within, pattern->slide, 0);
+    sign_windows(signer, pattern->within, pattern->slide, pattern->origin);
     sign_shape(&signer->base, pattern->shape);
     EACH (step, pattern->steps) {
         SIGN(&signer->base, step->shortest, step->longest);

@@ -75,6 +75,7 @@ static State *load_state(Pipeline *pipeline, Snapshot *s) {
     State *state = state_create(pipeline);
     arena_reset(&s->arena);
     pipeline_enter(pipeline);
+    pipeline->state = state;
     serialize_state(pipeline, state, s);
     state_charge(pipeline, state);
     pipeline->rt->ev->cx = pipeline->rt->cx;
@@ -107,8 +108,21 @@ static bool serialize_columns(Pipeline *pipeline, Snapshot *s) {
     return found < s->width;
 }
 
+static bool serialize_tag(Pipeline *pipeline, const Operator *op, Snapshot *s) {
+    const MatcherKind *method = op == pipeline->match ? pipeline->matcher->kind : NULL;
+    Text name = text_of(method ? method->name : op->kind->name);
+    snapshot_text(s, &name);
+    uint32_t version = (uint32_t)snapshot_number(s, method ? method->version : op->kind->version);
+    if (!method) {
+        return text_is(name, op->kind->name) && version == op->kind->version;
+    }
+    Matcher *saver = matcher_for_saved(pipeline->matcher, name, version);
+    pipeline->saver = saver == pipeline->matcher ? NULL : saver;
+    return saver;
+}
+
 /* Says whose states follow. Returns whether they are of the operators that the rule has now. */
-static bool serialize_tags(const Pipeline *pipeline, Snapshot *s) {
+static bool serialize_tags(Pipeline *pipeline, Snapshot *s) {
     const Operator *op = pipeline->operators;
     const Operator *end = op + pipeline->operator_count;
     uint32_t own_count = 0;
@@ -118,9 +132,7 @@ static bool serialize_tags(const Pipeline *pipeline, Snapshot *s) {
     bool fits = snapshot_count(s, own_count) == own_count;
     for (; fits && op < end; op++) {
         if (op->state_size > 0) {
-            Text name = text_of(op->kind->name);
-            snapshot_text(s, &name);
-            fits = text_is(name, op->kind->name) && snapshot_number(s, op->kind->version) == op->kind->version;
+            fits = serialize_tag(pipeline, op, s);
         }
     }
     return fits;
@@ -157,7 +169,10 @@ static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *
     Snapshot s = snapshot_for_loading(pipeline->cx, whole->rest);
     s.version = whole->version;
     s.sources = whole->sources;
-    if (s.version == 1 || serialize_tags(pipeline, &s)) {
+    pipeline_enter(pipeline);
+    bool fits = s.version == 1 || serialize_tags(pipeline, &s);
+    pipeline->rt->ev->cx = pipeline->rt->cx;
+    if (fits) {
         serialize_pipeline(pipeline, saved, &s);
     } else {
         inheritance->fates[pipeline->number] = FATE_ADDED;
@@ -244,6 +259,16 @@ static void load_timers(Runtime *rt, const SavedRules *saved, Snapshot *s) {
     }
 }
 
+/* They may be due sooner than the timers that were saved with them. */
+static void schedule_replayed(Pipeline *pipeline, const States *states) {
+    pipeline_enter(pipeline);
+    EACH (state, *states) {
+        state_schedule(pipeline, *state);
+    }
+    pipeline->saver = NULL;
+    pipeline->rt->ev->cx = pipeline->rt->cx;
+}
+
 static void serialize_event_counts(Runtime *rt, Snapshot *s) {
     const Names *names = &rt->program->stream_names;
     for (uint32_t i = 0, count = snapshot_count(s, names->count); i < count; i++) {
@@ -296,6 +321,9 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
         save_timers(rt, s);
     }
     EACH (rule, saved) {
+        if (rule->successor != NO_RULE && rt->pipelines[rule->successor].saver) {
+            schedule_replayed(&rt->pipelines[rule->successor], &rule->states);
+        }
         ARRAY_FREE(rt->cx, rule->states);
     }
     ARRAY_FREE(s->cx, saved);

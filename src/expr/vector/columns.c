@@ -16,16 +16,12 @@ double *vector_room_for_reals(Vectors *vectors, Vector *out, uint32_t word) {
     return out->reals + (size_t)word * WORD_ROWS;
 }
 
-ALWAYS_INLINE bool is_exact_integer(Value value) {
-    return (value.tag & KIND_AND_LENGTH) == VALUE_INTEGER &&
-           (uint64_t)value.integer + EXACT_BOUND < 2 * EXACT_BOUND;
-}
-
 ALWAYS_INLINE void classify(Vectors *vectors, Vector *out, Lanes *lanes, uint64_t row, Value value) {
     uint64_t bit = bit_of(row);
-    bool is_whole = is_exact_integer(value);
+    uint64_t kind = (value.tag & KIND_AND_LENGTH) ^ (uint64_t)out->measure << 32;
+    bool is_whole = kind == VALUE_INTEGER && (uint64_t)value.integer + EXACT_BOUND < 2 * EXACT_BOUND;
     lanes->valid |= value.kind != VALUE_NULL ? bit : 0;
-    if (is_whole || (value.tag & KIND_AND_LENGTH) == VALUE_REAL) {
+    if (is_whole || kind == VALUE_REAL) {
         lanes->number |= bit;
         lanes->whole |= is_whole ? bit : 0;
         (out->reals ? out->reals : vector_room_for_reals(vectors, out, 0))[row] =
@@ -106,6 +102,7 @@ static void load_constant(Vectors *vectors, const Expr *constant, Vector *out) {
     Lanes lanes = {0};
     out->reals = ARENA_ZEROED(&vectors->arena, double, WORD_ROWS);
     out->values = (Value *)&constant->constant;
+    out->measure = value_is_number(constant->constant) ? measure_of(constant->constant) : 0;
     classify(vectors, out, &lanes, 0, constant->constant);
     for (uint32_t i = 1; i < WORD_ROWS; i++) {
         out->reals[i] = out->reals[0];

@@ -1,5 +1,7 @@
 /* Kernels for the lane of numbers. They work on all 64 rows of a word, wanted or not, since that
  * can give no warning and takes no branch. */
+#include "expr/arithmetic.h"
+#include "expr/compare.h"
 #include "expr/vector/kernels.h"
 
 #ifdef __SSE2__
@@ -48,7 +50,7 @@ ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
 
 uint64_t compare_numbers(Comparison comparison, const Vector *a, const Vector *b, uint32_t word,
                          uint64_t rows, Lanes *out) {
-    uint64_t numbers = rows & a->lanes[word].number & b->lanes[word].number;
+    uint64_t numbers = numbers_compare_plainly(a->measure, b->measure) ? rows & a->lanes[word].number & b->lanes[word].number : 0;
     if (numbers) {
         /* No number is NaN, so each comparison is one of three, or its opposite. */
         bool is_opposite = comparison & (comparison - 1);
@@ -92,7 +94,7 @@ uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector 
     uint64_t numbers = rows & left->number & right->number;
     uint64_t plain = (left->number | ~left->valid) & (right->number | ~right->valid);
     rows &= ~(plain & ~(left->valid & right->valid));
-    if (!numbers || operation == REMAINDER) {
+    if (!calculates_plainly(operation, a->measure, b->measure, &out->measure) || !numbers || operation == REMAINDER) {
         return rows;
     }
     const double *x = vector_reals(a, word), *y = vector_reals(b, word);
@@ -119,7 +121,7 @@ uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector 
     static uint64_t name(Vectors *vectors, const Vector *a, uint32_t word, uint64_t rows,       \
                          Vector *out) {                                                         \
         const Lanes *lanes = &a->lanes[word];                                                   \
-        if (!(rows & lanes->number)) {                                                          \
+        if (a->measure || !(rows & lanes->number)) {                                                          \
             return rows;                                                                        \
         }                                                                                       \
         const double *x = vector_reals(a, word);                                                \

@@ -90,7 +90,7 @@ static uint64_t compare_texts(const Expr *expr, const Vector *a, uint32_t word, 
     uint64_t texts = 0, equal = 0;
     EACH_BIT (place, rows & a->lanes[word].stored) {
         const Value *cell = &cells[place * a->stride];
-        if (LIKELY(cell->kind == VALUE_TEXT)) {
+        if (LIKELY(cell->kind == VALUE_TEXT && text_equals_by_bytes(*cell))) {
             texts |= UINT64_C(1) << place;
             equal |= (uint64_t)text_equal(text_in(*cell), constant) << place;
         }

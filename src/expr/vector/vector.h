@@ -21,6 +21,7 @@
 #include "expr/function.h"
 #include "expr/vector/row_set.h"
 #include "expr/vector/text_index.h"
+#include "value/measure.h"
 
 /* For 64 rows. Only the bits of `done` count in the others. */
 typedef struct Lanes {
@@ -35,6 +36,7 @@ typedef struct Vector {
     double *reals;
     Value *values;
     uint32_t word_step, stride; /* between the reals of words, and the values of rows */
+    TimeMeasure measure;        /* of the numbers in the lane; those of another stay outside it */
 } Vector;
 
 typedef struct CachedVector {
@@ -90,7 +92,9 @@ ALWAYS_INLINE Value vector_value(const Vector *vector, uint64_t row) {
     }
     if (lanes->number & bit) {
         double real = vector_reals(vector, (uint32_t)(row / WORD_ROWS))[row % WORD_ROWS];
-        return lanes->whole & bit ? value_integer((int64_t)real) : value_real(real);
+        Value number = lanes->whole & bit ? value_integer((int64_t)real) : value_real(real);
+        number.tag |= (uint64_t)vector->measure << 32;
+        return number;
     }
     return lanes->truth & bit ? value_boolean(lanes->yes & bit) : value_null();
 }

@@ -54,7 +54,6 @@ void emit_loaded(Compiler *c, const Site *site, const Node *call) {
     if (fault) {
         source_fail(c->source, call->offset, "cannot load %s: %s", SHOWN(path), fault);
     }
-    ARRAY_PUSH(c->cx, c->program->loaded, value);
     emit_expr(c, (Expr){EXPR_CONSTANT, .origin = (uint32_t)hash_long_text(path, 0) | 1,
                         .constant = value});
 }
