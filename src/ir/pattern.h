@@ -30,17 +30,6 @@ typedef enum Skipping {
     SKIP_PAST_END, /* the next starts after its last event */
 } Skipping;
 
-typedef enum Policy {
-    POLICY_ONCE,
-    POLICY_DISJOINT,
-    POLICY_PER_START,
-    POLICY_PER_END,
-    POLICY_CONTIGUOUS,
-    POLICY_ALL,
-    POLICY_PATHS,
-    POLICY_COMPLETE,
-} Policy;
-
 /* A variable of the pattern, and the events that it can stand for. */
 typedef struct Step {
     Text variable;
@@ -139,11 +128,10 @@ typedef struct Pattern {
     Selection selection;
     Skipping skipping;
     const char *policy_name; /* what the rule's author calls those three, for explanations */
-    Policy policy;
-    Time within;     /* TIME_NEVER sets no bound */
-    Time slide;      /* 0 if it has none */
-    Time origin;     /* from which windows with a slide are counted */
-    bool sees_views; /* several rows may be one event, each for its own steps */
+    Time within;             /* TIME_NEVER sets no bound */
+    Time slide;              /* 0 if it has none */
+    Time origin;             /* from which windows with a slide are counted */
+    bool sees_views;         /* several rows may be one event, each for its own steps */
 
     /* pattern_set_shape fills these in. */
     StepMask positive, negated;

@@ -1,22 +1,8 @@
 #include "match/matcher.h"
 
-#include "planner/pattern_planner.h"
-
 #include <assert.h>
 
 enum { MAX_SEARCH_STEPS = 100000000 };
-
-StepMask first_steps(const Pattern *pattern) {
-    return shape_first_steps(pattern->shape);
-}
-
-bool chain_can_answer(const Pattern *pattern) {
-    return pattern->selection == SELECT_EARLIEST && !pattern->negated && !pattern->conjuncts.count;
-}
-
-Matcher *matcher_create(Evaluator *ev, const Rule *rule) {
-    return matcher_open(ev, plan_pattern(ev->cx, rule->pattern), rule->name);
-}
 
 static const MatcherKind *const kinds[METHOD_COUNT] = {
     [METHOD_LOOP] = &loop_kind,

@@ -79,7 +79,6 @@ struct Matcher {
 
 /* Of the kind that the plan chose. The caller then sets `report`. */
 Matcher *matcher_open(Evaluator *ev, const PatternPlan *plan, Text rule_name);
-Matcher *matcher_create(Evaluator *ev, const Rule *rule);
 
 extern const MatcherKind loop_kind, run_kind, contiguous_kind, chain_kind, graph_kind, join_kind;
 
@@ -91,11 +90,6 @@ Matcher *matcher_for_saved(Matcher *matcher, Text name, uint32_t version);
  * which from then on reports what the first would have. It reports nothing, and leaves `old` empty.
  * Returns false, and leaves `state` empty too, if the events alone do not give the same matches. */
 bool matcher_replay(Matcher *from, void *old, Matcher *to, void *state, Due *due);
-
-bool chain_can_answer(const Pattern *pattern);
-
-/* The steps that can hold a candidate's first event, in SEQ. */
-StepMask first_steps(const Pattern *pattern);
 
 /* For kinds that have nothing to report when time passes or the input ends. */
 Due matcher_expire(Matcher *matcher, void *state, Time due);

@@ -74,9 +74,7 @@ const PatternPlan *plan_pattern(Context *cx, const Pattern *pattern) {
     planned->shape = with_lengths_folded(cx, pattern);
     memset(&planned->conjuncts, 0, sizeof planned->conjuncts);
     EACH (conjunct, pattern->conjuncts) {
-        if (!conjunct->is_implied || pattern->steps.count == 2) {
-            ARRAY_PUSH(cx, planned->conjuncts, with_comparison(*conjunct));
-        }
+        ARRAY_PUSH(cx, planned->conjuncts, with_comparison(*conjunct));
     }
     plan->first_derived = planned->conjuncts.count;
     imply_comparisons(cx, planned);

@@ -206,16 +206,6 @@ bool emit_conjunct_part(Compiler *c, const Site *site, const Node *node) {
     return true;
 }
 
-static void note_comparison(Conjunct *conjunct) {
-    const Expr *const *sides = conjunct->expr->arguments;
-    if (conjunct->expr->kind == EXPR_COMPARE && sides[0]->kind == EXPR_BOUND &&
-        sides[1]->kind == EXPR_BOUND) {
-        conjunct->comparison = conjunct->expr->comparison;
-        conjunct->sides[0] = (Operand){sides[0]->reference, sides[0]->column};
-        conjunct->sides[1] = (Operand){sides[1]->reference, sides[1]->column};
-    }
-}
-
 void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
     Pattern *pattern = rule->pattern;
     Conjunct conjunct = {0};
@@ -243,7 +233,6 @@ void compile_conjunct(Compiler *c, Rule *rule, Node *node) {
         }
         conjunct.term = compile_term(c, &(Site){PLACE_CONJUNCT, rule, .conjunct = &conjunct}, node);
         conjunct.expr = conjunct.term->expr;
-        note_comparison(&conjunct);
         ARRAY_PUSH(c->cx, pattern->conjuncts, conjunct);
     }
 }

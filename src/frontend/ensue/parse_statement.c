@@ -1,7 +1,7 @@
 #include "frontend/ensue/parser.h"
 
 /* The first is the default, and the last is the default with SLIDE. */
-const PolicySyntax policies[] = {
+static const PolicySyntax policies[] = {
     {"ONCE", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_MATCHED},
     {"DISJOINT", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_PAST_END},
     {"PER START", CONTIGUITY_RELAXED, SELECT_EARLIEST, SKIP_START},
@@ -11,9 +11,6 @@ const PolicySyntax policies[] = {
     {"PATHS", CONTIGUITY_RELAXED, SELECT_MAXIMAL, SKIP_NOTHING},
     {"COMPLETE", CONTIGUITY_RELAXED, SELECT_COMPLETE, SKIP_NOTHING},
 };
-
-const char *const policy_names[] = {"ONCE",       "DISJOINT", "PER START", "PER END",
-                                    "CONTIGUOUS", "ALL",      "PATHS",     "COMPLETE"};
 
 static Item parse_item(Parser *p, bool takes_star) {
     if (takes_star && parser_accept(p, "*")) {

@@ -1,7 +1,6 @@
 /* A pattern's steps, key and clauses. */
 #include "frontend/ensue/compiler.h"
 #include "frontend/ensue/window.h"
-#include "planner/pattern_planner.h"
 
 static void compile_step(Compiler *c, Rule *rule, const StepSyntax *syntax) {
     Pattern *pattern = rule->pattern;
@@ -133,7 +132,6 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     pattern->selection = written->policy->selection;
     pattern->skipping = written->policy->skipping;
     pattern->policy_name = written->policy->name;
-    pattern->policy = (Policy)(written->policy - policies);
     bool is_bounded = written->within && !node_is_word(written->within, "ALL");
     pattern->within = is_bounded ? constant_duration(c, written->within) : TIME_NEVER;
     c->program->uses_time |= is_bounded;
@@ -158,6 +156,5 @@ void compile_pattern(Compiler *c, Rule *rule, RuleSyntax *syntax) {
     EACH (conjunct, conjuncts) {
         compile_conjunct(c, rule, *conjunct);
     }
-    imply_comparisons(c->cx, pattern);
     bind_match(c, rule, syntax);
 }

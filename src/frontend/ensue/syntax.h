@@ -129,10 +129,6 @@ typedef struct FileSyntax {
     Items constants;
 } FileSyntax;
 
-extern const char *const policy_names[POLICY_COMPLETE + 1];
-
-extern const PolicySyntax policies[];
-
 FileSyntax parse_file(const SourceText *source, Arena *arena);
 
 /* A source that is one expression. */

@@ -155,7 +155,6 @@ static void compile_loop(QueryCompiler *q) {
     pattern->selection = SELECT_PREFERRED;
     pattern->skipping = SKIP_PAST_END;
     pattern->policy_name = "CONTIGUOUS";
-    pattern->policy = POLICY_CONTIGUOUS;
 }
 
 void compile_chaining(QueryCompiler *q) {
@@ -164,7 +163,6 @@ void compile_chaining(QueryCompiler *q) {
     *pattern = (Pattern){.selection = SELECT_EARLIEST,
                          .skipping = SKIP_START,
                          .policy_name = "PER START",
-                         .policy = POLICY_PER_START,
                          .within = q->query->duration,
                          .sees_views = true};
     c->program->uses_time |= pattern->within != TIME_NEVER;

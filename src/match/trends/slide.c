@@ -2,7 +2,6 @@
 
 #include "base/queue.h"
 #include "match/trends/window.h"
-#include "planner/pattern_planner.h"
 #include "time/hopping.h"
 
 typedef struct SlideState {
@@ -125,10 +124,6 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
         hopping_cursor_inherit(&((Slide *)matcher)->hopping, &state->cursor,
                                moment_of(QUEUE_BACK(state->events).event));
     }
-}
-
-Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener) {
-    return slide_open(ev, plan_pattern(ev->cx, rule->pattern), rule->name, listener);
 }
 
 Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name,

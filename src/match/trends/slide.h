@@ -17,7 +17,6 @@ typedef struct SlideListener {
 } SlideListener;
 
 Matcher *slide_open(Evaluator *ev, const PatternPlan *plan, Text rule_name, SlideListener listener);
-Matcher *slide_create(Evaluator *ev, const Rule *rule, SlideListener listener);
 
 /* For a pattern whose trends are paths: the window in which each graph is built. */
 TrendWindow *slide_window(Matcher *matcher);
