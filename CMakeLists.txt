@@ -95,6 +95,10 @@ set_target_properties(fail_nth PROPERTIES C_VISIBILITY_PRESET default)
 add_executable(csv_scan_test tests/csv_scan_test.c)
 target_link_libraries(csv_scan_test PRIVATE ensue_library)
 
+add_executable(match_test tests/match/match_test.c tests/match/automaton_test.c
+               tests/match/replay_test.c)
+target_link_libraries(match_test PRIVATE ensue_library)
+
 add_library(memory_host STATIC tests/memory_host.c)
 target_include_directories(memory_host PUBLIC tests src)
 target_compile_definitions(memory_host PUBLIC _GNU_SOURCE)

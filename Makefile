@@ -29,6 +29,7 @@ demo: all
 test: all
 	@scripts/install-packages test
 	$(BUILD)/csv_scan_test
+	$(BUILD)/match_test
 	$(BUILD)/allocation_test
 	$(BUILD)/api_test
 	ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)

@@ -122,7 +122,7 @@ class Expressions(unittest.TestCase):
         values = [1, 2, 2.0, 2.5, "2", "x", None, 10**30]
         events = [{"id": place, "v": value} for place, value in enumerate(values)]
         table = {"v = 2": [1, 2, 4], "v != 2": [0, 3, 5, 7], "v > 2": [3, 7],
-                 "2.5 >= v": [0, 1, 2, 3, 4], "v = '2'": [1, 2, 4], "v = 'x'": [5],
+                 "2.5 >= v": [0, 1, 2, 3, 4], "v = '2'": [1, 4], "v = 'x'": [5],
                  "v IN (1, 'x')": [0, 5], "NOT v < 2": [1, 2, 3, 4, 7], "v IS NULL": [6]}
         # Many tests of one field become a single lookup.
         others = "".join(f"; FROM e WHERE v = {100 + i}" for i in range(20))

@@ -90,7 +90,8 @@ const AhoCorasick *aho_corasick_create(Context *cx, const Names *needles) {
     fill_failures(cx, automaton);
     assert(automaton->steps.count < UINT32_MAX / 2);
     EACH (step, automaton->steps) {
-        bool ends_needle = automaton->needles.items[*step] != NOT_FOUND || automaton->suffixes.items[*step];
+        bool ends_needle =
+            automaton->needles.items[*step] != NOT_FOUND || automaton->suffixes.items[*step];
         *step = *step * automaton->width * 2 + ends_needle;
     }
     return automaton;
@@ -164,9 +165,12 @@ void aho_corasick_search(const AhoCorasick *automaton, const Text *texts, uint32
         }
         uint32_t shortest = 0;
         for (uint32_t i = 1; i < SIDE_BY_SIDE; i++) {
-            shortest = strands[i].end - strands[i].at < strands[shortest].end - strands[shortest].at ? i : shortest;
+            shortest = strands[i].end - strands[i].at < strands[shortest].end - strands[shortest].at
+                           ? i
+                           : shortest;
         }
-        advance(&scan, strands, SIDE_BY_SIDE, (size_t)(strands[shortest].end - strands[shortest].at));
+        advance(&scan, strands, SIDE_BY_SIDE,
+                (size_t)(strands[shortest].end - strands[shortest].at));
         strands[shortest] = strands[--active];
     }
     for (Strand *strand = strands; strand < strands + active; strand++) {

@@ -29,7 +29,8 @@ static void keep_spelling(const Pipeline *pipeline, State *state) {
 static Time grace_for_states(const Pipeline *pipeline) {
     const Context *cx = pipeline->rt->cx;
     Time within = pipeline->rule->pattern->within;
-    bool is_cheap = pipeline->totals.keys <= FEW_KEYS && cx->reserved < MIN(cx->limit / 64, LITTLE_MEMORY);
+    bool is_cheap =
+        pipeline->totals.keys <= FEW_KEYS && cx->reserved < MIN(cx->limit / 64, LITTLE_MEMORY);
     bool is_unseen = pipeline->keeps_each_row && pipeline->rule->forget_after == TIME_NEVER;
     return is_cheap && is_unseen && within < TIME_NEVER / WINDOWS_OF_GRACE
                ? within * WINDOWS_OF_GRACE
@@ -44,8 +45,9 @@ State *state_create(Pipeline *pipeline) {
         partitioner->key = keys_add(cx, &partitioner->keys, partitioner->values, partitioner->hash);
     }
     key_attach(cx, partitioner->key, pipeline->number, state);
-    *state = (State){partitioner->key, NOTHING_DUE, TIME_MIN,
-                     TIME_NEVER, .timer = TIME_NEVER, .bytes = pipeline->state_size + sizeof(Key)};
+    *state =
+        (State){partitioner->key, NOTHING_DUE,         TIME_MIN,
+                TIME_NEVER,       .timer = TIME_NEVER, .bytes = pipeline->state_size + sizeof(Key)};
     pipeline->totals.keys++;
     if (pipeline->matcher) {
         pipeline->matcher->grace = grace_for_states(pipeline);
@@ -57,7 +59,8 @@ State *state_create(Pipeline *pipeline) {
 }
 
 void state_free(Pipeline *pipeline, State *state) {
-    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->operator_count; op++) {
+    for (const Operator *op = pipeline->operators;
+         op < pipeline->operators + pipeline->operator_count; op++) {
         if (op->kind->close) {
             op->kind->close(op, state_of(op, state));
         }
@@ -89,7 +92,8 @@ static Phase phase_of_wake(const Pipeline *pipeline, const State *state) {
 /* The oldest event of what a state will report when it wakes: a session's, or its matcher's. */
 static uint64_t oldest_of_wake(const Pipeline *pipeline, State *state) {
     uint64_t oldest;
-    bool is_session = pipeline->rule->forget_after != TIME_NEVER && state_wake(state) != state->due.time &&
+    bool is_session = pipeline->rule->forget_after != TIME_NEVER &&
+                      state_wake(state) != state->due.time &&
                       pipeline_has_session(pipeline, state, &oldest);
     return is_session ? oldest : state->due.oldest;
 }
@@ -105,9 +109,9 @@ void state_schedule(Pipeline *pipeline, State *state) {
         state_free(pipeline, state);
     } else if (wake != TIME_MIN && last_instant_before(wake, phase) < state->timer) {
         state->timer = last_instant_before(wake, phase);
-        state_add_timer(
-            pipeline, state,
-            (Timer){wake, (uint16_t)phase, NO_STAGE, pipeline->number, oldest_of_wake(pipeline, state), state});
+        state_add_timer(pipeline, state,
+                        (Timer){wake, (uint16_t)phase, NO_STAGE, pipeline->number,
+                                oldest_of_wake(pipeline, state), state});
     }
 }
 

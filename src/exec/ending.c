@@ -10,12 +10,15 @@ static int by_rule(const void *a, const void *b) {
     return COMPARE(((const Timer *)a)->rule, ((const Timer *)b)->rule);
 }
 
-Closings open_states(const Operator *op, bool (*is_open)(const Operator *op, State *state, uint64_t *oldest)) {
+Closings open_states(const Operator *op,
+                     bool (*is_open)(const Operator *op, State *state, uint64_t *oldest)) {
     const Pipeline *pipeline = op->pipeline;
     Closings closings = {0};
     const Table *table = &pipeline->partitioner->keys.table;
     for (size_t i = 0; i < table->capacity; i++) {
-        Closing closing = {.state = table->slots[i].item ? key_state(table->slots[i].item, pipeline->number) : NULL};
+        Closing closing = {.state = table->slots[i].item
+                                        ? key_state(table->slots[i].item, pipeline->number)
+                                        : NULL};
         if (closing.state && is_open(op, closing.state, &closing.oldest)) {
             ARRAY_PUSH(pipeline->rt->cx, closings, closing);
         }
@@ -80,7 +83,8 @@ static void end_rule(Pipeline *pipeline, Time clock, Timers *waiting) {
         pipeline->match->kind->finish(pipeline->match, clock);
     }
     close_windows(rt, waiting);
-    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end;
+         op++) {
         if (op->kind->finish) {
             pipeline_enter(pipeline);
             op->kind->finish(op, clock);
@@ -99,8 +103,8 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
         State *state = timer->state;
         pipeline_enter(pipeline);
         while (pattern && pattern_is_absence(pattern) && state->due.time != TIME_MIN) {
-            state->due =
-                pipeline->matcher->kind->advance(pipeline->matcher, matcher_state(pipeline, state), state->due.time);
+            state->due = pipeline->matcher->kind->advance(
+                pipeline->matcher, matcher_state(pipeline, state), state->due.time);
         }
     }
 }

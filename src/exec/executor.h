@@ -5,8 +5,8 @@
 #ifndef EXEC_EXECUTOR_H
 #define EXEC_EXECUTOR_H
 
-#include "exec/keys.h"
 #include "exec/hits.h"
+#include "exec/keys.h"
 #include "exec/operators/operator.h"
 #include "exec/runtime.h"
 #include "match/matcher.h"
@@ -68,29 +68,29 @@ typedef struct Pipeline {
     Partitioner *partitioner;
     size_t bytes_when_open; /* that the scope held before any state */
     size_t bytes_charged;   /* that it held when a key was last charged */
-    uint32_t key_field; /* if the rule has a state and its key is one field; else FIELD_RECORD */
+    uint32_t key_field;  /* if the rule has a state and its key is one field; else FIELD_RECORD */
     Operator *operators; /* one for each stage, and then `match` */
     uint32_t operator_count;
-    Operator *match;   /* or null */
-    Matcher *matcher;  /* of that */
-    Matcher *saver;    /* of the states that are being loaded, if it is another */
-    size_t state_size; /* 0 if the rule needs no state */
+    Operator *match;       /* or null */
+    Matcher *matcher;      /* of that */
+    Matcher *saver;        /* of the states that are being loaded, if it is another */
+    size_t state_size;     /* 0 if the rule needs no state */
     uint32_t stateful_end; /* no stage from this one on has a state */
     Value *slots, *columns;
 
-    uint32_t batch_stages; /* that may run ahead of the clock */
-    uint32_t done_stages;  /* that have, for the batch at hand */
+    uint32_t batch_stages;   /* that may run ahead of the clock */
+    uint32_t done_stages;    /* that have, for the batch at hand */
     StepMask expected_steps; /* of the rows that its match is told to expect */
-    Value *batch_slots;    /* which those have filled, for each of its rows in turn */
+    Value *batch_slots;      /* which those have filled, for each of its rows in turn */
 
-    State *state;    /* of the key that is being worked on */
-    bool prints_key; /* so its states' parts start with a Value: see state_key */
-    bool keeps_each_row;  /* its stages only set fields */
-    bool hands_on_rows;   /* to the output or to another rule */
-    bool only_counts;     /* it does not, and keeps each row */
-    bool is_elsewhere;    /* it runs in the shards; or for a shard, in the main runtime */
-    bool is_read_here;    /* by a rule of this runtime */
-    bool is_encoded;      /* its rows are made into bytes by the shards */
+    State *state;        /* of the key that is being worked on */
+    bool prints_key;     /* so its states' parts start with a Value: see state_key */
+    bool keeps_each_row; /* its stages only set fields */
+    bool hands_on_rows;  /* to the output or to another rule */
+    bool only_counts;    /* it does not, and keeps each row */
+    bool is_elsewhere;   /* it runs in the shards; or for a shard, in the main runtime */
+    bool is_read_here;   /* by a rule of this runtime */
+    bool is_encoded;     /* its rows are made into bytes by the shards */
     /* In a shard. */
     bool is_read_by_main;
     Indexes handed_slots; /* those that the main runtime reads of its rows */
@@ -133,7 +133,7 @@ struct Runtime {
     ARRAY(Pipeline *) ahead; /* those that have done stages of the batch at hand */
     State *states_ahead[MAX_BATCH_ROWS];
     const Pipeline *owner_of_states; /* whose those are */
-    size_t slots_ahead;      /* how many they have taken */
+    size_t slots_ahead;              /* how many they have taken */
 
     Arena tick;
     Lineage root;
@@ -166,12 +166,15 @@ typedef struct Closing {
 
 typedef ARRAY(Closing) Closings;
 
-Closings open_states(const Operator *op, bool (*is_open)(const Operator *op, State *state, uint64_t *oldest));
+Closings open_states(const Operator *op,
+                     bool (*is_open)(const Operator *op, State *state, uint64_t *oldest));
 
 /* pipeline.c */
 void pipeline_open(Pipeline *pipeline);
-void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows); /* leaves those that go on */
-/* By row: the state of each, made if need be. The caller must give each of them something to hold. */
+void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target,
+                        RowSet *rows); /* leaves those that go on */
+/* By row: the state of each, made if need be. The caller must give each of them something to hold.
+ */
 State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows);
 void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_stage);
 void pipeline_emit(Pipeline *pipeline, const Event *event); /* a row that has passed all stages */
@@ -254,7 +257,8 @@ ALWAYS_INLINE Value pipeline_value(const Pipeline *pipeline, const Expr *expr) {
 
 /* So that pipeline_value finds it ready for those rows of the batch. */
 static inline void pipeline_expect(const Pipeline *pipeline, const Expr *expr, const RowSet *rows) {
-    if (expr->count > 0 && expr_can_run_ahead(expr) && !expr_has(expr, EXPR_SLOT) && !expr_has(expr, EXPR_RECORD)) {
+    if (expr->count > 0 && expr_can_run_ahead(expr) && !expr_has(expr, EXPR_SLOT) &&
+        !expr_has(expr, EXPR_RECORD)) {
         vector_evaluate(pipeline->rt->router.vectors, expr, rows);
     }
 }
@@ -301,8 +305,9 @@ ALWAYS_INLINE State *state_for(Pipeline *pipeline, const Event *event, StepMask 
         return state ? state : state_create(pipeline);
     }
     pipeline->totals.null_keys += pipeline->partitioner->has_null && steps;
-    return !pipeline->partitioner->has_null && steps & pipeline->matcher->opening_steps ? state_create(pipeline)
-                                                                            : NULL;
+    return !pipeline->partitioner->has_null && steps & pipeline->matcher->opening_steps
+               ? state_create(pipeline)
+               : NULL;
 }
 
 static inline bool state_is_forgotten(const Pipeline *pipeline, const State *state) {

@@ -74,7 +74,8 @@ ALWAYS_INLINE Key *keys_find_one(const Table *keys, const Value *value, uint64_t
     uint64_t hash = identity_hash(*value, seed);
     const TableSlot *slot = table_probe(keys, hash, hash);
     Key *key = slot ? slot->item : NULL;
-    return key && are_spelt_alike(*key->values, *value) && identical(*key->values, *value) ? key : NULL;
+    return key && are_spelt_alike(*key->values, *value) && identical(*key->values, *value) ? key
+                                                                                           : NULL;
 }
 
 /* Where the rule's holder is, or would be. */

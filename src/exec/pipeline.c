@@ -1,5 +1,5 @@
-/* A rule's operators, which a row goes through one by one. Those at its start that need no clock take
- * all its rows of a batch at once. */
+/* A rule's operators, which a row goes through one by one. Those at its start that need no clock
+ * take all its rows of a batch at once. */
 #include "exec/parallel/journal.h"
 #include "expr/compare.h"
 
@@ -7,10 +7,10 @@
 enum { MIN_ROWS_AHEAD = 8, MAX_SLOTS_AHEAD = 1 << 18 };
 
 static const OperatorKind *const kinds[] = {
-    [STAGE_WHERE] = &filter_operator,       [STAGE_WHEN] = &when_operator,
-    [STAGE_THROTTLE] = &throttle_operator,  [STAGE_SET] = &project_operator,
-    [STAGE_EXPLODE] = &explode_operator,    [STAGE_TALLY] = &tally_operator,
-    [STAGE_SLIDING] = &sliding_operator,    [STAGE_GROUP] = &aggregate_operator,
+    [STAGE_WHERE] = &filter_operator,      [STAGE_WHEN] = &when_operator,
+    [STAGE_THROTTLE] = &throttle_operator, [STAGE_SET] = &project_operator,
+    [STAGE_EXPLODE] = &explode_operator,   [STAGE_TALLY] = &tally_operator,
+    [STAGE_SLIDING] = &sliding_operator,   [STAGE_GROUP] = &aggregate_operator,
 };
 
 static void open_operators(Pipeline *pipeline) {
@@ -21,7 +21,8 @@ static void open_operators(Pipeline *pipeline) {
     for (uint32_t i = 0; i < pipeline->operator_count; i++) {
         const Stage *stage = i < rule->stages.count ? &rule->stages.items[i] : NULL;
         Operator *op = &pipeline->operators[i];
-        *op = (Operator){stage ? kinds[stage->kind] : &match_operator, pipeline, stage, i, .offset = (uint32_t)size};
+        *op = (Operator){stage ? kinds[stage->kind] : &match_operator, pipeline, stage, i,
+                         .offset = (uint32_t)size};
         op->state_size = op->kind->open ? (uint32_t)(op->kind->open(op) + 7) / 8 * 8 : 0;
         pipeline->stateful_end = stage && op->state_size > 0 ? i + 1 : pipeline->stateful_end;
         size += op->state_size;
@@ -47,7 +48,8 @@ void pipeline_open(Pipeline *pipeline) {
     open_operators(pipeline);
     rt->ev->cx = rt->cx;
     pipeline->bytes_when_open = pipeline->cx->used;
-    if (pipeline->state_size > 0 && rule->key.count == 1 && expr_is(rule->key.items[0], EXPR_FIELD)) {
+    if (pipeline->state_size > 0 && rule->key.count == 1 &&
+        expr_is(rule->key.items[0], EXPR_FIELD)) {
         pipeline->key_field = rule->key.items[0]->field;
     }
 }
@@ -61,7 +63,9 @@ State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
         return rt->states_ahead;
     }
     EACH_ROW (row, rows) {
-        Key *key = pipeline->key_field != FIELD_RECORD ? keys_find_one(&partitioner->keys.table, &column[row], rt->cx->hash_seed) : NULL;
+        Key *key = pipeline->key_field != FIELD_RECORD
+                       ? keys_find_one(&partitioner->keys.table, &column[row], rt->cx->hash_seed)
+                       : NULL;
         State *state = key ? key_state(key, pipeline->number) : NULL;
         if (UNLIKELY(!state)) {
             Event event = batch_event(batch, (uint32_t)row, 0);
@@ -88,7 +92,8 @@ static void run_batch_stages(Pipeline *pipeline, RowSet *rows) {
     ARRAY_PUSH(rt->cx, rt->ahead, pipeline);
     pipeline->batch_slots = ARENA_ARRAY(&vectors->arena, Value, count);
     vectors_use_slots(vectors, pipeline->batch_slots, pipeline->rule->slot_count);
-    for (uint32_t end = pipeline->batch_stages; pipeline->done_stages < end; pipeline->done_stages++) {
+    for (uint32_t end = pipeline->batch_stages; pipeline->done_stages < end;
+         pipeline->done_stages++) {
         Operator *op = &pipeline->operators[pipeline->done_stages];
         op->kind->push_batch(op, rows);
     }
@@ -105,13 +110,15 @@ void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
         pipeline_expect(pipeline, rule->key.items[i], rows);
     }
     run_batch_stages(pipeline, rows);
-    Operator *next = pipeline->match ? pipeline->match : pipeline->operators + pipeline->done_stages;
+    Operator *next =
+        pipeline->match ? pipeline->match : pipeline->operators + pipeline->done_stages;
     if (next < pipeline->operators + pipeline->operator_count) {
         pipeline->expected_steps = target.steps;
         if (next->kind->expect) {
             next->kind->expect(next, rows);
         }
-    } else if (!pipeline->hands_on_rows && !rt->has_limit && rule->sources.count == 1 && rule->forget_after == TIME_NEVER) {
+    } else if (!pipeline->hands_on_rows && !rt->has_limit && rule->sources.count == 1 &&
+               rule->forget_after == TIME_NEVER) {
         pipeline->totals.rows += row_set_count(rows, rt->router.vectors->batch->count);
         *rows = (RowSet){{0}};
     }
@@ -121,14 +128,16 @@ void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place) {
     const Partitioner *partitioner = pipeline->partitioner;
     const Expr *expr = partitioner->key_exprs->items[place];
     if (expr->kind == EXPR_FIELD) {
-        note_key_spelling(pipeline->rt->ev, pipeline->rt->program->projection.fields.items[expr->field],
+        note_key_spelling(pipeline->rt->ev,
+                          pipeline->rt->program->projection.fields.items[expr->field],
                           partitioner->key->values[place], partitioner->values[place]);
     }
 }
 
 void pipeline_update_hold(const Pipeline *pipeline) {
     Time until = TIME_MIN;
-    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+    for (const Operator *op = pipeline->operators;
+         op < pipeline->operators + pipeline->stateful_end; op++) {
         Time hold = op->kind->hold ? op->kind->hold(op, own_state(op)) : TIME_MIN;
         until = hold > pipeline->rt->now.time ? MAX(until, hold) : until;
     }
@@ -136,7 +145,8 @@ void pipeline_update_hold(const Pipeline *pipeline) {
 }
 
 void pipeline_forget(Pipeline *pipeline, Time time) {
-    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end;
+         op++) {
         if (op->kind->forget) {
             op->kind->forget(op, time);
         } else if (op->kind->close) {
@@ -153,7 +163,8 @@ void pipeline_emit(Pipeline *pipeline, const Event *event) {
         journal_add_row(pipeline, event);
     } else {
         if (pipeline->rule->row && !pipeline->is_encoded) {
-            Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, pipeline->number, pipeline->totals.rows};
+            Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, pipeline->number,
+                           pipeline->totals.rows};
             rt->sink.take(rt->sink.user, &stamp, record_of_row(pipeline, rt->ev));
         }
         count_rows(pipeline, 1);

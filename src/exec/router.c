@@ -88,7 +88,8 @@ static void look_up(Router *router, const Dispatch *dispatch, uint32_t row) {
         uint64_t hash = equality_hash(ev, keys.items[i]);
         TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
             const Branch *branch = slot->item;
-            if (compare(ev, EQUAL, cell, &branch->condition->arguments[1]->constant) == TRUTH_TRUE) {
+            if (compare(ev, EQUAL, cell, &branch->condition->arguments[1]->constant) ==
+                TRUTH_TRUE) {
                 row_set_put(rows_at(router, branch), row);
             }
         }

@@ -1,5 +1,5 @@
-#include "exec/parallel/journal.h"
 #include "exec/operators/match.h"
+#include "exec/parallel/journal.h"
 #include "exec/parallel/shards.h"
 
 static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
@@ -22,18 +22,26 @@ static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     rt->partitioners = NEW_ARRAY(cx, Partitioner, plan->partitions.count);
     for (uint32_t i = 0; i < plan->partitions.count; i++) {
         const Exprs *key = plan->partitions.items[i];
-        rt->partitioners[i] = (Partitioner){.keys = keys_make(key->count), .key_exprs = key, .values = NEW_ARRAY(cx, Value, key->count)};
+        rt->partitioners[i] = (Partitioner){.keys = keys_make(key->count),
+                                            .key_exprs = key,
+                                            .values = NEW_ARRAY(cx, Value, key->count)};
     }
     rt->pipelines = NEW_ARRAY(cx, Pipeline, program->rules.count);
     for (uint32_t i = 0; i < program->rules.count; i++) {
-        rt->pipelines[i] = (Pipeline){rt, &program->rules.items[i], i, cx, &rt->partitioners[plan->rules[i].partition], .latest = TIME_MIN};
+        rt->pipelines[i] = (Pipeline){rt,
+                                      &program->rules.items[i],
+                                      i,
+                                      cx,
+                                      &rt->partitioners[plan->rules[i].partition],
+                                      .latest = TIME_MIN};
     }
     hits_begin(cx, &rt->input_hits);
     return rt;
 }
 
 void runtime_find_readers(Runtime *rt) {
-    for (Pipeline *reader = rt->pipelines; reader < rt->pipelines + rt->program->rules.count; reader++) {
+    for (Pipeline *reader = rt->pipelines; reader < rt->pipelines + rt->program->rules.count;
+         reader++) {
         reader->is_read_here = reader->is_read_by_main = false;
         EACH (stream, reader->rule->sources) {
             uint32_t maker = rt->program->streams.items[*stream].rule;
@@ -56,7 +64,9 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
 }
 
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal) {
-    Runtime *rt = create_bare(ev, main->plan, (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX});
+    Runtime *rt = create_bare(
+        ev, main->plan,
+        (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX});
     rt->journal = journal;
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {
         rt->pipelines[i].is_elsewhere = !main->pipelines[i].is_elsewhere;
@@ -76,7 +86,8 @@ Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journ
 ALWAYS_INLINE void run_stages(Pipeline *pipeline, const Event *event) {
     if (pipeline->done_stages > 0) {
         uint32_t count = pipeline->rule->slot_count;
-        const Value *slots = pipeline->batch_slots + (event->head - pipeline->rt->router.vectors->batch->heads) * count;
+        const Value *slots = pipeline->batch_slots +
+                             (event->head - pipeline->rt->router.vectors->batch->heads) * count;
         for (uint32_t i = 0; i < count; i++) {
             pipeline->slots[i] = slots[i];
         }
@@ -84,7 +95,8 @@ ALWAYS_INLINE void run_stages(Pipeline *pipeline, const Event *event) {
     pipeline_run_from(pipeline, event, pipeline->done_stages);
 }
 
-ALWAYS_INLINE void push_to_state(Pipeline *pipeline, State *state, const Event *event, StepMask steps) {
+ALWAYS_INLINE void push_to_state(Pipeline *pipeline, State *state, const Event *event,
+                                 StepMask steps) {
     pipeline_enter(pipeline);
     if (pipeline->matcher) {
         fill_columns(pipeline, event, steps, 0);
@@ -155,8 +167,8 @@ static void fetch_key_slots(const Runtime *rt, const Batch *batch) {
             if (pipeline->key_field == FIELD_RECORD || keys->count < MIN_KEYS_FETCHED) {
                 return;
             }
-            table_fetch(keys,
-                        identity_hash(batch_column(batch, pipeline->key_field)[row], rt->cx->hash_seed));
+            table_fetch(keys, identity_hash(batch_column(batch, pipeline->key_field)[row],
+                                            rt->cx->hash_seed));
         }
     }
 }
@@ -181,7 +193,9 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
             if (UNLIKELY(hit.rule != rule)) {
                 rule = hit.rule;
                 pipeline = &rt->pipelines[rule];
-                column = pipeline->key_field != FIELD_RECORD && needs_state(pipeline) ? batch_column(batch, pipeline->key_field) : NULL;
+                column = pipeline->key_field != FIELD_RECORD && needs_state(pipeline)
+                             ? batch_column(batch, pipeline->key_field)
+                             : NULL;
                 keys = pipeline->partitioner->keys.table;
             }
             arrived->row = row;

@@ -55,7 +55,8 @@ void runtime_weigh(Runtime *rt) {
         EACH (part, rt->parts) {
             const Pipeline *pipeline = &(*part)->pipelines[i];
             size_t used = pipeline->state_size > 0 ? pipeline->cx->used : 0;
-            *bytes += used - MIN(used, pipeline->bytes_when_open) + pipeline->totals.keys * sizeof(Key);
+            *bytes +=
+                used - MIN(used, pipeline->bytes_when_open) + pipeline->totals.keys * sizeof(Key);
         }
     }
 }
@@ -63,7 +64,8 @@ void runtime_weigh(Runtime *rt) {
 static const Pipeline *largest_pipeline(Runtime *rt) {
     const Pipeline *largest = rt->pipelines;
     runtime_weigh(rt);
-    for (const Pipeline *pipeline = largest; pipeline < rt->pipelines + rt->program->rules.count; pipeline++) {
+    for (const Pipeline *pipeline = largest; pipeline < rt->pipelines + rt->program->rules.count;
+         pipeline++) {
         largest = pipeline->totals.bytes > largest->totals.bytes ? pipeline : largest;
     }
     return largest;

@@ -14,7 +14,8 @@ typedef struct Evaluator {
     StoredEvent *const *bound; /* by reference, while a conjunct is tested; else null */
     uint32_t bound_count, bound_width;
 
-    Context *cx; /* for the state of the rule at hand; what is the evaluator's own is in its arena's */
+    Context
+        *cx; /* for the state of the rule at hand; what is the evaluator's own is in its arena's */
     const Program *program;
     Arena arena;
     Buffer scratch;

@@ -13,8 +13,8 @@
 uint32_t *key_places_of(Context *cx, const Program *program, uint32_t field);
 
 typedef struct ShardPlan {
-    uint32_t field;   /* FIELD_RECORD if rows are dealt out as they come */
-    uint32_t *places; /* as above, and NOT_FOUND for each rule that stays on the main thread */
+    uint32_t field;      /* FIELD_RECORD if rows are dealt out as they come */
+    uint32_t *places;    /* as above, and NOT_FOUND for each rule that stays on the main thread */
     uint32_t rule_count; /* of the others */
 } ShardPlan;
 

@@ -41,8 +41,9 @@ static uint32_t count_batch_stages(const Program *program, const Rule *rule) {
     uint32_t count = 0;
     EACH (stage, rule->stages) {
         bool is_stateless = stage->kind == STAGE_WHERE || stage->kind == STAGE_SET;
-        if (!(is_stateless ? expr_can_run_ahead(stage->expr)
-                           : stage->kind == STAGE_SLIDING && can_slide_ahead(rule, stage->sliding))) {
+        if (!(is_stateless
+                  ? expr_can_run_ahead(stage->expr)
+                  : stage->kind == STAGE_SLIDING && can_slide_ahead(rule, stage->sliding))) {
             break;
         }
         count++;
@@ -58,7 +59,9 @@ const Plan *plan_create(Evaluator *ev) {
     plan->rules = NEW_ARRAY(ev->cx, RulePlan, program->rules.count);
     for (uint32_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = &program->rules.items[i];
-        plan->rules[i] = (RulePlan){rule->pattern ? plan_pattern(ev->cx, rule->pattern) : NULL, partition_for(ev->cx, plan, &rule->key), count_batch_stages(program, rule)};
+        plan->rules[i] =
+            (RulePlan){rule->pattern ? plan_pattern(ev->cx, rule->pattern) : NULL,
+                       partition_for(ev->cx, plan, &rule->key), count_batch_stages(program, rule)};
     }
     return plan;
 }

@@ -1,5 +1,5 @@
-/* The planner: what is worked out once from a program so that it runs fast. Nothing in a plan changes
- * a row or a saved state, and nothing changes a plan, so all threads share it. */
+/* The planner: what is worked out once from a program so that it runs fast. Nothing in a plan
+ * changes a row or a saved state, and nothing changes a plan, so all threads share it. */
 #ifndef PLANNER_PLAN_H
 #define PLANNER_PLAN_H
 

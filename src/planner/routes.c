@@ -26,7 +26,8 @@ static uint32_t search_needed(const RoutePlanner *p, const Expr *condition, Inde
         ARRAY_PUSH(p->ev->cx, *needles, test->needles.items[i]);
     }
     uint32_t search = test ? test->search : NOT_FOUND;
-    for (uint32_t i = 0; condition->kind == EXPR_AND && search == NOT_FOUND && i < condition->count; i++) {
+    for (uint32_t i = 0; condition->kind == EXPR_AND && search == NOT_FOUND && i < condition->count;
+         i++) {
         uint32_t count = needles->count;
         search = search_needed(p, condition->arguments[i], needles);
         if (search == NOT_FOUND) {
@@ -53,7 +54,8 @@ static Branch *branch_for(RoutePlanner *p, Branch *parent, const Expr *condition
         }
     }
     Branch *branch = NEW(cx, Branch);
-    *branch = (Branch){.condition = condition, .parent = parent, .number = p->routes.branch_count++};
+    *branch =
+        (Branch){.condition = condition, .parent = parent, .number = p->routes.branch_count++};
     ARRAY_PUSH(cx, parent->branches, branch);
     table_insert(cx, &p->children, hash, branch);
     return branch;
@@ -62,7 +64,8 @@ static Branch *branch_for(RoutePlanner *p, Branch *parent, const Expr *condition
 /* Those that an index serves come first. They can give no failure, and the rest keep their order,
  * so that one still guards the next. */
 static int rank_of(const RoutePlanner *p, const Expr *condition) {
-    bool is_plain_test = text_test_of(p->texts, condition) && !(condition->traits & (MAY_FAIL | IS_HOSTS)) &&
+    bool is_plain_test = text_test_of(p->texts, condition) &&
+                         !(condition->traits & (MAY_FAIL | IS_HOSTS)) &&
                          !expr_has(condition, EXPR_ARITHMETIC);
     return tests_equality(condition) ? 0 : is_plain_test ? 1 : 2;
 }
@@ -73,7 +76,8 @@ static void add_target(RoutePlanner *p, const Indexes *streams, const Exprs *con
         Branch *branch = &p->routes.roots[*stream];
         for (int rank = 0; rank <= 2; rank++) {
             EACH (condition, *conditions) {
-                branch = rank_of(p, *condition) == rank ? branch_for(p, branch, *condition) : branch;
+                branch =
+                    rank_of(p, *condition) == rank ? branch_for(p, branch, *condition) : branch;
             }
         }
         if (branch->targets.count > 0 && ARRAY_LAST(branch->targets).rule == target.rule) {
@@ -97,7 +101,8 @@ static void add_rule(RoutePlanner *p, const Rule *rule, uint32_t number) {
 }
 
 static void add_to_outline(RoutePlanner *p, Branch *outline, const Branch *branch) {
-    outline->wants_all |= branch->targets.count > 0 || branch->dispatches.count > 0 || branch->gates.count > 0;
+    outline->wants_all |=
+        branch->targets.count > 0 || branch->dispatches.count > 0 || branch->gates.count > 0;
     for (uint32_t i = 0; i < branch->branches.count && !outline->wants_all; i++) {
         const Branch *child = branch->branches.items[i];
         add_to_outline(p, branch_for(p, outline, child->condition), child);
@@ -111,7 +116,8 @@ static void index_dispatch(RoutePlanner *p, Dispatch *dispatch) {
         const Value *constant = &(*branch)->condition->arguments[1]->constant;
         Value keys = equality_keys(p->ev, constant);
         for (uint32_t i = 0; i < keys.length; i++) {
-            table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, keys.items[i]), *branch);
+            table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, keys.items[i]),
+                         *branch);
         }
         dispatch->number = value_is_number(*constant) ? constant : dispatch->number;
         add_to_outline(p, dispatch->outline, *branch);
@@ -143,10 +149,11 @@ static void place_branch(RoutePlanner *p, Branch *parent, Branch *branch) {
     Indexes needles = {0};
     uint32_t search = search_needed(p, branch->condition, &needles);
     TextGate *gate = search == NOT_FOUND ? NULL : gate_for(cx, parent, search);
-    Branches *among = gate ? &gate->branches
-                      : tests_equality(branch->condition)
-                          ? &dispatch_for(cx, parent, branch->condition->arguments[0]->field)->branches
-                          : &parent->branches;
+    Branches *among =
+        gate ? &gate->branches
+        : tests_equality(branch->condition)
+            ? &dispatch_for(cx, parent, branch->condition->arguments[0]->field)->branches
+            : &parent->branches;
     ARRAY_PUSH(cx, *among, branch);
     for (uint32_t i = 0; gate && i < needles.count; i++) {
         table_insert(cx, &gate->by_needle, hash_of_needle(needles.items[i]), branch);

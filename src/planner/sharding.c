@@ -60,7 +60,8 @@ static bool suits_shard(const Program *program, const Rule *rule) {
 static bool has_sources_at_hand(const Program *program, const Rule *rule, const uint32_t *places) {
     EACH (stream, rule->sources) {
         uint32_t maker = program->streams.items[*stream].rule;
-        if (maker != NO_RULE && (places[maker] == NOT_FOUND || !program->rules.items[maker].makes_views)) {
+        if (maker != NO_RULE &&
+            (places[maker] == NOT_FOUND || !program->rules.items[maker].makes_views)) {
             return false;
         }
     }
@@ -71,7 +72,8 @@ static ShardPlan plan_by(Context *cx, const Program *program, const bool *pinned
     ShardPlan plan = {field, key_places_of(cx, program, field), 0};
     for (uint32_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = &program->rules.items[i];
-        if (pinned[i] || !suits_shard(program, rule) || !has_sources_at_hand(program, rule, plan.places)) {
+        if (pinned[i] || !suits_shard(program, rule) ||
+            !has_sources_at_hand(program, rule, plan.places)) {
             plan.places[i] = NOT_FOUND;
         }
         plan.rule_count += plan.places[i] != NOT_FOUND;

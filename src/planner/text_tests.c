@@ -22,7 +22,8 @@ static Text longest_literal(Text pattern) {
         while (end < pattern.length && pattern.bytes[end] != '%' && pattern.bytes[end] != '_') {
             end++;
         }
-        longest = end - start > longest.length ? (Text){pattern.bytes + start, end - start} : longest;
+        longest =
+            end - start > longest.length ? (Text){pattern.bytes + start, end - start} : longest;
     }
     return longest;
 }
@@ -39,7 +40,8 @@ static Value patterns_of(const Expr *test) {
 
 /* Null unless it is a test that needs some text to be in an event's value. */
 static const Expr *subject_of(const Expr *expr) {
-    if (!(has_wildcards(expr) || calls(expr, "contains") || calls(expr, "starts_with") || calls(expr, "ends_with")) ||
+    if (!(has_wildcards(expr) || calls(expr, "contains") || calls(expr, "starts_with") ||
+          calls(expr, "ends_with")) ||
         expr->arguments[1]->kind != EXPR_CONSTANT) {
         return NULL;
     }
@@ -50,10 +52,12 @@ static const Expr *subject_of(const Expr *expr) {
     }
     const Expr *subject = expr->arguments[0];
     subject = calls(subject, "lower") ? subject->arguments[0] : subject;
-    return has_needles && !(subject->kinds & (EXPR_BIT(EXPR_SLOT) | EXPR_BIT(EXPR_BOUND))) ? subject : NULL;
+    return has_needles && !(subject->kinds & (EXPR_BIT(EXPR_SLOT) | EXPR_BIT(EXPR_BOUND))) ? subject
+                                                                                           : NULL;
 }
 
-static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Expr *expr, size_t longest) {
+static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Expr *expr,
+                     size_t longest) {
     TextTest *test = &index->tests[expr->number];
     test->search = number;
     Value patterns = patterns_of(expr);
@@ -92,7 +96,8 @@ TextIndex index_text_tests(Evaluator *ev) {
             searches[subject->number] = index.searches.count;
         }
         size_t share = MAX_BYTES_OF_NEEDLES / counts[subject->number];
-        add_test(ev, &index, searches[subject->number] - 1, *expr, MAX(MIN_NEEDLE_BYTES, MIN(share, MAX_NEEDLE_BYTES)));
+        add_test(ev, &index, searches[subject->number] - 1, *expr,
+                 MAX(MIN_NEEDLE_BYTES, MIN(share, MAX_NEEDLE_BYTES)));
     }
     EACH (search, index.searches) {
         search->automaton = aho_corasick_create(ev->cx, &search->needles);

@@ -69,7 +69,8 @@ static int64_t last_reached(const Hopping *hopping, Time time, Time into) {
     int64_t window =
         floor_divide(time_back(time_plus(reading, -hopping->origin), into), hopping->slide);
     /* After the clocks have gone back, they have already shown more than they do. */
-    while (hopping->zone && instant_into(hopping, window + 1, into) <= MIN(time, TIME_NEVER - DAY)) {
+    while (hopping->zone &&
+           instant_into(hopping, window + 1, into) <= MIN(time, TIME_NEVER - DAY)) {
         window++;
     }
     return window;
@@ -84,7 +85,8 @@ int64_t hopping_last_started(const Hopping *hopping, Time time) {
 }
 
 static Hopping of_version_1(const Hopping *hopping) {
-    return hopping_make(hopping->within, hopping->slide, hopping->zone);
+    bool is_days = hopping->within % DAY == 0 && hopping->slide % DAY == 0;
+    return (Hopping){hopping->within, hopping->slide, 0, is_days ? hopping->zone : NULL};
 }
 
 HoppingCursor hopping_cursor_at(const Hopping *hopping, Time time) {

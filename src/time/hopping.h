@@ -41,7 +41,8 @@ typedef struct HoppingCursor {
     int64_t window;
     Time end;
     /* Version 1 of the checkpoints counted from 1970, and used the zone only for whole days. This
-     * many windows, the current one among them, were open in such a one and finish as they began. */
+     * many windows, the current one among them, were open in such a one and finish as they began.
+     */
     int64_t inherited;
 } HoppingCursor;
 
@@ -58,10 +59,5 @@ Time hopping_cursor_next_start(const Hopping *hopping, const HoppingCursor *curs
 /* For an open window that was loaded from version 1. `newest` is the time of its last event, or
  * TIME_MIN if it has none. */
 void hopping_cursor_inherit(const Hopping *hopping, HoppingCursor *cursor, Time newest);
-
-/* The windows of version 1. */
-static inline Hopping hopping_make(Time within, Time slide, const Zone *zone) {
-    return (Hopping){within, slide, 0, within % DAY == 0 && slide % DAY == 0 ? zone : NULL};
-}
 
 #endif

@@ -71,7 +71,7 @@ static void describe(Ensue *engine, const Arguments *arguments) {
     out->length = 0;
     bool may_burst = false;
     EACH (rule, engine->program.rules) {
-        may_burst |= rule->pattern && rule->pattern->policy >= POLICY_ALL;
+        may_burst |= rule->pattern && pattern_selects_many(rule->pattern);
         EACH (stage, rule->stages) {
             may_burst |= stage->group && stage->group->fills;
         }

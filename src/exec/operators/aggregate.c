@@ -25,7 +25,8 @@ static void set_timer(Operator *op) {
     const Group *group = own_state(op);
     if (group->is_open && group_window_end(group) != TIME_NEVER) {
         state_add_timer(pipeline, pipeline->state,
-                        (Timer){group_window_end(group), PHASE_CLOSE, (uint16_t)op->number, pipeline->number, group->oldest, pipeline->state});
+                        (Timer){group_window_end(group), PHASE_CLOSE, (uint16_t)op->number,
+                                pipeline->number, group->oldest, pipeline->state});
     }
 }
 
@@ -37,7 +38,9 @@ void aggregate_emit(Operator *op, Time time, Time window) {
     }
     pipeline->slots[plan->window_slot] = value_time(window);
     EventHead head = {time, 0, pipeline->rule->stream, NO_SOURCE};
-    Event event = {.head = &head, .order = next_order(pipeline->rt), .ends_window = plan->within || plan->follows_trends};
+    Event event = {.head = &head,
+                   .order = next_order(pipeline->rt),
+                   .ends_window = plan->within || plan->follows_trends};
     pipeline_run_from(pipeline, &event, op->number + 1);
 }
 
@@ -136,7 +139,8 @@ static bool is_open(const Operator *op, State *state, uint64_t *oldest) {
 }
 
 bool pipeline_has_session(const Pipeline *pipeline, State *state, uint64_t *oldest) {
-    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end; op++) {
+    for (const Operator *op = pipeline->operators;
+         op < pipeline->operators + pipeline->stateful_end; op++) {
         if (lasts_as_long_as_key(op->stage)) {
             return is_open(op, state, oldest);
         }
@@ -177,4 +181,5 @@ static void close(const Operator *op, void *state) {
     group_destroy(shape_of(op), state);
 }
 
-const OperatorKind aggregate_operator = {"aggregate", 1, open, push, NULL, expect, take_timer, hold, forget, finish, serialize, close};
+const OperatorKind aggregate_operator = {"aggregate", 1,    open,   push,   NULL,      expect,
+                                         take_timer,  hold, forget, finish, serialize, close};

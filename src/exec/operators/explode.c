@@ -19,7 +19,8 @@ static bool push_count(Operator *op, const Event *event) {
     (void)event;
     Pipeline *pipeline = op->pipeline;
     uint64_t count = (uint64_t)evaluate(pipeline->rt->ev, op->stage->expr).integer;
-    count_rows(pipeline, MIN(count, pipeline->rule->is_printed ? pipeline->rt->sink.limit : UINT64_MAX));
+    count_rows(pipeline,
+               MIN(count, pipeline->rule->is_printed ? pipeline->rt->sink.limit : UINT64_MAX));
     return false;
 }
 

@@ -9,10 +9,11 @@ inline __attribute__((always_inline)) Event match_row(const Pipeline *pipeline,
                                                       Arena *arena, EventHead *head) {
     const Pattern *pattern = pipeline->rule->pattern;
     EACH (export, pattern->exports) {
-        slots[export->slot] = candidate_export(candidate, pattern, export, pipeline->window_start, arena);
+        slots[export->slot] =
+            candidate_export(candidate, pattern, export, pipeline->window_start, arena);
     }
-    *head = (EventHead){pattern->slide ? pipeline->window_end : pipeline->rt->now.time, candidate->last->line,
-                        pipeline->rule->stream, candidate->last->source};
+    *head = (EventHead){pattern->slide ? pipeline->window_end : pipeline->rt->now.time,
+                        candidate->last->line, pipeline->rule->stream, candidate->last->source};
     return (Event){.head = head, .ends_window = pattern->slide != 0};
 }
 
@@ -55,7 +56,11 @@ static size_t open(Operator *op) {
     Pipeline *pipeline = op->pipeline;
     const Rule *rule = pipeline->rule;
     pipeline->match = op;
-    pipeline->matcher = rule->pattern->slide ? trend_rule_create(pipeline) : matcher_open(pipeline->rt->ev, pipeline->rt->plan->rules[pipeline->number].pattern, rule->name);
+    pipeline->matcher =
+        rule->pattern->slide
+            ? trend_rule_create(pipeline)
+            : matcher_open(pipeline->rt->ev, pipeline->rt->plan->rules[pipeline->number].pattern,
+                           rule->name);
     pipeline->matcher->report = take_candidate;
     pipeline->matcher->listener = pipeline;
     pipeline->columns = NEW_ARRAY(pipeline->cx, Value, rule->pattern->columns.count);
@@ -66,7 +71,8 @@ static size_t open(Operator *op) {
 static void expect(Operator *op, const RowSet *rows) {
     const Pipeline *pipeline = op->pipeline;
     EACH (column, pipeline->rule->pattern->columns) {
-        if (column->steps & pipeline->expected_steps && pipeline->expected_steps & pipeline->matcher->opening_steps) {
+        if (column->steps & pipeline->expected_steps &&
+            pipeline->expected_steps & pipeline->matcher->opening_steps) {
             pipeline_expect(pipeline, column->expr, rows);
         }
     }
@@ -113,7 +119,9 @@ static void load_by_replay(Pipeline *pipeline, void *state, Snapshot *s) {
     saver->kind->serialize(saver, old, s);
     if (!matcher_replay(saver, old, pipeline->matcher, state, &pipeline->state->due)) {
         pipeline->state->due = NOTHING_DUE;
-        notify(pipeline->cx, "warning: a partial match of %s is lost, since the rule now runs in another way", SHOWN(pipeline->rule->name));
+        notify(pipeline->cx,
+               "warning: a partial match of %s is lost, since the rule now runs in another way",
+               SHOWN(pipeline->rule->name));
     }
     memory_free(pipeline->cx, old, saver->state_size);
 }
@@ -132,7 +140,15 @@ static void close(const Operator *op, void *state) {
 }
 
 /* Its push is `arrive`, which also takes the steps that the event fits. */
-const OperatorKind match_operator = {"match", 1, open, .expect = expect, .timer = take_timer, .forget = forget, .finish = finish, .serialize = serialize, .close = close};
+const OperatorKind match_operator = {"match",
+                                     1,
+                                     open,
+                                     .expect = expect,
+                                     .timer = take_timer,
+                                     .forget = forget,
+                                     .finish = finish,
+                                     .serialize = serialize,
+                                     .close = close};
 
 /* The views that have one key arrive as one event, and the first view that fits a step has it. */
 void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count) {

@@ -18,14 +18,16 @@ Matcher *trend_rule_create(Pipeline *pipeline);
 uint64_t list_in_parallel(Pipeline *pipeline, const Listing *listing);
 
 /* Works out the columns that `steps` need and `known` do not. */
-ALWAYS_INLINE void fill_columns(Pipeline *pipeline, const Event *event, StepMask steps, StepMask known) {
+ALWAYS_INLINE void fill_columns(Pipeline *pipeline, const Event *event, StepMask steps,
+                                StepMask known) {
     Evaluator *ev = pipeline->rt->ev;
     const Pattern *pattern = pipeline->rule->pattern;
     ev->event = event;
     for (uint32_t i = 0; i < pattern->columns.count; i++) {
         const Column *column = &pattern->columns.items[i];
         if (!(column->steps & known)) {
-            pipeline->columns[i] = column->steps & steps ? pipeline_value(pipeline, column->expr) : value_null();
+            pipeline->columns[i] =
+                column->steps & steps ? pipeline_value(pipeline, column->expr) : value_null();
         }
     }
 }
@@ -34,7 +36,8 @@ ALWAYS_INLINE void arrive(Pipeline *pipeline, State *state, const Event *event, 
     pipeline->state = state;
     if (LIKELY(steps) || pattern_is_contiguous(pipeline->rule->pattern)) {
         Arrival arrival = {event->head, event->order, steps, pipeline->columns, event->ends_window};
-        state->due = pipeline->matcher->kind->push(pipeline->matcher, matcher_state(pipeline, state), &arrival);
+        state->due = pipeline->matcher->kind->push(pipeline->matcher,
+                                                   matcher_state(pipeline, state), &arrival);
     }
     state_settle(pipeline, state, event);
 }

@@ -20,7 +20,8 @@ typedef struct OperatorKind {
     size_t (*open)(Operator *op);
     /* The evaluator is set to the row. Returns whether it goes on to the next operator. */
     bool (*push)(Operator *op, const Event *event);
-    /* Does the same for rows of the input batch, ahead of the clock, and leaves those that go on. */
+    /* Does the same for rows of the input batch, ahead of the clock, and leaves those that go on.
+     */
     void (*push_batch)(Operator *op, RowSet *rows);
     /* The rows are about to be pushed, so it can have their expressions evaluated together. */
     void (*expect)(Operator *op, const RowSet *rows);
@@ -39,10 +40,10 @@ typedef struct OperatorKind {
 struct Operator {
     const OperatorKind *kind;
     struct Pipeline *pipeline;
-    const Stage *stage; /* null for a pattern's */
-    uint32_t number;    /* of that stage */
+    const Stage *stage;          /* null for a pattern's */
+    uint32_t number;             /* of that stage */
     uint32_t offset, state_size; /* in a key's state */
-    void *own;          /* the kind's, for all keys */
+    void *own;                   /* the kind's, for all keys */
 };
 
 extern const OperatorKind match_operator, filter_operator, project_operator, when_operator,

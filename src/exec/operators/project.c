@@ -20,4 +20,5 @@ static void expect(Operator *op, const RowSet *rows) {
     pipeline_expect(op->pipeline, op->stage->expr, rows);
 }
 
-const OperatorKind project_operator = {"project", 1, .push = push, .push_batch = push_batch, .expect = expect};
+const OperatorKind project_operator = {"project", 1, .push = push, .push_batch = push_batch,
+                                       .expect = expect};

@@ -14,8 +14,10 @@ typedef struct Sliding {
 static size_t open(Operator *op) {
     const SlidingPlan *plan = op->stage->sliding;
     Sliding *sliding = op->own = NEW(op->pipeline->cx, Sliding);
-    sliding->shape = series_shape(op->pipeline->rt->ev, &plan->series, plan->size.measure != MEASURE_ALL);
-    sliding->hold = plan->size.measure == MEASURE_TIME && (plan->offset.measure == MEASURE_TIME || plan->offset.amount == 0)
+    sliding->shape =
+        series_shape(op->pipeline->rt->ev, &plan->series, plan->size.measure != MEASURE_ALL);
+    sliding->hold = plan->size.measure == MEASURE_TIME &&
+                            (plan->offset.measure == MEASURE_TIME || plan->offset.amount == 0)
                         ? time_plus(plan->size.amount, plan->offset.amount)
                         : TIME_NEVER;
     return sliding->shape.state_size;
@@ -28,7 +30,10 @@ static Time hold_after(const Sliding *sliding, Time newest) {
 static Time hold(const Operator *op, const void *state) {
     const Sliding *sliding = op->own;
     const Series *series = state;
-    return series->appended > 0 ? hold_after(sliding, series_row(&sliding->shape, series, series->appended - 1)->time) : TIME_MIN;
+    return series->appended > 0
+               ? hold_after(sliding,
+                            series_row(&sliding->shape, series, series->appended - 1)->time)
+               : TIME_MIN;
 }
 
 static void close(const Operator *op, void *state) {
@@ -48,7 +53,8 @@ ALWAYS_INLINE void slide(const Operator *op, State *state, Value value, Time tim
 
 static bool push(Operator *op, const Event *event) {
     Pipeline *pipeline = op->pipeline;
-    slide(op, pipeline->state, pipeline_value(pipeline, op->stage->sliding->series.input), event->head->time, pipeline->slots);
+    slide(op, pipeline->state, pipeline_value(pipeline, op->stage->sliding->series.input),
+          event->head->time, pipeline->slots);
     return true;
 }
 
@@ -98,4 +104,6 @@ static void serialize(const Operator *op, void *state, Snapshot *s) {
     series_serialize(&((const Sliding *)op->own)->shape, state, s);
 }
 
-const OperatorKind sliding_operator = {"sliding", 1, open, push, push_batch, expect, .hold = hold, .serialize = serialize, .close = close};
+const OperatorKind sliding_operator = {"sliding",     1,      open,         push,
+                                       push_batch,    expect, .hold = hold, .serialize = serialize,
+                                       .close = close};

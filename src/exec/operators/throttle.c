@@ -39,4 +39,5 @@ static void close(const Operator *op, void *state) {
     ((Throttle *)state)->has_kept = false;
 }
 
-const OperatorKind throttle_operator = {"throttle", 1, open, push, .hold = hold, .serialize = serialize, .close = close};
+const OperatorKind throttle_operator = {
+    "throttle", 1, open, push, .hold = hold, .serialize = serialize, .close = close};

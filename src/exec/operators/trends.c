@@ -20,7 +20,8 @@ static void close_window(void *listener) {
     for (uint32_t i = 0; i < pipeline->rule->stages.count; i++) {
         const GroupPlan *group = pipeline->rule->stages.items[i].group;
         if (group && group->follows_trends) {
-            aggregate_close_if_open(&pipeline->operators[i], pipeline->window_end, pipeline->window_start);
+            aggregate_close_if_open(&pipeline->operators[i], pipeline->window_end,
+                                    pipeline->window_start);
         }
     }
 }
@@ -48,7 +49,8 @@ static void announce(Pipeline *pipeline, TrendWindow *window) {
                           : arena_format(&ev->arena, "about %.1s.%.2se%zu", count.bytes,
                                          count.bytes + 1, count.length - 1),
         SHOWN(as_text(ev, value_time(pipeline->window_start))),
-        pipeline->keeps_each_row && !pipeline->rt->program->streams.items[pipeline->rule->stream].is_read
+        pipeline->keeps_each_row &&
+                !pipeline->rt->program->streams.items[pipeline->rule->stream].is_read
             ? "--count or AGGREGATE count(*) counts them at once"
             : "its stages or the rules that read it need each one; without those, --count counts "
               "them at once");
@@ -57,11 +59,11 @@ static void announce(Pipeline *pipeline, TrendWindow *window) {
 /* Only the same pattern, with the same columns, in the same version, can list a graph. */
 static uint64_t signature_of_graph(const Pipeline *pipeline) {
     const Runtime *rt = pipeline->rt;
-    uint64_t signature =
-        hash_long_text(text_of(ENSUE_VERSION), signature_of_rule(rt->cx, rt->program, pipeline->rule, NULL));
+    uint64_t signature = hash_long_text(
+        text_of(ENSUE_VERSION), signature_of_rule(rt->cx, rt->program, pipeline->rule, NULL));
     for (uint32_t i = 0; i < pipeline->rule->pattern->columns.count; i++) {
-        signature =
-            hash_word(signature_of_column(rt->cx, rt->program, pipeline->rule->pattern, i), signature);
+        signature = hash_word(signature_of_column(rt->cx, rt->program, pipeline->rule->pattern, i),
+                              signature);
     }
     return signature;
 }
@@ -103,12 +105,14 @@ void runtime_list_graph(Runtime *rt, Text graph, uint64_t first, uint64_t count)
     Snapshot s = snapshot_for_loading(rt->cx, text_after(graph, sizeof(uint64_t)));
     uint64_t number = (uint64_t)snapshot_number(&s, 0);
     Pipeline *pipeline = number < rt->program->rules.count ? &rt->pipelines[number] : NULL;
-    if (!pipeline || !pipeline->has_slide || (uint64_t)snapshot_number(&s, 0) != signature_of_graph(pipeline)) {
+    if (!pipeline || !pipeline->has_slide ||
+        (uint64_t)snapshot_number(&s, 0) != signature_of_graph(pipeline)) {
         fail(rt->cx, FAILURE_USAGE,
              "the graph is of other rules, or from another version of ensue");
     }
     serialize_window(pipeline, &s);
-    const Listing *listing = listing_load(slide_window(pipeline->matcher), rt->sink.piece_budget, &s);
+    const Listing *listing =
+        listing_load(slide_window(pipeline->matcher), rt->sink.piece_budget, &s);
     first = MIN(first, listing_total(listing));
     rt->now = (Stamp){.time = pipeline->window_end, .phase = PHASE_CLOSE};
     listing_run(listing, rt->cx, first, MIN(count, listing_total(listing) - first),
@@ -125,13 +129,14 @@ static void list_trends(Pipeline *pipeline, TrendWindow *window) {
         }
         return;
     }
-    bool stops_early =
-        pipeline->rule->is_printed && pipeline->keeps_each_row && rt->sink.limit <= MAX_LISTED_UNANNOUNCED;
+    bool stops_early = pipeline->rule->is_printed && pipeline->keeps_each_row &&
+                       rt->sink.limit <= MAX_LISTED_UNANNOUNCED;
     if (listing_total(listing) > MAX_LISTED_UNANNOUNCED && !stops_early) {
         announce(pipeline, window);
     }
     uint64_t done = list_in_parallel(pipeline, listing);
-    listing_run(listing, rt->cx, done, listing_total(listing) - done, pipeline->matcher->report, pipeline);
+    listing_run(listing, rt->cx, done, listing_total(listing) - done, pipeline->matcher->report,
+                pipeline);
 }
 
 static void take_trends(void *listener, TrendWindow *window) {
@@ -164,5 +169,6 @@ Matcher *trend_rule_create(Pipeline *pipeline) {
                 later->sources.count == 1 || program->streams.items[*source].rule == NO_RULE;
         }
     }
-    return slide_open(pipeline->rt->ev, pipeline->rt->plan->rules[pipeline->number].pattern, rule->name, (SlideListener){open_window, close_window, take_trends});
+    return slide_open(pipeline->rt->ev, pipeline->rt->plan->rules[pipeline->number].pattern,
+                      rule->name, (SlideListener){open_window, close_window, take_trends});
 }

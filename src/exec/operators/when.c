@@ -37,4 +37,5 @@ static void close(const Operator *op, void *state) {
     *(bool *)state = false;
 }
 
-const OperatorKind when_operator = {"when", 1, open, push, .expect = expect, .hold = hold, .serialize = serialize, .close = close};
+const OperatorKind when_operator = {
+    "when", 1, open, push, .expect = expect, .hold = hold, .serialize = serialize, .close = close};

@@ -6,7 +6,8 @@ void journal_prepare(Pipeline *pipeline) {
         expr_collect(cx, pipeline->rule->row, EXPR_BIT(EXPR_SLOT), &pipeline->handed_slots);
     }
     for (uint32_t i = 0; pipeline->is_read_by_main && i < pipeline->rule->derived.count; i++) {
-        expr_collect(cx, pipeline->rule->derived.items[i].expr, EXPR_BIT(EXPR_SLOT), &pipeline->handed_slots);
+        expr_collect(cx, pipeline->rule->derived.items[i].expr, EXPR_BIT(EXPR_SLOT),
+                     &pipeline->handed_slots);
     }
 }
 
@@ -19,7 +20,8 @@ void journal_clear(Journal *journal) {
 
 static JournalEntry *add_entry(Runtime *shard) {
     Journal *journal = shard->journal;
-    ARRAY_PUSH(shard->cx, journal->entries, (JournalEntry){.stamp = shard->now, .journal = journal});
+    ARRAY_PUSH(shard->cx, journal->entries,
+               (JournalEntry){.stamp = shard->now, .journal = journal});
     journal->bytes += sizeof(JournalEntry);
     return &ARRAY_LAST(journal->entries);
 }
@@ -44,7 +46,8 @@ void journal_add_row(Pipeline *pipeline, const Event *event) {
     if (pipeline->is_encoded) {
         entry->encoded_start = journal->encoded.length;
         rt->sink.format(rt->sink.user, &journal->encoded, &journal->heading,
-                        &(Stamp){.time = event->head->time, .rule = pipeline->number}, record_of_row(pipeline, rt->ev));
+                        &(Stamp){.time = event->head->time, .rule = pipeline->number},
+                        record_of_row(pipeline, rt->ev));
         entry->encoded_end = journal->encoded.length;
         journal->bytes += entry->encoded_end - entry->encoded_start;
     }
@@ -87,8 +90,8 @@ static JournalEntry *take_earliest(const Runtime *rt, bool is_at_end) {
     for (uint32_t i = 1; i < rt->parts.count; i++) {
         Journal *journal = rt->parts.items[i]->journal;
         JournalEntry *next = journal->merged < journal->entries.count
-                          ? &journal->entries.items[journal->merged]
-                          : NULL;
+                                 ? &journal->entries.items[journal->merged]
+                                 : NULL;
         if (next && (!first || stamp_precedes(&next->stamp, &first->stamp, is_at_end))) {
             earliest = journal;
             first = next;
@@ -140,7 +143,8 @@ void replay(Runtime *rt, const JournalEntry *entry) {
     rt->now = entry->stamp;
     if (pipeline->is_encoded) {
         const char *bytes = entry->journal->encoded.bytes;
-        rt->sink.write(rt->sink.user, text_between(bytes + entry->encoded_start, bytes + entry->encoded_end));
+        rt->sink.write(rt->sink.user,
+                       text_between(bytes + entry->encoded_start, bytes + entry->encoded_end));
     }
     pipeline_emit(pipeline, &event);
     arena_rewind(&ev->arena, mark);

@@ -36,7 +36,8 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     ev->event = &event;
     ev->slots = worker->slots;
     bool passes = true;
-    for (const Stage *stage = pipeline->rule->stages.items, *end = stage + pipeline->rule->stages.count;
+    for (const Stage *stage = pipeline->rule->stages.items,
+                     *end = stage + pipeline->rule->stages.count;
          passes && stage < end; stage++) {
         if (stage->kind == STAGE_SET) {
             worker->slots[stage->slot] = evaluate(ev, stage->expr);
@@ -47,7 +48,8 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     if (passes) {
         const RowSink *sink = &pipeline->rt->sink;
         sink->format(sink->user, &worker->out, &worker->heading,
-                     &(Stamp){.time = head.time, .rule = pipeline->number}, record_of_row(pipeline, ev));
+                     &(Stamp){.time = head.time, .rule = pipeline->number},
+                     record_of_row(pipeline, ev));
         worker->rows++;
     }
     ev->event = NULL;

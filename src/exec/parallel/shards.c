@@ -22,7 +22,7 @@ typedef struct Shard {
     Journal journal;
     Runtime *rt;
     /* Of the rows that it has routed. */
-    RowSet *dealt;     /* to each shard */
+    RowSet *dealt;      /* to each shard */
     RowSet with_record; /* that some shard needs whole */
     /* Of those that it has been dealt. */
     RoutedRows gathered;
@@ -114,17 +114,21 @@ static void add_shard(Shards *shards) {
     ARRAY_PUSH(rt->cx, rt->parts, shard->rt);
 }
 
-/* Readers decode on one thread, so a shard gets whole records only if it needs them for each row. */
+/* Readers decode on one thread, so a shard gets whole records only if it needs them for each row.
+ */
 static void hand_over(Shards *shards, Pipeline *pipeline) {
     const Rule *rule = pipeline->rule;
     bool prints_record = expr_has(rule->row, EXPR_RECORD);
-    bool needs_record = rule_state_uses(rule, EXPR_RECORD) || (prints_record && pipeline->keeps_each_row);
+    bool needs_record =
+        rule_state_uses(rule, EXPR_RECORD) || (prints_record && pipeline->keeps_each_row);
     for (uint32_t i = 0; i < rule->derived.count; i++) {
-        needs_record |= expr_has(rule->derived.items[i].expr, EXPR_RECORD) || expr_has(rule->derived.items[i].expr, EXPR_RAW_RECORD);
+        needs_record |= expr_has(rule->derived.items[i].expr, EXPR_RECORD) ||
+                        expr_has(rule->derived.items[i].expr, EXPR_RAW_RECORD);
     }
     shards->needs_record[pipeline->number] = needs_record;
     pipeline->is_elsewhere = true;
-    pipeline->is_encoded = rule->row && pipeline->rt->sink.format && (needs_record || !prints_record);
+    pipeline->is_encoded =
+        rule->row && pipeline->rt->sink.format && (needs_record || !prints_record);
     pipeline->key_field = FIELD_RECORD;
 }
 
@@ -150,7 +154,8 @@ static void route_part(const Shards *shards, uint32_t part) {
     const Batch *batch = &shards->batch;
     uint32_t words = word_count(batch->count);
     RowSet rows = {{0}};
-    for (uint32_t word = part * words / shards->router_count; word < (part + 1) * words / shards->router_count; word++) {
+    for (uint32_t word = part * words / shards->router_count;
+         word < (part + 1) * words / shards->router_count; word++) {
         rows.words[word] = word_below(word, batch->count);
     }
     router_route(&shard->rt->router, batch, &rows);
@@ -177,7 +182,9 @@ static void route_part(const Shards *shards, uint32_t part) {
 /* A rule runs its first stages once for a batch, whoever has routed its rows. */
 static void gather(Shard *shard, RouteTarget target, RowSet rows) {
     uint32_t *place = &shard->places[target.rule];
-    if (target.steps == 0 && *place < shard->gathered.count && shard->gathered.items[*place].target.rule == target.rule && shard->gathered.items[*place].target.steps == 0) {
+    if (target.steps == 0 && *place < shard->gathered.count &&
+        shard->gathered.items[*place].target.rule == target.rule &&
+        shard->gathered.items[*place].target.steps == 0) {
         row_set_add(&shard->gathered.items[*place].rows, &rows);
     } else {
         *place = target.steps == 0 ? shard->gathered.count : *place;
@@ -194,7 +201,9 @@ static void take_routed(const Shards *shards, Runtime *rt, uint32_t part) {
         const Shard *from = shards->each[i];
         EACH (routed, from->rt->router.routed) {
             if (!rt->pipelines[routed->target.rule].is_elsewhere) {
-                gather(own, routed->target, rt == shards->main ? routed->rows : row_set_common(&routed->rows, &from->dealt[part]));
+                gather(own, routed->target,
+                       rt == shards->main ? routed->rows
+                                          : row_set_common(&routed->rows, &from->dealt[part]));
             }
         }
     }
@@ -249,7 +258,8 @@ static void run_round(Shards *shards, ShardOrder order, uint32_t count, bool is_
         }
         rt->ev->mismatch_count += shard->ev.mismatch_count;
         shard->ev.mismatch_count = 0;
-        shard->journal.ahead_count = order == ORDER_ROUTE ? shard->journal.entries.count : shard->journal.ahead_count;
+        shard->journal.ahead_count =
+            order == ORDER_ROUTE ? shard->journal.entries.count : shard->journal.ahead_count;
         journal_replay_messages(rt, &shard->journal);
     }
 }
@@ -277,7 +287,8 @@ static uint32_t route_in_parts(Shards *shards) {
 static void take_replays(Runtime *rt) {
     for (uint32_t i = rt->replays.begin; i < rt->replays.end; i++) {
         const Stamp *stamp = &rt->replays.items[i]->stamp;
-        hits_add_row(rt->cx, &rt->input_hits, stamp->rule, (uint32_t)(stamp->cause - rt->events_seen));
+        hits_add_row(rt->cx, &rt->input_hits, stamp->rule,
+                     (uint32_t)(stamp->cause - rt->events_seen));
     }
 }
 

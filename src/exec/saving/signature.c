@@ -61,7 +61,8 @@ static void sign_exprs(RuleSigner *signer, const Exprs *exprs) {
     }
 }
 
-static void sign_inputs(RuleSigner *signer, const Indexes *streams, const Exprs *filters, const Exprs *key) {
+static void sign_inputs(RuleSigner *signer, const Indexes *streams, const Exprs *filters,
+                        const Exprs *key) {
     SIGN(&signer->base, streams->count);
     EACH (stream, *streams) {
         sign_stream(&signer->base, *stream);
@@ -76,7 +77,8 @@ static void sign_windows(RuleSigner *signer, Time within, Time slide, Time origi
 }
 
 static void sign_shape(Signer *signer, const Shape *shape) {
-    SIGN(signer, shape->kind, shape->step, shape->count.least, shape->count.most, shape->parts.count);
+    SIGN(signer, shape->kind, shape->step, shape->count.least, shape->count.most,
+         shape->parts.count);
     EACH (part, shape->parts) {
         sign_shape(signer, *part);
     }
@@ -94,7 +96,8 @@ static void sign_loop(RuleSigner *signer, const Loop *loop) {
 }
 
 static void sign_pattern(RuleSigner *signer, const Pattern *pattern) {
-    SIGN(&signer->base, pattern->contiguity, pattern->selection, pattern->skipping, pattern->steps.count);
+    SIGN(&signer->base, pattern->contiguity, pattern->selection, pattern->skipping,
+         pattern->steps.count);
     sign_windows(signer, pattern->within, pattern->slide, pattern->origin);
     sign_shape(&signer->base, pattern->shape);
     EACH (step, pattern->steps) {
@@ -136,7 +139,8 @@ static void sign_stage(RuleSigner *signer, const Rule *rule, const Stage *stage)
     SIGN(&signer->base, stage->kind, stage->duration);
     sign_expr(signer, stage->expr);
     if (sliding) {
-        SIGN(&signer->base, sliding->size.measure, sliding->size.amount, sliding->offset.measure, sliding->offset.amount);
+        SIGN(&signer->base, sliding->size.measure, sliding->size.amount, sliding->offset.measure,
+             sliding->offset.amount);
         sign_series(signer, &sliding->series);
     } else if (group) {
         sign_windows(signer, group->within, group->slide, group->origin);
@@ -161,7 +165,8 @@ static void sign_zone(Signer *signer, const Zone *zone) {
     }
 }
 
-uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule, const Zone *zone) {
+uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule,
+                           const Zone *zone) {
     RuleSigner signer = {.base = signer_make(cx, program, rule->pattern, CHECKPOINT_VERSION)};
     sign_inputs(&signer, &rule->sources, &rule->filters, &rule->key);
     SIGN(&signer.base, rule->forget_after, rule->pattern != NULL);
@@ -181,7 +186,8 @@ uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule
     return signer_finish(&signer.base);
 }
 
-uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern, uint32_t column) {
+uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern,
+                             uint32_t column) {
     RuleSigner signer = {.base = signer_make(cx, program, pattern, CHECKPOINT_VERSION)};
     sign_column(&signer, column);
     return signer_finish(&signer.base);

@@ -1,7 +1,7 @@
-/* Says whether a rule is still the one whose state was saved. A signature goes by the rule's IR, with
- * names in place of numbers, so layout, comments, other rules and the plan do not count. Nor do the
- * contents of a table from load(), so that it can change under a running rule. The time zone counts
- * if the rule depends on it. */
+/* Says whether a rule is still the one whose state was saved. A signature goes by the rule's IR,
+ * with names in place of numbers, so layout, comments, other rules and the plan do not count. Nor
+ * do the contents of a table from load(), so that it can change under a running rule. The time zone
+ * counts if the rule depends on it. */
 #ifndef EXEC_SAVING_SIGNATURE_H
 #define EXEC_SAVING_SIGNATURE_H
 
@@ -10,13 +10,15 @@
 
 /* Both are stored in checkpoints, so what they are made from is part of that format. */
 uint64_t signature_of_rule(Context *cx, const Program *program, const Rule *rule, const Zone *zone);
-uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern, uint32_t column);
+uint64_t signature_of_column(Context *cx, const Program *program, const Pattern *pattern,
+                             uint32_t column);
 
 /* The name of a field; or for a path that has none, what it is made of. */
 Text signature_of_field(Arena *arena, const Program *program, uint32_t field);
 
 /* version_1.c: as checkpoints of that version have them. */
 uint64_t signature_1_of_rule(Context *cx, const Program *program, const Rule *rule);
-uint64_t signature_1_of_column(Context *cx, const Program *program, const Pattern *pattern, uint32_t column);
+uint64_t signature_1_of_column(Context *cx, const Program *program, const Pattern *pattern,
+                               uint32_t column);
 
 #endif

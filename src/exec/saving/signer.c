@@ -68,7 +68,8 @@ void sign_value(Signer *signer, Value value) {
 /* An inner query is named by its place in the file, which must not count. */
 void sign_stream(Signer *signer, uint32_t stream) {
     Text name = signer->program->stream_names.items[stream];
-    sign_text(signer, signer->program->rows_are_documents && name.bytes[0] == '(' ? text_of("") : name);
+    sign_text(signer,
+              signer->program->rows_are_documents && name.bytes[0] == '(' ? text_of("") : name);
 }
 
 bool stage_serves_readers(const Stage *stage) {

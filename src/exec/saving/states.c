@@ -21,7 +21,8 @@ static void serialize_state(Pipeline *pipeline, State *state, Snapshot *s) {
     SNAPSHOT(s, state->held_until);
     SNAPSHOT(s, state->forget_at);
     SNAPSHOT(s, state->timer);
-    for (const Operator *op = pipeline->operators; op < pipeline->operators + pipeline->operator_count; op++) {
+    for (const Operator *op = pipeline->operators;
+         op < pipeline->operators + pipeline->operator_count; op++) {
         if (op->kind->serialize) {
             op->kind->serialize(op, state_of(op, state), s);
         }
@@ -31,8 +32,8 @@ static void serialize_state(Pipeline *pipeline, State *state, Snapshot *s) {
 /* Gives them the numbers from `first` on. The caller frees the list. */
 static States list_states(const Pipeline *pipeline, Context *cx, uint32_t first) {
     States states = {0};
-    for (const TableSlot *slot = pipeline->partitioner->keys.table.slots; states.count < pipeline->totals.keys;
-         slot++) {
+    for (const TableSlot *slot = pipeline->partitioner->keys.table.slots;
+         states.count < pipeline->totals.keys; slot++) {
         State *state = slot->item ? key_state(slot->item, pipeline->number) : NULL;
         if (state) {
             state->number = first + states.count;
@@ -69,7 +70,8 @@ static State *load_state(Pipeline *pipeline, Snapshot *s) {
     }
     partitioner->hash = keys_hash(s->cx, &partitioner->keys, partitioner->values);
     partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
-    if (pipeline->state_size == 0 || (partitioner->key && key_state(partitioner->key, pipeline->number))) {
+    if (pipeline->state_size == 0 ||
+        (partitioner->key && key_state(partitioner->key, pipeline->number))) {
         snapshot_fail(s);
     }
     State *state = state_create(pipeline);
@@ -89,7 +91,8 @@ static bool serialize_columns(Pipeline *pipeline, Snapshot *s) {
     s->width = pattern ? pattern->columns.count : 0;
     uint64_t *own = NEW_ARRAY(s->cx, uint64_t, s->width);
     for (uint32_t i = 0; i < s->width; i++) {
-        own[i] = (s->version == 1 ? signature_1_of_column : signature_of_column)(s->cx, pipeline->rt->program, pattern, i);
+        own[i] = (s->version == 1 ? signature_1_of_column
+                                  : signature_of_column)(s->cx, pipeline->rt->program, pattern, i);
     }
     uint32_t found = 0;
     s->columns.count = 0;
@@ -165,7 +168,8 @@ static void serialize_pipeline(Pipeline *pipeline, SavedRule *saved, Snapshot *s
 }
 
 /* Into the rule's own scope. A state is never given to operators that did not make it. */
-static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *whole, Inheritance *inheritance) {
+static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *whole,
+                          Inheritance *inheritance) {
     Snapshot s = snapshot_for_loading(pipeline->cx, whole->rest);
     s.version = whole->version;
     s.sources = whole->sources;
@@ -183,12 +187,15 @@ static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *
 }
 
 /* By name and signature; and then by signature alone, as a rule may be renamed or renumbered. */
-static void find_successors(const Runtime *rt, SavedRules *saved, RuleFate *fates, uint32_t version) {
+static void find_successors(const Runtime *rt, SavedRules *saved, RuleFate *fates,
+                            uint32_t version) {
     const Program *program = rt->program;
     uint64_t *signatures = NEW_ARRAY(rt->cx, uint64_t, program->rules.count);
     for (uint32_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = &program->rules.items[i];
-        signatures[i] = version == 1 ? signature_1_of_rule(rt->cx, program, rule) : signature_of_rule(rt->cx, program, rule, rt->ev->time_style.zone);
+        signatures[i] = version == 1
+                            ? signature_1_of_rule(rt->cx, program, rule)
+                            : signature_of_rule(rt->cx, program, rule, rt->ev->time_style.zone);
         fates[i] = FATE_ADDED;
     }
     for (int needs_name = 1; needs_name >= 0; needs_name--) {
@@ -275,7 +282,8 @@ static void serialize_event_counts(Runtime *rt, Snapshot *s) {
         Text name = s->is_loading ? text_of("") : names->items[i];
         snapshot_text(s, &name);
         uint32_t stream = names_find(s->cx, names, name);
-        uint64_t events = (uint64_t)snapshot_number(s, s->is_loading ? 0 : (int64_t)runtime_event_count(rt, stream));
+        uint64_t events = (uint64_t)snapshot_number(
+            s, s->is_loading ? 0 : (int64_t)runtime_event_count(rt, stream));
         if (s->is_loading && stream != NOT_FOUND) {
             rt->router.event_counts[stream] = events;
         }
@@ -293,7 +301,8 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
         SavedRule rule = {.successor = NO_RULE};
         if (!s->is_loading) {
             rule = (SavedRule){program->rules.items[i].name,
-                               signature_of_rule(s->cx, program, &program->rules.items[i], rt->ev->time_style.zone),
+                               signature_of_rule(s->cx, program, &program->rules.items[i],
+                                                 rt->ev->time_style.zone),
                                .successor = i};
         }
         snapshot_text(s, &rule.name);
@@ -361,11 +370,14 @@ static StateMove move_state(Pipeline *from, State *state, Runtime *home, Snapsho
 void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, const Key *key)) {
     ARRAY(StateMove) moves = {0};
     Snapshot saving = snapshot_for_saving(rt->cx);
-    for (Pipeline *pipeline = rt->pipelines; pipeline < rt->pipelines + rt->program->rules.count; pipeline++) {
-        States states = pipeline->is_elsewhere ? list_states(pipeline, rt->cx, moves.count) : (States){0};
+    for (Pipeline *pipeline = rt->pipelines; pipeline < rt->pipelines + rt->program->rules.count;
+         pipeline++) {
+        States states =
+            pipeline->is_elsewhere ? list_states(pipeline, rt->cx, moves.count) : (States){0};
         saving.width = pipeline->rule->pattern ? pipeline->rule->pattern->columns.count : 0;
         EACH (state, states) {
-            StateMove move = move_state(pipeline, *state, home_of(pipeline, (*state)->key), &saving);
+            StateMove move =
+                move_state(pipeline, *state, home_of(pipeline, (*state)->key), &saving);
             ARRAY_PUSH(rt->cx, moves, move);
         }
         ARRAY_FREE(rt->cx, states);

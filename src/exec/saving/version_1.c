@@ -103,7 +103,8 @@ static void sign_inputs(Signer *signer, const Indexes *streams, const Exprs *fil
 }
 
 static int policy_number(const Pattern *pattern) {
-    static const int by_skipping[] = {[SKIP_MATCHED] = 0, [SKIP_PAST_END] = 1, [SKIP_START] = 2, [SKIP_END] = 3};
+    static const int by_skipping[] = {
+        [SKIP_MATCHED] = 0, [SKIP_PAST_END] = 1, [SKIP_START] = 2, [SKIP_END] = 3};
     return pattern_is_contiguous(pattern)  ? 4
            : pattern_selects_many(pattern) ? 5 + (int)(pattern->selection - SELECT_ALL)
                                            : by_skipping[pattern->skipping];
@@ -201,7 +202,7 @@ uint64_t signature_1_of_rule(Context *cx, const Program *program, const Rule *ru
 }
 
 uint64_t signature_1_of_column(Context *cx, const Program *program, const Pattern *pattern,
-                             uint32_t column) {
+                               uint32_t column) {
     Signer signer = signer_make(cx, program, pattern, 1);
     sign_column(&signer, column);
     return signer_finish(&signer);

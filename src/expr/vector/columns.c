@@ -10,16 +10,18 @@
 
 double *vector_room_for_reals(Vectors *vectors, Vector *out, uint32_t word) {
     if (!out->reals) {
-        out->reals = ARENA_ZEROED(&vectors->arena, double, (size_t)vectors->word_count * WORD_ROWS);
+        out->reals = ARENA_ZEROED(&vectors->arena, double, (size_t)vectors->word_count *WORD_ROWS);
         out->word_step = WORD_ROWS;
     }
     return out->reals + (size_t)word * WORD_ROWS;
 }
 
-ALWAYS_INLINE void classify(Vectors *vectors, Vector *out, Lanes *lanes, uint64_t row, Value value) {
+ALWAYS_INLINE void classify(Vectors *vectors, Vector *out, Lanes *lanes, uint64_t row,
+                            Value value) {
     uint64_t bit = bit_of(row);
     uint64_t kind = (value.tag & KIND_AND_LENGTH) ^ (uint64_t)out->measure << 32;
-    bool is_whole = kind == VALUE_INTEGER && (uint64_t)value.integer + EXACT_BOUND < 2 * EXACT_BOUND;
+    bool is_whole =
+        kind == VALUE_INTEGER && (uint64_t)value.integer + EXACT_BOUND < 2 * EXACT_BOUND;
     lanes->valid |= value.kind != VALUE_NULL ? bit : 0;
     if (is_whole || kind == VALUE_REAL) {
         lanes->number |= bit;
@@ -84,9 +86,10 @@ static bool load_uniform_word(Vectors *vectors, Vector *out, uint32_t word) {
     uint32_t count = MIN(WORD_ROWS, vectors->batch->count - word * WORD_ROWS);
     const Value *cells = out->values + (size_t)word * WORD_ROWS;
     ValueKind kind = cells->kind;
-    if (kind == VALUE_INTEGER ? !load_integers(cells, count, vector_room_for_reals(vectors, out, word))
-        : kind == VALUE_REAL  ? !load_reals(cells, count, vector_room_for_reals(vectors, out, word))
-                              : !are_all_text(cells, count)) {
+    if (kind == VALUE_INTEGER
+            ? !load_integers(cells, count, vector_room_for_reals(vectors, out, word))
+        : kind == VALUE_REAL ? !load_reals(cells, count, vector_room_for_reals(vectors, out, word))
+                             : !are_all_text(cells, count)) {
         return false;
     }
     uint64_t all = word_below(word, vectors->batch->count);
@@ -120,7 +123,8 @@ void vector_load(Vectors *vectors, const Expr *leaf, const RowSet *rows, Vector 
     }
     bool is_field = leaf->kind == EXPR_FIELD;
     assert(is_field || leaf->slot < vectors->slot_count);
-    out->values = is_field ? batch_column(vectors->batch, leaf->field) : vectors->slots + leaf->slot;
+    out->values =
+        is_field ? batch_column(vectors->batch, leaf->field) : vectors->slots + leaf->slot;
     out->stride = is_field ? 1 : vectors->slot_count;
     EACH_WORD (word, vectors, rows) {
         uint64_t wanted = rows->words[word];

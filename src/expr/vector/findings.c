@@ -51,13 +51,16 @@ static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet
     const Vector *subject = vector_evaluate(vectors, search->subject, rows);
     ArenaMark mark = arena_mark(&ev->arena);
     Text *texts = ARENA_ARRAY(&ev->arena, Text, vectors->batch->count);
-    Sweep sweep = {vectors->arena.cx, findings, ARENA_ARRAY(&ev->arena, uint32_t, vectors->batch->count)};
+    Sweep sweep = {vectors->arena.cx, findings,
+                   ARENA_ARRAY(&ev->arena, uint32_t, vectors->batch->count)};
     uint32_t count = 0;
     EACH_ROW (row, rows) {
         Value value = vector_value(subject, row);
         if (value.kind == VALUE_TEXT) {
             /* The automaton itself knows only the cases of ASCII. */
-            texts[count] = text_in(is_ascii(text_in(value)) ? value : function_call(ev, vectors->texts->lower, &value, 1, NULL));
+            texts[count] = text_in(is_ascii(text_in(value))
+                                       ? value
+                                       : function_call(ev, vectors->texts->lower, &value, 1, NULL));
             sweep.rows[count++] = (uint32_t)row;
             row_set_put(&findings->texts, row);
         } else if (value.kind != VALUE_NULL) {
@@ -97,7 +100,9 @@ void findings_settle(Vectors *vectors, const Expr *call, RowSet *rows, Vector *o
         }
     }
     EACH_WORD (word, vectors, rows) {
-        lanes_put_truths(&out->lanes[word], rows->words[word] & findings->texts.words[word] & ~candidates.words[word], 0);
+        lanes_put_truths(&out->lanes[word],
+                         rows->words[word] & findings->texts.words[word] & ~candidates.words[word],
+                         0);
     }
     *rows = row_set_common(rows, &candidates);
 }

@@ -8,7 +8,7 @@
 #include <assert.h>
 
 /* Loops over the words in which a set has rows. */
-#define EACH_WORD(word, vectors, rows)                              \
+#define EACH_WORD(word, vectors, rows)                                 \
     for (uint32_t(word) = 0; (word) < (vectors)->word_count; (word)++) \
         if ((rows)->words[word])
 

@@ -16,21 +16,25 @@ typedef enum Test { TEST_LESS, TEST_EQUALITY, TEST_SMALL } Test;
 #ifdef __SSE2__
 ALWAYS_INLINE __m128 test_pair(Test test, const double *a, const double *b) {
     __m128d left = _mm_loadu_pd(a);
-    return _mm_castpd_ps(test == TEST_LESS       ? _mm_cmplt_pd(left, _mm_loadu_pd(b))
-                         : test == TEST_EQUALITY ? _mm_cmpeq_pd(left, _mm_loadu_pd(b))
-                                                 : _mm_cmplt_pd(_mm_andnot_pd(_mm_set1_pd(-0.0), left),
-                                                                _mm_set1_pd(EXACT_BOUND)));
+    return _mm_castpd_ps(
+        test == TEST_LESS ? _mm_cmplt_pd(left, _mm_loadu_pd(b))
+        : test == TEST_EQUALITY
+            ? _mm_cmpeq_pd(left, _mm_loadu_pd(b))
+            : _mm_cmplt_pd(_mm_andnot_pd(_mm_set1_pd(-0.0), left), _mm_set1_pd(EXACT_BOUND)));
 }
 
 ALWAYS_INLINE __m128i test_four(Test test, const double *a, const double *b) {
-    return _mm_castps_si128(_mm_shuffle_ps(test_pair(test, a, b), test_pair(test, a + 2, b + 2), 0x88));
+    return _mm_castps_si128(
+        _mm_shuffle_ps(test_pair(test, a, b), test_pair(test, a + 2, b + 2), 0x88));
 }
 
 ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
     uint64_t bits = 0;
     for (int i = 0; i < WORD_ROWS; i += 16) {
-        __m128i low = _mm_packs_epi32(test_four(test, a + i, b + i), test_four(test, a + i + 4, b + i + 4));
-        __m128i high = _mm_packs_epi32(test_four(test, a + i + 8, b + i + 8), test_four(test, a + i + 12, b + i + 12));
+        __m128i low =
+            _mm_packs_epi32(test_four(test, a + i, b + i), test_four(test, a + i + 4, b + i + 4));
+        __m128i high = _mm_packs_epi32(test_four(test, a + i + 8, b + i + 8),
+                                       test_four(test, a + i + 12, b + i + 12));
         bits |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) << i;
     }
     return bits;
@@ -50,7 +54,9 @@ ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
 
 uint64_t compare_numbers(Comparison comparison, const Vector *a, const Vector *b, uint32_t word,
                          uint64_t rows, Lanes *out) {
-    uint64_t numbers = numbers_compare_plainly(a->measure, b->measure) ? rows & a->lanes[word].number & b->lanes[word].number : 0;
+    uint64_t numbers = numbers_compare_plainly(a->measure, b->measure)
+                           ? rows & a->lanes[word].number & b->lanes[word].number
+                           : 0;
     if (numbers) {
         /* No number is NaN, so each comparison is one of three, or its opposite. */
         bool is_opposite = comparison & (comparison - 1);
@@ -83,9 +89,9 @@ static uint64_t keep_results(Vectors *vectors, const double *results, uint32_t w
     return rows;
 }
 
-#define FOR_ALL(results, formula)          \
+#define FOR_ALL(results, formula)         \
     for (int i = 0; i < WORD_ROWS; i++) { \
-        (results)[i] = (formula);          \
+        (results)[i] = (formula);         \
     }
 
 uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector *a, const Vector *b,
@@ -94,7 +100,8 @@ uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector 
     uint64_t numbers = rows & left->number & right->number;
     uint64_t plain = (left->number | ~left->valid) & (right->number | ~right->valid);
     rows &= ~(plain & ~(left->valid & right->valid));
-    if (!calculates_plainly(operation, a->measure, b->measure, &out->measure) || !numbers || operation == REMAINDER) {
+    if (!calculates_plainly(operation, a->measure, b->measure, &out->measure) || !numbers ||
+        operation == REMAINDER) {
         return rows;
     }
     const double *x = vector_reals(a, word), *y = vector_reals(b, word);
@@ -117,18 +124,18 @@ uint64_t calculate_numbers(Vectors *vectors, Arithmetic operation, const Vector 
     return rows & ~keep_results(vectors, results, word, numbers, whole, out);
 }
 
-#define DEFINE_UNARY_KERNEL(name, formula, keeps_whole)                                         \
-    static uint64_t name(Vectors *vectors, const Vector *a, uint32_t word, uint64_t rows,       \
-                         Vector *out) {                                                         \
-        const Lanes *lanes = &a->lanes[word];                                                   \
-        if (a->measure || !(rows & lanes->number)) {                                                          \
-            return rows;                                                                        \
-        }                                                                                       \
-        const double *x = vector_reals(a, word);                                                \
-        double results[WORD_ROWS];                                                              \
-        FOR_ALL(results, formula)                                                               \
-        return rows & ~keep_results(vectors, results, word, rows & lanes->number,               \
-                                    (keeps_whole) ? lanes->whole : 0, out);                     \
+#define DEFINE_UNARY_KERNEL(name, formula, keeps_whole)                                   \
+    static uint64_t name(Vectors *vectors, const Vector *a, uint32_t word, uint64_t rows, \
+                         Vector *out) {                                                   \
+        const Lanes *lanes = &a->lanes[word];                                             \
+        if (a->measure || !(rows & lanes->number)) {                                      \
+            return rows;                                                                  \
+        }                                                                                 \
+        const double *x = vector_reals(a, word);                                          \
+        double results[WORD_ROWS];                                                        \
+        FOR_ALL(results, formula)                                                         \
+        return rows & ~keep_results(vectors, results, word, rows & lanes->number,         \
+                                    (keeps_whole) ? lanes->whole : 0, out);               \
     }
 
 DEFINE_UNARY_KERNEL(absolute, fabs(x[i]), true)

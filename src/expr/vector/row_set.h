@@ -11,16 +11,16 @@ typedef struct RowSet {
 } RowSet;
 
 /* Loops over the places of a word's bits, lowest first. */
-#define EACH_BIT(place, word)                                                              \
-    for (uint64_t rest_of_##place = (word), (place);                                       \
+#define EACH_BIT(place, word)                                                             \
+    for (uint64_t rest_of_##place = (word), (place);                                      \
          rest_of_##place && ((place) = (uint64_t)__builtin_ctzll(rest_of_##place), true); \
          rest_of_##place &= rest_of_##place - 1)
 
 /* Loops over the rows of a set, in order. `break` does not leave it. */
-#define EACH_ROW(row, set)                                                                \
-    for (uint32_t word_of_##row = 0; word_of_##row < ROW_SET_WORDS; word_of_##row++)      \
-        for (uint64_t rest_of_##row = (set)->words[word_of_##row], (row);                 \
-             rest_of_##row &&                                                             \
+#define EACH_ROW(row, set)                                                                         \
+    for (uint32_t word_of_##row = 0; word_of_##row < ROW_SET_WORDS; word_of_##row++)               \
+        for (uint64_t rest_of_##row = (set)->words[word_of_##row], (row);                          \
+             rest_of_##row &&                                                                      \
              ((row) = word_of_##row * WORD_ROWS + (uint64_t)__builtin_ctzll(rest_of_##row), true); \
              rest_of_##row &= rest_of_##row - 1)
 

@@ -1,8 +1,8 @@
 /* The constant text tests of a program, gathered by what they test so that it is searched once.
  *
- * A test such as `contains(lower(cmd), 'x')` or `cmd ILIKE '%x%y'` can hold only if the subject `cmd`
- * has some needle of that test, in either letter case. The search finds the rows that do, and the
- * test itself then runs on those alone. The planner makes this. */
+ * A test such as `contains(lower(cmd), 'x')` or `cmd ILIKE '%x%y'` can hold only if the subject
+ * `cmd` has some needle of that test, in either letter case. The search finds the rows that do, and
+ * the test itself then runs on those alone. The planner makes this. */
 #ifndef EXPR_VECTOR_TEXT_INDEX_H
 #define EXPR_VECTOR_TEXT_INDEX_H
 
@@ -27,7 +27,9 @@ typedef struct TextIndex {
 } TextIndex;
 
 static inline const TextTest *text_test_of(const TextIndex *index, const Expr *expr) {
-    return index->tests && index->tests[expr->number].needles.count > 0 ? &index->tests[expr->number] : NULL;
+    return index->tests && index->tests[expr->number].needles.count > 0
+               ? &index->tests[expr->number]
+               : NULL;
 }
 
 #endif

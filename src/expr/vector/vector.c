@@ -47,8 +47,10 @@ static Vector *vector_of(Vectors *vectors, const Expr *expr) {
     CachedVector *cached = &vectors->cache[expr->number];
     assert(vectors->ev->program->exprs.all.items[expr->number] == expr);
     if (!is_cached(vectors, expr)) {
-        *cached = (CachedVector){expr, epoch_of(vectors, expr),
-                                 {.lanes = ARENA_ZEROED(&vectors->arena, Lanes, vectors->word_count)}};
+        *cached =
+            (CachedVector){expr,
+                           epoch_of(vectors, expr),
+                           {.lanes = ARENA_ZEROED(&vectors->arena, Lanes, vectors->word_count)}};
     }
     return &cached->vector;
 }
@@ -101,7 +103,8 @@ static uint64_t compare_texts(const Expr *expr, const Vector *a, uint32_t word, 
 
 static bool is_equality_with_text(const Expr *expr) {
     const Expr *right = expr->arguments[1];
-    return expr->kind == EXPR_COMPARE && (expr->comparison == EQUAL || expr->comparison == UNEQUAL) &&
+    return expr->kind == EXPR_COMPARE &&
+           (expr->comparison == EQUAL || expr->comparison == UNEQUAL) &&
            right->kind == EXPR_CONSTANT && right->constant.kind == VALUE_TEXT;
 }
 
@@ -115,8 +118,10 @@ static void run_binary(Vectors *vectors, const Expr *expr, const RowSet *rows, V
     Event event;
     EACH_WORD (word, vectors, rows) {
         Lanes *lanes = &out->lanes[word];
-        uint64_t left = compares ? compare_numbers(expr->comparison, a, b, word, rows->words[word], lanes)
-                                 : calculate_numbers(vectors, expr->operation, a, b, word, rows->words[word], out);
+        uint64_t left =
+            compares
+                ? compare_numbers(expr->comparison, a, b, word, rows->words[word], lanes)
+                : calculate_numbers(vectors, expr->operation, a, b, word, rows->words[word], out);
         EACH_BIT (place, has_text ? compare_texts(expr, a, word, left, lanes) : left) {
             uint64_t row = (uint64_t)word * WORD_ROWS + place;
             Value x = vector_value(a, row), y = vector_value(b, row);
@@ -195,14 +200,16 @@ static void run_call(Vectors *vectors, const Expr *call, const RowSet *wanted, V
     ArenaMark mark = arena_mark(&ev->arena);
     Event event;
     EACH_WORD (word, vectors, &rows) {
-        EACH_BIT (place, kernel ? kernel(vectors, *parts, word, rows.words[word], out) : rows.words[word]) {
+        EACH_BIT (place, kernel ? kernel(vectors, *parts, word, rows.words[word], out)
+                                : rows.words[word]) {
             uint64_t row = (uint64_t)word * WORD_ROWS + place;
             for (uint32_t i = 0; i < varying.count; i++) {
                 arguments[varying.items[i]] = vector_value(parts[varying.items[i]], row);
             }
             vectors_turn_to(vectors, &event, row);
             store_result(vectors, out, row,
-                         function_call(ev, call->function, arguments, call->count, call->prepared), mark);
+                         function_call(ev, call->function, arguments, call->count, call->prepared),
+                         mark);
         }
     }
     ev->event = NULL;
@@ -305,7 +312,8 @@ void vector_rule_out(Vectors *vectors, const Expr *condition, RowSet *rows) {
     const Vector *field = vector_evaluate(vectors, condition->arguments[0], rows);
     RowSet others = {{0}};
     EACH_WORD (word, vectors, rows) {
-        others.words[word] = rows->words[word] & field->lanes[word].valid & ~field->lanes[word].number;
+        others.words[word] =
+            rows->words[word] & field->lanes[word].valid & ~field->lanes[word].number;
     }
     *rows = row_set_without(rows, &others);
     vector_select(vectors, condition, rows);

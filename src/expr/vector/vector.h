@@ -1,7 +1,7 @@
 /* The vector evaluator: an expression for many rows of a batch at once.
  *
- * Events have no schema, so a column may hold anything. A vector therefore has a typed lane for each
- * of the common kinds, and masks that say which rows are in which:
+ * Events have no schema, so a column may hold anything. A vector therefore has a typed lane for
+ * each of the common kinds, and masks that say which rows are in which:
  *
  *   row      0     1     2     3     4
  *   value    7    2.5   null  'n/a' true
@@ -13,8 +13,8 @@
  * loop over the scalar evaluator's own operations. So one odd cell costs only its row, and both
  * evaluators give the same values and warnings.
  *
- * The order of calls is vectors_begin, and then any others, until the next batch. Each expression is
- * evaluated at most once for a row, however many rules have it. */
+ * The order of calls is vectors_begin, and then any others, until the next batch. Each expression
+ * is evaluated at most once for a row, however many rules have it. */
 #ifndef EXPR_VECTOR_VECTOR_H
 #define EXPR_VECTOR_VECTOR_H
 
@@ -54,7 +54,7 @@ typedef struct Vectors {
     Value *slots;         /* `slot_count` for each row in turn */
     uint32_t slot_count;
     uint64_t batch_epoch, slot_epoch;
-    CachedVector *cache; /* by the expression's number */
+    CachedVector *cache;       /* by the expression's number */
     struct Findings *findings; /* for each of the index's searches */
     Arena arena;
 } Vectors;
@@ -103,9 +103,11 @@ ALWAYS_INLINE Value vector_value(const Vector *vector, uint64_t row) {
 ALWAYS_INLINE Value evaluate_or_recall(Evaluator *ev, const Vectors *vectors, const Expr *expr) {
     if (expr->count > 0 && vectors->batch) {
         const CachedVector *cached = &vectors->cache[expr->number];
-        uint64_t row = ((uintptr_t)ev->event->head - (uintptr_t)vectors->batch->heads) / sizeof(EventHead);
+        uint64_t row =
+            ((uintptr_t)ev->event->head - (uintptr_t)vectors->batch->heads) / sizeof(EventHead);
         if (cached->expr == expr && cached->epoch == vectors->batch_epoch &&
-            row < vectors->batch->count && cached->vector.lanes[row / WORD_ROWS].done & bit_of(row)) {
+            row < vectors->batch->count &&
+            cached->vector.lanes[row / WORD_ROWS].done & bit_of(row)) {
             return vector_value(&cached->vector, row);
         }
     }
