@@ -3,7 +3,7 @@
 #define FORMATS_INPUT_OPTIONS_H
 
 #include "base/names.h"
-#include "base/regex.h"
+#include "base/search/regex.h"
 #include "time/zone.h"
 
 typedef enum InputFormat {

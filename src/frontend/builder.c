@@ -1,5 +1,5 @@
-/* How the front ends build expressions. */
-#include "frontend/compiler.h"
+/* How the front ends build expressions, streams and filters. */
+#include "frontend/builder.h"
 
 #include <assert.h>
 
@@ -58,4 +58,50 @@ void emit_member(Compiler *c, Text path) {
 const Expr *take_expr(Compiler *c) {
     assert(c->stack.count > 0);
     return c->stack.items[--c->stack.count];
+}
+
+static uint32_t stream_number(Compiler *c, Text name) {
+    uint32_t stream = names_add(c->cx, &c->program->stream_names, name);
+    if (stream == c->program->streams.count) {
+        ARRAY_PUSH(c->cx, c->program->streams, (Stream){.rule = NO_RULE});
+    }
+    return stream;
+}
+
+Indexes compile_streams(Compiler *c, const NameList *names) {
+    Indexes streams = {0};
+    EACH (name, *names) {
+        uint32_t stream = stream_number(c, name->text);
+        c->program->streams.items[stream].is_read = true;
+        indexes_add_once(c->cx, &streams, stream);
+    }
+    return streams;
+}
+
+void declare_stream(Compiler *c, Rule *rule, uint32_t offset) {
+    Program *program = c->program;
+    uint32_t known = program->streams.count;
+    rule->stream = stream_number(c, rule->name);
+    if (rule->stream < known) {
+        source_fail(c->source, offset,
+                    program->streams.items[rule->stream].rule == NO_RULE
+                        ? "'%s' is read before it is defined, and a rule reads only inputs and the "
+                          "rules above it; move this rule up, or rename it"
+                        : "two rules are called '%s'; rename one",
+                    SHOWN(rule->name));
+    }
+    program->streams.items[rule->stream].rule = program->rules.count - 1;
+}
+
+const Term *term_called(Compiler *c, const char *text, const Expr *expr) {
+    Term *term = NEW(c->cx, Term);
+    *term = (Term){.text = text_of(text), .expr = expr};
+    return term;
+}
+
+void filters_add(Compiler *c, Exprs *filters, Terms *terms, const Term *term) {
+    if (!exprs_contain(filters, term->expr)) {
+        ARRAY_PUSH(c->cx, *filters, term->expr);
+        ARRAY_PUSH(c->cx, *terms, term);
+    }
 }

@@ -1,5 +1,5 @@
 #include "expr/convert.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 static void compile_input(Compiler *c, const InputSyntax *input) {
     EACH (option, input->options) {

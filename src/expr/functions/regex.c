@@ -1,4 +1,4 @@
-#include "base/regex.h"
+#include "base/search/regex.h"
 #include "expr/functions/any.h"
 
 typedef ARRAY(const Regex *) Regexes;

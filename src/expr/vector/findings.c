@@ -17,20 +17,20 @@ static Finding *finding_of(const Findings *findings, uint32_t needle) {
                : NULL;
 }
 
-typedef struct Sweep {
+typedef struct Searching {
     Context *cx;
     Findings *findings;
     uint32_t *rows; /* of each text */
-} Sweep;
+} Searching;
 
 static void take_needle(void *user, uint32_t text, uint32_t needle) {
-    Sweep *sweep = user;
-    Findings *findings = sweep->findings;
+    Searching *searching = user;
+    Findings *findings = searching->findings;
     if (!finding_of(findings, needle)) {
         findings->places[needle] = findings->found.count;
-        ARRAY_PUSH(sweep->cx, findings->found, (Finding){.needle = needle});
+        ARRAY_PUSH(searching->cx, findings->found, (Finding){.needle = needle});
     }
-    row_set_put(&finding_of(findings, needle)->rows, sweep->rows[text]);
+    row_set_put(&finding_of(findings, needle)->rows, searching->rows[text]);
 }
 
 static bool is_ascii(Text text) {
@@ -51,8 +51,8 @@ static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet
     const Vector *subject = vector_evaluate(vectors, search->subject, rows);
     ArenaMark mark = arena_mark(&ev->arena);
     Text *texts = ARENA_ARRAY(&ev->arena, Text, vectors->batch->count);
-    Sweep sweep = {vectors->arena.cx, findings,
-                   ARENA_ARRAY(&ev->arena, uint32_t, vectors->batch->count)};
+    Searching searching = {vectors->arena.cx, findings,
+                           ARENA_ARRAY(&ev->arena, uint32_t, vectors->batch->count)};
     uint32_t count = 0;
     EACH_ROW (row, rows) {
         Value value = vector_value(subject, row);
@@ -61,13 +61,13 @@ static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet
             texts[count] = text_in(is_ascii(text_in(value))
                                        ? value
                                        : function_call(ev, vectors->texts->lower, &value, 1, NULL));
-            sweep.rows[count++] = (uint32_t)row;
+            searching.rows[count++] = (uint32_t)row;
             row_set_put(&findings->texts, row);
         } else if (value.kind != VALUE_NULL) {
             row_set_put(&findings->others, row);
         }
     }
-    aho_corasick_search(search->automaton, texts, count, take_needle, &sweep);
+    aho_corasick_search(search->automaton, texts, count, take_needle, &searching);
     arena_rewind(&ev->arena, mark);
 }
 

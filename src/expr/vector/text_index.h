@@ -6,7 +6,7 @@
 #ifndef EXPR_VECTOR_TEXT_INDEX_H
 #define EXPR_VECTOR_TEXT_INDEX_H
 
-#include "base/aho_corasick.h"
+#include "base/search/aho_corasick.h"
 #include "ir/expr.h"
 
 typedef struct TextSearch {

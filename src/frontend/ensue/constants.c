@@ -1,7 +1,7 @@
 /* CONST, --set, and the places where the grammar needs a constant. */
 #include "base/hash.h"
 #include "expr/convert.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 #include "frontend/ensue/window.h"
 #include "value/collection.h"
 #include "value/number.h"

@@ -1,6 +1,6 @@
 /* Expressions as written, to those of the IR. Parts that are constant are worked out here, once. */
 #include "expr/functions/text.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 #include "value/number.h"
 
 static Text dotted(Compiler *c, Text first, Text rest) {

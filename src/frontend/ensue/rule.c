@@ -1,25 +1,7 @@
 /* One rule: what it reads, its key, and its stages. */
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 enum { MAX_STAGES = 10000 };
-
-static uint32_t stream_number(Compiler *c, Text name) {
-    uint32_t stream = names_add(c->cx, &c->program->stream_names, name);
-    if (stream == c->program->streams.count) {
-        ARRAY_PUSH(c->cx, c->program->streams, (Stream){.rule = NO_RULE});
-    }
-    return stream;
-}
-
-Indexes compile_streams(Compiler *c, const NameList *names) {
-    Indexes streams = {0};
-    EACH (name, *names) {
-        uint32_t stream = stream_number(c, name->text);
-        c->program->streams.items[stream].is_read = true;
-        indexes_add_once(c->cx, &streams, stream);
-    }
-    return streams;
-}
 
 void compile_key(Compiler *c, Rule *rule, const Items *items) {
     EACH (item, *items) {
@@ -174,21 +156,6 @@ static void compile_from(Compiler *c, Rule *rule, const RuleSyntax *syntax) {
                       (Stage){.kind = STAGE_SET, .expr = rule->key.items[i]});
         }
     }
-}
-
-void declare_stream(Compiler *c, Rule *rule, uint32_t offset) {
-    Program *program = c->program;
-    uint32_t known = program->streams.count;
-    rule->stream = stream_number(c, rule->name);
-    if (rule->stream < known) {
-        source_fail(c->source, offset,
-                    program->streams.items[rule->stream].rule == NO_RULE
-                        ? "'%s' is read before it is defined, and a rule reads only inputs and the "
-                          "rules above it; move this rule up, or rename it"
-                        : "two rules are called '%s'; rename one",
-                    SHOWN(rule->name));
-    }
-    program->streams.items[rule->stream].rule = program->rules.count - 1;
 }
 
 void compile_rule(Compiler *c, RuleSyntax *syntax) {

@@ -1,6 +1,6 @@
 /* TEST statements. They are compiled after all rules, so one may stand anywhere in its file. */
 #include "expr/convert.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 enum { MAX_REPEATS = 1000000 };
 

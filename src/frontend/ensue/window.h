@@ -2,7 +2,7 @@
 #ifndef FRONTEND_ENSUE_WINDOW_H
 #define FRONTEND_ENSUE_WINDOW_H
 
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 bool ends_in_weeks(Text written);
 bool is_written_in_weeks(const Compiler *c, const Node *duration);

@@ -1,6 +1,6 @@
 /* xpath() in a rule. It is a field like any other, whose name is the call. */
 #include "expr/convert.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 #include "frontend/qlmxs/syntax.h"
 
 static Text field_of_path(Compiler *c, const Node *argument) {

@@ -1,6 +1,6 @@
 /* Regular expressions, through PCRE2 and its JIT, with a limit on the work of one search. */
-#ifndef BASE_REGEX_H
-#define BASE_REGEX_H
+#ifndef BASE_SEARCH_REGEX_H
+#define BASE_SEARCH_REGEX_H
 
 #include "base/arena.h"
 

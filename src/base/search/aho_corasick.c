@@ -1,4 +1,4 @@
-#include "base/aho_corasick.h"
+#include "base/search/aho_corasick.h"
 
 #include <assert.h>
 
@@ -97,13 +97,13 @@ const AhoCorasick *aho_corasick_create(Context *cx, const Names *needles) {
     return automaton;
 }
 
-typedef struct Scan {
+typedef struct Cursor {
     const AhoCorasick *automaton;
     NeedleTaker *take;
     void *user;
-} Scan;
+} Cursor;
 
-static NOT_INLINE void report(const Scan *scan, uint32_t step, uint32_t text) {
+static NOT_INLINE void report(const Cursor *scan, uint32_t step, uint32_t text) {
     const AhoCorasick *automaton = scan->automaton;
     for (uint32_t state = step / 2 / automaton->width; state > 0;
          state = automaton->suffixes.items[state]) {
@@ -124,7 +124,7 @@ static Strand strand_of(const Text *texts, uint32_t text) {
     return (Strand){bytes, bytes + texts[text].length, 0, text};
 }
 
-ALWAYS_INLINE void advance(const Scan *scan, Strand *strands, uint32_t count, size_t length) {
+ALWAYS_INLINE void advance(const Cursor *scan, Strand *strands, uint32_t count, size_t length) {
     const uint32_t *steps = scan->automaton->steps.items;
     const uint8_t *columns = scan->automaton->columns;
     uint32_t now[SIDE_BY_SIDE];
@@ -155,7 +155,7 @@ ALWAYS_INLINE void advance(const Scan *scan, Strand *strands, uint32_t count, si
 
 void aho_corasick_search(const AhoCorasick *automaton, const Text *texts, uint32_t count,
                          NeedleTaker *take, void *user) {
-    Scan scan = {automaton, take, user};
+    Cursor scan = {automaton, take, user};
     Strand strands[SIDE_BY_SIDE];
     uint32_t active = 0;
     for (uint32_t next = 0; next < count;) {

@@ -1,4 +1,4 @@
-#include "base/regex.h"
+#include "base/search/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,6 +1,6 @@
 /* Terms: the text of each part of an expression, beside the expression that it became. */
 #include "expr/function.h"
-#include "frontend/compiler.h"
+#include "frontend/ensue/compiler.h"
 
 /* Nobody reads about more parts than these. */
 enum { MAX_TERM_DEPTH = 12, MAX_TERM_BYTES = 400 };
@@ -108,17 +108,4 @@ const Term *compile_term(Compiler *c, const Site *site, const Node *node) {
     const Term *term = *whole.parts.items;
     ARRAY_FREE(c->cx, whole.parts);
     return term;
-}
-
-const Term *term_called(Compiler *c, const char *text, const Expr *expr) {
-    Term *term = NEW(c->cx, Term);
-    *term = (Term){.text = text_of(text), .expr = expr};
-    return term;
-}
-
-void filters_add(Compiler *c, Exprs *filters, Terms *terms, const Term *term) {
-    if (!exprs_contain(filters, term->expr)) {
-        ARRAY_PUSH(c->cx, *filters, term->expr);
-        ARRAY_PUSH(c->cx, *terms, term);
-    }
 }

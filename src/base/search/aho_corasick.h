@@ -3,8 +3,8 @@
  *
  * The automaton is a table with a row for each prefix of a needle, and a column for each byte that
  * some needle has. A search costs one lookup for each byte, and a call for each needle found. */
-#ifndef BASE_AHO_CORASICK_H
-#define BASE_AHO_CORASICK_H
+#ifndef BASE_SEARCH_AHO_CORASICK_H
+#define BASE_SEARCH_AHO_CORASICK_H
 
 #include "base/names.h"
 
