@@ -368,7 +368,7 @@ class Mqtt(EveryBroker, WithSecurity, Case):
         self.broker.publish("in", [*events(0, 1), b"\xff\xfe", *events(1, 2)])
         result = run.printed(2).stop()
         self.assertEqual((result.status, len(result.rows)), (3, 2))
-        self.assertIn("UTF-8", result.stderr)
+        self.assertIn("not valid text", result.stderr)
 
     def test_another_format_is_passed_through(self):
         run = self.ready(self.read("--format", "csv", "--columns", "ts,n"))

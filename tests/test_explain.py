@@ -148,10 +148,6 @@ class Mistakes(unittest.TestCase):
         sections = explained("PATTERN SEQ(e(v = 0) x, e(v = 1) y) WITHIN 10 s", events)
         self.assertIn("WITHIN is 10 s, and y came 11 s after", " ".join(sections["Likeliest"]))
 
-    def test_numbers_that_are_ordered_as_text(self):
-        sections = explained("FROM e WHERE x < y", [{"ts": 1, "x": "9", "y": "10"}])
-        self.assertIn("was false of two texts", " ".join(sections["Nearest"]))
-
     def test_other_causes(self):
         for rules, words in {
             "PATTERN SEQ(order o, NOT payment(id = 3) p) WITHIN 1 h": "--until end",

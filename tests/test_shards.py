@@ -26,6 +26,9 @@ KEYED = [
     "FROM a BY K LET n = avg(v) OVER 5 EVENTS WHERE v > n",
     "FROM a, b BY K LET n = distribution(w) OVER 3 s WHEN v > 50 SELECT k, n, _line",
     "FROM c BY K THROTTLE 3 s SELECT k, v + 1 AS n",
+    "FROM a, b WHERE v > 20 LET n = v + 1",
+    "FROM a LET n = w",
+    "FROM b WHERE v < 50 SELECT k, v * 2 AS n",
     "FROM a BY K AGGREGATE sum(v) AS n",
     "FROM b BY K AGGREGATE distinct(w) AS n WITHIN 4 s SLIDE 2 s",
     "FROM c BY K AGGREGATE max(v) AS n WITHIN 2 s FILL",
@@ -36,6 +39,7 @@ KEYS = ["k", "k", "w, k", "k FORGET AFTER 1 s", "k FORGET AFTER 2 s"]
 # These show in which order they are given the rows of S, and other events.
 READERS = [
     "FROM S SELECT k, n, lag(k) AS before",
+    "FROM S BY k LET before = lag(n)",
     "FROM S, c SELECT k, lag(k) AS before",
     "FROM S BY k AGGREGATE count(*) AS n WITHIN 7 s",
     "PATTERN SEQ(S x, NOT a y) BY k WITHIN 1 s SELECT k",
@@ -78,6 +82,16 @@ class Shards(harness.WithFolder):
                     form=rng.choice(["csv", "jsonl"])).succeeded()
                 row_count += result.stdout.count("\n")
         self.assertGreater(row_count, 1000)
+
+    def test_many_threads_and_a_chain_of_views(self):
+        rules = """STREAM one = FROM a, b WHERE v > 10 LET n = v + 1;
+                   two = FROM one BY k LET m = lag(n); three = FROM one LET m = w;
+                   FROM three SELECT k, m, lag(n) AS before"""
+        events = draw_events(random.Random(3), 5000)
+        alone, shared = (harness.run(rules, events, "--type", "type", *threads).succeeded()
+                         for threads in (harness.THREADS[0], ("--threads", 20, "--shard", "always")))
+        self.assertGreater(len(alone.rows), 9000)
+        self.assertTrue(alone.stdout == shared.stdout)
 
     def test_a_checkpoint_is_the_same_to_any_threads(self):
         rng = random.Random(1)

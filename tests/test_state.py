@@ -166,6 +166,16 @@ class Resuming(InFolder):
         self.assertEqual(self.resume(query, stdin="<q>0</q><q>1</q><q>2</q>").stdout, "3\n")
         self.assertEqual(self.resume(query, stdin="<q>4</q><q>9</q>").stdout, "7\n")
 
+    def test_another_zone_resets_only_the_rules_that_depend_on_it(self):
+        rules = """plain = FROM e SELECT lag(v) AS before;
+                   hours = FROM e SELECT lag(hour(_time)) AS before;
+                   days = FROM e AGGREGATE count(*) AS n WITHIN 1 day"""
+        self.write("in.csv", "ts,v\n1700000000,1\n")
+        self.resume(rules, "in.csv", "--tz", "Europe/Berlin").succeeded()
+        self.write("in.csv", "1700000001,2\n", "a")
+        result = self.resume(rules, "in.csv", "--tz", "Asia/Tokyo").succeeded()
+        self.assertIn("kept: plain; reset: hours, days", result.stderr)
+
     def test_changed_files_are_noticed(self):
         self.write("in.csv", "ts,k,v\n1,x,1\n2,x,2\n")
         self.resume(PAIR, "in.csv", "-o", "out").succeeded()

@@ -50,12 +50,11 @@ class Fields(unittest.TestCase):
                                      stdin=f"<e ts='{ts}'>{item}</e>") for ts in (1, 2)]
         self.assertEqual(results[1].fields, [{"n": 1}])
 
-    def test_a_repeated_child_that_is_taken_for_one_value_is_named(self):
+    def test_a_test_on_a_repeated_child_holds_for_any_of_them(self):
         data = "<e><p>1</p><p>200</p></e>" * 2
-        for test in ["p > 100", "p = 'x'", "p + 1 > 0"]:
+        for test, count in {"p > 100": 2, "p = 7": 0, "p + 1 > 200": 2, "p > 200": 0}.items():
             result = run(f"FROM e WHERE {test}", data)
-            self.assertEqual(result.stderr, "in.xml:1: warning: p is a list, where a rule needs "
-                                            "one value; use p[1], max(p), IN or EXPLODE\n")
+            self.assertEqual((len(result.rows), result.stderr), (count, ""), test)
         result = run("FROM e WHERE max(p) > 100 AND 1 IN p", data)
         self.assertEqual((len(result.rows), result.stderr), (2, ""))
 

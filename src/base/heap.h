@@ -6,15 +6,10 @@
 #define BASE_HEAP_H
 
 #include "base/array.h"
+#include "base/prefetch.h"
 
+/* The way down a larger heap is a chain of cache misses, unless the levels below are asked for. */
 enum { LARGEST_CACHED_HEAP = 4096 };
-
-/* The way down a large heap is a chain of cache misses, unless the levels below are asked for. */
-static inline void heap_fetch(const void *items, size_t size) {
-    for (size_t offset = 0; offset < size; offset += 64) {
-        __builtin_prefetch((const char *)items + offset);
-    }
-}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define DEFINE_HEAP(name, Heap, Item, precedes)                                             \
@@ -36,7 +31,7 @@ static inline void heap_fetch(const void *items, size_t size) {
         uint32_t hole = 0;                                                                  \
         for (uint32_t child = 1; child < heap->count; child = 2 * hole + 1) {               \
             if (heap->count > LARGEST_CACHED_HEAP && child < heap->count / 4 - 3) {         \
-                heap_fetch(&items[4 * child + 3], 8 * sizeof(Item));                        \
+                prefetch_bytes(&items[4 * child + 3], 8 * sizeof(Item));                    \
             }                                                                               \
             child += precedes(&items[child + 1], &items[child]) && child + 1 < heap->count; \
             items[hole] = items[child];                                                     \

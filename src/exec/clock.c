@@ -176,10 +176,10 @@ static bool is_due(const Runtime *rt, Time time, Phase phase) {
 }
 
 /* As a timer nears the top of the heap, first its state is fetched, and then that state's key. */
-static void fetch_next_states(const Runtime *rt) {
+ALWAYS_INLINE void fetch_next_states(const Runtime *rt) {
     const Timer *timers = rt->timers.items;
-    heap_fetch(timers[1].state, 2 * sizeof(State));
-    heap_fetch(timers[2].state, 2 * sizeof(State));
+    prefetch_bytes(timers[1].state, 2 * sizeof(State));
+    prefetch_bytes(timers[2].state, 2 * sizeof(State));
     if (!rt->pipelines[timers->rule].is_elsewhere) {
         __builtin_prefetch(((const State *)timers->state)->key);
     }

@@ -13,6 +13,8 @@
 
 #include <assert.h>
 
+enum { MAX_FETCHED_STATE_BYTES = 384 };
+
 /* One rule's state for one key. Those of its operators follow. */
 typedef struct State {
     Key *key;
@@ -93,7 +95,7 @@ typedef struct Pipeline {
     bool is_encoded;     /* its rows are made into bytes by the shards */
     /* In a shard. */
     bool is_read_by_main;
-    Indexes handed_slots; /* those that the main runtime reads of its rows */
+    Indexes handed_slots, handed_fields; /* those that the main runtime reads of its rows */
     /* Under SLIDE. */
     bool has_slide;
     bool may_deliver_early;        /* no later rule could tell, since each has one source */
@@ -107,7 +109,8 @@ typedef struct Pipeline {
 typedef struct Arrived {
     uint32_t row, first_hit;
     Pipeline *pipeline;
-    Key *key; /* if that is the only rule, and the key was there when the batch began */
+    const Value *value; /* of its key, if that is one field and no other rule has the row */
+    KeySearch search;   /* for that, when the batch began */
     StepMask steps;
 } Arrived;
 
@@ -269,6 +272,13 @@ static inline Value *state_key(const Pipeline *pipeline, State *state) {
     const Value *spelling = (const Value *)state->parts;
     bool is_spelt = pipeline->prints_key && spelling->kind == VALUE_LIST;
     return is_spelt ? (Value *)spelling->items : state->key->values;
+}
+
+/* Asks for the memory of a state that will soon be needed. It may be null. */
+ALWAYS_INLINE void state_fetch(const Pipeline *pipeline, const State *state) {
+    if (pipeline->totals.keys > MAX_CACHED_KEYS && state) {
+        prefetch_bytes(state, MIN(pipeline->state_size, MAX_FETCHED_STATE_BYTES));
+    }
 }
 
 static inline void *matcher_state(const Pipeline *pipeline, State *state) {

@@ -4,6 +4,7 @@
 #define EXEC_KEYS_H
 
 #include "base/array.h"
+#include "base/prefetch.h"
 #include "base/table.h"
 #include "value/identity.h"
 
@@ -69,13 +70,38 @@ static inline bool are_spelt_alike(Value a, Value b) {
     return a.kind == b.kind && a.decimals == b.decimals && a.length == b.length;
 }
 
-/* A shortcut for keys of one value, which may miss one that is there. */
-ALWAYS_INLINE Key *keys_find_one(const Table *keys, const Value *value, uint64_t seed) {
-    uint64_t hash = identity_hash(*value, seed);
-    const TableSlot *slot = table_probe(keys, hash, hash);
-    Key *key = slot ? slot->item : NULL;
-    return key && are_spelt_alike(*key->values, *value) && identical(*key->values, *value) ? key
-                                                                                           : NULL;
+/* A search for a key of one value, which may miss one that is there. It has three steps, and each
+ * asks for the memory that the next needs. So when many searches take each step together, they wait
+ * for memory together. */
+typedef union KeySearch {
+    uint64_t hash;
+    Key *key; /* from the second step on; or null */
+} KeySearch;
+
+enum { MAX_CACHED_KEYS = 512, FETCHED_KEY_BYTES = sizeof(Key) + 3 * sizeof(Value) };
+
+ALWAYS_INLINE void key_search_begin(KeySearch *search, const Table *keys, const Value *value,
+                                    uint64_t seed) {
+    search->hash = identity_hash(*value, seed);
+    if (keys->count > MAX_CACHED_KEYS) {
+        table_fetch(keys, search->hash);
+    }
+}
+
+ALWAYS_INLINE void key_search_probe(KeySearch *search, const Table *keys) {
+    const TableSlot *slot = table_probe(keys, search->hash, search->hash);
+    search->key = slot ? slot->item : NULL;
+    if (slot && keys->count > MAX_CACHED_KEYS) {
+        prefetch_bytes(slot->item, FETCHED_KEY_BYTES);
+    }
+}
+
+ALWAYS_INLINE void key_search_end(KeySearch *search, const Value *value) {
+    const Key *key = search->key;
+    if (key &&
+        UNLIKELY(!are_spelt_alike(*key->values, *value) || !identical(*key->values, *value))) {
+        search->key = NULL;
+    }
 }
 
 /* Where the rule's holder is, or would be. */

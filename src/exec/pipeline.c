@@ -54,25 +54,39 @@ void pipeline_open(Pipeline *pipeline) {
     }
 }
 
+/* Leaves null for a row whose key is new, or needs a closer look. */
+static void find_states(const Pipeline *pipeline, const RowSet *rows, State **states) {
+    const Value *column = batch_column(pipeline->rt->router.vectors->batch, pipeline->key_field);
+    const Table keys = pipeline->partitioner->keys.table;
+    KeySearch searches[MAX_BATCH_ROWS];
+    EACH_ROW (row, rows) {
+        key_search_begin(&searches[row], &keys, &column[row], pipeline->cx->hash_seed);
+    }
+    EACH_ROW (row, rows) {
+        key_search_probe(&searches[row], &keys);
+    }
+    EACH_ROW (row, rows) {
+        key_search_end(&searches[row], &column[row]);
+        states[row] = searches[row].key ? key_state(searches[row].key, pipeline->number) : NULL;
+        state_fetch(pipeline, states[row]);
+    }
+}
+
 State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
     Runtime *rt = pipeline->rt;
-    const Batch *batch = rt->router.vectors->batch;
-    const Value *column = batch_column(batch, pipeline->key_field);
-    Partitioner *partitioner = pipeline->partitioner;
     if (rt->owner_of_states == pipeline) {
         return rt->states_ahead;
     }
+    bool is_searched = pipeline->key_field != FIELD_RECORD;
+    if (is_searched) {
+        find_states(pipeline, rows, rt->states_ahead);
+    }
     EACH_ROW (row, rows) {
-        Key *key = pipeline->key_field != FIELD_RECORD
-                       ? keys_find_one(&partitioner->keys.table, &column[row], rt->cx->hash_seed)
-                       : NULL;
-        State *state = key ? key_state(key, pipeline->number) : NULL;
-        if (UNLIKELY(!state)) {
-            Event event = batch_event(batch, (uint32_t)row, 0);
-            state = state_for(pipeline, &event, 0);
-            partitioner->event = rt->ev->event = NULL;
+        if (!is_searched || UNLIKELY(!rt->states_ahead[row])) {
+            Event event = batch_event(rt->router.vectors->batch, (uint32_t)row, 0);
+            rt->states_ahead[row] = state_for(pipeline, &event, 0);
+            pipeline->partitioner->event = rt->ev->event = NULL;
         }
-        rt->states_ahead[row] = state;
     }
     rt->owner_of_states = pipeline;
     pipeline_enter(pipeline);

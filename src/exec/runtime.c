@@ -155,26 +155,23 @@ static inline void move_clock_to(Runtime *rt, Time time) {
     rt->now.phase = PHASE_EVENT;
 }
 
-enum { MIN_KEYS_FETCHED = 8192 }; /* a smaller table stays in the cache */
-
-static void fetch_key_slots(const Runtime *rt, const Batch *batch) {
-    const Hits *hits = &rt->input_hits;
-    for (uint32_t word = 0; word * 64 < batch->count; word++) {
-        for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
-            uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
-            const Pipeline *pipeline = &rt->pipelines[hits->all.items[hits->first[row]].rule];
-            const Table *keys = &pipeline->partitioner->keys.table;
-            if (pipeline->key_field == FIELD_RECORD || keys->count < MIN_KEYS_FETCHED) {
-                return;
-            }
-            table_fetch(keys, identity_hash(batch_column(batch, pipeline->key_field)[row],
-                                            rt->cx->hash_seed));
+/* Looks keys up ahead, in loops whose turns overlap. Between the unpredictable branches of
+ * matching, each lookup would be waited for in full. */
+static void find_keys(Runtime *rt, Arrived *end) {
+    for (Arrived *arrived = rt->arrived; arrived < end; arrived++) {
+        if (arrived->value) {
+            key_search_probe(&arrived->search, &arrived->pipeline->partitioner->keys.table);
+        }
+    }
+    for (Arrived *arrived = rt->arrived; arrived < end; arrived++) {
+        key_search_end(&arrived->search, arrived->value);
+        if (arrived->search.key) {
+            state_fetch(arrived->pipeline,
+                        key_state(arrived->search.key, arrived->pipeline->number));
         }
     }
 }
 
-/* Looks keys up ahead, in a loop whose turns overlap. Between the unpredictable branches of
- * matching, each lookup would be waited for in full. */
 NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     Hits *hits = &rt->input_hits;
     const Hit *all = hits->all.items;
@@ -185,6 +182,7 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     Pipeline *pipeline = rt->pipelines;
     const Value *column = NULL;
     Table keys = {0};
+    bool has_keys = false;
     for (uint32_t word = 0; word * 64 < batch->count; word++) {
         for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
@@ -202,10 +200,19 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
             arrived->first_hit = first;
             arrived->pipeline = pipeline;
             arrived->steps = hit.steps;
-            arrived++->key = column && !hit.next ? keys_find_one(&keys, &column[row], seed) : NULL;
+            arrived->value = column && !hit.next ? &column[row] : NULL;
+            arrived->search.key = NULL;
+            if (arrived->value) {
+                key_search_begin(&arrived->search, &keys, arrived->value, seed);
+                has_keys = true;
+            }
+            arrived++;
             hits->first[row] = 0;
         }
         hits->rows.words[word] = 0;
+    }
+    if (has_keys) {
+        find_keys(rt, arrived);
     }
     return (uint32_t)(arrived - rt->arrived);
 }
@@ -226,7 +233,8 @@ static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
             rt->last_order = rt->order_base + arrived->row;
         }
         event.order = next_order(rt);
-        State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
+        State *state =
+            arrived->search.key ? key_state(arrived->search.key, pipeline->number) : NULL;
         if (LIKELY(state)) {
             push_to_state(pipeline, state, &event, arrived->steps);
         } else {
@@ -260,7 +268,6 @@ static void end_batch(Runtime *rt) {
 
 void runtime_run_rows(Runtime *rt, const Batch *batch) {
     arena_reset(&rt->ev->arena);
-    fetch_key_slots(rt, batch);
     push_arrivals(rt, batch, list_arrivals(rt, batch));
     end_batch(rt);
     rt->events_seen += batch->count;

@@ -127,11 +127,11 @@ typedef struct Pattern {
     Contiguity contiguity;
     Selection selection;
     Skipping skipping;
-    const char *policy_name; /* what the rule's author calls those three, for explanations */
+    bool sees_views;         /* several rows may be one event, each for its own steps */
+    const char *policy_name; /* what the rule's author calls its policy, for explanations */
     Time within;             /* TIME_NEVER sets no bound */
     Time slide;              /* 0 if it has none */
     Time origin;             /* from which windows with a slide are counted */
-    bool sees_views;         /* several rows may be one event, each for its own steps */
 
     /* pattern_set_shape fills these in. */
     StepMask positive, negated;

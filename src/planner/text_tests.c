@@ -1,19 +1,19 @@
 /* Finds the constant text tests of a program, and gives those of one subject one search. */
-#include "expr/function.h"
+#include "expr/functions/text.h"
 #include "planner/plan.h"
 
-/* Fewer needles are found sooner one by one. */
+/* Fewer tests of a text's two ends are done sooner one by one. */
 enum { MIN_SEARCHED_NEEDLES = 4 };
 
 /* Needles are cut short to keep the automaton small. Its tests then run on a few more rows. */
 enum { MAX_NEEDLE_BYTES = 24, MIN_NEEDLE_BYTES = 5, MAX_BYTES_OF_NEEDLES = 1 << 17 };
 
-static bool calls(const Expr *expr, const char *name) {
-    return expr->kind == EXPR_CALL && strcmp(expr->function->name, name) == 0;
+static TextOperation operation_of(const Expr *expr) {
+    return expr->kind == EXPR_CALL ? text_operation_of(expr->function) : TEXT_OTHER;
 }
 
 static bool has_wildcards(const Expr *test) {
-    return calls(test, "(like)") || calls(test, "(ilike)");
+    return operation_of(test) == TEXT_LIKE || operation_of(test) == TEXT_ILIKE;
 }
 
 static Text longest_literal(Text pattern) {
@@ -40,8 +40,8 @@ static Value patterns_of(const Expr *test) {
 
 /* Null unless it is a test that needs some text to be in an event's value. */
 static const Expr *subject_of(const Expr *expr) {
-    if (!(has_wildcards(expr) || calls(expr, "contains") || calls(expr, "starts_with") ||
-          calls(expr, "ends_with")) ||
+    TextOperation operation = operation_of(expr);
+    if (operation < TEXT_CONTAINS || operation > TEXT_ILIKE ||
         expr->arguments[1]->kind != EXPR_CONSTANT) {
         return NULL;
     }
@@ -51,9 +51,15 @@ static const Expr *subject_of(const Expr *expr) {
         has_needles &= needle_of(expr, patterns.items[i]).length > 0;
     }
     const Expr *subject = expr->arguments[0];
-    subject = calls(subject, "lower") ? subject->arguments[0] : subject;
+    subject = operation_of(subject) == TEXT_LOWER ? subject->arguments[0] : subject;
     return has_needles && !(subject->kinds & (EXPR_BIT(EXPR_SLOT) | EXPR_BIT(EXPR_BOUND))) ? subject
                                                                                            : NULL;
+}
+
+/* Whether the test alone would read all of its subject. */
+static bool reads_whole_text(const Expr *test) {
+    return (operation_of(test) != TEXT_STARTS_WITH && operation_of(test) != TEXT_ENDS_WITH) ||
+           operation_of(test->arguments[0]) == TEXT_LOWER;
 }
 
 static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Expr *expr,
@@ -63,8 +69,7 @@ static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Exp
     Value patterns = patterns_of(expr);
     for (uint32_t i = 0; i < patterns.length; i++) {
         ArenaMark mark = arena_mark(&ev->arena);
-        Value needle = value_text(needle_of(expr, patterns.items[i]));
-        Text lower = text_in(function_call(ev, index->lower, &needle, 1, NULL));
+        Text lower = text_in_case(ev, needle_of(expr, patterns.items[i]), LOWER_CASE);
         /* Paths and addresses differ most at their ends. */
         Text end = text_after(lower, lower.length - MIN(lower.length, longest));
         uint32_t place = names_add(ev->cx, &index->searches.items[number].needles, end);
@@ -75,23 +80,26 @@ static void add_test(Evaluator *ev, TextIndex *index, uint32_t number, const Exp
 
 TextIndex index_text_tests(Evaluator *ev) {
     const Exprs *all = &ev->program->exprs.all;
-    TextIndex index = {.lower = function_numbered(function_named(text_of("lower")))};
+    TextIndex index = {0};
     /* For each subject: how many needles it has, and its search plus 1. */
     uint32_t *counts = NEW_ARRAY(ev->cx, uint32_t, all->count);
     uint32_t *searches = NEW_ARRAY(ev->cx, uint32_t, all->count);
+    bool *is_read_whole = NEW_ARRAY(ev->cx, bool, all->count);
     EACH (expr, *all) {
         const Expr *subject = subject_of(*expr);
         if (subject) {
             counts[subject->number] += patterns_of(*expr).length;
+            is_read_whole[subject->number] |= reads_whole_text(*expr);
         }
     }
     EACH (expr, *all) {
         const Expr *subject = subject_of(*expr);
-        if (!subject || counts[subject->number] < MIN_SEARCHED_NEEDLES) {
+        if (!subject ||
+            (counts[subject->number] < MIN_SEARCHED_NEEDLES && !is_read_whole[subject->number])) {
             continue;
         }
+        index.tests = index.tests ? index.tests : NEW_ARRAY(ev->cx, TextTest, all->count);
         if (!searches[subject->number]) {
-            index.tests = index.tests ? index.tests : NEW_ARRAY(ev->cx, TextTest, all->count);
             ARRAY_PUSH(ev->cx, index.searches, (TextSearch){.subject = subject});
             searches[subject->number] = index.searches.count;
         }
@@ -104,5 +112,6 @@ TextIndex index_text_tests(Evaluator *ev) {
     }
     FREE_ARRAY(ev->cx, counts, all->count);
     FREE_ARRAY(ev->cx, searches, all->count);
+    FREE_ARRAY(ev->cx, is_read_whole, all->count);
     return index;
 }

@@ -59,7 +59,7 @@ static inline bool may_be_date(Text text) {
     }
     /* The names of the months and of the days begin with these. */
     char first = ascii_lower(text.bytes[0]);
-    if (!is_digit(first) && first != ' ' && !memchr("adfjmnostw", first, 10)) {
+    if (!is_digit(first) && first != ' ' && !strchr("adfjmnostw", first)) {
         return false;
     }
     size_t digits = 0;

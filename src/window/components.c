@@ -107,6 +107,7 @@ void components_serialize(const SeriesShape *shape, Series *series, Snapshot *s)
         series->components = NEW(s->cx, Components);
     }
     Components *components = series->components;
+    assert(components);
     SNAPSHOT(s, components->last_list);
     SNAPSHOT(s, components->last_of_numbers);
     SNAPSHOT(s, components->last_of_other_length);

@@ -11,6 +11,7 @@
 #ifndef WINDOW_SERIES_H
 #define WINDOW_SERIES_H
 
+#include "base/prefetch.h"
 #include "expr/aggregates/aggregate.h"
 #include "expr/aggregates/sums.h"
 
@@ -83,6 +84,15 @@ void series_push(const SeriesShape *shape, Series *series, const SlidingPlan *pl
 static inline SeriesRow *series_row(const SeriesShape *shape, const Series *series,
                                     uint64_t index) {
     return (SeriesRow *)(series->ring + (index & series->mask) * shape->row_size);
+}
+
+/* Asks for the memory that series_push will need. */
+ALWAYS_INLINE void series_fetch(const SeriesShape *shape, const Series *series) {
+    if (series->ring) {
+        prefetch_bytes(series_row(shape, series, series->left), sizeof(SeriesRow));
+        prefetch_bytes(series_row(shape, series, series->entered), sizeof(SeriesRow));
+        prefetch_bytes(series_row(shape, series, series->appended), sizeof(SeriesRow));
+    }
 }
 
 ALWAYS_INLINE bool is_plain_number(Value value) {

@@ -136,7 +136,7 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
         }
     }
     unpacks = target && strcmp(target, "unpacking") == 0;
-    if (chosen_count == 0 && !unpacks) {
+    if (!target || (chosen_count == 0 && !unpacks)) {
         fputs("ENSUE_FUZZ_TARGET must name a target\n", stderr);
         exit(2);
     }

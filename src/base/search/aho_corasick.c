@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-/* Each lookup waits for the one before it, so this many texts are searched side by side. */
+/* Each lookup waits for the one before it, so this many runs of texts are searched side by side. */
 enum { SIDE_BY_SIDE = 4 };
 
 /* A step is the offset of a state's row, doubled, with 1 added if some needle ends there. */
@@ -97,45 +97,49 @@ const AhoCorasick *aho_corasick_create(Context *cx, const Names *needles) {
     return automaton;
 }
 
-typedef struct Cursor {
+typedef struct NeedleSearch {
     const AhoCorasick *automaton;
+    JoinedTexts texts;
     NeedleTaker *take;
     void *user;
-} Cursor;
+} NeedleSearch;
 
-static NOT_INLINE void report(const Cursor *scan, uint32_t step, uint32_t text) {
-    const AhoCorasick *automaton = scan->automaton;
+/* A run of whole texts that is being searched. */
+typedef struct Strand {
+    size_t at, end;
+    uint32_t step;
+    uint32_t text; /* none before it is still to come */
+} Strand;
+
+static NOT_INLINE void report(const NeedleSearch *search, Strand *strand, uint32_t step,
+                              size_t at) {
+    const AhoCorasick *automaton = search->automaton;
+    while (search->texts.starts[strand->text + 1] <= at) {
+        strand->text++;
+    }
     for (uint32_t state = step / 2 / automaton->width; state > 0;
          state = automaton->suffixes.items[state]) {
         if (automaton->needles.items[state] != NOT_FOUND) {
-            scan->take(scan->user, text, automaton->needles.items[state]);
+            search->take(search->user, strand->text, automaton->needles.items[state]);
         }
     }
 }
 
-/* A text that is being searched. */
-typedef struct Strand {
-    const unsigned char *at, *end;
-    uint32_t step, text;
-} Strand;
-
-static Strand strand_of(const Text *texts, uint32_t text) {
-    const unsigned char *bytes = (const unsigned char *)texts[text].bytes;
-    return (Strand){bytes, bytes + texts[text].length, 0, text};
-}
-
-ALWAYS_INLINE void advance(const Cursor *scan, Strand *strands, uint32_t count, size_t length) {
-    const uint32_t *steps = scan->automaton->steps.items;
-    const uint8_t *columns = scan->automaton->columns;
+ALWAYS_INLINE void advance(const NeedleSearch *search, Strand *strands, uint32_t count,
+                           size_t length) {
+    const uint32_t *steps = search->automaton->steps.items;
+    const uint8_t *columns = search->automaton->columns;
+    const unsigned char *bytes[SIDE_BY_SIDE];
     uint32_t now[SIDE_BY_SIDE];
     for (uint32_t i = 0; i < count; i++) {
+        bytes[i] = (const unsigned char *)search->texts.bytes + strands[i].at;
         now[i] = strands[i].step;
     }
     for (size_t at = 0; at < length; at++) {
         uint32_t any = 0;
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < count; i++) {
-            any |= now[i] = steps[now[i] / 2 + columns[strands[i].at[at]]];
+            any |= now[i] = steps[now[i] / 2 + columns[bytes[i][at]]];
         }
         if (LIKELY(!(any & 1))) {
             continue;
@@ -143,7 +147,7 @@ ALWAYS_INLINE void advance(const Cursor *scan, Strand *strands, uint32_t count, 
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < count; i++) {
             if (now[i] & 1) {
-                report(scan, now[i], strands[i].text);
+                report(search, &strands[i], now[i], strands[i].at + at);
             }
         }
     }
@@ -153,27 +157,19 @@ ALWAYS_INLINE void advance(const Cursor *scan, Strand *strands, uint32_t count, 
     }
 }
 
-void aho_corasick_search(const AhoCorasick *automaton, const Text *texts, uint32_t count,
-                         NeedleTaker *take, void *user) {
-    Cursor scan = {automaton, take, user};
+void aho_corasick_search(const AhoCorasick *automaton, JoinedTexts texts, NeedleTaker *take,
+                         void *user) {
+    NeedleSearch search = {automaton, texts, take, user};
     Strand strands[SIDE_BY_SIDE];
-    uint32_t active = 0;
-    for (uint32_t next = 0; next < count;) {
-        strands[active++] = strand_of(texts, next++);
-        if (active < SIDE_BY_SIDE) {
-            continue;
-        }
-        uint32_t shortest = 0;
-        for (uint32_t i = 1; i < SIDE_BY_SIDE; i++) {
-            shortest = strands[i].end - strands[i].at < strands[shortest].end - strands[shortest].at
-                           ? i
-                           : shortest;
-        }
-        advance(&scan, strands, SIDE_BY_SIDE,
-                (size_t)(strands[shortest].end - strands[shortest].at));
-        strands[shortest] = strands[--active];
+    size_t shortest = SIZE_MAX;
+    for (uint32_t i = 0; i < SIDE_BY_SIDE; i++) {
+        uint32_t first = i * texts.count / SIDE_BY_SIDE;
+        strands[i] = (Strand){texts.starts[first],
+                              texts.starts[(i + 1) * texts.count / SIDE_BY_SIDE], 0, first};
+        shortest = MIN(shortest, strands[i].end - strands[i].at);
     }
-    for (Strand *strand = strands; strand < strands + active; strand++) {
-        advance(&scan, strand, 1, (size_t)(strand->end - strand->at));
+    advance(&search, strands, SIDE_BY_SIDE, shortest);
+    for (Strand *strand = strands; strand < strands + SIDE_BY_SIDE; strand++) {
+        advance(&search, strand, 1, strand->end - strand->at);
     }
 }

@@ -13,10 +13,18 @@ typedef struct AhoCorasick AhoCorasick;
 /* No needle is empty, and none has a capital ASCII letter. */
 const AhoCorasick *aho_corasick_create(Context *cx, const Names *needles);
 
-/* `text` and `needle` are places in the lists. A needle may be reported more than once. */
+/* Texts that lie end to end, so that the search need not stop at each. */
+typedef struct JoinedTexts {
+    const char *bytes;
+    const size_t *starts; /* of each, and then the end of the last */
+    uint32_t count;
+} JoinedTexts;
+
+/* `text` and `needle` are places in the lists. A needle may be reported more than once, and also
+ * for a text in which it only ends. */
 typedef void NeedleTaker(void *user, uint32_t text, uint32_t needle);
 
-void aho_corasick_search(const AhoCorasick *automaton, const Text *texts, uint32_t count,
-                         NeedleTaker *take, void *user);
+void aho_corasick_search(const AhoCorasick *automaton, JoinedTexts texts, NeedleTaker *take,
+                         void *user);
 
 #endif

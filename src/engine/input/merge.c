@@ -24,10 +24,10 @@ void date_rosters(Ensue *engine, MergeHeap *heap) {
         Input *input = engine->inputs.items[entry->input];
         if (entry->is_roster && input->dormancy.stage == INPUT_DORMANT) {
             input->dormancy.first_time = engine->clock.start;
-        }
-        for (uint32_t row = 0;
-             entry->is_roster && input->cursor.batch && row < input->cursor.batch->count; row++) {
-            input->cursor.batch->heads[row].time = engine->clock.start;
+        } else if (entry->is_roster) {
+            for (uint32_t row = 0; row < input->cursor.batch->count; row++) {
+                input->cursor.batch->heads[row].time = engine->clock.start;
+            }
         }
         enter_merge(heap, input);
     }

@@ -81,6 +81,11 @@ static void push_batch(Operator *op, RowSet *rows) {
     const Batch *batch = vectors->batch;
     const Vector *inputs = vector_evaluate(vectors, op->stage->sliding->series.input, rows);
     State *const *states = pipeline_states_ahead(pipeline, rows);
+    if (pipeline->totals.keys > MAX_CACHED_KEYS) {
+        EACH_ROW (row, rows) {
+            series_fetch(&((const Sliding *)op->own)->shape, state_of(op, states[row]));
+        }
+    }
     ArenaMark mark = arena_mark(&ev->arena);
     Event event = batch_event(batch, 0, 0);
     ev->event = &event;

@@ -1,13 +1,20 @@
 #include "exec/parallel/journal.h"
 
-void journal_prepare(Pipeline *pipeline) {
+static void hand_on(Pipeline *pipeline, const Expr *expr) {
     Context *cx = pipeline->rt->cx;
+    expr_collect(cx, expr, EXPR_BIT(EXPR_SLOT), &pipeline->handed_slots);
+    expr_collect(cx, expr, EXPR_BIT(EXPR_FIELD), &pipeline->handed_fields);
+    if (expr_has(expr, EXPR_RECORD) || expr_has(expr, EXPR_RAW_RECORD)) {
+        indexes_add_once(cx, &pipeline->handed_fields, FIELD_RECORD);
+    }
+}
+
+void journal_prepare(Pipeline *pipeline) {
     if (!pipeline->is_encoded) {
-        expr_collect(cx, pipeline->rule->row, EXPR_BIT(EXPR_SLOT), &pipeline->handed_slots);
+        hand_on(pipeline, pipeline->rule->row);
     }
     for (uint32_t i = 0; pipeline->is_read_by_main && i < pipeline->rule->derived.count; i++) {
-        expr_collect(cx, pipeline->rule->derived.items[i].expr, EXPR_BIT(EXPR_SLOT),
-                     &pipeline->handed_slots);
+        hand_on(pipeline, pipeline->rule->derived.items[i].expr);
     }
 }
 
@@ -26,6 +33,22 @@ static JournalEntry *add_entry(Runtime *shard) {
     return &ARRAY_LAST(journal->entries);
 }
 
+/* An input event lasts until the journal has been replayed, but a derived one only for its tick. */
+static void keep_derived_event(const Pipeline *pipeline, Event *event) {
+    Journal *journal = pipeline->rt->journal;
+    const Program *program = pipeline->rt->program;
+    if (!event->cells || pipeline->handed_fields.count == 0 ||
+        program->streams.items[event->head->stream].rule == NO_RULE) {
+        return;
+    }
+    Value *cells = ARENA_ARRAY(&journal->arena, Value, program->projection.fields.count);
+    EACH (field, pipeline->handed_fields) {
+        cells[*field] = value_copy_to_arena(event->cells[*field], &journal->arena);
+        journal->bytes += sizeof(Value) + value_extra_size(cells[*field]);
+    }
+    event->cells = cells;
+}
+
 void journal_add_row(Pipeline *pipeline, const Event *event) {
     Runtime *rt = pipeline->rt;
     Journal *journal = rt->journal;
@@ -33,6 +56,7 @@ void journal_add_row(Pipeline *pipeline, const Event *event) {
     JournalEntry *entry = &made;
     entry->event = *event;
     entry->head = *event->head;
+    keep_derived_event(pipeline, &entry->event);
     if (pipeline->handed_slots.count > 0) {
         entry->slots = ARENA_ARRAY(&journal->arena, Value, pipeline->rule->slot_count);
     }

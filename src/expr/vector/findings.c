@@ -1,5 +1,6 @@
 #include "expr/vector/findings.h"
 
+#include "expr/functions/text.h"
 #include "expr/vector/kernels.h"
 
 Findings *findings_create(Context *cx, const TextIndex *index) {
@@ -34,15 +35,38 @@ static void take_needle(void *user, uint32_t text, uint32_t needle) {
 }
 
 static bool is_ascii(Text text) {
-    uint64_t all = 0;
-    size_t at = 0;
-    for (; at + 8 <= text.length; at += 8) {
-        all |= load_64(text.bytes + at);
-    }
-    for (; at < text.length; at++) {
+    unsigned char all = 0;
+    for (size_t at = 0; at < text.length; at++) {
         all |= (unsigned char)text.bytes[at];
     }
-    return !(all & 0x8080808080808080);
+    return all < 0x80;
+}
+
+static JoinedTexts join(const Text *texts, uint32_t count, Arena *arena) {
+    size_t *starts = ARENA_ARRAY(arena, size_t, count + 1);
+    starts[0] = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        starts[i + 1] = starts[i] + texts[i].length;
+    }
+    char *bytes = arena_allocate(arena, starts[count] + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(bytes + starts[i], texts[i].length > 0 ? texts[i].bytes : "", texts[i].length);
+    }
+    return (JoinedTexts){bytes, starts, count};
+}
+
+/* The automaton itself knows only the cases of ASCII. */
+static JoinedTexts join_for_search(Evaluator *ev, Text *texts, uint32_t count) {
+    ArenaMark mark = arena_mark(&ev->arena);
+    JoinedTexts joined = join(texts, count, &ev->arena);
+    if (is_ascii((Text){joined.bytes, joined.starts[count]})) {
+        return joined;
+    }
+    arena_rewind(&ev->arena, mark);
+    for (uint32_t i = 0; i < count; i++) {
+        texts[i] = is_ascii(texts[i]) ? texts[i] : text_in_case(ev, texts[i], LOWER_CASE);
+    }
+    return join(texts, count, &ev->arena);
 }
 
 static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet *rows,
@@ -57,17 +81,15 @@ static void search_rows(Vectors *vectors, const TextSearch *search, const RowSet
     EACH_ROW (row, rows) {
         Value value = vector_value(subject, row);
         if (value.kind == VALUE_TEXT) {
-            /* The automaton itself knows only the cases of ASCII. */
-            texts[count] = text_in(is_ascii(text_in(value))
-                                       ? value
-                                       : function_call(ev, vectors->texts->lower, &value, 1, NULL));
+            texts[count] = text_in(value);
             searching.rows[count++] = (uint32_t)row;
             row_set_put(&findings->texts, row);
         } else if (value.kind != VALUE_NULL) {
             row_set_put(&findings->others, row);
         }
     }
-    aho_corasick_search(search->automaton, texts, count, take_needle, &searching);
+    aho_corasick_search(search->automaton, join_for_search(ev, texts, count), take_needle,
+                        &searching);
     arena_rewind(&ev->arena, mark);
 }
 

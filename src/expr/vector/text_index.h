@@ -23,7 +23,6 @@ typedef struct TextTest {
 typedef struct TextIndex {
     ARRAY(TextSearch) searches;
     TextTest *tests; /* by the expression's number; null if there is no search */
-    const struct Function *lower;
 } TextIndex;
 
 static inline const TextTest *text_test_of(const TextIndex *index, const Expr *expr) {

@@ -2,10 +2,12 @@
 
 #include "formats/csv/csv.h"
 
+enum { NO_NEWLINE = 256 }; /* which no byte is */
+
 /* Past the quotes that the cell at `at` starts with, or `end` if they are still open. Between tabs
  * they are text unless they end the cell, and hold no rows. */
 static const char *past_quotes(const char *at, const char *end, const char *delimiters,
-                               char newline) {
+                               int newline) {
     const char *past = at;
     while (past < end && *past == '"') {
         const char *close = memchr(past + 1, '"', (size_t)(end - past - 1));
@@ -16,11 +18,11 @@ static const char *past_quotes(const char *at, const char *end, const char *deli
         return past;
     }
     bool is_stray = past < end ? !is_blank(*past) && !strchr(delimiters, *past) : past[-1] != '"';
-    return memchr(at, newline, length) || is_stray ? at : past;
+    return (newline != NO_NEWLINE && memchr(at, newline, length)) || is_stray ? at : past;
 }
 
 /* The end of the cell at `at`: the next delimiter or newline that is not in its quotes. */
-static const char *cell_end(const char *at, const char *end, const char *delimiters, char newline) {
+static const char *cell_end(const char *at, const char *end, const char *delimiters, int newline) {
     while (at < end && *at == ' ') {
         at++;
     }
@@ -41,7 +43,7 @@ void table_top_split(Reader *reader, TopLine *line, char delimiter) {
                  SHOWN(text_of(reader->name)), MAX_COLUMNS);
         }
         /* Any newline in it lies in quotes, if only by another delimiter. */
-        stop = cell_end(at, end, (char[]){delimiter, '\0'}, '\0');
+        stop = cell_end(at, end, (char[]){delimiter, '\0'}, NO_NEWLINE);
         Text cell = text_trimmed(csv_unwrapped(text_between(at, stop), &reader->arena));
         ARRAY_PUSH(reader->cx, line->cells, cell);
         line->filled += cell.length > 0;

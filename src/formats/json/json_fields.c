@@ -88,7 +88,7 @@ static KnownKey learn(JsonFields *fields, KnownKey *parent, Text key, Arena *are
             ARRAY_PUSH(reader->cx, fields->found, (Target){.wanted = target->wanted});
             reader->wanted.items[target->wanted].is_found = true;
         }
-        for (size_t dot = 0; dot < path.length; dot++) {
+        for (size_t dot = 0; path.bytes && dot < path.length; dot++) {
             if (path.bytes[dot] == '.' && names_alike((Text){path.bytes, dot}, key)) {
                 ARRAY_PUSH(reader->cx, fields->found,
                            (Target){target->wanted, text_after(path, dot + 1)});

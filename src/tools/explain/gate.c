@@ -78,17 +78,6 @@ static bool has_only_numbers(Value list) {
     return has;
 }
 
-/* Such as '9' < '10', which is false. */
-static bool orders_numbers_as_text(Evaluator *ev, const Term *term) {
-    bool does =
-        term->kind == TERM_COMPARISON && term->comparison != EQUAL && term->comparison != UNEQUAL;
-    for (uint32_t i = 0; does && i < 2; i++) {
-        Value side = part_value(ev, term, i);
-        does = side.kind == VALUE_TEXT && !is_no_number(ev, side);
-    }
-    return does;
-}
-
 /* The part that is text where the other is a number, or where arithmetic needs one. */
 static const Term *mismatched_part(Evaluator *ev, const Term *term, const Term **number) {
     bool is_pair = term->kind == TERM_COMPARISON || term->kind == TERM_ARITHMETIC;
@@ -173,10 +162,8 @@ void say_failure(Buffer *out, Evaluator *ev, const Term *term) {
     bool is_unknown = as_truth(evaluate(ev, term->expr)) == TRUTH_UNKNOWN;
     buffer_format(out, "%s %s", SHOWN(term->text),
                   term_meets_text(ev, term) ? "met text in place of a number"
-                  : orders_numbers_as_text(ev, term)
-                      ? "was false of two texts, which number() would make numbers"
-                  : is_unknown ? "was null"
-                               : "was false");
+                  : is_unknown              ? "was null"
+                                            : "was false");
     size_t verdict_end = out->length;
     say_parts(out, ev, term, ": ", ", ");
     if (out->length - start > LONGEST_LINE) {
