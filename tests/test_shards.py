@@ -88,8 +88,8 @@ class Shards(harness.WithFolder):
                    two = FROM one BY k LET m = lag(n); three = FROM one LET m = w;
                    FROM three SELECT k, m, lag(n) AS before"""
         events = draw_events(random.Random(3), 5000)
-        alone, shared = (harness.run(rules, events, "--type", "type", *threads).succeeded()
-                         for threads in (harness.THREADS[0], ("--threads", 20, "--shard", "always")))
+        alone, shared = (harness.run(rules, events, "--type", "type", "--threads", count,
+                                     "--shard", "always").succeeded() for count in (1, 20))
         self.assertGreater(len(alone.rows), 9000)
         self.assertTrue(alone.stdout == shared.stdout)
 
