@@ -5,7 +5,7 @@
 #include "exec/operators/aggregate.h"
 #include "exec/parallel/journal.h"
 
-enum { FEW_KEYS = 1024, LITTLE_MEMORY = 16 << 20, WINDOWS_OF_GRACE = 15 };
+enum { FEW_KEYS = 1024, LITTLE_MEMORY = 32 << 20, WINDOWS_OF_GRACE = 15 };
 
 /* Of two values that are one key. It may say no where they are. */
 static bool are_spelled_alike(Value a, Value b) {

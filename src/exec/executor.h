@@ -276,7 +276,7 @@ static inline Value *state_key(const Pipeline *pipeline, State *state) {
 
 /* Asks for the memory of a state that will soon be needed. It may be null. */
 ALWAYS_INLINE void state_fetch(const Pipeline *pipeline, const State *state) {
-    if (pipeline->totals.keys > MAX_CACHED_KEYS && state) {
+    if (pipeline->totals.keys * pipeline->rt->program->rules.count > MAX_CACHED_KEYS && state) {
         prefetch_bytes(state, MIN(pipeline->state_size, MAX_FETCHED_STATE_BYTES));
     }
 }

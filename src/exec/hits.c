@@ -22,9 +22,12 @@ void hits_add(Context *cx, Hits *hits, RouteTarget target, const RowSet *rows) {
     row_set_add(&hits->rows, rows);
 }
 
-void hits_add_row(Context *cx, Hits *hits, uint32_t rule, uint32_t row) {
-    if (hits->all.items[hits->first[row]].rule != rule) {
-        ARRAY_PUSH(cx, hits->all, (Hit){.rule = rule, .next = hits->first[row]});
+void hits_add_row(Context *cx, Hits *hits, RouteTarget target, uint32_t row) {
+    Hit *last = &hits->all.items[hits->first[row]];
+    if (last->rule == target.rule) {
+        last->steps |= target.steps;
+    } else {
+        ARRAY_PUSH(cx, hits->all, (Hit){target.rule, hits->first[row], target.steps});
         hits->first[row] = hits->all.count - 1;
         row_set_put(&hits->rows, row);
     }

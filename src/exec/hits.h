@@ -20,7 +20,7 @@ typedef struct Hits {
 
 void hits_begin(Context *cx, Hits *hits);
 void hits_add(Context *cx, Hits *hits, RouteTarget target, const RowSet *rows);
-void hits_add_row(Context *cx, Hits *hits, uint32_t rule, uint32_t row);
+void hits_add_row(Context *cx, Hits *hits, RouteTarget target, uint32_t row);
 
 const Hit *hits_sorted(Context *cx, Hits *hits, uint32_t first, uint32_t *count);
 

@@ -4,8 +4,11 @@
 #include "expr/index_keys.h"
 #include "expr/vector/findings.h"
 
+#include <assert.h>
+
 typedef struct ReachedBranch {
     const Branch *branch;
+    uint32_t only_row; /* or SEVERAL_ROWS, and then `rows` has them */
     RowSet rows;
 } ReachedBranch;
 
@@ -20,14 +23,41 @@ static Context *context_of(const Router *router) {
     return router->vectors->arena.cx;
 }
 
+/* Null unless some row has led to the branch. */
+static ReachedBranch *reached_at(const Router *router, const Branch *branch) {
+    uint32_t place = router->places[branch->number];
+    ReachedBranch *all = router->reached.items;
+    return place < router->reached.count && all[place].branch == branch ? &all[place] : NULL;
+}
+
+static ReachedBranch *reach(Router *router, const Branch *branch, uint32_t row) {
+    ARRAY_RESERVE(context_of(router), router->reached, (size_t)router->reached.count + 1);
+    router->places[branch->number] = router->reached.count;
+    ReachedBranch *reached = &router->reached.items[router->reached.count++];
+    reached->branch = branch;
+    reached->only_row = row;
+    return reached;
+}
+
 /* The rows that have led to the branch so far. */
 static RowSet *rows_at(Router *router, const Branch *branch) {
-    uint32_t *place = &router->places[branch->number];
-    if (*place >= router->reached.count || router->reached.items[*place].branch != branch) {
-        *place = router->reached.count;
-        ARRAY_PUSH(context_of(router), router->reached, (ReachedBranch){.branch = branch});
+    ReachedBranch *reached = reached_at(router, branch);
+    if (!reached) {
+        reached = reach(router, branch, SEVERAL_ROWS);
+        reached->rows = (RowSet){{0}};
+    } else if (reached->only_row != SEVERAL_ROWS) {
+        reached->rows = row_set_of(reached->only_row);
+        reached->only_row = SEVERAL_ROWS;
     }
-    return &router->reached.items[*place].rows;
+    return &reached->rows;
+}
+
+static void add_row_at(Router *router, const Branch *branch, uint32_t row) {
+    if (reached_at(router, branch)) {
+        row_set_put(rows_at(router, branch), row);
+    } else {
+        reach(router, branch, row);
+    }
 }
 
 static void descend(Router *router, const Branch *branch, const RowSet *rows);
@@ -38,14 +68,37 @@ static void try_branch(Router *router, const Branch *branch, RowSet rows) {
     }
 }
 
+/* Among many rules, most get one row of a batch or none, for which a set is not worth its cost. */
+static void descend_with_row(Router *router, const Branch *branch, uint32_t row) {
+    if (branch->dispatches.count > 0 || branch->gates.count > 0) {
+        RowSet rows = row_set_of(row);
+        descend(router, branch, &rows);
+        return;
+    }
+    EACH (target, branch->targets) {
+        ARRAY_PUSH(context_of(router), router->routed, (Routed){*target, row, {{0}}});
+        row_set_put(&ARRAY_LAST(router->routed).rows, row);
+    }
+    EACH (child, branch->branches) {
+        if (vector_holds(router->vectors, (*child)->condition, row)) {
+            descend_with_row(router, *child, row);
+        }
+    }
+}
+
 /* Those from `first` on. With `are_tested`, their own conditions are known to hold. */
 static void follow_reached(Router *router, uint32_t first, bool are_tested) {
     for (uint32_t i = first; i < router->reached.count; i++) {
-        ReachedBranch reached = router->reached.items[i];
-        if (are_tested) {
-            descend(router, reached.branch, &reached.rows);
+        /* The list may move while the branch is followed. */
+        const ReachedBranch *reached = &router->reached.items[i];
+        if (reached->only_row != SEVERAL_ROWS) {
+            assert(are_tested);
+            descend_with_row(router, reached->branch, reached->only_row);
+        } else if (are_tested) {
+            RowSet rows = reached->rows;
+            descend(router, reached->branch, &rows);
         } else {
-            try_branch(router, reached.branch, reached.rows);
+            try_branch(router, reached->branch, reached->rows);
         }
     }
     router->reached.count = first;
@@ -87,10 +140,9 @@ static void look_up(Router *router, const Dispatch *dispatch, uint32_t row) {
     for (uint32_t i = 0; i < keys.length; i++) {
         uint64_t hash = equality_hash(ev, keys.items[i]);
         TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
-            const Branch *branch = slot->item;
-            if (compare(ev, EQUAL, cell, &branch->condition->arguments[1]->constant) ==
-                TRUTH_TRUE) {
-                row_set_put(rows_at(router, branch), row);
+            const DispatchCase *entry = slot->item;
+            if (compare(ev, EQUAL, cell, entry->constant) == TRUTH_TRUE) {
+                add_row_at(router, entry->branch, row);
             }
         }
     }
@@ -131,7 +183,7 @@ static void follow_gate(Router *router, const TextGate *gate, const RowSet *rows
 
 static void descend(Router *router, const Branch *branch, const RowSet *rows) {
     EACH (target, branch->targets) {
-        ARRAY_PUSH(context_of(router), router->routed, (Routed){*target, *rows});
+        ARRAY_PUSH(context_of(router), router->routed, (Routed){*target, SEVERAL_ROWS, *rows});
     }
     EACH (child, branch->branches) {
         try_branch(router, *child, *rows);

@@ -6,8 +6,11 @@
 #include "planner/plan.h"
 
 /* A rule may have several of these for one batch. */
+#define SEVERAL_ROWS UINT32_MAX
+
 typedef struct Routed {
     RouteTarget target;
+    uint32_t only_row; /* of `rows`, if it is known to have just one; else SEVERAL_ROWS */
     RowSet rows;
 } Routed;
 

@@ -195,6 +195,8 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
                              ? batch_column(batch, pipeline->key_field)
                              : NULL;
                 keys = pipeline->partitioner->keys.table;
+                prefetch_bytes(&pipeline->cx->used, 1);
+                prefetch_bytes(&pipeline->rule->pattern, 1);
             }
             arrived->row = row;
             arrived->first_hit = first;
@@ -282,7 +284,11 @@ void runtime_push_here(Runtime *rt, const Batch *batch) {
     RowSet all = row_set_below(batch->count);
     router_route(&rt->router, batch, &all);
     EACH (routed, rt->router.routed) {
-        runtime_take_rows(rt, routed->target, routed->rows);
+        if (routed->only_row != SEVERAL_ROWS) {
+            hits_add_row(rt->cx, &rt->input_hits, routed->target, routed->only_row);
+        } else {
+            runtime_take_rows(rt, routed->target, routed->rows);
+        }
     }
     runtime_run_rows(rt, batch);
 }

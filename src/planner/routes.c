@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "expr/function.h"
 #include "expr/index_keys.h"
+#include "value/copy.h"
 
 enum { MIN_DISPATCHED = 4, MAX_OUTLINE_WIDTH = 8 };
 
@@ -114,10 +115,14 @@ static void index_dispatch(RoutePlanner *p, Dispatch *dispatch) {
     dispatch->outline = NEW(p->ev->cx, Branch);
     EACH (branch, dispatch->branches) {
         const Value *constant = &(*branch)->condition->arguments[1]->constant;
+        DispatchCase *entry =
+            memory_allocate(p->ev->cx, sizeof *entry + sizeof(Value) + value_extra_size(*constant));
+        entry->branch = *branch;
+        values_pack(entry->constant, constant, 1);
         Value keys = equality_keys(p->ev, constant);
         for (uint32_t i = 0; i < keys.length; i++) {
             table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, keys.items[i]),
-                         *branch);
+                         entry);
         }
         dispatch->number = value_is_number(*constant) ? constant : dispatch->number;
         add_to_outline(p, dispatch->outline, *branch);

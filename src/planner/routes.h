@@ -23,6 +23,13 @@ typedef struct RouteTarget {
     StepMask steps;
 } RouteTarget;
 
+/* An item of a dispatch's table. It has a copy of the constant, so that a lookup reads one place.
+ */
+typedef struct DispatchCase {
+    const struct Branch *branch;
+    Value constant[];
+} DispatchCase;
+
 /* The branches that test one field for equality with a constant. */
 typedef struct Dispatch {
     uint32_t field;

@@ -369,7 +369,7 @@ void input_admit(Input *input) {
     if (!batch->is_one_stream) {
         make_room_for_lists(input);
     }
-    bool marks_strays = program_skips_stray_text(&input->engine->program);
+    bool marks_strays = input->engine->bindings.skips_stray_text;
     if (input->admission.record_count == 0) {
         number_columns_restart(&input->number_columns);
     }

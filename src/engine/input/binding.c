@@ -161,6 +161,7 @@ static void bind_input(Ensue *engine, Input *input, const StreamChoice *binding)
 
 void bind_inputs(Ensue *engine) {
     const Program *program = &engine->program;
+    engine->bindings.skips_stray_text = program_skips_stray_text(&engine->program);
     engine->bindings.is_stateless =
         program_is_stateless(program) && !engine->observers.want_batches;
     EACH (input, engine->inputs) {

@@ -18,7 +18,8 @@ typedef struct InputBinding {
 /* Of all inputs together. */
 typedef struct Bindings {
     bool are_made;
-    bool is_stateless; /* so events may come in any order, or with no time */
+    bool skips_stray_text; /* some aggregate does, in a column of numbers */
+    bool is_stateless;     /* so events may come in any order, or with no time */
     bool has_live_input;
     bool has_doubted_times; /* and said so */
     Names given_names;      /* of the inputs */

@@ -44,8 +44,7 @@ static LookAhead *create(Input *input) {
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input),
                                  .has_state = !input->engine->bindings.is_stateless};
-    if (input->rewinder.rewind && !input->is_live &&
-        program_skips_stray_text(&input->engine->program)) {
+    if (input->rewinder.rewind && !input->is_live && input->engine->bindings.skips_stray_text) {
         ahead->rows_for_columns = MAX_RECORDS_AHEAD;
     }
     reader_init(&ahead->reader, &input->engine->program.projection, &input->binding.fields);

@@ -188,7 +188,7 @@ static void gather(Shard *shard, RouteTarget target, RowSet rows) {
         row_set_add(&shard->gathered.items[*place].rows, &rows);
     } else {
         *place = target.steps == 0 ? shard->gathered.count : *place;
-        ARRAY_PUSH(&shard->cx, shard->gathered, (Routed){target, rows});
+        ARRAY_PUSH(&shard->cx, shard->gathered, (Routed){target, SEVERAL_ROWS, rows});
     }
 }
 
@@ -287,7 +287,7 @@ static uint32_t route_in_parts(Shards *shards) {
 static void take_replays(Runtime *rt) {
     for (uint32_t i = rt->replays.begin; i < rt->replays.end; i++) {
         const Stamp *stamp = &rt->replays.items[i]->stamp;
-        hits_add_row(rt->cx, &rt->input_hits, stamp->rule,
+        hits_add_row(rt->cx, &rt->input_hits, (RouteTarget){.rule = stamp->rule},
                      (uint32_t)(stamp->cause - rt->events_seen));
     }
 }

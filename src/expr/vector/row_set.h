@@ -67,6 +67,12 @@ static inline bool row_set_has_any(const RowSet *set) {
     return any;
 }
 
+static inline RowSet row_set_of(uint32_t row) {
+    RowSet set = {{0}};
+    row_set_put(&set, row);
+    return set;
+}
+
 static inline bool row_set_has_at_least(const RowSet *set, uint32_t count) {
     EACH_ROW (row, set) {
         if (--count == 0) {

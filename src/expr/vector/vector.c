@@ -304,6 +304,20 @@ bool vector_select(Vectors *vectors, const Expr *condition, RowSet *rows) {
     return any;
 }
 
+bool vector_holds(Vectors *vectors, const Expr *condition, uint32_t row) {
+    if (is_cached(vectors, condition)) {
+        const Lanes *lanes = &vectors->cache[condition->number].vector.lanes[row / WORD_ROWS];
+        if (lanes->done & lanes->truth & bit_of(row)) {
+            return lanes->yes & bit_of(row);
+        }
+    }
+    Event event;
+    vectors_turn_to(vectors, &event, row);
+    bool holds = evaluate_condition(vectors->ev, condition);
+    vectors->ev->event = NULL;
+    return holds;
+}
+
 void vector_rule_out(Vectors *vectors, const Expr *condition, RowSet *rows) {
     if (!expr_tests_field(condition) || !value_is_number(condition->arguments[1]->constant) ||
         !row_set_has_at_least(rows, MIN_VECTOR_ROWS)) {

@@ -71,6 +71,9 @@ const Vector *vector_evaluate(Vectors *vectors, const Expr *expr, const RowSet *
 /* Keeps the rows for which the condition is true, and returns whether there are any. */
 bool vector_select(Vectors *vectors, const Expr *condition, RowSet *rows);
 
+/* The same for one row, of which the condition reads no slot. */
+bool vector_holds(Vectors *vectors, const Expr *condition, uint32_t row);
+
 /* Takes out rows for which it is certainly not true, if that can be told with no warning. */
 void vector_rule_out(Vectors *vectors, const Expr *condition, RowSet *rows);
 
