@@ -45,7 +45,7 @@ class DataJobs(unittest.TestCase):
     def test_job_5(self):
         self.assert_row_count(
             26401, """PATTERN t+ s[] WHERE [stock] AND s[i].value > 1.02 * s[i-1].value
-                      WITHIN 2 weeks SLIDE 1 week""",
+                      WITHIN 14 days SLIDE 7 days""",
             "stocks/stockdata2.csv")
 
     def test_job_6(self):
