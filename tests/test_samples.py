@@ -72,6 +72,25 @@ class Checkpoints(harness.WithFolder):
         self.assertEqual((before + resumed.feed_the_rest()).decode(), rows.decode())
 
 
+class TimeField(harness.WithFolder):
+    """Version 1 saved the time field as the plain number or text that it was."""
+
+    def resumed(self, name, line):
+        folder = FOLDERS[0] / "time-field"
+        (self.folder / "checkpoint").write_bytes((folder / f"{name}.checkpoint").read_bytes())
+        result = harness.ensue("run", folder / f"{name}.ensue", "--state", self.folder, stdin=line)
+        self.assertEqual(result.stderr, "")
+        return result.fields
+
+    def test_a_count_gets_its_unit(self):
+        self.assertEqual(self.resumed("count", '{"ts": 1741401185000, "x": 2}\n'),
+                         [{"x": 2}, {"x": 2}])
+
+    def test_text_is_ordered_with_later_times(self):
+        [row] = self.resumed("text", '{"ts": "2025-03-04T11:00:00Z"}\n')
+        self.assertEqual((row["low"], row["span"]), ("2025-03-04T10:00:00Z", 3600))
+
+
 def add_test(name, check, release, *arguments):
     setattr(Checkpoints, f"test_{release.name}_{name}".replace("-", "_"),
             lambda self: check(self, release, *arguments))

@@ -109,6 +109,18 @@ class StrayText(harness.WithFolder):
             self.assertEqual(self.extremes(["unknown", 5, "unavailable", "unavailable", 7], form),
                              [None, 5, None, None, 7])
 
+    def test_the_time_field_and_other_dates_are_ordered_together(self):
+        rule = """FROM e AGGREGATE min(coalesce(sent, ts)) AS low, max(coalesce(sent, ts)) AS high,
+                                   max(if(sent IS NULL, _time, ts)) AS last"""
+        for spell in "2025-03-04T{}:00:00Z".format, lambda hour: (1741046400 + hour * 3600) * 1000:
+            events = [{"ts": spell(10), "sent": "2025-03-04 09:00"},
+                      {"ts": spell(11), "sent": None},
+                      {"ts": spell(12), "sent": "2025-03-04 23:00"}]
+            result = harness.run(rule, events).succeeded()
+            self.assertEqual(result.fields, [{"low": "2025-03-04 09:00", "high": "2025-03-04 23:00",
+                                              "last": spell(12)}])
+            self.assertEqual(result.stderr, "")
+
     def test_columns_of_text_and_of_dates_have_extremes(self):
         for values in (["ana", "bo", "cy", 12, "di", "ed"], ["2025-03-03", "2025-01-01"]):
             self.assertEqual(self.extremes(values, "csv"), values)

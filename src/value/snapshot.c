@@ -1,6 +1,7 @@
 #include "value/snapshot.h"
 
 #include "base/hash.h"
+#include "value/measure.h"
 
 enum { LONGEST_NUMBER = 10, MAX_SAVED_NESTING = 10000, HAS_DECIMALS = 0x10, HAS_MEASURE = 0x20 };
 enum { NO_EVENT, NEW_EVENT, NEW_SHARED_EVENT, FIRST_SHARED_EVENT };
@@ -217,6 +218,17 @@ StoredEvent *snapshot_blank_event(Snapshot *s, Time time, uint64_t order) {
     return stored_event_make(s->cx, &head, order, null_columns(s), s->width);
 }
 
+Value snapshot_with_unit(const Snapshot *s, Value value, Time time) {
+    /* An earlier time is a small number, which another field may well equal. */
+    if (s->version > 1 || time < 1000 * DAY ||
+        (value.kind != VALUE_INTEGER && value.kind != VALUE_REAL)) {
+        return value;
+    }
+    Time unit = time_unit_by_size(real_in(value));
+    bool counts_time = fabs(real_in(value) * (double)unit - (double)time) < 1000;
+    return counts_time ? value_measured(value, ROLE_INSTANT | unit_of_length(unit)) : value;
+}
+
 static StoredEvent *load_event(Snapshot *s) {
     StoredEvent header = {.head.stream = NO_STREAM};
     serialize_header(s, &header);
@@ -227,7 +239,7 @@ static StoredEvent *load_event(Snapshot *s) {
     EACH (column, s->columns) {
         Value value = load_value(s, 0);
         if (*column != NOT_FOUND) {
-            values[*column] = value;
+            values[*column] = snapshot_with_unit(s, value, header.head.time);
         }
     }
     StoredEvent *event = stored_event_make(s->cx, &header.head, header.order, values, s->width);

@@ -50,6 +50,10 @@ void snapshot_owned_value(Snapshot *s, Value *value); /* as value_own gives */
 void snapshot_indexes(Snapshot *s, Indexes *indexes);
 void snapshot_names(Snapshot *s, Names *names); /* those that are loaded are added */
 
+/* For a loaded value of an event. Version 1 did not mark a numeric time field, which is therefore
+ * known by its counting the event's time. */
+Value snapshot_with_unit(const Snapshot *s, Value value, Time time);
+
 /* An event that the caller holds, or null. Sharing ends at snapshot_forget_events. */
 void snapshot_event(Snapshot *s, StoredEvent **event);
 /* With null fields, in place of one that was not kept since nothing read it then. */

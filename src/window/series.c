@@ -352,6 +352,7 @@ static void serialize_rows(const SeriesShape *shape, Series *series, Snapshot *s
         SeriesRow *row = series_row(shape, series, i);
         SNAPSHOT(s, row->time);
         snapshot_owned_value(s, &row->value);
+        row->value = snapshot_with_unit(s, row->value, row->time);
     }
     series->appended = oldest + count;
 }

@@ -4,6 +4,7 @@
 
 #include "expr/aggregates/aggregate.h"
 #include "expr/compare.h"
+#include "expr/times.h"
 
 static bool is_no_number(Evaluator *ev, Value value) {
     return value.kind == VALUE_LIST ||
@@ -14,7 +15,20 @@ bool is_stray_text(Evaluator *ev, Value value) {
     return value.kind == VALUE_TEXT && value.mark == MARK_AMONG_NUMBERS && is_no_number(ev, value);
 }
 
+static bool is_instant(Value value) {
+    return value.kind == VALUE_TIME || value_has_time(value) || measure_of(value) & ROLE_INSTANT;
+}
+
+static bool serves_as_time(const Evaluator *ev, Value value) {
+    return is_instant(value) ||
+           (value.kind == VALUE_TEXT && time_spelled(ev, value).kind == VALUE_TIME);
+}
+
 bool is_more_extreme_in_full(Evaluator *ev, Value value, Value rival, int sign) {
+    if ((is_instant(value) && serves_as_time(ev, rival)) ||
+        (is_instant(rival) && serves_as_time(ev, value))) {
+        return compare(ev, sign > 0 ? GREATER : LESS, &value, &rival) == TRUTH_TRUE;
+    }
     bool loses = is_no_number(ev, value);
     if (loses == is_no_number(ev, rival)) {
         bool are_texts = value.kind == VALUE_TEXT && rival.kind == VALUE_TEXT;
