@@ -179,6 +179,16 @@ class Compressed(Case):
             self.assertEqual(values(self.run_all("a.csv.gz").succeeded().rows), [1, 2])
             self.assertEqual(values(self.run_all(input=data).succeeded().rows), [1, 2])
 
+    def test_a_zstd_frame_that_gives_less_than_it_promises(self):
+        rows = table(*range(1, 30000))
+        blocks = [rows[at:at + 100000] for at in range(0, len(rows), 100000)]
+        body = b"".join((len(block) << 3).to_bytes(3, "little") + block for block in blocks)
+        for missing, status in (0, 0), (5, 1):
+            header = b"\x28\xb5\x2f\xfd\xa0" + (len(rows) + missing).to_bytes(4, "little")
+            self.write("a.csv.zst", header + body + b"\x01\x00\x00")
+            result = self.run_all("a.csv.zst")
+            self.assertEqual((result.status, "damaged" in result.stderr), (status, bool(missing)))
+
     def test_leftover_bytes_are_set_aside_after_the_rows(self):
         for pack, name in ((gzip.compress, "gzip"), (zstd, "zstd")):
             for good in (table(1, 2), b'{"v":1}\n{"v":2}', b'[{"v":1},{"v":2}]',

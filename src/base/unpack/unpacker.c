@@ -6,7 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, MAX_ZSTD_HEADER = 18 };
 
 static const char no_memory[] = "out of memory";
 
@@ -35,10 +35,15 @@ Packing packing_of(Text start) {
     return PACKING_NONE;
 }
 
+static uint64_t promised_size(Text frame) {
+    return ZSTD_getFrameContentSize(frame.bytes, frame.length);
+}
+
 static const char *begin_member(Unpacker *unpacker, Packing packing) {
     unpacker->packing = packing;
     unpacker->is_in_member = true;
     if (packing == PACKING_ZSTD) {
+        unpacker->frame = (ZstdFrame){.promised = promised_size(unused(unpacker))};
         unpacker->zstd = unpacker->zstd ? unpacker->zstd : ZSTD_createDStream();
         return unpacker->zstd ? NULL : no_memory;
     }
@@ -67,12 +72,22 @@ static const char *step_gzip(Unpacker *unpacker, Room room, size_t *length) {
 }
 
 static const char *step_zstd(Unpacker *unpacker, Room room, size_t *length) {
-    ZSTD_inBuffer in = {unpacker->block, unpacker->end, unpacker->at};
+    ZstdFrame *frame = &unpacker->frame;
+    /* A frame that came whole would be judged by other rules than one in pieces. */
+    ZSTD_inBuffer in = {unpacker->block, frame->has_begun ? unpacker->end : unpacker->at + 1,
+                        unpacker->at};
     ZSTD_outBuffer out = {room.bytes, room.size, 0};
     size_t code = ZSTD_decompressStream(unpacker->zstd, &out, &in);
     unpacker->at = in.pos;
     *length = out.pos;
     unpacker->is_in_member = code != 0;
+    frame->has_begun = true;
+    frame->given += out.pos;
+    /* The library does not check this if the last block is empty. */
+    if (code == 0 && frame->promised != ZSTD_CONTENTSIZE_UNKNOWN &&
+        frame->given != frame->promised) {
+        return "the zstd data is damaged";
+    }
     switch (ZSTD_getErrorCode(code)) {
     case ZSTD_error_no_error:
         return NULL;
@@ -109,7 +124,9 @@ static bool find_member(Unpacker *unpacker) {
         unpacker->at++;
     }
     Packing packing = packing_of(unused(unpacker));
-    if (packing == PACKING_UNKNOWN && !unpacker->has_input_ended) {
+    bool lacks_header = packing == PACKING_ZSTD && unused(unpacker).length < MAX_ZSTD_HEADER &&
+                        promised_size(unused(unpacker)) == ZSTD_CONTENTSIZE_ERROR;
+    if ((packing == PACKING_UNKNOWN || lacks_header) && !unpacker->has_input_ended) {
         return false;
     }
     if (packing == PACKING_GZIP || packing == PACKING_ZSTD) {

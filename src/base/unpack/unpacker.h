@@ -22,11 +22,17 @@ typedef struct Room {
     size_t size;
 } Room;
 
+typedef struct ZstdFrame {
+    uint64_t promised, given; /* bytes */
+    bool has_begun;
+} ZstdFrame;
+
 /* A zeroed one is ready. */
 typedef struct Unpacker {
     Packing packing;
     struct z_stream_s *gzip;
     struct ZSTD_DCtx_s *zstd;
+    ZstdFrame frame;
     bool is_in_member, is_past_members, has_input_ended;
     char *block;         /* null once plain bytes go straight to the caller's room */
     size_t at, end;      /* of the input that is not yet used */
