@@ -68,6 +68,10 @@ class Decoding(harness.WithFolder):
         self.assertEqual((result.status, result.fields), (3, [{"ts": 1}, {"ts": 3}]))
         self.assertEqual(json.loads((self.folder / "r").read_text())["text"], '{"ts":2,"v')
 
+    def test_zeros_end_a_line_among_lines_that_end_in_cr(self):
+        data = b"ts,message\r1,a" + bytes(9) + b"2,b\r3,c" + bytes(9)
+        self.assertEqual(self.messages(data, "csv")[0], ["a", "b", "c"])
+
     def test_a_zero_inside_a_line_is_a_character(self):
         self.assertEqual(self.messages(b"ts,message\n1,a\0b\n", "csv"), (["a\0b"], ""))
 

@@ -164,7 +164,9 @@ static void find_keys(Runtime *rt, Arrived *end) {
         }
     }
     for (Arrived *arrived = rt->arrived; arrived < end; arrived++) {
-        key_search_end(&arrived->search, arrived->value);
+        if (arrived->value) {
+            key_search_end(&arrived->search, arrived->value);
+        }
         if (arrived->search.key) {
             state_fetch(arrived->pipeline,
                         key_state(arrived->search.key, arrived->pipeline->number));

@@ -126,7 +126,9 @@ static void append_zeros(Reader *reader, Text zeros) {
         return;
     }
     warn_of_zeros(reader);
-    buffer_repeat(&reader->buffer, reader->newline, is_in_line);
+    bool will_have_cr =
+        is_in_line && !reader->kind && newline_of(buffer_text(&reader->buffer)) == '\r';
+    buffer_repeat(&reader->buffer, will_have_cr ? '\r' : reader->newline, is_in_line);
 }
 
 static void append_characters(Reader *reader, Text text) {

@@ -78,9 +78,7 @@ static Text first_line_of(Text text) {
     return (Text){text.bytes, length};
 }
 
-/* Lines end in CR alone if the first does, or the first run of line ends has no LF. Returns 0 if
- * that cannot be told yet. */
-static char newline_of(Text text) {
+char newline_of(Text text) {
     size_t at = first_line_of(text).length;
     while (at < text.length && text.bytes[at] == '\r') {
         at++;

@@ -14,4 +14,8 @@ bool recognise_input(Reader *reader);
 
 void serialize_reader_kind(Reader *reader, Snapshot *s);
 
+/* Lines end in CR alone if the first does, or the first run of line ends has no LF. Returns 0 if
+ * that cannot be told yet. */
+char newline_of(Text text);
+
 #endif

@@ -123,19 +123,19 @@ typedef struct Pattern {
     ARRAY(Column) columns;
     ARRAY(Conjunct) conjuncts;
     ARRAY(Export) exports;
-    const Loop *loop; /* or null */
-    Contiguity contiguity;
-    Selection selection;
-    Skipping skipping;
-    bool sees_views;         /* several rows may be one event, each for its own steps */
-    const char *policy_name; /* what the rule's author calls its policy, for explanations */
+    const Loop *loop;        /* or null */
     Time within;             /* TIME_NEVER sets no bound */
     Time slide;              /* 0 if it has none */
     Time origin;             /* from which windows with a slide are counted */
+    const char *policy_name; /* what the rule's author calls its policy, for explanations */
+    Contiguity contiguity;
+    Selection selection;
+    Skipping skipping;
+    bool sees_views; /* several rows may be one event, each for its own steps */
 
     /* pattern_set_shape fills these in. */
-    StepMask positive, negated;
     bool is_ordered;
+    StepMask positive, negated;
 } Pattern;
 
 /* For a pattern that has all its steps. It works out what follows from the shape for each. */
