@@ -1,5 +1,6 @@
 """NATS JetStream, MQTT and Kafka as sources and sinks."""
 
+import itertools
 import json
 import random
 import re
@@ -387,8 +388,15 @@ class Mqtt(EveryBroker, WithSecurity, Case):
         self.ready(self.read(*options)).stop().succeeded()
         self.broker.publish("in", events(0, 5000))
         found = []
-        while 4999 not in found:
-            found += [row["n"] for row in self.read(*options).printed(1).stop().succeeded().rows]
+        for stops in itertools.count():
+            # The broker sends much again each time, so later runs wait for something new.
+            run = self.read(*options).printed(1)
+            if stops >= 100:
+                newest = max(found)
+                run.until(lambda: json.loads(run.lines[-1])["n"] > newest)
+            found += [row["n"] for row in run.stop().succeeded().rows]
+            if 4999 in found:
+                break
         self.assert_delivered(found, range(5000), may_double=True)
 
     def test_a_session_that_the_broker_forgot(self):
