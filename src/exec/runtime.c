@@ -204,12 +204,20 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
             arrived->first_hit = first;
             arrived->pipeline = pipeline;
             arrived->steps = hit.steps;
-            arrived->value = column && !hit.next ? &column[row] : NULL;
-            arrived->search.key = NULL;
-            if (arrived->value) {
-                key_search_begin(&arrived->search, &keys, arrived->value, seed);
-                has_keys = true;
+            const Value *value = column && !hit.next ? &column[row] : NULL;
+            KeySearch search = {.key = NULL};
+            if (value) {
+                key_search_begin(&search, &keys, value, seed);
             }
+            /* A small table is in the cache, so there is nothing to wait for. */
+            if (value && keys.count <= MAX_CACHED_KEYS) {
+                key_search_probe(&search, &keys);
+                key_search_end(&search, value);
+                value = NULL;
+            }
+            arrived->value = value;
+            arrived->search = search;
+            has_keys |= value != NULL;
             arrived++;
             hits->first[row] = 0;
         }
