@@ -6,6 +6,7 @@
 #include "engine/api/callbacks.h"
 #include "engine/checkpoint.h"
 #include "engine/input/merge.h"
+#include "engine/output/output.h"
 #include "engine/pipeline.h"
 #include "engine/tool.h"
 

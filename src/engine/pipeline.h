@@ -10,6 +10,5 @@ EnsueStatus pipeline_run(Ensue *engine);
 EnsueStatus pipeline_check(Ensue *engine);
 
 void pipeline_start(Ensue *engine, bool has_times);
-void pipeline_close_output(Ensue *engine);
 
 #endif

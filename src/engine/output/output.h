@@ -1,0 +1,11 @@
+/* The way of a row from the runtime to the host. */
+#ifndef ENGINE_OUTPUT_OUTPUT_H
+#define ENGINE_OUTPUT_OUTPUT_H
+
+#include "ensue.h"
+#include "exec/runtime.h"
+
+RowSink output_open(Ensue *engine, bool has_times);
+void output_close(Ensue *engine);
+
+#endif
