@@ -43,12 +43,12 @@ test-only: configured
 # With pandas, Arrow and Spark, from an environment that scripts/spark-python makes.
 test-spark: configured
 	@ninja -C $(BUILD) ensue ensue_shared
-	ENSUE=$(BUILD)/ensue scripts/spark-python -m unittest discover -v -s tests -p 'spark_*.py'
+	ENSUE=$(BUILD)/ensue scripts/spark-python tests/run.py --jobs 1 'spark_*'
 
 # Of what is committed: the tests clone it.
 test-packages: package
 	@scripts/install-packages test test-packages
-	ENSUE=$(BUILD)/ensue python3 -m unittest discover -v -s tests -p 'packages_*.py'
+	ENSUE=$(BUILD)/ensue python3 tests/run.py --jobs 1 'packages_*'
 
 # Five minutes for each target, or such as FUZZ="csv times --seconds 30".
 fuzz:

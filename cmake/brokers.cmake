@@ -36,7 +36,7 @@ else()
 endif()
 
 if(ENSUE_KAFKA)
-  add_executable(kafka_mock tests/kafka_mock.c)
+  add_executable(kafka_mock tests/support/kafka_mock.c)
   target_compile_definitions(kafka_mock PRIVATE _GNU_SOURCE)
   target_link_libraries(kafka_mock PRIVATE PkgConfig::KAFKA)
 endif()

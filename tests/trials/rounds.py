@@ -7,7 +7,6 @@ and ENSUE_MOST_ROUNDS caps it. ENSUE_PREVIOUS names a binary whose rows must be 
 import os
 import random
 import subprocess
-import sys
 import unittest
 
 from reference.candidates import TooManyCandidates
@@ -42,9 +41,8 @@ class RandomTest(unittest.TestCase):
             trial = draw_trial(rng, draw_events(rng), draw_rule, budget, until_end)
             answers += map(bool, trial.expected.values())
             if report := failure_report(check, trial):
-                script = sys.modules[type(self).__module__].__file__
                 self.fail(f"seed {seed}: {report}\n\nThis round alone:\n"
-                          f"ENSUE_SEED={seed} ENSUE_ROUNDS=1 python3 {script} {test}")
+                          f"ENSUE_SEED={seed} ENSUE_ROUNDS=1 python3 tests/run.py {self.id()}")
         if len(answers) >= 10 * RULES_PER_TRIAL:
             self.assertGreater(sum(answers) / len(answers), 0.5, "too few rules give any row")
 

@@ -1,0 +1,83 @@
+"""Runs the examples of the README, the manual and --help.
+
+In a `console` block, a line that starts with `$ ` is a command, and the lines after it are all that
+it prints. An `ensue` block holds rules that must compile with no warning.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+from harness import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# A command goes on after a backslash at the end of a line, and inside double quotes.
+EXAMPLE = re.compile(r"""^\$ ((?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\n])*)\n(.*?)(?=^\$ |\Z)""",
+                     re.MULTILINE | re.DOTALL)
+
+
+def blocks(kind):
+    for page in PAGES:
+        for block in re.findall(f"^```{kind}\n(.*?)^```$", page.read_text(), re.M | re.S):
+            yield page.name, block
+
+
+def shell(command):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "ensue").symlink_to(harness.COMMAND)
+        return subprocess.run(["bash", "-c", command], cwd=ROOT, input="", encoding="utf-8",
+                              env=os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"},
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              timeout=harness.HANG_SECONDS)
+
+
+def commands():
+    return set(re.findall(r"^  ensue ([a-z]+) ", harness.ensue("--help").stdout, re.M))
+
+
+class Docs(unittest.TestCase):
+    maxDiff = None
+
+    def test_console_blocks(self):
+        for page, block in blocks("console"):
+            self.assertTrue(block.startswith("$ "), block)
+            for command, output in EXAMPLE.findall(block):
+                with self.subTest(command, page=page):
+                    self.assertEqual(shell(command).stdout, output)
+
+    def test_rule_blocks(self):
+        for page, block in blocks("ensue"):
+            with self.subTest(block, page=page):
+                result = harness.ensue("check", "-e", block, cwd=ROOT)
+                self.assertEqual((result.status, result.stderr), (0, ""))
+                if re.search("^TEST ", block, re.M):
+                    result = harness.ensue("test", "-e", block, cwd=ROOT)
+                    self.assertEqual(result.status, 0, result.stdout + result.stderr)
+
+    def test_help_examples(self):
+        self.assertLessEqual({"run", "check"}, commands())
+        for name in commands():
+            text = harness.ensue(name, "--help").stdout.replace("\\\n", "")
+            examples = re.findall(r"^  (ensue .*)", text, re.M)
+            self.assertTrue(examples, name)
+            for command in examples:
+                with self.subTest(command):
+                    done = shell(command)
+                    self.assertEqual(done.returncode, 0, done.stdout)
+                    self.assertNotIn("warning:", done.stdout)
+
+    def test_the_manual_has_every_option(self):
+        manual = set(re.findall("--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+        for name in commands():
+            options = set(re.findall("--[a-z-]+", harness.ensue(name, "--help").stdout))
+            self.assertEqual(options - manual, set())
+
+    def test_the_demo(self):
+        done = shell("examples/demo ensue")
+        self.assertEqual(done.returncode, 0)
+        self.assertEqual(done.stdout.splitlines()[-1].split(),
+                         ["break_in", "2025-03-03T09:00:40Z", "203.0.113.7", "deploy", "4"])
