@@ -41,7 +41,7 @@ static void start_clock(Ensue *engine) {
 
 void pipeline_start(Ensue *engine, bool has_times) {
     check_fields(engine, false);
-    RowSink sink = output_open(engine, has_times);
+    RowSink sink = engine_output_open(engine, has_times);
     engine->merge.batch = engine->inputs.count > 1
                               ? batch_make(&engine->cx, engine->program.projection.fields.count)
                               : engine->merge.batch;

@@ -17,7 +17,7 @@ static void explain_memory(Ensue *engine, const Arguments *arguments) {
 static void close_output(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
     if (engine->runtime) {
-        output_close(engine);
+        engine_output_close(engine);
     }
     bool has_counts =
         engine->runtime && engine->options.compiling.only_counts && engine->status == ENSUE_OK;

@@ -47,7 +47,7 @@ static bool has_timed_input(const Ensue *engine) {
     return false;
 }
 
-RowSink output_open(Ensue *engine, bool has_times) {
+RowSink engine_output_open(Ensue *engine, bool has_times) {
     bool only_counts = engine->options.compiling.only_counts;
     if (!engine->options.has_output_format) {
         engine->options.output_format = engine->program.rows_are_documents && !only_counts
@@ -89,7 +89,7 @@ RowSink output_open(Ensue *engine, bool has_times) {
                      engine->options.sharding};
 }
 
-void output_close(Ensue *engine) {
+void engine_output_close(Ensue *engine) {
     bool has_counts = engine->options.compiling.only_counts && engine->status == ENSUE_OK;
     for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
         const Rule *rule = &engine->program.rules.items[i];

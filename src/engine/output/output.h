@@ -5,7 +5,7 @@
 #include "ensue.h"
 #include "exec/runtime.h"
 
-RowSink output_open(Ensue *engine, bool has_times);
-void output_close(Ensue *engine);
+RowSink engine_output_open(Ensue *engine, bool has_times);
+void engine_output_close(Ensue *engine);
 
 #endif
