@@ -38,9 +38,11 @@ static void add_for_inputs(const Ensue *engine, Buffer *out, const char *name, c
 }
 
 static void add_for_rules(Ensue *engine, Buffer *out) {
-    static const char *const series[][2] = {{"rows_total", "Rows that a rule has given."},
-                                            {"keys", "Keys that a rule holds a state for."},
-                                            {"state_bytes", "Memory of those states."}};
+    static const char *const series[][2] = {
+        {"rows_total", "Rows that a rule has given."},
+        {"keys", "Keys that a rule holds a state for."},
+        {"state_bytes", "Memory of those states."},
+        {"rule_set_aside_total", "Events set aside for one rule."}};
     Runtime *runtime = engine->runtime;
     if (runtime) {
         runtime_weigh(runtime);
@@ -49,9 +51,9 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
         add_heading(out, series[kind][0], series[kind][1]);
         for (uint32_t rule = 0; rule < engine->program.rules.count; rule++) {
             RuleTotals totals = runtime ? runtime_totals(runtime, rule) : (RuleTotals){0};
-            Value value = kind == 0 && runtime
-                              ? runtime_row_count(runtime, rule)
-                              : value_integer((int64_t)(kind == 1 ? totals.keys : totals.bytes));
+            uint64_t figures[COUNT_OF(series)] = {0, totals.keys, totals.bytes, totals.set_aside};
+            Value value = kind == 0 && runtime ? runtime_row_count(runtime, rule)
+                                               : value_integer((int64_t)figures[kind]);
             add_labelled(out, series[kind][0], "rule", engine->program.rules.items[rule].name);
             buffer_append(out, as_text(&engine->ev, value));
             buffer_put(out, '\n');

@@ -185,6 +185,11 @@ void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place); /* in the
 void pipeline_update_hold(const Pipeline *pipeline);
 void pipeline_forget(Pipeline *pipeline, Time time);
 
+/* set_aside.c. The first is called in the event's turn, when `rt->now` has its stamp, and copies
+ * what it needs. Under --strict it fails the run. */
+void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *cause);
+void runtime_report_reject(Runtime *rt, const RuleReject *reject); /* in the main runtime */
+
 /* derived.c */
 void derive_row(Pipeline *pipeline, const Event *event);
 void deliver_later(Runtime *rt, Delivery delivery);

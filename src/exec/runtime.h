@@ -23,6 +23,15 @@ typedef struct Stamp {
 /* When keys are divided among the context's threads. */
 typedef enum Sharding { SHARD_NEVER, SHARD_IF_SLOW, SHARD_ALWAYS } Sharding;
 
+/* An event that was set aside for one rule. */
+typedef struct RuleReject {
+    uint32_t rule;
+    EventHead head;
+    const EventHead *pushed; /* in the batch that is being pushed; null if a rule made the event */
+    const char *cause;
+    Value fields; /* a record */
+} RuleReject;
+
 typedef struct RowSink {
     void (*take)(void *user, const Stamp *stamp, Value record);
     /* If not null, these do the same in two steps, the first on any thread. */
@@ -32,12 +41,14 @@ typedef struct RowSink {
     size_t piece_budget; /* bytes, for listing one window's trends */
     uint64_t limit;      /* after this many printed rows, the context fails with FAILURE_ENOUGH */
     Sharding sharding;
+    void (*set_aside)(void *user, const RuleReject *reject); /* may be null */
 } RowSink;
 
 typedef struct RuleTotals {
     uint64_t rows;
     WideCount counted_trends; /* further rows, which were never listed */
     uint64_t null_keys;       /* events that a pattern ignored */
+    uint64_t set_aside;       /* events that it could not take */
     uint64_t pending;         /* absences that were not yet due at the end */
     uint64_t keys;            /* that it holds a state for */
     size_t bytes;             /* of those states, as runtime_weigh last found */

@@ -214,6 +214,7 @@ static bool admit_row(Input *input, uint32_t row) {
         input->admission.timing == TIMING_OWN ? take_own_time(input, row, &head->time) : NULL;
     if (fault) {
         set_aside(input, head->line, fault, reader->kind->written(reader, row));
+        row_set_put(&input->rejects.rows, row);
         return false;
     }
     input->admission.own_time = input->admission.timing == TIMING_OWN ? head->time : TIME_MIN;
@@ -369,6 +370,7 @@ void input_admit(Input *input) {
     if (!batch->is_one_stream) {
         make_room_for_lists(input);
     }
+    input->rejects.rows = (RowSet){{0}};
     bool marks_strays = input->engine->bindings.skips_stray_text;
     if (input->admission.record_count == 0) {
         number_columns_restart(&input->number_columns);

@@ -28,13 +28,27 @@ static void append_member(Buffer *out, const char *opening, Text text) {
     buffer_destroy(&valid);
 }
 
-static void write_reject(const Input *input, uint64_t line, const char *cause, Text written) {
-    Ensue *engine = input->engine;
+typedef struct Reject {
+    Text source; /* has no bytes for a row that no one record gave, such as a window's */
+    uint64_t line;
+    Text rule; /* has no bytes if no rule gets the record */
+    const char *cause;
+    Text written;
+} Reject;
+
+static void write_reject(Ensue *engine, const Reject *reject) {
     Buffer out = buffer_make(&engine->cx);
-    append_member(&out, "{\"source\":", text_of(input->reader.name));
-    buffer_format(&out, ",\"line\":%" PRIu64, line);
-    append_member(&out, ",\"cause\":", text_of(cause));
-    append_member(&out, ",\"text\":", written);
+    if (reject->source.bytes) {
+        append_member(&out, "{\"source\":", reject->source);
+        buffer_format(&out, ",\"line\":%" PRIu64, reject->line);
+    } else {
+        buffer_append(&out, text_of("{\"source\":null,\"line\":null"));
+    }
+    if (reject->rule.bytes) {
+        append_member(&out, ",\"rule\":", reject->rule);
+    }
+    append_member(&out, ",\"cause\":", text_of(reject->cause));
+    append_member(&out, ",\"text\":", reject->written);
     buffer_append(&out, text_of("}\n"));
     int error = engine->host.write_reject(engine->host.user, out.bytes, out.length);
     if (error) {
@@ -43,9 +57,39 @@ static void write_reject(const Input *input, uint64_t line, const char *cause, T
     buffer_destroy(&out);
 }
 
+static void word_reject(Buffer *out, const Reject *reject, bool is_error) {
+    if (reject->source.bytes) {
+        buffer_format(out, "%s:%" PRIu64 ": ", SHOWN(reject->source), reject->line);
+    }
+    buffer_append(out, text_of(is_error ? "error" : "set aside"));
+    if (reject->rule.bytes) {
+        buffer_format(out, " %s rule %s", is_error ? "in" : "for", SHOWN(reject->rule));
+    }
+    buffer_format(out, ": %s\n  %s", reject->cause, SHOWN(reject->written));
+}
+
+/* Writes, counts and reports it. Under --strict, returns the message with which the run ends. */
+static const char *take_reject(Ensue *engine, Reject reject) {
+    bool is_strict = engine->options.is_strict;
+    reject.written.length -= text_ends_with(reject.written, text_of("\r"));
+    if (engine->host.write_reject) {
+        write_reject(engine, &reject);
+    }
+    if (!is_strict && ++engine->rejects.count > MAX_REPORTED) {
+        return NULL;
+    }
+    Buffer message = buffer_make(&engine->cx);
+    word_reject(&message, &reject, is_strict);
+    if (is_strict) {
+        return buffer_string(&message);
+    }
+    notify(&engine->cx, "%s", buffer_string(&message));
+    buffer_destroy(&message);
+    return NULL;
+}
+
 void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     Input *input = owner;
-    Ensue *engine = input->engine;
     if (input->rejects.strict_fault || input_is_muted(input)) {
         return;
     }
@@ -54,21 +98,61 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
         input->resumed.faults_to_skip--;
         return;
     }
-    written.length -= text_ends_with(written, text_of("\r"));
-    if (engine->host.write_reject) {
-        write_reject(input, line, cause, written);
+    input->rejects.strict_fault =
+        take_reject(input->engine, (Reject){text_of(input->reader.name), line, .cause = cause,
+                                            .written = written});
+}
+
+/* The event's row in its reader's batch, or NOT_FOUND. A merge of inputs pushes copies, which are
+ * known by their lines, unless records share one. */
+static uint32_t row_of(const Batch *batch, const EventHead *head) {
+    size_t place = ((uintptr_t)head - (uintptr_t)batch->heads) / sizeof *head;
+    if (place < batch->count) {
+        return (uint32_t)place;
     }
-    if (!engine->options.is_strict && ++engine->rejects.count > MAX_REPORTED) {
-        return;
+    uint32_t found = NOT_FOUND, count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (batch->heads[row].line == head->line) {
+            found = row;
+            count++;
+        }
     }
-    const char *message = arena_format(
-        &engine->arena, "%s:%" PRIu64 ": %s: %s\n  %s", SHOWN(text_of(input->reader.name)), line,
-        engine->options.is_strict ? "error" : "set aside", cause, SHOWN(written));
-    if (engine->options.is_strict) {
-        input->rejects.strict_fault = message;
-    } else {
-        notify(&engine->cx, "%s", message);
+    return count == 1 ? found : NOT_FOUND;
+}
+
+/* Has no bytes if the event has waited to be put in order, since its reader has gone on. */
+static Text text_of_event(const Input *input, const EventHead *head) {
+    const Reader *reader = &input->reader;
+    uint32_t row = input->cursor.batch == &reader->batch ? row_of(&reader->batch, head) : NOT_FOUND;
+    if (row == NOT_FOUND) {
+        return (Text){0};
     }
+    EACH_ROW (gone, &input->rejects.rows) {
+        row += gone <= row;
+    }
+    return reader->kind->written(reader, row);
+}
+
+void set_aside_for_rule(void *user, const RuleReject *given) {
+    Ensue *engine = user;
+    Reject reject = {.line = given->head.line,
+                     .rule = engine->program.rules.items[given->rule].name,
+                     .cause = given->cause};
+    if (given->head.source != NO_SOURCE) {
+        const Input *input = engine->inputs.items[given->head.source];
+        reject.source = text_of(input->reader.name);
+        reject.written = given->pushed ? text_of_event(input, given->pushed) : (Text){0};
+    }
+    Buffer fields = buffer_make(&engine->cx);
+    if (!reject.written.bytes) {
+        print_json(&fields, given->fields, &engine->ev.time_style);
+        reject.written = buffer_text(&fields);
+    }
+    const char *strict_fault = take_reject(engine, reject);
+    if (strict_fault) {
+        fail(&engine->cx, FAILURE_RUNNING, "%s", strict_fault);
+    }
+    buffer_destroy(&fields);
 }
 
 void report_set_aside(Ensue *engine) {

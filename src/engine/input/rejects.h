@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "ensue.h"
-#include "time/time.h"
+#include "exec/runtime.h"
+#include "expr/vector/row_set.h"
 
 typedef struct InputRejects {
     uint64_t count;
+    RowSet rows;              /* of the reader's batch, whose other rows have moved up */
     const char *strict_fault; /* which ends the run once the events before it are through */
 } InputRejects;
 
@@ -18,6 +20,7 @@ typedef struct Rejects {
 
 /* `owner` is the input. */
 void set_aside(void *owner, uint64_t line, const char *cause, Text written);
+void set_aside_for_rule(void *user, const RuleReject *reject); /* `user` is the engine */
 void report_set_aside(Ensue *engine);
 
 #endif

@@ -86,7 +86,8 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
                      engine,
                      MIN(engine->options.piece_budget, engine->cx.limit / 4),
                      engine->options.row_limit,
-                     engine->options.sharding};
+                     engine->options.sharding,
+                     set_aside_for_rule};
 }
 
 void engine_output_close(Ensue *engine) {

@@ -88,6 +88,18 @@ void journal_add_warning(void *journal, const char *message) {
     entry->subject = ARRAY_LAST(rt->ev->mismatched_fields);
 }
 
+void journal_add_reject(Runtime *shard, RuleReject reject) {
+    Journal *journal = shard->journal;
+    RuleReject *kept = ARENA_ARRAY(&journal->arena, RuleReject, 1);
+    *kept = reject;
+    kept->cause = arena_copy(&journal->arena, text_of(reject.cause)).bytes;
+    kept->fields = value_copy_to_arena(reject.fields, &journal->arena);
+    journal->bytes += sizeof *kept + strlen(kept->cause) + value_extra_size(kept->fields);
+    JournalEntry *entry = add_entry(shard);
+    entry->message = kept->cause;
+    entry->reject = kept;
+}
+
 void journal_add_failure(Runtime *shard) {
     JournalEntry *entry = add_entry(shard);
     entry->message = shard->cx->message;
@@ -145,7 +157,9 @@ static void replay_message(Runtime *rt, const JournalEntry *entry) {
     if (entry->failure) {
         fail(rt->cx, entry->failure, "%s", entry->message);
     }
-    if (!indexes_contain(&rt->ev->mismatched_fields, entry->subject)) {
+    if (entry->reject) {
+        runtime_report_reject(rt, entry->reject);
+    } else if (!indexes_contain(&rt->ev->mismatched_fields, entry->subject)) {
         ARRAY_PUSH(rt->cx, rt->ev->mismatched_fields, entry->subject);
         notify(rt->cx, "%s", entry->message);
     }

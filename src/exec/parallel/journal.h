@@ -12,8 +12,9 @@ typedef struct JournalEntry {
     Value *slots;
     size_t encoded_start, encoded_end; /* in its journal, if it has been made into bytes */
     const Journal *journal;
-    /* Or else a warning, which is given once for its subject, or a failure. */
+    /* Or else a warning, which is given once for its subject, a failure, or a reject's cause. */
     const char *message;
+    const RuleReject *reject;
     uint32_t subject;
     Failure failure;
 } JournalEntry;
@@ -34,6 +35,7 @@ void journal_prepare(Pipeline *pipeline);
 void journal_clear(Journal *journal);
 void journal_add_row(Pipeline *pipeline, const Event *event);
 void journal_add_warning(void *journal, const char *message);
+void journal_add_reject(Runtime *shard, RuleReject reject);
 void journal_add_failure(Runtime *shard);
 
 /* In the main runtime. What timers made gets a timer there, and the rest waits for replay_turn. */

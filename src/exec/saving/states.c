@@ -147,6 +147,9 @@ static void serialize_pipeline(Pipeline *pipeline, SavedRule *saved, Snapshot *s
     SNAPSHOT(s, pipeline->latest);
     SNAPSHOT(s, totals->rows);
     SNAPSHOT(s, totals->null_keys);
+    if (s->version >= 2) {
+        SNAPSHOT(s, totals->set_aside);
+    }
     SNAPSHOT_ARRAY(s, totals->counted_trends);
     snapshot_words(s, totals->counted_trends.items, totals->counted_trends.count);
     bool lacks_column = serialize_columns(pipeline, s);
