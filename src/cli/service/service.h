@@ -2,6 +2,7 @@
  *
  *   service_open.c    its inputs and outputs, and the change of rules
  *   service_state.c   checkpoints, and going on from one
+ *   service_brokers.c what brokers are told, and their new partitions
  *   service.c         the loop, and the signals */
 #ifndef CLI_SERVICE_SERVICE_H
 #define CLI_SERVICE_SERVICE_H
@@ -56,6 +57,9 @@ EnsueStatus service_resume(Service *service);
 
 /* Does nothing if an input is between two places; `saved_at` then stays. */
 EnsueStatus service_save(Service *service);
+
+/* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
+EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
 
 static inline FileSink *service_output(Service *service, int which) {
     return which == OUTPUT_ROWS ? &service->job.rows : &service->job.rejects;

@@ -26,6 +26,7 @@ static BrokerSetup setup_for(const Service *service, const char *address) {
     return (BrokerSetup){.address = address,
                          .settings_path = service->line->broker_config,
                          .identity = service->line->state_path ? service->folder.identity : NULL,
+                         .state_folder = service->folder.descriptor,
                          .is_raw = asks_for_other_than_json(service->line),
                          .notice = print_notice,
                          .is_stopping = is_stop_asked};

@@ -72,6 +72,8 @@ EnsueStatus service_save(Service *service) {
     status = fclose(note) != 0 ? complain(ENSUE_FAILED, "out of memory") : status;
     if (is_placed && status == ENSUE_OK && service->line->state_path) {
         status = write_checkpoint(service, (EnsueBytes){bytes, length});
+        status =
+            status == ENSUE_OK ? service_acknowledge(service, (EnsueBytes){bytes, length}) : status;
     }
     free(bytes);
     if (is_placed && status == ENSUE_OK) {

@@ -18,6 +18,7 @@ typedef struct BrokerSetup {
     const char *settings_path; /* of a file with credentials and TLS settings; or null */
     /* Stays the same from run to run with one --state folder, and is null without one. */
     const char *identity;
+    int state_folder; /* its descriptor, if there is an identity; open while the sources are */
     /* The user gave a --format other than JSON, so messages are passed on as they are. */
     bool is_raw;
     /* It may be called from any thread, and never with a secret. */
@@ -58,6 +59,9 @@ int broker_source_descriptor(const BrokerSource *source);
 
 /* One line of text that stands for all that has been read. False while a message is half read. */
 bool broker_source_position(const BrokerSource *source, Shown *position);
+
+/* A checkpoint with this position has been synced. */
+void broker_source_acknowledge(BrokerSource *source, const char *position);
 
 /* Waits for the first try to connect, so that a refusal comes before any row does. */
 BrokerSink *broker_sink_open(const BrokerSetup *setup, BrokerFault *fault);

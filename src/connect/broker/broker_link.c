@@ -68,6 +68,7 @@ BrokerLink *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault
     pthread_mutex_init(&link->lock, NULL);
     pthread_cond_init(&link->changed, NULL);
     link->shown = broker_address_shown(setup->address);
+    link->state_folder = setup->state_folder;
     link->is_raw = setup->is_raw;
     link->notice = setup->notice;
     link->is_stopping = setup->is_stopping;

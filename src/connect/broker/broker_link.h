@@ -25,6 +25,7 @@ typedef struct BrokerLink {
     BrokerSettings settings;
     Shown shown;
     char *identity;           /* or null */
+    int state_folder;         /* if there is an identity */
     unsigned duplicate_count; /* how many links with this address were open before it */
     bool is_raw;
     void (*notice)(const char *message);

@@ -24,6 +24,7 @@ struct BrokerSource {
     ByteQueue queue;
     size_t part_read; /* of the first entry's bytes */
     BrokerOffset first, read;
+    BrokerOffset saved, saved_before; /* in the last checkpoint, and in the one before it */
     bool is_caught_up;
 };
 
@@ -188,7 +189,8 @@ bool broker_source_start(BrokerSource *source, const char *position, BrokerFault
     if (position && !parse_offset(position, &source->first)) {
         return fault_of_running(fault, "%s: the saved position is damaged", source->name);
     }
-    source->read = source->first;
+    source->read = source->saved = source->first;
+    source->saved_before = (BrokerOffset){FROM_EARLIEST, 0};
     return ++link->started_count < link->source_count || link_start(link, receive, link, fault);
 }
 
@@ -236,6 +238,13 @@ ReadStatus broker_source_read(BrokerSource *source, char *room, size_t size, siz
     }
     pthread_mutex_unlock(&link->lock);
     return status;
+}
+
+void broker_source_acknowledge(BrokerSource *source, const char *position) {
+    pthread_mutex_lock(&source->link->lock);
+    source->saved_before = source->saved;
+    parse_offset(position, &source->saved);
+    pthread_mutex_unlock(&source->link->lock);
 }
 
 int broker_source_descriptor(const BrokerSource *source) {
