@@ -175,6 +175,41 @@ typedef struct EnsueRow {
 /* Has each row handed to `take`, whose result is as that of `write_rows`. */
 EnsueStatus ensue_on_row(Ensue *engine, int (*take)(void *user, const EnsueRow *row), void *user);
 
+/* ---- Several outputs ----
+ *
+ * Outputs are added after ensue_compile, and before the engine is restored, fed or run. They are
+ * counted from 0, and a host's `write_rows` is the first. `settings` may be null, or is name,
+ * value, name, value..., and then a null pointer:
+ *
+ *   "rules"     those whose rows it takes, with commas between; by default all
+ *   "others"    it takes the rules that no output takes otherwise; the value is null
+ *   "to"        its format; by default that of the option
+ *   "terminal"  as the option; the value is null
+ *   "name"      what messages call it
+ *
+ * A callback's result is as that of `write_rows`, but EPIPE ends the run only once every output
+ * has given it. */
+
+EnsueStatus ensue_add_output(Ensue *engine, const char *const *settings,
+                             int (*write)(void *user, const char *bytes, size_t length),
+                             void *user);
+
+/* A field of a row in JSON, and as plain text, in which null is empty. */
+typedef struct EnsueCell {
+    EnsueBytes json, text;
+} EnsueCell;
+
+/* Hands out each row alone and at once, in JSON or XML and without a line end. Each setting "field"
+ * names a field, or a path such as "a.host", and the row comes with their cells in that order. */
+EnsueStatus ensue_add_message_output(Ensue *engine, const char *const *settings,
+                                     int (*take)(void *user, EnsueBytes row,
+                                                 const EnsueCell *cells),
+                                     void *user);
+
+/* Before ensue_restore, which else takes each output for the saved one with its number: says which
+ * it was, or SIZE_MAX for none, and what `continues_output` is for it. */
+EnsueStatus ensue_resume_output(Ensue *engine, size_t output, size_t former, bool is_continued);
+
 /* ---- Your own functions ---- */
 
 /* Returns 0, or an errno value with which the run fails; the result may then be text that says why.

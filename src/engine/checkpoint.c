@@ -384,15 +384,14 @@ static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) 
     }
     bool has_times = engine->writer.has_times;
     SNAPSHOT(s, has_times);
+    if (s->version > 1) {
+        SNAPSHOT(s, engine->outputs.has_some_times);
+    }
     SNAPSHOT(s, engine->ev.time_style.unit);
     if (s->is_loading) {
         pipeline_start(engine, has_times || engine->program.uses_time);
     }
-    size_t mark = snapshot_begin_part(s);
-    if (continues_output) {
-        writer_serialize(&engine->writer, s);
-    }
-    snapshot_end_part(s, mark);
+    engine_output_serialize(engine, s, continues_output);
     Inheritance inheritance = {0};
     runtime_serialize(engine->runtime, s, &inheritance);
     if (s->is_loading) {

@@ -44,7 +44,8 @@ struct Ensue {
 
     Runtime *runtime;
     Observers observers;
-    Writer writer;
+    Writer writer; /* only spells rows in JSON: each output has its own */
+    RowOutputs outputs;
 };
 
 /* sharing.c: refuses a share of the work that the rules do not allow. */

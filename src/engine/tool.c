@@ -39,7 +39,7 @@ void engine_observe(Ensue *engine, Observer observer) {
 void engine_take_task(Ensue *engine, Task *task) {
     engine_require(engine, !engine->task && !engine->bindings.are_made);
     engine->task = task;
-    engine->host.write_rows = NULL;
+    engine->outputs.are_muted = true;
 }
 
 void engine_compile(Ensue *engine, const char *name, Text text, bool keeps_tests) {
@@ -71,7 +71,7 @@ void engine_compile_aside(Ensue *engine, const SourceText *source, Program *prog
 
 void engine_skip_unwanted_rows(Ensue *engine) {
     assert(!engine->runtime);
-    if (engine->host.write_rows || engine->observers.want_rows) {
+    if (engine_output_is_wanted(engine) || engine->observers.want_rows) {
         return;
     }
     Program *counting = NEW(&engine->cx, Program);

@@ -122,6 +122,7 @@ static void make_parts(Ensue *engine, const Arguments *arguments) {
     engine->replies.checkpoint = buffer_make(&engine->cx);
     engine->replies.metrics = buffer_make(&engine->cx);
     engine->replies.description = buffer_make(&engine->cx);
+    engine_output_add_host(engine);
 }
 
 Ensue *ensue_create(const EnsueHost *host) {
@@ -330,10 +331,9 @@ static void restore(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, !engine->bindings.are_made && !engine->task);
     engine_set_up_inputs(engine);
     /* Nothing is written if it fails half way. */
-    int (*write_rows)(void *, const char *, size_t) = engine->host.write_rows;
-    engine->host.write_rows = NULL;
+    engine->outputs.are_muted = true;
     checkpoint_load(engine, (Text){arguments->text, arguments->length}, arguments->flag);
-    engine->host.write_rows = write_rows;
+    engine->outputs.are_muted = false;
 }
 
 EnsueStatus ensue_restore(Ensue *engine, EnsueBytes checkpoint, bool continues_output) {
@@ -370,9 +370,9 @@ const char *ensue_metrics(Ensue *engine) {
 
 static void flush(Ensue *engine, const Arguments *arguments) {
     if (engine->runtime && arguments->flag) {
-        writer_flush(&engine->writer, false);
+        engine_output_flush(engine);
     } else if (engine->runtime) {
-        writer_write_finished(&engine->writer);
+        engine_output_write_finished(engine);
     }
 }
 

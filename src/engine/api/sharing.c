@@ -165,7 +165,7 @@ static void list_graph(Ensue *engine, const Arguments *arguments) {
     }
     runtime_list_graph(engine->runtime, (Text){arguments->text, arguments->length}, ranks[0],
                        ranks[1]);
-    writer_write_finished(&engine->writer);
+    engine_output_write_finished(engine);
 }
 
 EnsueStatus ensue_list_graph(Ensue *engine, const char *graph, size_t length, uint64_t first,

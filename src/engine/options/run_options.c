@@ -52,7 +52,6 @@ static const char *omit_optimisations(Ensue *engine, Text names) {
 
 const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     static const char *const shardings[] = {"never", "auto", "always"};
-    static const char *const formats[] = {"jsonl", "csv", "tsv", "table", "xml"};
     const char *equals = memchr(value.bytes, '=', value.length);
     uint64_t count;
     Time time;
@@ -84,10 +83,9 @@ const char *set_run_option(Ensue *engine, OptionId id, Text value) {
         return omit_optimisations(engine, value);
     case OPTION_TO:
         engine->options.has_output_format = true;
-        engine->options.output_format =
-            (OutputFormat)place_among(value, formats, COUNT_OF(formats));
-        return engine->options.output_format < COUNT_OF(formats) ? NULL
-                                                                 : "jsonl, csv, tsv, table or xml";
+        return output_format_named(value, &engine->options.output_format)
+                   ? NULL
+                   : "jsonl, csv, tsv, table or xml";
     case OPTION_LIMIT:
         return option_count(engine, value, &engine->options.row_limit) ? NULL : "a whole number";
     case OPTION_THREADS:

@@ -1,16 +1,118 @@
 #include "engine/engine.h"
+#include "value/collection.h"
 
 #include <errno.h>
 
+static bool is_open(const RowOutput *output) {
+    return output->write || output->take;
+}
+
+static bool is_any_open(const RowOutputs *outputs) {
+    EACH (output, outputs->busy) {
+        if (is_open(*output)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void heed_failure(Ensue *engine) {
+    const RowOutputs *outputs = &engine->outputs;
+    if (outputs->failed) {
+        const char *name = outputs->busy.count > 1 ? outputs->failed->name : NULL;
+        fail(&engine->cx, outputs->error == EPIPE ? FAILURE_ENOUGH : FAILURE_RUNNING,
+             "cannot write the rows%s%s: %s", name ? " to " : "", name ? name : "",
+             strerror(outputs->error));
+    }
+}
+
+/* A reader that has gone ends the run only if it was the last. While the outputs close, a failure
+ * waits until the others have their rows. */
 static void write_rows(void *owner, Text bytes) {
-    Ensue *engine = owner;
-    int error = engine->host.write_rows
-                    ? engine->host.write_rows(engine->host.user, bytes.bytes, bytes.length)
-                    : 0;
-    if (error) {
-        engine->host.write_rows = NULL;
-        fail(&engine->cx, error == EPIPE ? FAILURE_ENOUGH : FAILURE_RUNNING,
-             "cannot write the rows: %s", strerror(error));
+    RowOutput *output = owner;
+    RowOutputs *outputs = &output->engine->outputs;
+    if (outputs->are_muted || !is_open(output)) {
+        return;
+    }
+    int error = output->write ? output->write(output->user, bytes.bytes, bytes.length)
+                              : output->take(output->user,
+                                             (EnsueBytes){bytes.bytes, bytes.length - 1},
+                                             output->cells);
+    if (!error) {
+        return;
+    }
+    output->write = NULL;
+    output->take = NULL;
+    if (!outputs->failed && (error != EPIPE || !is_any_open(outputs))) {
+        outputs->failed = output;
+        outputs->error = error;
+    }
+    if (!outputs->are_closing) {
+        heed_failure(output->engine);
+    }
+}
+
+static void warn_of_lack(RowOutput *output, Text rule, Value record, Text field) {
+    Suggestion suggestion = {.wrong = field};
+    for (size_t i = 0; i < value_item_count(record); i += 2) {
+        suggestion_offer(&suggestion, text_in(record.items[i]));
+    }
+    output->has_warned = true;
+    notify(&output->engine->cx, "warning: a row of %s has no '%s' for %s%s", SHOWN(rule),
+           SHOWN(field), output->name ? output->name : "its message", SUGGESTED(&suggestion));
+}
+
+static Value field_of(RowOutput *output, Text rule, Time time, Value record, Text field) {
+    if (text_is(field, "_rule")) {
+        return value_text(rule);
+    }
+    if (text_is(field, "_time")) {
+        return writer_shows_time(&output->writer, time) ? writer_time(time) : value_null();
+    }
+    Value value = value_at_path(record, field, &output->engine->ev.arena);
+    if (value.kind == VALUE_NULL && !output->has_warned && !pairs_find(record, value_text(field))) {
+        warn_of_lack(output, rule, record, field);
+    }
+    return value;
+}
+
+static void fill_cells(RowOutput *output, Text rule, Time time, Value record) {
+    Ensue *engine = output->engine;
+    Buffer *out = &engine->outputs.cell_bytes;
+    ArenaMark mark = arena_mark(&engine->ev.arena);
+    out->length = 0;
+    for (uint32_t i = 0; i < output->fields.count; i++) {
+        Value value = field_of(output, rule, time, record, output->fields.items[i]);
+        size_t start = out->length;
+        print_json(out, value, &engine->ev.time_style);
+        size_t middle = out->length;
+        print_plain(out, value, &engine->ev.time_style);
+        output->cells[i] = (EnsueCell){{NULL, middle - start}, {NULL, out->length - middle}};
+    }
+    arena_rewind(&engine->ev.arena, mark);
+    /* The buffer no longer moves. */
+    const char *at = out->bytes;
+    for (EnsueCell *cell = output->cells; cell < output->cells + output->fields.count; cell++) {
+        cell->json.bytes = at;
+        cell->text.bytes = at + cell->json.length;
+        at = cell->text.bytes + cell->text.length;
+    }
+}
+
+static void add_row(Ensue *engine, uint32_t rule, Time time, Value record) {
+    Text name = engine->program.rules.items[rule].name;
+    EACH (each, engine->outputs.busy) {
+        RowOutput *output = *each;
+        if (!output->takes[rule]) {
+            continue;
+        }
+        if (output->write) {
+            writer_add(&output->writer, name, time, record);
+        } else if (output->take) {
+            fill_cells(output, name, time, record);
+            writer_add(&output->writer, name, time, record);
+            writer_write_finished(&output->writer);
+        }
     }
 }
 
@@ -21,9 +123,8 @@ static Time time_shown(const Ensue *engine, const Stamp *stamp) {
 static void take_row(void *user, const Stamp *stamp, Value record) {
     Ensue *engine = user;
     observers_show_row(&engine->observers, stamp, record);
-    if (engine->host.write_rows) {
-        writer_add(&engine->writer, engine->program.rules.items[stamp->rule].name,
-                   time_shown(engine, stamp), record);
+    if (!engine->outputs.are_muted) {
+        add_row(engine, stamp->rule, time_shown(engine, stamp), record);
     }
 }
 
@@ -35,7 +136,24 @@ static void format_row(void *user, Buffer *out, RowHeading *heading, const Stamp
 }
 
 static void take_formatted(void *user, Text rows) {
-    writer_add_formatted(&((Ensue *)user)->writer, rows);
+    EACH (output, ((Ensue *)user)->outputs.busy) {
+        writer_add_formatted(&(*output)->writer, rows);
+    }
+}
+
+/* Whether any thread can encode a row, because all outputs want the same bytes. */
+static bool are_all_alike(const Ensue *engine) {
+    EACH (each, engine->outputs.busy) {
+        const RowOutput *output = *each;
+        bool is_alike = output->writer.format == OUTPUT_JSONL && !output->take;
+        for (uint32_t i = 0; i < engine->program.rules.count; i++) {
+            is_alike &= output->takes[i] || !engine->program.rules.items[i].is_printed;
+        }
+        if (!is_alike) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool has_timed_input(const Ensue *engine) {
@@ -47,41 +165,60 @@ static bool has_timed_input(const Ensue *engine) {
     return false;
 }
 
-RowSink engine_output_open(Ensue *engine, bool has_times) {
-    bool only_counts = engine->options.compiling.only_counts;
-    if (!engine->options.has_output_format) {
-        engine->options.output_format = engine->program.rows_are_documents && !only_counts
-                                            ? OUTPUT_XML
-                                        : engine->options.is_on_terminal ? OUTPUT_TABLE
-                                                                         : OUTPUT_JSONL;
+static OutputFormat format_of(const Ensue *engine, const RowOutput *output) {
+    const RunOptions *options = &engine->options;
+    if (output->has_format || options->has_output_format) {
+        return output->has_format ? output->format : options->output_format;
     }
+    bool is_on_terminal = output->is_on_terminal || (options->is_on_terminal && !output->take);
+    return engine->writer.has_documents ? OUTPUT_XML : is_on_terminal ? OUTPUT_TABLE : OUTPUT_JSONL;
+}
+
+static void open_writer(Ensue *engine, RowOutput *output) {
+    bool only_counts = engine->options.compiling.only_counts;
+    Writer *writer = &output->writer;
+    *writer = engine->writer;
+    writer->owner = output;
+    writer->format = format_of(engine, output);
     /* A grid needs the column as soon as some rows have a time. */
-    bool has_some_times = !has_times && has_timed_input(engine);
-    OutputFormat format = engine->options.output_format;
-    has_times |= has_some_times && format != OUTPUT_JSONL && format != OUTPUT_XML;
-    engine->writer = (Writer){&engine->cx,
-                              engine->options.output_format,
-                              &engine->ev.time_style,
-                              has_times && !only_counts,
-                              engine->options.keeps_formulas,
-                              write_rows,
-                              .owner = engine,
-                              .shows_any_time =
-                                  (engine->bindings.is_stateless || has_some_times) && !only_counts,
-                              .has_documents = engine->program.rows_are_documents && !only_counts};
+    writer->has_times |= engine->outputs.has_some_times && !only_counts &&
+                         writer->format != OUTPUT_JSONL && writer->format != OUTPUT_XML;
     Names columns = {0};
-    bool is_open = false;
-    EACH (rule, engine->program.rules) {
-        is_open |= rule->has_open_columns;
-        EACH (name, rule->columns) {
-            names_add(&engine->cx, &columns, *name);
+    bool has_open_columns = only_counts;
+    for (uint32_t i = 0; i < engine->program.rules.count; i++) {
+        const Rule *rule = &engine->program.rules.items[i];
+        if (output->takes[i]) {
+            has_open_columns |= rule->has_open_columns;
+            EACH (name, rule->columns) {
+                names_add(&engine->cx, &columns, *name);
+            }
         }
     }
-    writer_init(&engine->writer, &columns, is_open || only_counts);
+    writer_init(writer, &columns, has_open_columns);
+    names_destroy(&engine->cx, &columns);
+    output->cells = ARENA_ZEROED(&engine->arena, EnsueCell, output->fields.count + 1);
+}
+
+RowSink engine_output_open(Ensue *engine, bool has_times) {
+    bool only_counts = engine->options.compiling.only_counts;
+    RowOutputs *outputs = &engine->outputs;
+    outputs->has_some_times |= !has_times && has_timed_input(engine);
+    outputs->cell_bytes = buffer_make(&engine->cx);
+    engine->writer = (Writer){
+        &engine->cx,
+        OUTPUT_JSONL,
+        &engine->ev.time_style,
+        has_times && !only_counts,
+        engine->options.keeps_formulas,
+        write_rows,
+        .shows_any_time = (engine->bindings.is_stateless || outputs->has_some_times) && !only_counts,
+        .has_documents = engine->program.rows_are_documents && !only_counts};
+    engine_output_assign_rules(engine);
+    EACH (output, outputs->all) {
+        open_writer(engine, *output);
+    }
     return (RowSink){take_row,
-                     engine->options.output_format == OUTPUT_JSONL && !engine->observers.want_rows
-                         ? format_row
-                         : NULL,
+                     are_all_alike(engine) && !engine->observers.want_rows ? format_row : NULL,
                      take_formatted,
                      engine,
                      MIN(engine->options.piece_budget, engine->cx.limit / 4),
@@ -90,14 +227,55 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
                      set_aside_for_rule};
 }
 
-void engine_output_close(Ensue *engine) {
-    bool has_counts = engine->options.compiling.only_counts && engine->status == ENSUE_OK;
-    for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
-        const Rule *rule = &engine->program.rules.items[i];
-        Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
-        if (rule->is_printed) {
-            writer_add(&engine->writer, rule->name, 0, value_of_items(VALUE_RECORD, pair, 1));
+void engine_output_flush(Ensue *engine) {
+    EACH (output, engine->outputs.all) {
+        writer_flush(&(*output)->writer, false);
+    }
+}
+
+void engine_output_write_finished(Ensue *engine) {
+    EACH (output, engine->outputs.all) {
+        writer_write_finished(&(*output)->writer);
+    }
+}
+
+static RowOutput *successor_of(const RowOutputs *outputs, size_t former) {
+    EACH (output, outputs->all) {
+        if ((*output)->former == former) {
+            return *output;
         }
     }
-    writer_flush(&engine->writer, true);
+    return NULL;
+}
+
+void engine_output_serialize(Ensue *engine, Snapshot *s, bool is_continued) {
+    RowOutputs *outputs = &engine->outputs;
+    uint32_t count = s->version == 1 ? 1 : snapshot_count(s, outputs->all.count);
+    for (uint32_t i = 0; i < count; i++) {
+        RowOutput *output = s->is_loading ? successor_of(outputs, i) : outputs->all.items[i];
+        size_t mark = snapshot_begin_part(s);
+        if (output) {
+            writer_serialize(&output->writer, s,
+                             s->is_loading && output->has_own_past ? output->is_continued
+                                                                   : is_continued);
+        }
+        snapshot_end_part(s, mark);
+    }
+}
+
+void engine_output_close(Ensue *engine) {
+    RowOutputs *outputs = &engine->outputs;
+    outputs->are_closing = true;
+    outputs->failed = NULL;
+    bool has_counts = engine->options.compiling.only_counts && engine->status == ENSUE_OK;
+    for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
+        Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
+        if (engine->program.rules.items[i].is_printed) {
+            add_row(engine, i, 0, value_of_items(VALUE_RECORD, pair, 1));
+        }
+    }
+    EACH (output, outputs->all) {
+        writer_flush(&(*output)->writer, !(*output)->is_idle);
+    }
+    heed_failure(engine);
 }

@@ -1,11 +1,60 @@
-/* The way of a row from the runtime to the host. */
+/* The way of a row from the runtime to the host. Each output has a writer of its own, and takes the
+ * rows of some rules.
+ *
+ *   output_list.c   the outputs that the host adds, and which rules each takes
+ *   output.c        rows to their writers, and the writers in a checkpoint */
 #ifndef ENGINE_OUTPUT_OUTPUT_H
 #define ENGINE_OUTPUT_OUTPUT_H
 
 #include "ensue.h"
 #include "exec/runtime.h"
+#include "formats/output/writer.h"
 
+/* It must not move, since its writer points to it. */
+typedef struct RowOutput {
+    Ensue *engine;
+    /* It has at most one of these, and neither once it has failed or its reader has gone. */
+    int (*write)(void *user, const char *bytes, size_t length);
+    int (*take)(void *user, EnsueBytes row, const EnsueCell *cells);
+    void *user;
+
+    const char *name; /* for messages, or null */
+    Names rules;      /* that it names */
+    bool takes_others, has_format, is_on_terminal;
+    OutputFormat format;
+    ARRAY(Text) fields; /* whose cells go with each message */
+
+    /* What a restore does with it. */
+    size_t former;
+    bool is_continued, has_own_past;
+
+    /* Once the run has started. */
+    bool *takes; /* for each rule */
+    bool is_idle, has_warned;
+    EnsueCell *cells;
+    Writer writer;
+} RowOutput;
+
+typedef struct RowOutputs {
+    ARRAY(RowOutput *) all;
+    ARRAY(RowOutput *) busy; /* those that are not idle */
+    Buffer cell_bytes;
+    bool has_some_times; /* but not all rows have one */
+    bool are_muted, are_closing;
+    const RowOutput *failed; /* the first that did */
+    int error;
+} RowOutputs;
+
+/* output_list.c */
+void engine_output_add_host(Ensue *engine); /* its `write_rows`, if it has that */
+bool engine_output_is_wanted(const Ensue *engine);
+void engine_output_assign_rules(Ensue *engine);
+
+/* output.c */
 RowSink engine_output_open(Ensue *engine, bool has_times);
+void engine_output_flush(Ensue *engine);
+void engine_output_write_finished(Ensue *engine);
+void engine_output_serialize(Ensue *engine, Snapshot *s, bool is_continued);
 void engine_output_close(Ensue *engine);
 
 #endif

@@ -243,9 +243,11 @@ static void load_columns(Writer *writer, Snapshot *s) {
     }
 }
 
-void grid_serialize(Writer *writer, Snapshot *s) {
+void grid_serialize(Writer *writer, Snapshot *s, bool is_continued) {
     Grid *grid = writer->grid;
+    Names fresh = grid->columns;
     SNAPSHOT(s, grid->header_width);
+    grid->header_width = is_continued ? grid->header_width : 0;
     if (s->is_loading) {
         load_columns(writer, s);
     } else {
@@ -253,6 +255,10 @@ void grid_serialize(Writer *writer, Snapshot *s) {
     }
     snapshot_indexes(s, &grid->widths);
     SNAPSHOT_ARRAY(s, grid->rows);
+    if (!is_continued && grid->rows.count == 0) {
+        grid->columns = fresh;
+        grid->widths.count = 0;
+    }
     EACH (row, grid->rows) {
         row->count = snapshot_count(s, row->count);
         row->cells =

@@ -2,6 +2,16 @@
 
 enum { WRITE_SIZE = 64 << 10 };
 
+bool output_format_named(Text name, OutputFormat *format) {
+    static const char *const names[] = {"jsonl", "csv", "tsv", "table", "xml"};
+    for (*format = 0; *format < COUNT_OF(names); ++*format) {
+        if (text_is_word(name, names[*format])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void writer_init(Writer *writer, const Names *columns, bool is_open) {
     writer->out = buffer_make(writer->cx);
     if (writer->format != OUTPUT_JSONL && writer->format != OUTPUT_XML) {
@@ -90,12 +100,13 @@ void writer_flush(Writer *writer, bool is_last) {
     writer_write_finished(writer);
 }
 
-void writer_serialize(Writer *writer, Snapshot *s) {
+void writer_serialize(Writer *writer, Snapshot *s, bool is_continued) {
     writer_write_finished(writer);
-    if (snapshot_number(s, writer->format) != writer->format) {
+    bool is_alike = snapshot_number(s, writer->format) == writer->format;
+    if (is_continued && !is_alike) {
         fail(s->cx, FAILURE_USAGE, "the output had another format when the state was saved");
     }
-    if (writer->grid) {
-        grid_serialize(writer, s);
+    if (writer->grid && is_alike) {
+        grid_serialize(writer, s, is_continued);
     }
 }

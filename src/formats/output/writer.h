@@ -14,6 +14,8 @@ typedef enum OutputFormat {
     OUTPUT_XML
 } OutputFormat;
 
+bool output_format_named(Text name, OutputFormat *format);
+
 typedef struct Writer {
     Context *cx;
     OutputFormat format;
@@ -46,14 +48,15 @@ void writer_write_finished(Writer *writer);
 /* Writes all that it holds. A header that is written by then can get no more columns. */
 void writer_flush(Writer *writer, bool is_last);
 
-/* Saving first writes the rows that are finished. Those that wait for their columns are saved. */
-void writer_serialize(Writer *writer, Snapshot *s);
+/* Saving first writes the rows that are finished. Those that wait for their columns are saved.
+ * An output that is not continued loads only those, and writes its header anew. */
+void writer_serialize(Writer *writer, Snapshot *s, bool is_continued);
 
 /* For grid.c, which has the formats with columns. */
 void grid_create(Writer *writer, const Names *columns, bool is_open);
 void grid_add(Writer *writer, Text rule, Time time, Value record);
 void grid_flush(Writer *writer, bool is_last);
-void grid_serialize(Writer *writer, Snapshot *s);
+void grid_serialize(Writer *writer, Snapshot *s, bool is_continued);
 
 /* xml_writer.c */
 void xml_add_row(Writer *writer, Text rule, Time time, Value record);
