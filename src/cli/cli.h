@@ -3,8 +3,8 @@
 #define CLI_CLI_H
 
 #include "base/text.h"
+#include "cli/outputs/outputs.h"
 #include "cli/progress.h"
-#include "connect/file/file_sink.h"
 #include "connect/file/scratch_file.h"
 #include "connect/source.h"
 #include "ensue.h"
@@ -21,8 +21,6 @@ typedef struct NamedInput {
     const char *stream; /* or null */
     char *path;
 } NamedInput;
-
-typedef struct CommandLine CommandLine;
 
 /* What the words after the rules are. */
 typedef enum Operands { RULE_FILES, ANY_INPUTS, INPUTS_OR_STDIN } Operands;
@@ -43,16 +41,18 @@ typedef struct Command {
 struct CommandLine {
     const Command *command;
     const char *rule_text, *rule_path; /* with both, the path only names the text */
-    const char *output_path, *rejects_path, *report_path;
+    const char *output_path;           /* of a command that writes no rows */
+    const char *rejects_path, *report_path;
     const char *state_path, *checkpoint, *metrics, *broker_config;
     bool wants_help, wants_stats, follows, is_live;
     bool is_service;       /* the run lasts, as some of those or a broker ask */
     Flag *flags;           /* all options, and once the command is known, those for the engine */
     const char **settings; /* of the command's tool, as ensue.h takes them */
     bool are_pipes_live;
-    char **inputs;       /* the words */
-    NamedInput *sources; /* what they stand for */
-    size_t flag_count, input_count, source_count;
+    char **inputs;        /* the words */
+    NamedInput *sources;  /* what they stand for */
+    NamedOutput *outputs; /* of rows */
+    size_t flag_count, input_count, source_count, output_count;
 };
 
 /* What jobs on other threads share with the one that waits for them. */
@@ -68,7 +68,7 @@ typedef struct Capture {
 } Capture;
 
 /* An engine with its files. It must not move. */
-typedef struct Job {
+struct Job {
     const CommandLine *line;
     const Capture *capture; /* or null */
     Ensue *engine;
@@ -76,12 +76,13 @@ typedef struct Job {
     size_t source_count, source_capacity, ended_count;
     FilePool files;
     bool has_pipe;
-    FileSink rows, rejects;
-    struct BrokerSink *broker; /* in place of `rows`; or null */
+    Output *outputs;
+    size_t output_count;
+    FileSink rejects;
     ScratchFile spill;
     size_t bytes_read;
     uint64_t bytes_written;
-} Job;
+};
 
 static inline bool is_done(EnsueStatus status) {
     return status == ENSUE_OK || status == ENSUE_SET_ASIDE;
@@ -97,6 +98,7 @@ void command_line_free(CommandLine *line);
 EnsueStatus complain(EnsueStatus status, const char *format, ...) PRINTF_LIKE(2, 3);
 EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+EnsueStatus complain_of(const BrokerFault *fault);
 
 /* input_list.c */
 EnsueStatus list_inputs(CommandLine *line, bool defaults_to_standard_input);
@@ -112,7 +114,6 @@ EnsueStatus job_read_rules(Job *job, RuleTaker *take, void *user);
 EnsueStatus job_open_inputs(Job *job);
 EnsueStatus job_start_engine(Job *job); /* another, in place of one that the caller has taken */
 EnsueStatus job_checked(const Job *job, EnsueStatus status); /* prints the engine's failure */
-EnsueStatus job_open_sink(const Job *job, FileSink *sink, const char *path);
 void job_close(Job *job);
 
 static inline FILE *job_messages(const Job *job) {
@@ -156,10 +157,6 @@ EnsueStatus service_run(const CommandLine *line);
 Shown default_memory_limit(void);
 size_t cores_available(void);
 void allow_many_open_files(void);
-
-/* output_names.c */
-const char *format_of_output(const char *path); /* null if its extension names none */
-EnsueStatus check_output_names(const CommandLine *line, bool writes_rows);
 
 /* output.c */
 bool is_same_file(const struct stat *a, const struct stat *b);

@@ -62,8 +62,9 @@ EnsueStatus command_line_parse(CommandLine *line, char **words) {
     }
     *line = (CommandLine){.flags = calloc(count + 1, sizeof(Flag)),
                           .settings = calloc(2 * count + 1, sizeof(char *)),
-                          .inputs = calloc(count + 1, sizeof(char *))};
-    if (!line->flags || !line->settings || !line->inputs) {
+                          .inputs = calloc(count + 1, sizeof(char *)),
+                          .outputs = calloc(count + 1, sizeof(NamedOutput))};
+    if (!line->flags || !line->settings || !line->inputs || !line->outputs) {
         return complain(ENSUE_FAILED, "out of memory");
     }
     bool takes_options = true;
@@ -157,15 +158,23 @@ static bool reads_broker(const CommandLine *line) {
     return false;
 }
 
+static bool writes_to_broker(const CommandLine *line) {
+    bool is_any = line->output_path && is_broker_address(line->output_path);
+    for (size_t i = 0; i < line->output_count; i++) {
+        is_any |= is_broker_address(line->outputs[i].path);
+    }
+    return is_any;
+}
+
 static bool asks_for_service(const CommandLine *line) {
     return line->follows || line->is_live || line->state_path || line->checkpoint ||
-           line->metrics || line->broker_config || reads_broker(line) ||
-           (line->output_path && is_broker_address(line->output_path));
+           line->metrics || line->broker_config || reads_broker(line) || writes_to_broker(line);
 }
 
 EnsueStatus command_line_bind(CommandLine *line, const Command *command) {
     line->command = command;
     const char **setting = line->settings;
+    bool writes_rows = command->id & (ENSUE_RUN | ENSUE_CHECK);
     size_t kept = 0;
     for (size_t i = 0; i < line->flag_count; i++) {
         Flag flag = line->flags[i];
@@ -179,14 +188,16 @@ EnsueStatus command_line_bind(CommandLine *line, const Command *command) {
             *setting++ = flag.value;
         } else if (option->kind != ENSUE_COMMAND_OPTION) {
             line->flags[kept++] = flag;
-        } else if (take_own(line, &flag) != ENSUE_OK) {
+        } else if ((writes_rows && strcmp(flag.name, "output") == 0
+                        ? list_output(line, (char *)flag.value)
+                        : take_own(line, &flag)) != ENSUE_OK) {
             return ENSUE_REFUSED;
         }
     }
     line->flag_count = kept;
     line->is_service = asks_for_service(line);
     line->are_pipes_live = line->is_live || line->follows || reads_broker(line);
-    return ENSUE_OK;
+    return writes_rows ? finish_output_list(line) : ENSUE_OK;
 }
 
 bool command_line_has_setting(const CommandLine *line, const char *name) {
@@ -205,4 +216,5 @@ void command_line_free(CommandLine *line) {
     free(line->flags);
     free((void *)line->settings);
     free(line->inputs);
+    free(line->outputs);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_NAMED_AS_PASSED_OVER = 10 };
+enum { MAX_NAMED_AS_PASSED_OVER = 10, MAX_OWN_BESIDE_OUTPUTS = 8 };
 
 /* A file that the run uses in another way, and that may lie in a folder which it reads. */
 typedef struct OwnFile {
@@ -14,7 +14,7 @@ typedef struct OwnFile {
 } OwnFile;
 
 typedef struct Listing {
-    OwnFile own[8];
+    OwnFile *own;
     size_t own_count, passed_over_count;
     EnsueStatus status;
 } Listing;
@@ -41,6 +41,9 @@ static void note_own_file(Listing *listing, const char *path, bool is_overwritte
 }
 
 static void note_own_files(Listing *listing, const CommandLine *line) {
+    for (size_t i = 0; i < line->output_count; i++) {
+        note_own_file(listing, line->outputs[i].path, true);
+    }
     note_own_file(listing, line->output_path, true);
     note_own_file(listing, line->rejects_path, true);
     note_own_file(listing, line->report_path, true);
@@ -123,7 +126,10 @@ static EnsueStatus add_folder(CommandLine *line, NamedInput folder) {
                         "files to follow, or run again and again with --state",
                         shown.string);
     }
-    Listing listing = {0};
+    Listing listing = {.own = calloc(line->output_count + MAX_OWN_BESIDE_OUTPUTS, sizeof(OwnFile))};
+    if (!listing.own) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
     Paths files = {0};
     note_own_files(&listing, line);
     if (folder_list(folder.path, &(FolderVisitor){&listing, excludes, passes_over, fails},
@@ -139,6 +145,7 @@ static EnsueStatus add_folder(CommandLine *line, NamedInput folder) {
         listing.status = add(line, folder.stream, files.items[i]);
     }
     paths_free(&files);
+    free(listing.own);
     return listing.status;
 }
 

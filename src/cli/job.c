@@ -1,12 +1,10 @@
 /* Sets an engine up from a command line, and takes what it writes. */
 #include "cli/cli.h"
-#include "connect/broker/broker.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A little past the compiler's limit, which then words the refusal. */
 enum { MAX_RULE_FILE_BYTES = 17 << 20 };
@@ -15,20 +13,9 @@ static int write_to_stream(FILE *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length ? 0 : ENOMEM;
 }
 
-static int write_rows(void *user, const char *bytes, size_t length) {
-    Job *job = user;
-    BrokerFault fault;
-    job->bytes_written += length;
-    if (job->broker) {
-        return broker_sink_write(job->broker, (Text){bytes, length}, &fault)
-                   ? 0
-                   : (complain(ENSUE_FAILED, "%s", fault.message), EIO);
-    }
-    if (!job->capture && !S_ISREG(job->rows.identity.st_mode)) {
-        progress_clear();
-    }
-    return job->capture ? write_to_stream(job->capture->rows, bytes, length)
-                        : file_sink_write(&job->rows, bytes, length);
+static int capture_rows(void *user, const char *bytes, size_t length) {
+    const Job *job = user;
+    return write_to_stream(job->capture->rows, bytes, length);
 }
 
 static int write_reject(void *user, const char *bytes, size_t length) {
@@ -59,22 +46,13 @@ EnsueStatus job_checked(const Job *job, EnsueStatus status) {
                       : status;
 }
 
-static void suggest_output_format(const Job *job) {
-    const char *path = job->line->output_path;
-    const char *format = job->capture ? "jsonl" : path ? format_of_output(path) : NULL;
-    if (format) {
-        ensue_option(job->engine, "to", format);
-    }
-    if (!path && isatty(STDOUT_FILENO)) {
-        ensue_option(job->engine, "terminal", NULL);
-    }
-}
-
 static EnsueStatus set_options(Job *job) {
     ensue_option(job->engine, "max-memory", default_memory_limit().string);
     char cores[32];
     snprintf(cores, sizeof cores, "%zu", cores_available());
-    suggest_output_format(job);
+    if (job->capture) {
+        ensue_option(job->engine, "to", "jsonl");
+    }
     if (job->line->is_service) {
         ensue_option(job->engine, "resumable", NULL);
     }
@@ -121,7 +99,7 @@ static EnsueStatus compile(Ensue *engine, const char *name, Text rules, void *un
 static EnsueStatus make_engine(Job *job) {
     const CommandLine *line = job->line;
     bool is_run = line->command == &run_command;
-    job->engine = ensue_create(&(EnsueHost){job, is_run || job->capture ? write_rows : NULL,
+    job->engine = ensue_create(&(EnsueHost){job, job->capture ? capture_rows : NULL,
                                             line->rejects_path ? write_reject : NULL, notice,
                                             file_read_whole, NULL, write_spill, read_spill});
     if (!job->engine) {
@@ -135,7 +113,8 @@ static EnsueStatus make_engine(Job *job) {
 
 EnsueStatus job_start_engine(Job *job) {
     EnsueStatus status = make_engine(job);
-    return status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+    status = status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+    return status == ENSUE_OK ? outputs_add(job) : status;
 }
 
 EnsueStatus job_prepare(Job *job, const CommandLine *line, const Capture *capture) {
@@ -149,7 +128,9 @@ EnsueStatus job_prepare(Job *job, const CommandLine *line, const Capture *captur
 
 EnsueStatus job_create(Job *job, const CommandLine *line, const Capture *capture) {
     EnsueStatus status = job_prepare(job, line, capture);
-    return status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+    status = status == ENSUE_OK ? job_read_rules(job, compile, NULL) : status;
+    status = status == ENSUE_OK ? outputs_create(job) : status;
+    return status == ENSUE_OK ? outputs_add(job) : status;
 }
 
 EnsueStatus job_open_inputs(Job *job) {
@@ -165,18 +146,9 @@ EnsueStatus job_open(Job *job, const CommandLine *line, const Capture *capture) 
     return status == ENSUE_OK ? job_open_inputs(job) : status;
 }
 
-EnsueStatus job_open_sink(const Job *job, FileSink *sink, const char *path) {
-    EnsueStatus status = output_open(sink, path);
-    if (status != ENSUE_OK) {
-        return status;
-    }
-    bool is_in_use = (sink != &job->rows && is_same_file(&sink->identity, &job->rows.identity)) ||
-                     is_read_by(job->line, &sink->identity);
-    return is_in_use ? refuse_output_in_use(path) : ENSUE_OK;
-}
-
 void job_close(Job *job) {
     job_close_inputs(job);
     ensue_destroy(job->engine);
+    outputs_free(job);
     scratch_file_close(&job->spill);
 }

@@ -7,16 +7,16 @@ const Command *const commands[] = {&run_command,  &check_command, &explain_comma
                                    &mine_command, &learn_command, &score_command,   NULL};
 
 /* Before anything is read or written. */
-static EnsueStatus check_files(CommandLine *line, bool writes_rows) {
+static EnsueStatus check_files(CommandLine *line) {
     Operands operands = line->command->operands;
     EnsueStatus status =
         operands == RULE_FILES ? ENSUE_OK : list_inputs(line, operands == INPUTS_OR_STDIN);
     struct stat output;
-    if (status == ENSUE_OK && !writes_rows && line->output_path &&
-        stat(line->output_path, &output) == 0 && is_read_by(line, &output)) {
+    if (status == ENSUE_OK && line->output_path && stat(line->output_path, &output) == 0 &&
+        is_read_by(line, &output)) {
         return refuse_output_in_use(line->output_path);
     }
-    status = status == ENSUE_OK ? check_output_names(line, writes_rows) : status;
+    status = status == ENSUE_OK ? check_output_names(line) : status;
     return status == ENSUE_OK && line->report_path ? report_check(line) : status;
 }
 
@@ -50,7 +50,7 @@ static EnsueStatus start(CommandLine *line, const Command *command) {
     }
     /* check takes the options of run, and acts on none. */
     line->report_path = command == &check_command ? NULL : line->report_path;
-    EnsueStatus status = check_files(line, is_about_run);
+    EnsueStatus status = check_files(line);
     return status == ENSUE_OK ? command->run(line) : status;
 }
 

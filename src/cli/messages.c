@@ -33,3 +33,7 @@ EnsueStatus complain_to(FILE *stream, EnsueStatus status, const char *format, ..
     va_end(arguments);
     return status;
 }
+
+EnsueStatus complain_of(const BrokerFault *fault) {
+    return complain(fault->is_usage ? ENSUE_REFUSED : ENSUE_FAILED, "%s", fault->message);
+}

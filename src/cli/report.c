@@ -37,11 +37,13 @@ EnsueStatus check_late_output(const CommandLine *line, const char *path) {
 
 EnsueStatus report_check(const CommandLine *line) {
     const char *path = line->report_path;
-    if (names_same_file(path, line->output_path ? line->output_path : "-") ||
-        names_same_file(path, line->rejects_path)) {
-        return refuse_output_in_use(path);
+    bool is_in_use = names_same_file(path, line->rejects_path) ||
+                     (line->output_count == 0 &&
+                      names_same_file(path, line->output_path ? line->output_path : "-"));
+    for (size_t i = 0; i < line->output_count; i++) {
+        is_in_use |= names_same_file(path, line->outputs[i].path);
     }
-    return check_late_output(line, path);
+    return is_in_use ? refuse_output_in_use(path) : check_late_output(line, path);
 }
 
 EnsueStatus write_late_output(const char *path, const char *text) {

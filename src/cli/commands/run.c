@@ -8,15 +8,9 @@ static EnsueStatus perform(CommandLine *line) {
     double start = seconds_now();
     Job job;
     EnsueStatus status = job_open(&job, line, NULL);
+    status = status == ENSUE_OK ? outputs_open(&job, NULL) : status;
     if (status == ENSUE_OK) {
-        status = job_open_sink(&job, &job.rows, line->output_path ? line->output_path : "-");
-    }
-    if (status == ENSUE_OK && line->rejects_path) {
-        status = job_open_sink(&job, &job.rejects, line->rejects_path);
-    }
-    if (status == ENSUE_OK) {
-        status = output_close(&job.rows, line->output_path, job_work(&job, ensue_run));
-        status = output_close(&job.rejects, line->rejects_path, status);
+        status = outputs_close(&job, job_work(&job, ensue_run));
         status = report_write(line, job.engine, status);
     }
     if (is_done(status)) {

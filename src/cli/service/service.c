@@ -235,24 +235,14 @@ static EnsueStatus prepare_loop(Service *service) {
     return ENSUE_OK;
 }
 
-static EnsueStatus close_outputs(Service *service, EnsueStatus status) {
-    Job *job = &service->job;
-    BrokerFault fault;
-    if (job->broker && is_done(status) && !broker_sink_sync(job->broker, &fault)) {
-        return complain(ENSUE_FAILED, "%s", fault.message);
-    }
-    status = job->broker ? status : output_close(&job->rows, service->line->output_path, status);
-    status = output_close(&job->rejects, service->line->rejects_path, status);
-    return report_write(service->line, job->engine, status);
-}
-
 EnsueStatus service_run(const CommandLine *line) {
     double start = seconds_now();
     Service service = {.line = line};
     EnsueStatus status = service_open(&service);
     status = status == ENSUE_OK ? prepare_loop(&service) : status;
     status = status == ENSUE_OK ? service_resume(&service) : status;
-    status = status == ENSUE_OK ? close_outputs(&service, serve(&service)) : status;
+    status = status == ENSUE_OK ? outputs_close(&service.job, serve(&service)) : status;
+    status = report_write(line, service.job.engine, status);
     if (is_done(status)) {
         print_summary(line, ensue_summary(service.job.engine), start);
     }

@@ -1,9 +1,10 @@
 /* A run that lasts: one with live inputs, a state, metrics, or a broker for its output.
  *
- *   service_open.c    its inputs and outputs, and the change of rules
- *   service_state.c   checkpoints, and going on from one
- *   service_brokers.c what brokers are told, and their new partitions
- *   service.c         the loop, and the signals */
+ *   service_open.c      its inputs, and the change of rules
+ *   service_outputs.c   its outputs, and their places in a checkpoint
+ *   service_state.c     checkpoints, and going on from one
+ *   service_brokers.c   what brokers are told, and their new partitions
+ *   service.c           the loop, and the signals */
 #ifndef CLI_SERVICE_SERVICE_H
 #define CLI_SERVICE_SERVICE_H
 
@@ -14,7 +15,14 @@
 
 #include <poll.h>
 
-enum { OUTPUT_ROWS, OUTPUT_REJECTS, OUTPUT_COUNT };
+/* An output, or --rejects, as a checkpoint sees it. */
+typedef struct WrittenFile {
+    FileSink *sink;
+    const char *path; /* or null */
+    int reader;       /* to read it back; -1 if it is no file */
+    size_t former;    /* which output it was when the state was saved */
+    off_t length;     /* from which it goes on, or -1 if it starts afresh */
+} WrittenFile;
 
 /* What the loop knows of a source. */
 typedef struct Watch {
@@ -31,8 +39,9 @@ typedef struct Service {
     MetricsServer *metrics; /* or null */
 
     StateFolder folder;
-    Label *labels;             /* of the sources */
-    int written[OUTPUT_COUNT]; /* to read each output file back; -1 if it is no file */
+    Label *labels;      /* of the sources */
+    WrittenFile *files; /* one for each output, and then one for --rejects */
+    size_t file_count;
     double interval, saved_at;
     uint64_t saved_output; /* the job's count of bytes then */
     bool has_read;         /* since then */
@@ -46,7 +55,6 @@ typedef struct Service {
 } Service;
 
 bool is_stop_asked(void);
-EnsueStatus complain_of(const BrokerFault *fault);
 
 EnsueStatus service_open(Service *service);
 void service_close(Service *service);
@@ -61,12 +69,14 @@ EnsueStatus service_save(Service *service);
 /* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
 EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
 
-static inline FileSink *service_output(Service *service, int which) {
-    return which == OUTPUT_ROWS ? &service->job.rows : &service->job.rejects;
-}
+EnsueStatus service_open_outputs(Service *service, const BrokerSetup *setup);
+void service_close_outputs(Service *service);
 
-static inline const char *service_output_path(const Service *service, int which) {
-    return which == OUTPUT_ROWS ? service->line->output_path : service->line->rejects_path;
-}
+/* Makes all rows so far durable, and notes where each output is. */
+EnsueStatus service_sync_outputs(Service *service, FILE *note);
+
+/* Before and after the engine is restored. Only the second changes a file. */
+EnsueStatus service_find_outputs(Service *service, Note *note);
+EnsueStatus service_cut_outputs(Service *service);
 
 #endif

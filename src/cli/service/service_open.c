@@ -1,15 +1,9 @@
 #include "cli/service/service.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const double usual_interval = 5;
-
-EnsueStatus complain_of(const BrokerFault *fault) {
-    return complain(fault->is_usage ? ENSUE_REFUSED : ENSUE_FAILED, "%s", fault->message);
-}
 
 static bool asks_for_other_than_json(const CommandLine *line) {
     bool is_other = false;
@@ -69,30 +63,6 @@ static EnsueStatus open_inputs(Service *service) {
     return service->labels ? job_add_inputs(job) : complain(ENSUE_FAILED, "out of memory");
 }
 
-static EnsueStatus open_output(Service *service, int which) {
-    const char *path = service_output_path(service, which);
-    FileSink *sink = service_output(service, which);
-    if (path && which == OUTPUT_ROWS && is_broker_address(path)) {
-        BrokerSetup setup = setup_for(service, path);
-        BrokerFault fault = {0};
-        return (service->job.broker = broker_sink_open(&setup, &fault)) ? ENSUE_OK
-                                                                        : complain_of(&fault);
-    }
-    if (!path && which == OUTPUT_REJECTS) {
-        return ENSUE_OK;
-    }
-    EnsueStatus status = job_open_sink(&service->job, sink, path ? path : "-");
-    if (status != ENSUE_OK || !path || !sink->has_old_contents) {
-        return status;
-    }
-    /* So that rows go on at the start of a file that is truncated to rotate it. */
-    int error = fcntl(sink->descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0;
-    if (!error && service->line->state_path) {
-        error = (service->written[which] = open(path, O_RDONLY)) < 0 ? errno : sync_parent_of(path);
-    }
-    return output_checked(path, error);
-}
-
 static EnsueStatus open_state(Service *service) {
     const CommandLine *line = service->line;
     char *unit = NULL;
@@ -118,13 +88,11 @@ static EnsueStatus open_state(Service *service) {
 EnsueStatus service_open(Service *service) {
     const CommandLine *line = service->line;
     service->folder = (StateFolder){.descriptor = -1, .lock = -1};
-    service->written[OUTPUT_ROWS] = service->written[OUTPUT_REJECTS] = -1;
     EnsueStatus status = job_create(&service->job, line, NULL);
     status = status == ENSUE_OK ? open_state(service) : status;
     status = status == ENSUE_OK ? open_inputs(service) : status;
-    for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
-        status = open_output(service, which);
-    }
+    BrokerSetup setup = setup_for(service, NULL);
+    status = status == ENSUE_OK ? service_open_outputs(service, &setup) : status;
     BrokerFault fault = {0};
     if (status == ENSUE_OK && line->metrics &&
         !(service->metrics = metrics_server_start(line->metrics, &fault))) {
@@ -138,14 +106,7 @@ void service_close(Service *service) {
         metrics_server_stop(service->metrics);
     }
     job_close_inputs(&service->job);
-    if (service->job.broker) {
-        broker_sink_close(service->job.broker);
-    }
-    for (int which = 0; which < OUTPUT_COUNT; which++) {
-        if (service->written[which] >= 0) {
-            close(service->written[which]);
-        }
-    }
+    service_close_outputs(service);
     state_folder_close(&service->folder);
     job_close(&service->job);
     free(service->labels);

@@ -2,35 +2,9 @@
  * note has a line for each output file, with its length, and one for each input, with its position.
  */
 #include "cli/service/service.h"
-#include "connect/file/fingerprint.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-static const char *const output_labels[] = {"rows", "rejects"};
-
-static EnsueStatus sync_outputs(Service *service, FILE *note) {
-    BrokerFault fault;
-    if (service->job.broker && !broker_sink_sync(service->job.broker, &fault)) {
-        return complain(ENSUE_FAILED, "%s", fault.message);
-    }
-    for (int which = 0; which < OUTPUT_COUNT; which++) {
-        FileSink *sink = service_output(service, which);
-        if (service->written[which] < 0) {
-            continue;
-        }
-        struct stat now;
-        int error = file_sink_write(sink, "", 0);
-        if (error || fdatasync(sink->descriptor) != 0 || fstat(sink->descriptor, &now) != 0) {
-            return output_checked(service_output_path(service, which), error ? error : errno);
-        }
-        fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", output_labels[which], (uint64_t)now.st_size,
-                fingerprint_of(service->written[which], (uint64_t)now.st_size));
-    }
-    return ENSUE_OK;
-}
 
 static bool note_positions(const Service *service, FILE *note) {
     for (size_t i = 0; i < service->job.source_count; i++) {
@@ -68,7 +42,7 @@ EnsueStatus service_save(Service *service) {
     EnsueStatus status = is_placed
                              ? job_checked(&service->job, ensue_write_finished(service->job.engine))
                              : ENSUE_OK;
-    status = is_placed && status == ENSUE_OK ? sync_outputs(service, note) : status;
+    status = is_placed && status == ENSUE_OK ? service_sync_outputs(service, note) : status;
     status = fclose(note) != 0 ? complain(ENSUE_FAILED, "out of memory") : status;
     if (is_placed && status == ENSUE_OK && service->line->state_path) {
         status = write_checkpoint(service, (EnsueBytes){bytes, length});
@@ -120,30 +94,6 @@ static EnsueStatus read_checkpoint(Service *service, Text *bytes, EnsueBytes *no
                       : ENSUE_OK;
 }
 
-/* Gives the length that an output file goes on from, or -1 if it starts afresh. */
-static EnsueStatus find_output_length(Service *service, int which, Note *note, off_t *length) {
-    const char *entry = note_claim(note, output_labels[which]);
-    char *rest;
-    *length = -1;
-    if (service->written[which] < 0 || !entry) {
-        return ENSUE_OK;
-    }
-    Shown path = text_shown(text_of(service_output_path(service, which)));
-    uint64_t saved = strtoull(entry, &rest, 10);
-    if (fingerprint_of(service->written[which], saved) == strtoull(rest, NULL, 10)) {
-        *length = (off_t)saved;
-        return ENSUE_OK;
-    }
-    return service_output(service, which)->identity.st_size == 0
-               ? complain(ENSUE_OK,
-                          "warning: %s is empty, and gets only what follows the checkpoint",
-                          path.string)
-               : complain(
-                     ENSUE_FAILED,
-                     "%s is not as it was when the state was saved; restore it, or move it away",
-                     path.string);
-}
-
 static EnsueStatus start_inputs(Service *service, Note *note) {
     const Job *job = &service->job;
     for (size_t i = 0; i < job->source_count; i++) {
@@ -167,25 +117,15 @@ static EnsueStatus start_inputs(Service *service, Note *note) {
 }
 
 static EnsueStatus restore(Service *service, Text checkpoint, Note *note) {
-    off_t lengths[OUTPUT_COUNT] = {0};
-    EnsueStatus status = ENSUE_OK;
-    for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
-        status = find_output_length(service, which, note, &lengths[which]);
-    }
+    EnsueStatus status = service_find_outputs(service, note);
     Job *job = &service->job;
     if (status == ENSUE_OK) {
-        status = job_checked(job, ensue_restore(job->engine,
-                                                (EnsueBytes){checkpoint.bytes, checkpoint.length},
-                                                lengths[OUTPUT_ROWS] >= 0 || job->broker));
+        status = job_checked(
+            job,
+            ensue_restore(job->engine, (EnsueBytes){checkpoint.bytes, checkpoint.length}, true));
     }
     status = is_done(status) ? start_inputs(service, note) : status;
-    for (int which = 0; which < OUTPUT_COUNT && status == ENSUE_OK; which++) {
-        FileSink *sink = service_output(service, which);
-        sink->has_old_contents &= lengths[which] < 0;
-        if (lengths[which] >= 0 && ftruncate(sink->descriptor, lengths[which]) != 0) {
-            status = output_checked(service_output_path(service, which), errno);
-        }
-    }
+    status = status == ENSUE_OK ? service_cut_outputs(service) : status;
     bool has_changes;
     const char *changes = ensue_rule_changes(job->engine, &has_changes);
     return status == ENSUE_OK && has_changes

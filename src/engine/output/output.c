@@ -34,10 +34,10 @@ static void write_rows(void *owner, Text bytes) {
     if (outputs->are_muted || !is_open(output)) {
         return;
     }
-    int error = output->write ? output->write(output->user, bytes.bytes, bytes.length)
-                              : output->take(output->user,
-                                             (EnsueBytes){bytes.bytes, bytes.length - 1},
-                                             output->cells);
+    int error = output->write
+                    ? output->write(output->user, bytes.bytes, bytes.length)
+                    : output->take(output->user, (EnsueBytes){bytes.bytes, bytes.length - 1},
+                                   output->cells);
     if (!error) {
         return;
     }
@@ -204,15 +204,16 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
     RowOutputs *outputs = &engine->outputs;
     outputs->has_some_times |= !has_times && has_timed_input(engine);
     outputs->cell_bytes = buffer_make(&engine->cx);
-    engine->writer = (Writer){
-        &engine->cx,
-        OUTPUT_JSONL,
-        &engine->ev.time_style,
-        has_times && !only_counts,
-        engine->options.keeps_formulas,
-        write_rows,
-        .shows_any_time = (engine->bindings.is_stateless || outputs->has_some_times) && !only_counts,
-        .has_documents = engine->program.rows_are_documents && !only_counts};
+    engine->writer =
+        (Writer){&engine->cx,
+                 OUTPUT_JSONL,
+                 &engine->ev.time_style,
+                 has_times && !only_counts,
+                 engine->options.keeps_formulas,
+                 write_rows,
+                 .shows_any_time =
+                     (engine->bindings.is_stateless || outputs->has_some_times) && !only_counts,
+                 .has_documents = engine->program.rows_are_documents && !only_counts};
     engine_output_assign_rules(engine);
     EACH (output, outputs->all) {
         open_writer(engine, *output);

@@ -57,11 +57,12 @@ static EnsueStatus check_name(const char *path, const char *contents, bool is_pa
     return ENSUE_OK;
 }
 
-EnsueStatus check_output_names(const CommandLine *line, bool writes_rows) {
-    EnsueStatus status = check_name(line->output_path,
-                                    writes_rows ? "rows are written as .csv, .tsv, .jsonl or .xml"
-                                                : "choose another name",
-                                    false, writes_rows);
+EnsueStatus check_output_names(const CommandLine *line) {
+    EnsueStatus status = check_name(line->output_path, "choose another name", false, false);
+    for (size_t i = 0; i < line->output_count && status == ENSUE_OK; i++) {
+        status = check_name(line->outputs[i].path, "rows are written as .csv, .tsv, .jsonl or .xml",
+                            false, true);
+    }
     status = status == ENSUE_OK
                  ? check_name(line->rejects_path, "rejects are written as .jsonl", false, true)
                  : status;

@@ -1,0 +1,47 @@
+/* Where the rows of a run go: files, standard output, brokers and webhooks.
+ *
+ * The order of calls is outputs_create; outputs_add, and again for each new engine; outputs_open;
+ * outputs_deliver as needed; outputs_close; outputs_free. Each prints its failure. */
+#ifndef CLI_OUTPUTS_OUTPUTS_H
+#define CLI_OUTPUTS_OUTPUTS_H
+
+#include "connect/broker/broker.h"
+#include "connect/file/file_sink.h"
+#include "ensue.h"
+
+typedef struct CommandLine CommandLine;
+typedef struct Job Job;
+
+/* What one -o says. */
+typedef struct NamedOutput {
+    const char *path;  /* or address */
+    const char *rules; /* with commas between, or null */
+    bool takes_others; /* the rules that no other output takes */
+    bool is_implied;   /* standard output, which no -o names */
+} NamedOutput;
+
+typedef struct Output {
+    Job *job;
+    NamedOutput named;
+    Shown shown; /* with no secret */
+    FileSink file;
+    BrokerSink *broker; /* in place of `file`; or null */
+} Output;
+
+/* output_list.c: takes the value of each -o, and then makes sure that every rule has an output. */
+EnsueStatus list_output(CommandLine *line, char *word);
+EnsueStatus finish_output_list(CommandLine *line);
+
+/* output_names.c */
+const char *format_of_output(const char *path); /* null if its extension names none */
+EnsueStatus check_output_names(const CommandLine *line);
+
+/* outputs.c. `setup` has all but the address. */
+EnsueStatus outputs_create(Job *job);
+EnsueStatus outputs_add(Job *job);
+EnsueStatus outputs_open(Job *job, const BrokerSetup *setup); /* and --rejects */
+EnsueStatus outputs_deliver(Job *job); /* waits until brokers and webhooks have all rows */
+EnsueStatus outputs_close(Job *job, EnsueStatus status); /* gives the status of the run */
+void outputs_free(Job *job);
+
+#endif

@@ -1,0 +1,193 @@
+/* The outputs in a checkpoint's note. Each has a line that says which it is. One that is a file has
+ * another with its length and its fingerprint, and so has --rejects. */
+#include "base/hash.h"
+#include "cli/service/service.h"
+#include "connect/file/fingerprint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define NO_FORMER SIZE_MAX
+
+static Label label_of(const char *kind, size_t number) {
+    Label label;
+    snprintf(label.string, sizeof label.string, number > 0 ? "%s-%u" : "%s", kind,
+             (unsigned)number);
+    return label;
+}
+
+/* It is of the name that messages give, so that nothing of a secret is saved. */
+static uint64_t hash_of(const Output *output) {
+    return hash_long_text(text_of(output->broker ? output->shown.string : output->named.path), 0);
+}
+
+static bool is_rejects(const Service *service, const WrittenFile *file) {
+    return file->sink == &service->job.rejects;
+}
+
+static EnsueStatus prepare_file(const Service *service, WrittenFile *file) {
+    if (!file->path || !file->sink->has_old_contents) {
+        return ENSUE_OK;
+    }
+    /* So that rows go on at the start of a file that is truncated to rotate it. */
+    int error = fcntl(file->sink->descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0;
+    if (!error && service->line->state_path) {
+        error =
+            (file->reader = open(file->path, O_RDONLY)) < 0 ? errno : sync_parent_of(file->path);
+    }
+    return output_checked(file->path, error);
+}
+
+EnsueStatus service_open_outputs(Service *service, const BrokerSetup *setup) {
+    Job *job = &service->job;
+    service->files = calloc(job->output_count + 1, sizeof *service->files);
+    if (!service->files) {
+        return complain(ENSUE_FAILED, "out of memory");
+    }
+    EnsueStatus status = outputs_open(job, setup);
+    for (size_t i = 0; i <= job->output_count && status == ENSUE_OK; i++) {
+        Output *output = &job->outputs[i];
+        WrittenFile *file = &service->files[service->file_count++];
+        *file = i < job->output_count
+                    ? (WrittenFile){&output->file, output->named.path, .reader = -1}
+                    : (WrittenFile){&job->rejects, service->line->rejects_path, .reader = -1};
+        status = prepare_file(service, file);
+    }
+    return status;
+}
+
+void service_close_outputs(Service *service) {
+    for (size_t i = 0; i < service->file_count; i++) {
+        if (service->files[i].reader >= 0) {
+            close(service->files[i].reader);
+        }
+    }
+    free(service->files);
+}
+
+static EnsueStatus sync_file(const WrittenFile *file, const char *label, FILE *note) {
+    struct stat now;
+    int descriptor = file->sink->descriptor;
+    int error = file_sink_write(file->sink, "", 0);
+    if (error || fdatasync(descriptor) != 0 || fstat(descriptor, &now) != 0) {
+        return output_checked(file->path, error ? error : errno);
+    }
+    fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", label, (uint64_t)now.st_size,
+            fingerprint_of(file->reader, (uint64_t)now.st_size));
+    return ENSUE_OK;
+}
+
+EnsueStatus service_sync_outputs(Service *service, FILE *note) {
+    Job *job = &service->job;
+    EnsueStatus status = outputs_deliver(job);
+    for (size_t i = 0; i < job->output_count; i++) {
+        fprintf(note, "%s %" PRIu64 "\n", label_of("output", i).string, hash_of(&job->outputs[i]));
+    }
+    for (size_t i = 0; i < service->file_count && status == ENSUE_OK; i++) {
+        const WrittenFile *file = &service->files[i];
+        Label label = is_rejects(service, file) ? label_of("rejects", 0) : label_of("rows", i);
+        status = file->reader >= 0 ? sync_file(file, label.string, note) : ENSUE_OK;
+    }
+    return status;
+}
+
+/* Whether the file starts with all that the entry stands for. */
+static bool fits(const WrittenFile *file, const char *entry) {
+    char *rest;
+    uint64_t length = strtoull(entry, &rest, 10);
+    return fingerprint_of(file->reader, length) == strtoull(rest, NULL, 10);
+}
+
+static bool has_name(const Service *service, Note *note, size_t number, size_t former) {
+    const char *entry = note_claim(note, label_of("output", former).string);
+    return entry && strtoull(entry, NULL, 10) == hash_of(&service->job.outputs[number]);
+}
+
+static bool has_contents(const Service *service, Note *note, size_t number, size_t former) {
+    const char *entry = note_claim(note, label_of("rows", former).string);
+    const WrittenFile *file = &service->files[number];
+    return entry && file->reader >= 0 && *entry != '0' && fits(file, entry);
+}
+
+static bool is_claimed(const Service *service, size_t former) {
+    for (size_t i = 0; i < service->job.output_count; i++) {
+        if (service->files[i].former == former) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Outputs may have been added, removed, reordered or renamed since the state was saved. */
+static void find_formers(Service *service, Note *note) {
+    static bool (*const tests[])(const Service *, Note *, size_t, size_t) = {has_name,
+                                                                             has_contents};
+    size_t count = service->job.output_count;
+    size_t former_count = 1;
+    while (note_claim(note, label_of("output", former_count).string)) {
+        former_count++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        service->files[i].former = count == 1 && former_count == 1 ? 0 : NO_FORMER;
+    }
+    for (size_t test = 0; test < COUNT_OF(tests); test++) {
+        for (size_t i = 0; i < count; i++) {
+            WrittenFile *file = &service->files[i];
+            for (size_t former = 0; former < former_count && file->former == NO_FORMER; former++) {
+                if (!is_claimed(service, former) && tests[test](service, note, i, former)) {
+                    file->former = former;
+                }
+            }
+        }
+    }
+}
+
+static EnsueStatus find_length(WrittenFile *file, const char *entry) {
+    file->length = -1;
+    if (file->reader < 0 || !entry) {
+        return ENSUE_OK;
+    }
+    if (fits(file, entry)) {
+        file->length = (off_t)strtoull(entry, NULL, 10);
+        return ENSUE_OK;
+    }
+    Shown path = text_shown(text_of(file->path));
+    return file->sink->identity.st_size == 0
+               ? complain(ENSUE_OK,
+                          "warning: %s is empty, and gets only what follows the checkpoint",
+                          path.string)
+               : complain(
+                     ENSUE_FAILED,
+                     "%s is not as it was when the state was saved; restore it, or move it away",
+                     path.string);
+}
+
+EnsueStatus service_find_outputs(Service *service, Note *note) {
+    Job *job = &service->job;
+    find_formers(service, note);
+    EnsueStatus status = ENSUE_OK;
+    for (size_t i = 0; i < job->output_count && status == ENSUE_OK; i++) {
+        WrittenFile *file = &service->files[i];
+        bool is_known = file->former != NO_FORMER;
+        status = find_length(
+            file, is_known ? note_claim(note, label_of("rows", file->former).string) : NULL);
+        ensue_resume_output(job->engine, i, file->former,
+                            file->length >= 0 || job->outputs[i].broker);
+    }
+    return status == ENSUE_OK
+               ? find_length(&service->files[job->output_count], note_claim(note, "rejects"))
+               : status;
+}
+
+EnsueStatus service_cut_outputs(Service *service) {
+    for (WrittenFile *file = service->files; file < service->files + service->file_count; file++) {
+        file->sink->has_old_contents &= file->length < 0;
+        if (file->length >= 0 && ftruncate(file->sink->descriptor, file->length) != 0) {
+            return output_checked(file->path, errno);
+        }
+    }
+    return ENSUE_OK;
+}
