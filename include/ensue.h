@@ -96,6 +96,15 @@ const char *ensue_message(const Ensue *engine);
 const char *ensue_summary(Ensue *engine);
 const char *ensue_metrics(Ensue *engine); /* in Prometheus's text format */
 
+/* The bytes that count toward "max-memory", and in `*limit` that option, or SIZE_MAX. */
+size_t ensue_memory(const Ensue *engine, size_t *limit);
+
+/* For a host that bounds its whole process. With "max-memory", the engine then asks `spare` how
+ * many more bytes the process may take, and is out of memory if that is less than `wanted`. It asks
+ * again once it has taken or read half of the rest, on any of its threads. `spare` may call
+ * ensue_memory. */
+void ensue_on_growth(Ensue *engine, size_t (*spare)(void *user, size_t wanted), void *user);
+
 /* ---- The table of options ---- */
 
 /* Who takes an option. */

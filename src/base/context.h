@@ -30,15 +30,36 @@ typedef enum Failure {
     FAILURE_ENOUGH, /* no fault: nobody wants more rows */
 } Failure;
 
+/* See allocator/slabs.h. */
+typedef struct Slabs {
+    char *next; /* in the gap from which blocks are being cut */
+    size_t room;
+    struct SlabGap *gaps;
+    struct HostBlock *all;
+    size_t bytes, last_size;
+    size_t longest_joined; /* free blocks up to this size may be joined ones, to be cut up */
+    ptrdiff_t least_idle;  /* since they were last coalesced */
+} Slabs;
+
+/* The host's measure of the whole process, which has more than the blocks that are counted. */
+typedef struct MemoryGauge {
+    size_t (*spare)(void *user, size_t wanted); /* or null */
+    void *user;
+    _Atomic ptrdiff_t credit; /* how much may be taken before the host is asked again */
+} MemoryGauge;
+
 typedef struct Context {
     void *free_blocks[LARGEST_SMALL_BLOCK / SIZE_CLASS_STEP + 1];
     size_t used;             /* bytes in live blocks */
     _Atomic size_t reserved; /* bytes taken from the host, which is what `limit` bounds */
     _Atomic size_t peak;
     size_t limit;
-    char *slab;
-    size_t slab_room, slab_size;
-    struct HostBlock *host_blocks;
+    Slabs slabs;
+    struct HostBlock *large_blocks;
+    size_t large_bytes;
+    size_t reviewed_at; /* the least that was reserved since idle memory was looked for */
+    size_t headroom;    /* above the limit, for work that soon gives it back */
+    MemoryGauge gauge;
     struct Cleanup *cleanups;
     uint64_t hash_seed;
     uint32_t thread_count; /* that it may use, with its own */

@@ -1,7 +1,8 @@
 /* The one counting allocator. It never returns null: past the limit it fails the context.
  *
  * Small blocks are cut from slabs and recycled through a free list for each size, so they need no
- * header, and the caller says how large a block was when it frees it. */
+ * header, and the caller says how large a block was when it frees it. Before more is taken from
+ * the host, free blocks are coalesced, so what was freed at one size serves any other. */
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
@@ -9,13 +10,20 @@
 
 #include <string.h>
 
-/* AddressSanitizer only sees the ends of blocks that come straight from the host. */
 #ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define MEMORY_IS_SANITIZED
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
 #endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || HAS_FEATURE(address_sanitizer) || HAS_FEATURE(thread_sanitizer)
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
 #endif
-#if defined(__SANITIZE_ADDRESS__) || defined(MEMORY_IS_SANITIZED)
+
+/* AddressSanitizer only sees the ends of blocks that come straight from the host. */
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
 #define MEMORY_IS_SMALL(size) false
 #else
 #define MEMORY_IS_SMALL(size) ((size) <= LARGEST_SMALL_BLOCK)
@@ -25,6 +33,13 @@ void *memory_allocate_fresh(Context *cx, size_t size);
 void memory_free_large(Context *cx, void *block);
 void *memory_resize(Context *cx, void *block, size_t old_size, size_t new_size);
 void memory_release_all(Context *cx);
+
+/* Coalesces this thread's free blocks if the engine has grown. Allocating does that too, so it is
+ * for a context that may lie still while those of other threads grow. */
+void memory_review(Context *cx);
+
+/* Whether the process can take that many more bytes, which another library may be about to do. */
+bool memory_process_has_room(Context *cx, size_t size);
 
 /* In the shape of malloc and free, for libraries that must not be jumped out of. */
 void *memory_lend(size_t size, void *cx);

@@ -158,6 +158,11 @@ Shown default_memory_limit(void);
 size_t cores_available(void);
 void allow_many_open_files(void);
 
+/* memory_bound.c. The first is for the one engine of a process, once it has its options. */
+void bound_process_memory(Ensue *engine);
+size_t memory_ceiling(const Ensue *engine); /* of the resident size */
+size_t resident_size(void);
+
 /* output.c */
 bool is_same_file(const struct stat *a, const struct stat *b);
 EnsueStatus refuse_output_in_use(const char *path);

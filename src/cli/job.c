@@ -106,6 +106,10 @@ static EnsueStatus make_engine(Job *job) {
         return complain_to(job_messages(job), ENSUE_FAILED, "out of memory");
     }
     EnsueStatus status = set_options(job);
+    /* Jobs that are captured run side by side, each with the whole limit. */
+    if (!job->capture && line->command != &mine_command) {
+        bound_process_memory(job->engine);
+    }
     return status == ENSUE_OK && is_run && line->report_path
                ? job_checked(job, ensue_prepare_report(job->engine))
                : status;

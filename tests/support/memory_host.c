@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(MEMORY_IS_SANITIZED)
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
 #include <assert.h>
 #include <malloc.h>
 #include <sanitizer/asan_interface.h>

@@ -232,6 +232,12 @@ static void work(Ensue *engine, const Arguments *arguments) {
     if (engine->merge.waited_for) {
         request->input = engine->merge.waited_for->number;
         request->room = reader_room(&engine->merge.waited_for->reader, &request->size);
+        /* What brings the bytes may grow though the engine does not, as an unpacker's window does.
+         * If the rules hold much, it is for them to give way. */
+        if (!memory_process_has_room(&engine->cx, request->size) &&
+            engine->cx.reserved < engine->cx.limit / 2) {
+            fail(&engine->cx, FAILURE_MEMORY, "out of memory");
+        }
     }
 }
 

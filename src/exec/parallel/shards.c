@@ -242,6 +242,7 @@ static void work(void *shared, uint32_t part) {
 static void run_round(Shards *shards, ShardOrder order, uint32_t count, bool is_worth_threads) {
     Runtime *rt = shards->main;
     shards->order = order;
+    memory_review(rt->cx);
     if (is_worth_threads) {
         threads_run(rt->cx, count, work, shards);
     }
@@ -256,6 +257,7 @@ static void run_round(Shards *shards, ShardOrder order, uint32_t count, bool is_
         if (shard->cx.failure) {
             journal_add_failure(shard->rt);
         }
+        memory_review(&shard->cx);
         rt->ev->mismatch_count += shard->ev.mismatch_count;
         shard->ev.mismatch_count = 0;
         shard->journal.ahead_count =

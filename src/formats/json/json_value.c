@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 enum { PADDING = 64, FIRST_TOKEN_COUNT = 16, MISFITS_TO_A_LAYOUT = 32, LONGEST_LAYOUT = 1 << 16 };
+enum { LONGEST_UNMEASURED = 256 << 10 };
 
 JsonParser json_parser_make(Context *cx) {
     void **parser = context_on_destroy(cx, json_parser_destroy);
@@ -64,9 +65,25 @@ ALWAYS_INLINE bool check_numbers(JsonTokens *tokens) {
     return true;
 }
 
+/* simdjson takes memory outside the count: four bytes for each token, and the strings once more. */
+static NOT_INLINE void require_room_for_index(Context *cx, Text text) {
+    size_t marks = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.bytes[i];
+        marks += byte == ',' || byte == ':' || (byte | 0x20) == '{';
+    }
+    if (!memory_process_has_room(cx, text.length + 8 * marks)) {
+        fail(cx, FAILURE_MEMORY, "out of memory");
+    }
+}
+
 static const char *parse_strictly(JsonParser *json, Text text) {
     JsonTokens *tokens = &json->tokens;
     const char *fault;
+    if (UNLIKELY(text.length > MAX(json->longest_text, LONGEST_UNMEASURED))) {
+        require_room_for_index(json->cx, text);
+        json->longest_text = text.length;
+    }
     while ((fault = json_tokenize(json->parser, text.bytes, text.length, tokens)) &&
            tokens->is_full) {
         ARRAY_RESERVE(json->cx, *tokens, 4 * (size_t)tokens->capacity);

@@ -16,6 +16,7 @@ typedef struct JsonParser {
     uint64_t layout_count;  /* of those that have been learnt */
     uint64_t fitted_layout; /* that count if the last text had the layout, and else 0 */
     uint32_t misfit_count;
+    size_t longest_text; /* for which there was room */
 } JsonParser;
 
 JsonParser json_parser_make(Context *cx);
