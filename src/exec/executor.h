@@ -23,7 +23,7 @@ typedef struct State {
     Time forget_at;
     Time timer; /* the last instant before the one timer that counts; others are stale */
     uint32_t timer_count;
-    uint32_t number; /* in the checkpoint that is being saved */
+    uint32_t number; /* among those that are moving to shards */
     size_t bytes;    /* that its operators have allocated */
     char parts[];
 } State;

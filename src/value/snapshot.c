@@ -12,8 +12,13 @@ Snapshot snapshot_for_saving(Context *cx) {
 }
 
 Snapshot snapshot_for_loading(Context *cx, Text bytes) {
-    return (Snapshot){cx,    CHECKPOINT_VERSION,     true, buffer_make(cx),
-                      bytes, .arena = arena_make(cx)};
+    return (Snapshot){cx,
+                      CHECKPOINT_VERSION,
+                      true,
+                      buffer_make(cx),
+                      bytes,
+                      .arena = arena_make(cx),
+                      .evict_below = bytes.length - MIN(bytes.length, BYTES_BETWEEN_EVICTIONS)};
 }
 
 void snapshot_destroy(Snapshot *s) {
@@ -29,9 +34,55 @@ void snapshot_fail(const Snapshot *s) {
     fail(s->cx, FAILURE_RUNNING, "the saved state is damaged");
 }
 
+static void store_write(SnapshotStore *store, uint64_t offset, Text bytes) {
+    if (!store->error && bytes.length > 0) {
+        store->error = store->write(store->user, offset, bytes.bytes, bytes.length);
+    }
+    store->length = MAX(store->length, offset + bytes.length);
+}
+
+void snapshot_flush(Snapshot *s) {
+    if (s->store) {
+        store_write(s->store, s->store->length, buffer_text(&s->out));
+        s->out.length = 0;
+    }
+}
+
+static uint64_t length_in_store(const Snapshot *s) {
+    return s->store ? s->store->length : 0;
+}
+
+void snapshot_append(Snapshot *s, Text bytes) {
+    if (UNLIKELY(s->out.length + bytes.length > SNAPSHOT_BLOCK_SIZE) && s->store) {
+        snapshot_flush(s);
+        store_write(s->store, s->store->length, bytes);
+    } else {
+        buffer_append(&s->out, bytes);
+    }
+}
+
+/* What was appended in one call is flushed in one, so the bytes are all here or all there. */
+void snapshot_overwrite(Snapshot *s, uint64_t offset, Text bytes) {
+    if (offset < length_in_store(s)) {
+        store_write(s->store, offset, bytes);
+    } else {
+        memcpy(s->out.bytes + (offset - length_in_store(s)), bytes.bytes, bytes.length);
+    }
+}
+
+static NOT_INLINE void evict(Snapshot *s) {
+    if (s->pager.evict) {
+        s->pager.evict(s->pager.user);
+    }
+    s->evict_below = s->rest.length - MIN(s->rest.length, BYTES_BETWEEN_EVICTIONS);
+}
+
 static Text take(Snapshot *s, size_t length) {
     if (length > s->rest.length) {
         snapshot_fail(s);
+    }
+    if (UNLIKELY(s->rest.length < s->evict_below)) {
+        evict(s);
     }
     Text taken = {s->rest.bytes, length};
     s->rest = text_after(s->rest, length);
@@ -41,6 +92,9 @@ static Text take(Snapshot *s, size_t length) {
 int64_t snapshot_number(Snapshot *s, int64_t number) {
     uint64_t bits = 0;
     if (!s->is_loading) {
+        if (UNLIKELY(s->out.length + LONGEST_NUMBER > SNAPSHOT_BLOCK_SIZE)) {
+            snapshot_flush(s);
+        }
         char *out = buffer_reserve(&s->out, LONGEST_NUMBER);
         for (bits = (uint64_t)number << 1 ^ -(uint64_t)(number < 0); bits >= 0x80; bits >>= 7) {
             *out++ = (char)(bits | 0x80);
@@ -69,7 +123,7 @@ uint32_t snapshot_count(Snapshot *s, size_t count) {
 
 void snapshot_words(Snapshot *s, void *words, size_t count) {
     if (!s->is_loading) {
-        buffer_append(&s->out, (Text){words, count * sizeof(uint64_t)});
+        snapshot_append(s, (Text){words, count * sizeof(uint64_t)});
     } else if (count > 0) {
         memcpy(words, take(s, count * sizeof(uint64_t)).bytes, count * sizeof(uint64_t));
     }
@@ -80,7 +134,7 @@ void snapshot_text(Snapshot *s, Text *text) {
     if (s->is_loading) {
         *text = take(s, length);
     } else {
-        buffer_append(&s->out, *text);
+        snapshot_append(s, *text);
     }
 }
 
@@ -149,7 +203,9 @@ void snapshot_value(Snapshot *s, Value *value) {
 void snapshot_owned_value(Snapshot *s, Value *value) {
     ArenaMark mark = arena_mark(&s->arena);
     snapshot_value(s, value);
-    *value = s->is_loading ? value_own(s->cx, *value) : *value;
+    if (s->is_loading) {
+        *value = value_own(s->cx, *value);
+    }
     arena_rewind(&s->arena, mark);
 }
 
@@ -176,10 +232,12 @@ static void serialize_header(Snapshot *s, StoredEvent *event) {
     SNAPSHOT(s, event->order);
     int64_t flags = snapshot_number(s, event->is_used | event->has_started << 1 |
                                            event->ends_window << 2 | event->may_be_bound << 3);
-    event->is_used = flags & 1;
-    event->has_started = flags & 2;
-    event->ends_window = flags & 4;
-    event->may_be_bound = flags & 8;
+    if (s->is_loading) {
+        event->is_used = flags & 1;
+        event->has_started = flags & 2;
+        event->ends_window = flags & 4;
+        event->may_be_bound = flags & 8;
+    }
     SNAPSHOT(s, event->head.source);
 }
 
@@ -251,8 +309,8 @@ static StoredEvent *load_event(Snapshot *s) {
 }
 
 void snapshot_event(Snapshot *s, StoredEvent **event) {
-    if (!s->is_loading && *event) {
-        save_event(s, *event);
+    if (!s->is_loading) {
+        *event ? save_event(s, *event) : (void)snapshot_number(s, NO_EVENT);
         return;
     }
     uint64_t kind = (uint64_t)snapshot_number(s, NO_EVENT);
@@ -282,14 +340,14 @@ size_t snapshot_begin_part(Snapshot *s) {
     if (length > s->rest.length) {
         snapshot_fail(s);
     }
-    return s->is_loading ? s->rest.length - length : s->out.length;
+    return s->is_loading ? s->rest.length - length : length_in_store(s) + s->out.length;
 }
 
 void snapshot_end_part(Snapshot *s, size_t mark) {
     if (s->is_loading) {
         take(s, s->rest.length - mark);
     } else {
-        uint64_t length = s->out.length - mark;
-        memcpy(s->out.bytes + mark - sizeof length, &length, sizeof length);
+        uint64_t length = length_in_store(s) + s->out.length - mark;
+        snapshot_overwrite(s, mark - sizeof length, (Text){(const char *)&length, sizeof length});
     }
 }

@@ -2,7 +2,10 @@
  * what its argument points to, or fills it in. A structure that is loaded starts zeroed.
  *
  * Numbers are zigzag varints and reals are their eight bytes, lowest first. Loading checks every
- * length against the bytes that are left, and fails the context if one does not fit. */
+ * length against the bytes that are left, and fails the context if one does not fit.
+ *
+ * Saving must not write to a state, even the value that is there: in a forked process, that would
+ * copy every page. */
 #ifndef VALUE_SNAPSHOT_H
 #define VALUE_SNAPSHOT_H
 
@@ -12,6 +15,22 @@
 #include "value/stored_event.h"
 
 enum { CHECKPOINT_VERSION = 2 };
+
+/* Where a snapshot goes as it is made, so that it is never in memory as a whole. */
+typedef struct SnapshotStore {
+    int (*write)(void *user, uint64_t offset, const char *bytes, size_t length);
+    void *user;
+    uint64_t length;
+    int error; /* the first, after which nothing is written */
+} SnapshotStore;
+
+/* For a snapshot that is loaded from a mapped file: drops the pages that have been read. */
+typedef struct SnapshotPager {
+    void (*evict)(void *user); /* or null */
+    void *user;
+} SnapshotPager;
+
+enum { SNAPSHOT_BLOCK_SIZE = 256 << 10, BYTES_BETWEEN_EVICTIONS = 1 << 20 };
 
 typedef struct Snapshot {
     Context *cx;
@@ -28,6 +47,10 @@ typedef struct Snapshot {
     uint32_t width;
     Indexes columns;
     Indexes sources; /* when loading, the input that each saved one is now, or NO_SOURCE */
+
+    SnapshotStore *store; /* null if `out` keeps it all */
+    SnapshotPager pager;
+    size_t evict_below; /* that length of `rest` */
 } Snapshot;
 
 Snapshot snapshot_for_saving(Context *cx);
@@ -35,13 +58,19 @@ Snapshot snapshot_for_loading(Context *cx, Text bytes);
 void snapshot_destroy(Snapshot *s);
 __attribute__((noreturn)) void snapshot_fail(const Snapshot *s);
 
+/* While saving. Flushing hands `out` to the store, if there is one. */
+void snapshot_append(Snapshot *s, Text bytes);
+void snapshot_flush(Snapshot *s);
+void snapshot_overwrite(Snapshot *s, uint64_t offset, Text bytes);
+
 /* Each of these two gives the number that it was handed, or the one that it loads. */
 int64_t snapshot_number(Snapshot *s, int64_t number);
 uint32_t snapshot_count(Snapshot *s, size_t count); /* of things that follow, a byte or more each */
 
 /* Any integer, boolean or enumeration. */
-#define SNAPSHOT(s, place) \
-    ((void)((place) = (__typeof__(place))snapshot_number(s, (int64_t)(place))))
+#define SNAPSHOT(s, place)                                                        \
+    ((s)->is_loading ? (void)((place) = (__typeof__(place))snapshot_number(s, 0)) \
+                     : (void)snapshot_number(s, (int64_t)(place)))
 
 void snapshot_words(Snapshot *s, void *words, size_t count); /* of eight bytes, such as doubles */
 void snapshot_text(Snapshot *s, Text *text);
@@ -72,7 +101,9 @@ void snapshot_end_part(Snapshot *s, size_t mark);
             ARRAY_RESERVE((s)->cx, array, size);                    \
             memset((array).items, 0, size * sizeof *(array).items); \
         }                                                           \
-        (array).count = size;                                       \
+        if ((s)->is_loading) {                                      \
+            (array).count = size;                                   \
+        }                                                           \
     } while (false)
 
 #define SNAPSHOT_QUEUE(s, queue)                                    \

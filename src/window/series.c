@@ -352,9 +352,13 @@ static void serialize_rows(const SeriesShape *shape, Series *series, Snapshot *s
         SeriesRow *row = series_row(shape, series, i);
         SNAPSHOT(s, row->time);
         snapshot_owned_value(s, &row->value);
-        row->value = snapshot_with_unit(s, row->value, row->time);
+        if (s->is_loading) {
+            row->value = snapshot_with_unit(s, row->value, row->time);
+        }
     }
-    series->appended = oldest + count;
+    if (s->is_loading) {
+        series->appended = oldest + count;
+    }
 }
 
 /* Version 1 shares only partials. It has a copy of any other state for each statistic. */

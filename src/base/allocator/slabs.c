@@ -112,8 +112,9 @@ static SlabMap map_slabs(Context *cx) {
         words += words_for(block->size);
     }
     const Context *payer = payer_of(cx);
-    SlabMap map = {payer->reallocate(payer->user, NULL,
-                                     count * sizeof(MappedSlab) + words * sizeof(uint64_t)), 0};
+    SlabMap map = {
+        payer->reallocate(payer->user, NULL, count * sizeof(MappedSlab) + words * sizeof(uint64_t)),
+        0};
     if (!map.slabs) {
         return map;
     }

@@ -4,13 +4,15 @@
 #include "exec/executor.h"
 #include "exec/saving/signature.h"
 
+enum { FETCH_DISTANCE = 8 };
+
 typedef ARRAY(State *) States;
 
 typedef struct SavedRule {
     Text name;
     uint64_t signature;
     uint32_t successor; /* the rule that takes its states, or NO_RULE */
-    States states;
+    States states;      /* that were loaded, if their timers or a replay need the list */
 } SavedRule;
 
 typedef ARRAY(SavedRule) SavedRules;
@@ -43,35 +45,49 @@ static States list_states(const Pipeline *pipeline, Context *cx, uint32_t first)
     return states;
 }
 
-static void save_state(Pipeline *pipeline, State *state, Snapshot *s) {
+static void save_key(const Pipeline *pipeline, State *state, Snapshot *s) {
     for (uint32_t k = 0; k < pipeline->partitioner->keys.width; k++) {
         snapshot_value(s, &state_key(pipeline, state)[k]);
     }
+}
+
+static void save_state(Pipeline *pipeline, State *state, Snapshot *s) {
+    save_key(pipeline, state, s);
     serialize_state(pipeline, state, s);
 }
 
-static void save_states(const Runtime *rt, uint32_t rule, Snapshot *s) {
-    uint32_t count = 0;
-    EACH (part, rt->parts) {
-        Pipeline *pipeline = &(*part)->pipelines[rule];
-        States states = list_states(pipeline, s->cx, count);
-        EACH (state, states) {
-            save_state(pipeline, *state, s);
+/* Keys and states lie anywhere, so each is asked for some slots ahead. */
+static void save_states(Pipeline *pipeline, Snapshot *s) {
+    const Table *keys = &pipeline->partitioner->keys.table;
+    for (size_t i = 0, left = pipeline->totals.keys; left > 0; i++) {
+        const Key *far = keys->slots[(i + 2 * FETCH_DISTANCE) & (keys->capacity - 1)].item;
+        const Key *near = keys->slots[(i + FETCH_DISTANCE) & (keys->capacity - 1)].item;
+        if (far) {
+            prefetch_bytes(far, FETCHED_KEY_BYTES);
         }
-        count += states.count;
-        ARRAY_FREE(s->cx, states);
+        state_fetch(pipeline, near ? key_state(near, pipeline->number) : NULL);
+        State *state =
+            keys->slots[i].item ? key_state(keys->slots[i].item, pipeline->number) : NULL;
+        if (state) {
+            save_state(pipeline, state, s);
+            left--;
+        }
     }
 }
 
-static State *load_state(Pipeline *pipeline, Snapshot *s) {
+/* Gives the rule's state for it, or null. */
+static State *load_key(const Pipeline *pipeline, Snapshot *s) {
     Partitioner *partitioner = pipeline->partitioner;
     for (uint32_t k = 0; k < partitioner->keys.width; k++) {
         snapshot_value(s, &partitioner->values[k]);
     }
     partitioner->hash = keys_hash(s->cx, &partitioner->keys, partitioner->values);
     partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
-    if (pipeline->state_size == 0 ||
-        (partitioner->key && key_state(partitioner->key, pipeline->number))) {
+    return partitioner->key ? key_state(partitioner->key, pipeline->number) : NULL;
+}
+
+static State *load_state(Pipeline *pipeline, Snapshot *s) {
+    if (load_key(pipeline, s) || pipeline->state_size == 0) {
         snapshot_fail(s);
     }
     State *state = state_create(pipeline);
@@ -155,12 +171,16 @@ static void serialize_pipeline(Pipeline *pipeline, SavedRule *saved, Snapshot *s
     bool lacks_column = serialize_columns(pipeline, s);
     uint32_t count = snapshot_count(s, key_count);
     if (!s->is_loading) {
-        save_states(pipeline->rt, pipeline->number, s);
+        EACH (part, pipeline->rt->parts) {
+            save_states(&(*part)->pipelines[pipeline->number], s);
+        }
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
         State *state = load_state(pipeline, s);
-        ARRAY_PUSH(pipeline->rt->cx, saved->states, state);
+        if (s->version == 1 || pipeline->saver) {
+            ARRAY_PUSH(pipeline->rt->cx, saved->states, state);
+        }
     }
     if (lacks_column && count > 0) {
         notify(s->cx,
@@ -176,6 +196,7 @@ static void load_pipeline(Pipeline *pipeline, SavedRule *saved, const Snapshot *
     Snapshot s = snapshot_for_loading(pipeline->cx, whole->rest);
     s.version = whole->version;
     s.sources = whole->sources;
+    s.pager = whole->pager;
     pipeline_enter(pipeline);
     bool fits = s.version == 1 || serialize_tags(pipeline, &s);
     pipeline->rt->ev->cx = pipeline->rt->cx;
@@ -229,13 +250,12 @@ static void note_the_rest(const Runtime *rt, const SavedRules *saved, Inheritanc
     }
 }
 
-static void serialize_timer(Timer *timer, uint32_t *number_of_state, Snapshot *s) {
+static void serialize_timer(Timer *timer, Snapshot *s) {
     SNAPSHOT(s, timer->time);
     SNAPSHOT(s, timer->phase);
     SNAPSHOT(s, timer->stage);
     SNAPSHOT(s, timer->rule);
     SNAPSHOT(s, timer->oldest);
-    SNAPSHOT(s, *number_of_state);
 }
 
 static void save_timers(const Runtime *rt, Snapshot *s) {
@@ -246,26 +266,51 @@ static void save_timers(const Runtime *rt, Snapshot *s) {
     snapshot_count(s, count);
     EACH (part, rt->parts) {
         EACH (timer, (*part)->timers) {
-            serialize_timer(timer, &((State *)timer->state)->number, s);
+            if ((*part)->timers.items + (*part)->timers.count - timer > 2 * FETCH_DISTANCE) {
+                prefetch_bytes(timer[2 * FETCH_DISTANCE].state, sizeof(State));
+                prefetch_bytes(((const State *)timer[FETCH_DISTANCE].state)->key,
+                               FETCHED_KEY_BYTES);
+            }
+            const Pipeline *pipeline = &(*part)->pipelines[timer->rule];
+            serialize_timer(timer, s);
+            snapshot_count(s, pipeline->partitioner->keys.width);
+            save_key(pipeline, timer->state, s);
         }
     }
+}
+
+/* A timer names its state by the key, and in version 1 by its place among the rule's. Null if no
+ * rule has taken the states over. */
+static State *load_state_of_timer(Runtime *rt, const SavedRule *rule, Snapshot *s) {
+    uint64_t number = (uint64_t)snapshot_number(s, 0);
+    arena_reset(&s->arena);
+    if (rule->successor == NO_RULE) {
+        for (Value value; s->version > 1 && number > 0; number--) {
+            snapshot_value(s, &value);
+        }
+        return NULL;
+    }
+    State *state = s->version > 1                ? load_key(&rt->pipelines[rule->successor], s)
+                   : number < rule->states.count ? rule->states.items[number]
+                                                 : NULL;
+    if (!state) {
+        snapshot_fail(s);
+    }
+    return state;
 }
 
 static void load_timers(Runtime *rt, const SavedRules *saved, Snapshot *s) {
     for (uint32_t i = 0, count = snapshot_count(s, 0); i < count; i++) {
         Timer timer = {0};
-        uint32_t number = 0;
-        serialize_timer(&timer, &number, s);
-        const SavedRule *rule = timer.rule < saved->count ? &saved->items[timer.rule] : NULL;
-        if (rule && rule->successor == NO_RULE) {
-            continue;
-        }
-        if (!rule || number >= rule->states.count) {
+        serialize_timer(&timer, s);
+        if (timer.rule >= saved->count) {
             snapshot_fail(s);
         }
-        timer.rule = rule->successor;
-        timer.state = rule->states.items[number];
-        state_add_timer(&rt->pipelines[timer.rule], timer.state, timer);
+        const SavedRule *rule = &saved->items[timer.rule];
+        if ((timer.state = load_state_of_timer(rt, rule, s))) {
+            timer.rule = rule->successor;
+            state_add_timer(&rt->pipelines[timer.rule], timer.state, timer);
+        }
     }
 }
 
