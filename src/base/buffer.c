@@ -43,16 +43,11 @@ const char *buffer_string(Buffer *buffer) {
 /* The host has a file open, so a failure must return through it and not jump past it. */
 static int append_for_host(void *sink, const char *bytes, size_t length) {
     Context *cx = ((Buffer *)sink)->cx;
-    jmp_buf *outer = cx->trap;
-    jmp_buf trap;
-    if (setjmp(trap)) {
-        cx->trap = outer;
-        return ENOMEM;
+    /* A host may go on after a failure, which a later success must not hide. */
+    if (!cx->failure) {
+        ATTEMPT(cx, buffer_append(sink, (Text){bytes, length}));
     }
-    cx->trap = &trap;
-    buffer_append(sink, (Text){bytes, length});
-    cx->trap = outer;
-    return 0;
+    return cx->failure ? ENOMEM : 0;
 }
 
 int buffer_read_file(Buffer *buffer, const char *path) {

@@ -124,28 +124,27 @@ static ReadAhead *create(Reader *reader) {
     return ahead;
 }
 
+static void load_copy(Slot *slot, const Reader *reader, Text saved) {
+    slot->copy = (Reader){.cx = &slot->cx,
+                          .name = reader->name,
+                          .options = reader->options,
+                          .set_aside = spoil_by_fault,
+                          .owner = slot};
+    reader_init(&slot->copy, reader->projection, reader->fields);
+    Snapshot s = snapshot_for_loading(&slot->cx, saved);
+    reader_serialize(&slot->copy, &s);
+}
+
 /* A slot that runs out of memory is never clean again, and so only costs time. */
 static void make_copy(Slot *slot, const Reader *reader, Text saved) {
-    jmp_buf trap;
     context_destroy(&slot->cx);
     slot->host = reader->cx;
     slot->cx = (Context){.limit = reader->cx->limit / 64,
                          .hash_seed = reader->cx->hash_seed,
                          .user = slot,
                          .reallocate = reallocate_for_slot,
-                         .notice = spoil_by_notice,
-                         .trap = &trap};
-    if (!setjmp(trap)) {
-        slot->copy = (Reader){.cx = &slot->cx,
-                              .name = reader->name,
-                              .options = reader->options,
-                              .set_aside = spoil_by_fault,
-                              .owner = slot};
-        reader_init(&slot->copy, reader->projection, reader->fields);
-        Snapshot s = snapshot_for_loading(&slot->cx, saved);
-        reader_serialize(&slot->copy, &s);
-    }
-    slot->cx.trap = NULL;
+                         .notice = spoil_by_notice};
+    ATTEMPT(&slot->cx, load_copy(slot, reader, saved));
 }
 
 /* A copy is loaded from a checkpoint of the reader, without its bytes. */

@@ -136,7 +136,11 @@ static Value substring(const Call *call) {
 }
 
 static Truth is_part(const Call *call, Value text, Value part) {
-    return text_has_part(as_text(call->ev, text), as_text(call->ev, part), call->variant);
+    Text whole = as_text(call->ev, text);
+    Text wanted = as_text(call->ev, part);
+    return call->variant == TEXT_STARTS_WITH ? text_starts_with(whole, wanted)
+           : call->variant == TEXT_ENDS_WITH ? text_ends_with(whole, wanted)
+                                             : text_find(whole, wanted) != NULL;
 }
 
 static Value has_part(const Call *call) {
@@ -177,7 +181,7 @@ static size_t next_place_for(Text text, size_t at, Text rest) {
 }
 
 /* On a mismatch only the latest % takes more, which is enough and bounds the work. */
-bool text_is_like(Text text, Text pattern) {
+static bool text_is_like(Text text, Text pattern) {
     size_t at = 0;
     size_t wanted = 0;
     size_t retry_at = 0;

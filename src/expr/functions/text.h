@@ -1,4 +1,4 @@
-/* The tests on text as plain functions, for evaluators that work on whole columns. */
+/* What the planner and the search for many texts know of the functions on text. */
 #ifndef EXPR_FUNCTIONS_TEXT_H
 #define EXPR_FUNCTIONS_TEXT_H
 
@@ -21,14 +21,5 @@ TextOperation text_operation_of(const Function *function);
 
 /* The result lies in the evaluator's arena. */
 Text text_in_case(Evaluator *ev, Text text, LetterCase wanted);
-
-bool text_is_like(Text text, Text pattern);
-
-/* For the first three operations. */
-static inline bool text_has_part(Text text, Text part, TextOperation where) {
-    return where == TEXT_STARTS_WITH ? text_starts_with(text, part)
-           : where == TEXT_ENDS_WITH ? text_ends_with(text, part)
-                                     : text_find(text, part) != NULL;
-}
 
 #endif
