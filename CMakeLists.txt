@@ -80,38 +80,6 @@ add_subdirectory(bench)
 
 add_executable(embed examples/embed.c)
 target_link_libraries(embed PRIVATE ensue_shared)
+set_target_properties(embed PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 
-add_executable(api_test tests/engine/api_test.c)
-target_link_libraries(api_test PRIVATE ensue_static)
-set_target_properties(embed api_test PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
-
-add_executable(cut_everywhere tests/support/cut_everywhere.c)
-target_link_libraries(cut_everywhere PRIVATE memory_host)
-
-add_library(fail_nth MODULE tests/support/fail_nth.c)
-target_compile_definitions(fail_nth PRIVATE _GNU_SOURCE)
-set_target_properties(fail_nth PROPERTIES C_VISIBILITY_PRESET default)
-
-add_executable(csv_scan_test tests/formats/csv_scan_test.c)
-target_link_libraries(csv_scan_test PRIVATE ensue_library)
-
-add_executable(match_test tests/match/match_test.c tests/match/automaton_test.c
-               tests/match/replay_test.c)
-target_link_libraries(match_test PRIVATE ensue_library)
-
-add_library(memory_host STATIC tests/support/memory_host.c)
-target_include_directories(memory_host PUBLIC tests/support src)
-target_compile_definitions(memory_host PUBLIC _GNU_SOURCE)
-target_link_libraries(memory_host PUBLIC $<IF:$<BOOL:${ENSUE_FUZZ}>,ensue_library,ensue_static>)
-
-add_executable(allocation_test tests/engine/allocation_test.c)
-target_link_libraries(allocation_test PRIVATE memory_host)
-
-# Compiled in every build, so that it is kept in step and linted.
-add_library(fuzz_targets OBJECT tests/fuzz/targets.c)
-target_link_libraries(fuzz_targets PUBLIC memory_host)
-if(ENSUE_FUZZ)
-  add_executable(fuzz)
-  target_link_libraries(fuzz PRIVATE fuzz_targets)
-  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-endif()
+add_subdirectory(tests)

@@ -28,10 +28,7 @@ demo: all
 
 test: all
 	@scripts/install-packages test
-	$(BUILD)/csv_scan_test
-	$(BUILD)/match_test
-	$(BUILD)/allocation_test
-	$(BUILD)/api_test
+	@ninja -C $(BUILD) test_programs
 	ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
 
 # The Python tests named in TESTS, for which only the command and one helper are built.

@@ -1,6 +1,7 @@
 # libensue.a and libensue.so, from the objects that the command links. They are joined into one
 # object, in which all but the symbols of ensue.h are made local, so that neither library can clash
 # with the program that links it, and link-time optimisation runs once for both.
+set(joined_object ${PROJECT_BINARY_DIR}/joined.o)
 set(whole_object ${PROJECT_BINARY_DIR}/libensue.o)
 set(joining_flags -r -nostdlib -Wl,--force-group-allocation)
 if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
@@ -8,11 +9,11 @@ if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 elseif(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
   list(APPEND joining_flags ${CMAKE_C_COMPILE_OPTIONS_IPO} ${CMAKE_C_LINK_OPTIONS_IPO})
 endif()
-add_custom_command(OUTPUT ${whole_object}
-  COMMAND ${CMAKE_CXX_COMPILER} ${joining_flags} -o ${whole_object}
+add_custom_command(OUTPUT ${whole_object} ${joined_object}
+  COMMAND ${CMAKE_CXX_COMPILER} ${joining_flags} -o ${joined_object}
     -Wl,--whole-archive $<TARGET_FILE:ensue_library> -Wl,--no-whole-archive
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=!*.* --keep-global-symbol=ensue_*
-    ${whole_object}
+    ${joined_object} ${whole_object}
   DEPENDS ensue_library
   COMMENT "Joining the library's objects"
   VERBATIM)

@@ -1,0 +1,50 @@
+# The programs lie beside the command, where the Python tests look for them.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+# The library with all its symbols, as it was optimised for libensue. A program that linked
+# ensue_library would repeat that work.
+add_library(ensue_internals INTERFACE)
+add_dependencies(ensue_internals ensue_static)
+target_include_directories(ensue_internals INTERFACE
+  $<TARGET_PROPERTY:ensue_library,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(ensue_internals INTERFACE _GNU_SOURCE)
+target_link_libraries(ensue_internals INTERFACE ${joined_object} ${library_dependencies} stdc++)
+
+add_library(memory_host STATIC support/memory_host.c)
+target_include_directories(memory_host PUBLIC support ../src)
+target_compile_definitions(memory_host PUBLIC _GNU_SOURCE)
+target_link_libraries(memory_host PUBLIC $<IF:$<BOOL:${ENSUE_FUZZ}>,ensue_library,ensue_static>)
+
+# The target test_programs runs them all.
+add_custom_target(test_programs)
+function(test_program name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${library})
+  add_custom_target(run_${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_dependencies(test_programs run_${name})
+endfunction()
+
+test_program(allocation_test memory_host engine/allocation_test.c)
+test_program(api_test ensue_static engine/api/*.c)
+test_program(csv_scan_test ensue_internals formats/csv_scan_test.c)
+test_program(match_test ensue_internals match/*.c)
+test_program(saved_kinds_test ensue_internals exec/saving/saved_kinds_test.c)
+
+add_executable(cut_everywhere support/cut_everywhere.c)
+target_link_libraries(cut_everywhere PRIVATE memory_host)
+
+add_library(fail_nth MODULE support/fail_nth.c)
+target_compile_definitions(fail_nth PRIVATE _GNU_SOURCE)
+set_target_properties(fail_nth PROPERTIES C_VISIBILITY_PRESET default)
+
+# Compiled in every build, so that it is kept in step and linted.
+add_library(fuzz_targets OBJECT fuzz/targets.c)
+target_link_libraries(fuzz_targets PUBLIC memory_host)
+if(ENSUE_FUZZ)
+  add_executable(fuzz)
+  target_link_libraries(fuzz PRIVATE fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()
