@@ -48,6 +48,10 @@ void derive_row(Pipeline *pipeline, const Event *event) {
     EACH (field, pipeline->rule->derived) {
         row.cells[field->field] = value_copy_to_arena(evaluate(rt->ev, field->expr), tick);
     }
+    if (UNLIKELY(rt->ev->has_fault)) {
+        pipeline_take_fault(pipeline, event);
+        return;
+    }
     Delivery delivery = {
         .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
     *delivery.event = batch_event(&row, 0, 0);
@@ -73,6 +77,13 @@ void derive_row(Pipeline *pipeline, const Event *event) {
         delivery.steps = hits[i].steps;
         deliver_later(rt, delivery);
     }
+    EACH (fault, rt->derived_router.faults) {
+        if (!rt->pipelines[fault->rule].is_elsewhere) {
+            delivery.rule = fault->rule;
+            delivery.fault = arena_copy(tick, text_of(fault->cause)).bytes;
+            deliver_later(rt, delivery);
+        }
+    }
 }
 
 static bool is_next(const Runtime *rt, const Delivery *like) {
@@ -87,7 +98,10 @@ void deliver_next(Runtime *rt) {
     rt->origin = first.origin;
     pipeline->latest = first.event->head->time;
     pipeline->partitioner->event = NULL;
-    if (!pipeline->matcher || !is_next(rt, &first)) {
+    if (UNLIKELY(first.fault)) {
+        rt->now.rule = pipeline->number;
+        pipeline_set_aside(pipeline, first.event, first.fault);
+    } else if (!pipeline->matcher || !is_next(rt, &first)) {
         pipeline_push(pipeline, first.event, first.steps);
     } else {
         rt->views.count = 0;

@@ -106,6 +106,8 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
             state->due = pipeline->matcher->kind->advance(
                 pipeline->matcher, matcher_state(pipeline, state), state->due.time);
         }
+        /* These absences are only counted, so no row is lost. */
+        rt->ev->has_search_fault = false;
     }
 }
 

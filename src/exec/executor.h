@@ -52,6 +52,7 @@ typedef struct Delivery {
     uint64_t number;
     Event *event;
     StepMask steps;
+    const char *fault; /* of the rule's conditions, for which the event is only set aside */
 } Delivery;
 
 typedef ARRAY(Delivery) Deliveries;
@@ -189,6 +190,8 @@ void pipeline_forget(Pipeline *pipeline, Time time);
  * what it needs. Under --strict it fails the run. */
 void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *cause);
 void runtime_report_reject(Runtime *rt, const RuleReject *reject); /* in the main runtime */
+void pipeline_take_fault(Pipeline *pipeline, const Event *event);  /* the evaluator's */
+void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving); /* which may be null */
 
 /* derived.c */
 void derive_row(Pipeline *pipeline, const Event *event);
@@ -290,7 +293,14 @@ static inline void *matcher_state(const Pipeline *pipeline, State *state) {
     return state_of(pipeline->match, state);
 }
 
-/* The operator's state for the event's key, or null. */
+/* After each call of its matcher. */
+ALWAYS_INLINE void pipeline_check_search(Pipeline *pipeline, const Event *arriving) {
+    if (UNLIKELY(pipeline->rt->ev->has_search_fault)) {
+        pipeline_take_search_fault(pipeline, arriving);
+    }
+}
+
+/* The operator's state for the event's key, or null. A fault is left in the evaluator. */
 ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
     Partitioner *partitioner = pipeline->partitioner;
     if (partitioner->event != event) {
@@ -300,6 +310,10 @@ ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
         for (uint32_t i = 0; i < partitioner->keys.width; i++) {
             partitioner->values[i] = pipeline_value(pipeline, partitioner->key_exprs->items[i]);
             partitioner->has_null |= partitioner->values[i].kind == VALUE_NULL;
+        }
+        if (UNLIKELY(ev->has_fault)) {
+            partitioner->event = NULL;
+            return NULL;
         }
         partitioner->hash = keys_hash(ev->cx, &partitioner->keys, partitioner->values);
         partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
@@ -316,6 +330,10 @@ ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
 /* The state that takes an event which fits `steps`, or null if the event can be ignored. */
 ALWAYS_INLINE State *state_for(Pipeline *pipeline, const Event *event, StepMask steps) {
     State *state = state_find(pipeline, event);
+    if (!state && UNLIKELY(pipeline->rt->ev->has_fault)) {
+        pipeline_take_fault(pipeline, event);
+        return NULL;
+    }
     if (state || !pipeline->matcher) {
         return state ? state : state_create(pipeline);
     }

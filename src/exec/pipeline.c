@@ -179,7 +179,12 @@ void pipeline_emit(Pipeline *pipeline, const Event *event) {
         if (pipeline->rule->row && !pipeline->is_encoded) {
             Stamp stamp = {event->head->time, rt->now.phase, rt->now.cause, pipeline->number,
                            pipeline->totals.rows};
-            rt->sink.take(rt->sink.user, &stamp, record_of_row(pipeline, rt->ev));
+            Value record = record_of_row(pipeline, rt->ev);
+            if (UNLIKELY(rt->ev->has_fault)) {
+                pipeline_take_fault(pipeline, event);
+                return;
+            }
+            rt->sink.take(rt->sink.user, &stamp, record);
         }
         count_rows(pipeline, 1);
     }
@@ -195,6 +200,9 @@ void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_st
     Operator *end = pipeline->operators + pipeline->rule->stages.count;
     for (Operator *op = pipeline->operators + first_stage; op < end; op++) {
         if (!op->kind->push(op, event)) {
+            if (UNLIKELY(ev->has_fault)) {
+                pipeline_take_fault(pipeline, event);
+            }
             return;
         }
     }

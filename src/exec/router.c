@@ -3,6 +3,7 @@
 #include "expr/compare.h"
 #include "expr/index_keys.h"
 #include "expr/vector/findings.h"
+#include "match/partition_point.h"
 
 #include <assert.h>
 
@@ -15,6 +16,7 @@ typedef struct ReachedBranch {
 Router router_make(Evaluator *ev, const Plan *plan) {
     return (Router){.vectors = vectors_create(ev, &plan->texts),
                     .routes = &plan->routes,
+                    .causes = arena_make(ev->cx),
                     .event_counts = NEW_ARRAY(ev->cx, uint64_t, ev->program->streams.count),
                     .places = NEW_ARRAY(ev->cx, uint32_t, plan->routes.branch_count)};
 }
@@ -62,8 +64,66 @@ static void add_row_at(Router *router, const Branch *branch, uint32_t row) {
 
 static void descend(Router *router, const Branch *branch, const RowSet *rows);
 
+static void fail_below(Router *router, const Branch *branch, uint32_t row, const char *cause);
+
+/* As in an AND, a condition that is false makes up for the fault. */
+static void fail_branches(Router *router, const Branches *branches, uint32_t row,
+                          const char *cause) {
+    Evaluator *ev = router->vectors->ev;
+    EACH (branch, *branches) {
+        const Expr *condition = (*branch)->condition;
+        if (condition->traits & IS_HOSTS || vector_holds(router->vectors, condition, row) ||
+            ev->has_fault) {
+            ev->has_fault = false;
+            fail_below(router, *branch, row, cause);
+        }
+    }
+}
+
+static void fail_below(Router *router, const Branch *branch, uint32_t row, const char *cause) {
+    EACH (target, branch->targets) {
+        ARRAY_PUSH(context_of(router), router->faults, (RoutingFault){row, target->rule, cause});
+    }
+    fail_branches(router, &branch->branches, row, cause);
+    EACH (dispatch, branch->dispatches) {
+        fail_branches(router, &dispatch->branches, row, cause);
+    }
+    EACH (gate, branch->gates) {
+        fail_branches(router, &gate->branches, row, cause);
+    }
+}
+
+static bool admits_row(Router *router, const Branch *branch, uint32_t row) {
+    Evaluator *ev = router->vectors->ev;
+    bool holds = vector_holds(router->vectors, branch->condition, row);
+    if (UNLIKELY(ev->has_fault)) {
+        ev->has_fault = false;
+        fail_below(router, branch, row,
+                   arena_copy(&router->causes, text_of(ev->fault_cause)).bytes);
+    }
+    return holds;
+}
+
+/* Rows with a fault are tested again, one by one. The host's functions must not be called twice. */
+static bool select_fallibly(Router *router, const Branch *branch, RowSet *rows) {
+    RowSet doubtful = *rows;
+    if (!(branch->condition->traits & IS_HOSTS)) {
+        vector_select(router->vectors, branch->condition, rows);
+        doubtful = row_set_common(&doubtful, &router->vectors->faulted);
+    }
+    *rows = row_set_without(rows, &doubtful);
+    EACH_ROW (row, &doubtful) {
+        if (admits_row(router, branch, (uint32_t)row)) {
+            row_set_put(rows, row);
+        }
+    }
+    return row_set_has_any(rows);
+}
+
 static void try_branch(Router *router, const Branch *branch, RowSet rows) {
-    if (vector_select(router->vectors, branch->condition, &rows)) {
+    if (branch->condition->traits & MAY_FAIL
+            ? select_fallibly(router, branch, &rows)
+            : vector_select(router->vectors, branch->condition, &rows)) {
         descend(router, branch, &rows);
     }
 }
@@ -80,7 +140,7 @@ static void descend_with_row(Router *router, const Branch *branch, uint32_t row)
         row_set_put(&ARRAY_LAST(router->routed).rows, row);
     }
     EACH (child, branch->branches) {
-        if (vector_holds(router->vectors, (*child)->condition, row)) {
+        if (admits_row(router, *child, row)) {
             descend_with_row(router, *child, row);
         }
     }
@@ -173,6 +233,10 @@ static void follow_gate(Router *router, const TextGate *gate, const RowSet *rows
         }
     }
     RowSet others = row_set_common(&findings->others, rows);
+    if (router->vectors->texts->searches.items[gate->search].subject->traits & MAY_FAIL) {
+        RowSet faulted = row_set_common(&router->vectors->faulted, rows);
+        row_set_add(&others, &faulted);
+    }
     if (row_set_has_any(&others)) {
         EACH (branch, gate->branches) {
             row_set_add(rows_at(router, *branch), &others);
@@ -196,12 +260,58 @@ static void descend(Router *router, const Branch *branch, const RowSet *rows) {
     }
 }
 
+static int by_row_and_rule(const void *left, const void *right) {
+    const RoutingFault *a = left, *b = right;
+    return a->row != b->row     ? COMPARE(a->row, b->row)
+           : a->rule != b->rule ? COMPARE(a->rule, b->rule)
+                                : strcmp(a->cause, b->cause);
+}
+
+static bool has_fault(const RoutingFaults *faults, uint32_t row, uint32_t rule) {
+    uint32_t low = 0;
+    PARTITION_POINT(low, faults->count, at,
+                    faults->items[at].row != row ? faults->items[at].row < row
+                                                 : faults->items[at].rule < rule);
+    return low < faults->count && faults->items[low].row == row && faults->items[low].rule == rule;
+}
+
+/* A pattern has a route for each step. If one fails, the rule gets the row by none. */
+static void settle_faults(Router *router) {
+    RoutingFaults *faults = &router->faults;
+    ARRAY_SORT(*faults, by_row_and_rule);
+    RowSet failed = {{0}};
+    uint32_t kept = 0;
+    EACH (fault, *faults) {
+        row_set_put(&failed, fault->row);
+        const RoutingFault *last = &faults->items[kept - (kept > 0)];
+        if (kept == 0 || last->row != fault->row || last->rule != fault->rule) {
+            faults->items[kept++] = *fault;
+        }
+    }
+    faults->count = kept;
+    kept = 0;
+    EACH (routed, router->routed) {
+        RowSet doubtful = row_set_common(&routed->rows, &failed);
+        EACH_ROW (row, &doubtful) {
+            if (has_fault(faults, (uint32_t)row, routed->target.rule)) {
+                row_set_take(&routed->rows, row);
+            }
+        }
+        router->routed.items[kept] = *routed;
+        kept += row_set_has_any(&routed->rows);
+    }
+    router->routed.count = kept;
+}
+
 void router_route(Router *router, const Batch *batch, const RowSet *rows) {
     Arena *arena = &router->vectors->ev->arena;
     ArenaMark mark = arena_mark(arena);
     const Branch *roots = router->routes->roots;
     vectors_begin(router->vectors, batch, true);
-    router->routed.count = router->reached.count = 0;
+    if (UNLIKELY(router->faults.count > 0)) {
+        arena_reset(&router->causes);
+    }
+    router->routed.count = router->reached.count = router->faults.count = 0;
     if (!batch->is_one_stream) {
         EACH_ROW (row, rows) {
             uint32_t stream = batch->heads[row].stream;
@@ -214,6 +324,9 @@ void router_route(Router *router, const Batch *batch, const RowSet *rows) {
     } else if (batch->heads->stream != NO_STREAM) {
         router->event_counts[batch->heads->stream] += row_set_count(rows, batch->count);
         descend(router, &roots[batch->heads->stream], rows);
+    }
+    if (UNLIKELY(router->faults.count > 0)) {
+        settle_faults(router);
     }
     arena_rewind(arena, mark);
 }

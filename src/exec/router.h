@@ -16,11 +16,21 @@ typedef struct Routed {
 
 typedef ARRAY(Routed) RoutedRows;
 
+/* A row that a rule does not get, since one of its conditions failed and no other was false. */
+typedef struct RoutingFault {
+    uint32_t row, rule;
+    const char *cause; /* which lasts until the router's next batch */
+} RoutingFault;
+
+typedef ARRAY(RoutingFault) RoutingFaults;
+
 typedef struct Router {
     Vectors *vectors;
     const Routes *routes;
     uint64_t *event_counts; /* of each stream */
     RoutedRows routed;      /* the result for the last batch */
+    RoutingFaults faults;   /* the same, by row and then by rule */
+    Arena causes;
 
     /* The branches that rows have led to by an index, and that are still to be followed. */
     ARRAY(struct ReachedBranch) reached;

@@ -8,6 +8,7 @@ static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     Runtime *rt = NEW(cx, Runtime);
     rt->cx = cx;
     rt->ev = ev;
+    ev->fault_policy = FAULTS_ARE_NOTED;
     rt->program = program;
     rt->plan = plan;
     rt->sink = sink;
@@ -136,7 +137,7 @@ static void push_event(Runtime *rt, Event *event, uint32_t first_hit) {
         if (UNLIKELY(rt->deliveries.count > 0)) {
             deliver_before(rt, hit->rule);
             if (rt->deliveries.count > 0 && rt->deliveries.items->rule == hit->rule) {
-                deliver_later(rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps});
+                deliver_later(rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps, NULL});
                 continue;
             }
         }
@@ -229,11 +230,11 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     return (uint32_t)(arrived - rt->arrived);
 }
 
-static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
+static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t from, uint32_t to) {
     Arena *arena = &rt->ev->arena;
     ArenaMark mark = arena_mark(arena);
     Event event = batch_event(batch, 0, 0);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = from; i < to; i++) {
         const Arrived *arrived = &rt->arrived[i];
         Pipeline *pipeline = arrived->pipeline;
         event.cells = batch->cells + arrived->row;
@@ -261,6 +262,23 @@ static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
     }
 }
 
+/* The main runtime reports the faults of routing, each before any rule takes its row. */
+static void take_turns(Runtime *rt, const Batch *batch, uint32_t count) {
+    uint32_t done = 0;
+    for (uint32_t i = 0; !rt->journal && i < rt->router.faults.count; i++) {
+        const RoutingFault *fault = &rt->router.faults.items[i];
+        uint32_t from = done;
+        while (done < count && rt->arrived[done].row < fault->row) {
+            done++;
+        }
+        push_arrivals(rt, batch, from, done);
+        Event event = batch_event(batch, fault->row, 0);
+        move_clock_to(rt, event.head->time);
+        pipeline_set_aside(&rt->pipelines[fault->rule], &event, fault->cause);
+    }
+    push_arrivals(rt, batch, done, count);
+}
+
 void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows) {
     Pipeline *pipeline = &rt->pipelines[target.rule];
     assert(!pipeline->is_elsewhere);
@@ -280,7 +298,7 @@ static void end_batch(Runtime *rt) {
 
 void runtime_run_rows(Runtime *rt, const Batch *batch) {
     arena_reset(&rt->ev->arena);
-    push_arrivals(rt, batch, list_arrivals(rt, batch));
+    take_turns(rt, batch, list_arrivals(rt, batch));
     end_batch(rt);
     rt->events_seen += batch->count;
     move_clock_to(rt, batch->heads[batch->count - 1].time);

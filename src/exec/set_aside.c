@@ -1,12 +1,27 @@
 /* Events that one rule cannot take. A shard leaves the report to the main runtime, so reports come
  * in the order of one thread. */
 #include "exec/parallel/journal.h"
+#include "expr/convert.h"
 
-/* Those that rules read, or all if the event has them at hand. A rule's own rows have none. */
+/* A match or a window has no fields, and is known by its key. */
+static Value key_of_row(const Pipeline *pipeline) {
+    Evaluator *ev = pipeline->rt->ev;
+    size_t width = pipeline->state ? pipeline->rule->key.count : 0;
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, 2 * width);
+    for (size_t i = 0; i < width; i++) {
+        const Expr *expr = pipeline->rule->key.items[i];
+        pairs[2 * i] = value_text(expr->kind == EXPR_FIELD
+                                      ? ev->program->projection.fields.items[expr->index]
+                                      : text_of(arena_format(&ev->arena, "key %zu", i + 1)));
+        pairs[2 * i + 1] = state_key(pipeline, pipeline->state)[i];
+    }
+    return value_of_items(VALUE_RECORD, pairs, width);
+}
+
+/* Those that rules read, or all if the event has them at hand. */
 static Value fields_of(Evaluator *ev, const Event *event) {
     const Program *program = ev->program;
-    const Indexes *fields =
-        event->cells ? &program->streams.items[event->head->stream].fields : &(Indexes){0};
+    const Indexes *fields = &program->streams.items[event->head->stream].fields;
     Value *pairs = ARENA_ARRAY(&ev->arena, Value, 2 * (size_t)fields->count);
     size_t count = 0;
     EACH (field, *fields) {
@@ -35,11 +50,36 @@ void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *caus
     ArenaMark mark = arena_mark(&ev->arena);
     bool is_input = event->cells && rt->program->streams.items[event->head->stream].rule == NO_RULE;
     RuleReject reject = {pipeline->number, *event->head, is_input ? event->head : NULL, cause,
-                         fields_of(ev, event)};
+                         event->cells ? fields_of(ev, event) : key_of_row(pipeline)};
     if (rt->journal) {
         journal_add_reject(rt, reject);
     } else {
         runtime_report_reject(rt, &reject);
     }
+    arena_rewind(&ev->arena, mark);
+}
+
+void pipeline_take_fault(Pipeline *pipeline, const Event *event) {
+    Evaluator *ev = pipeline->rt->ev;
+    assert(ev->has_fault);
+    ev->has_fault = false;
+    pipeline_set_aside(pipeline, event, ev->fault_cause);
+}
+
+void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving) {
+    Evaluator *ev = pipeline->rt->ev;
+    const EventHead *head = &ev->search_fault_head;
+    ArenaMark mark = arena_mark(&ev->arena);
+    ev->has_search_fault = false;
+    const char *cause = ev->search_fault_cause;
+    uint32_t width = pipeline->rule->key.count;
+    if (width > 0) {
+        const Value *key = state_key(pipeline, pipeline->state);
+        cause = arena_format(&ev->arena, "for the key '%s', %s",
+                             SHOWN(as_text(ev, width == 1 ? *key : value_list(key, width))), cause);
+    }
+    bool is_arriving =
+        arriving && arriving->head->line == head->line && arriving->head->source == head->source;
+    pipeline_set_aside(pipeline, is_arriving ? arriving : &(Event){.head = head}, cause);
     arena_rewind(&ev->arena, mark);
 }

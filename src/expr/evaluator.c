@@ -9,12 +9,16 @@
 #include <stdio.h>
 
 Evaluator evaluator_make(Context *cx, const Program *program) {
-    return (Evaluator){
-        .cx = cx, .program = program, .arena = arena_make(cx), .scratch = buffer_make(cx)};
+    return (Evaluator){.cx = cx,
+                       .program = program,
+                       .arena = arena_make(cx),
+                       .scratch = buffer_make(cx),
+                       .work_limit = DEFAULT_WORK_LIMIT};
 }
 
 Evaluator evaluator_like(Context *cx, const Evaluator *model) {
     Evaluator ev = evaluator_make(cx, model->program);
+    ev.work_limit = model->work_limit;
     ev.time_style = model->time_style;
     ev.source_names = model->source_names;
     return ev;
@@ -97,11 +101,31 @@ static Value fact_about_event(const Evaluator *ev, ExprKind kind) {
                              : value_text(ev->source_names.items[head->source]);
 }
 
+/* A part that decides the result makes up for a fault, so the order of the parts does not matter.
+ * But the part that failed may have been there to guard a function of the host. */
+static NOT_INLINE Value evaluate_after_fault(Evaluator *ev, const Expr *expr, uint32_t next,
+                                             Truth deciding) {
+    for (uint32_t i = next; i < expr->count && !(expr->arguments[i]->traits & IS_HOSTS); i++) {
+        ev->has_fault = false;
+        if (as_truth(evaluate(ev, expr->arguments[i])) == deciding && !ev->has_fault) {
+            return value_of_truth(deciding);
+        }
+    }
+    ev->has_fault = true;
+    return value_null();
+}
+
 /* AND and OR, in three-valued logic. */
 static Value evaluate_connective(Evaluator *ev, const Expr *expr, Truth deciding) {
+    if (UNLIKELY(ev->has_fault)) {
+        return value_null();
+    }
     Truth result = !deciding;
     for (uint32_t i = 0; i < expr->count && result != deciding; i++) {
         Truth truth = as_truth(evaluate(ev, expr->arguments[i]));
+        if (UNLIKELY(ev->has_fault)) {
+            return evaluate_after_fault(ev, expr, i + 1, deciding);
+        }
         result = truth == deciding || truth == TRUTH_UNKNOWN ? truth : result;
     }
     return value_of_truth(result);
@@ -113,6 +137,9 @@ static NOT_INLINE Value evaluate_call(Evaluator *ev, const Expr *call) {
         call->count <= COUNT_OF(few) ? few : ARENA_ARRAY(&ev->arena, Value, call->count);
     for (uint32_t i = 0; i < call->count; i++) {
         arguments[i] = evaluate(ev, call->arguments[i]);
+    }
+    if (UNLIKELY(ev->has_fault)) {
+        return value_null();
     }
     return function_call(ev, call->function, arguments, call->count, call->prepared);
 }
@@ -170,5 +197,5 @@ bool evaluate_condition(Evaluator *ev, const Expr *expr) {
     ArenaMark mark = arena_mark(&ev->arena);
     bool is_true = as_truth(evaluate(ev, expr)) == TRUTH_TRUE;
     arena_rewind(&ev->arena, mark);
-    return is_true;
+    return is_true && !ev->has_fault;
 }

@@ -7,12 +7,18 @@
 #include "value/print.h"
 #include "value/stored_event.h"
 
+enum { MAX_CAUSE_BYTES = 1024, DEFAULT_WORK_LIMIT = 10000000 };
+
+/* See fault.h. */
+typedef enum FaultPolicy { FAULTS_FAIL, FAULTS_ARE_NOTED, FAULTS_ARE_NULL } FaultPolicy;
+
 typedef struct Evaluator {
     /* What expressions read. The caller sets those that are needed. */
     const Event *event;
     Value *slots;
     StoredEvent *const *bound; /* by reference, while a conjunct is tested; else null */
     uint32_t bound_count, bound_width;
+    bool has_fault, has_search_fault; /* see fault.h; whoever deals with one clears it */
 
     Context
         *cx; /* for the state of the rule at hand; what is the evaluator's own is in its arena's */
@@ -27,6 +33,11 @@ typedef struct Evaluator {
 
     uint64_t mismatch_count; /* of text that met a number */
     Indexes mismatched_fields;
+
+    uint64_t work_limit; /* in steps of a search for a match */
+    FaultPolicy fault_policy;
+    EventHead search_fault_head;
+    char fault_cause[MAX_CAUSE_BYTES], search_fault_cause[MAX_CAUSE_BYTES];
 } Evaluator;
 
 Evaluator evaluator_make(Context *cx, const Program *program);
@@ -52,7 +63,7 @@ ALWAYS_INLINE Value evaluate(Evaluator *ev, const Expr *expr) {
     return expr->kind == EXPR_CONSTANT ? expr->constant : evaluate_in_full(ev, expr);
 }
 
-/* Whether a condition is true. It leaves nothing in the arena. */
+/* Whether a condition is true, and has no fault. It leaves nothing in the arena. */
 bool evaluate_condition(Evaluator *ev, const Expr *expr);
 
 #endif

@@ -3,6 +3,7 @@
 #define EXPR_FUNCTION_H
 
 #include "expr/convert.h"
+#include "expr/fault.h"
 
 #define ANY_NUMBER UINT32_MAX
 
@@ -24,7 +25,7 @@ typedef enum FunctionTrait {
     IS_AGGREGATE = 8,
     IS_METRIC = 16, /* a distance between two values */
     IS_HOSTS = 32,  /* so it is called only where its value is needed, and on the host's thread */
-    MAY_FAIL = 64,  /* the run, so it must not be called ahead of its row's turn */
+    MAY_FAIL = 64,  /* on one event (see fault.h), so stages call it only in the row's turn */
 } FunctionTrait;
 
 typedef struct Function {

@@ -27,6 +27,7 @@ typedef struct ContiguousState {
     Indexes match;   /* a thread that accepted, or nothing */
     uint32_t match_start;
     uint32_t fed;
+    uint64_t work_owed;
 } ContiguousState;
 
 typedef struct Contiguous {
@@ -83,9 +84,9 @@ static bool passes_tests(Contiguous *machine, ContiguousState *state, const uint
     }
     lay_out(machine, state, thread, 0);
     machine->partial.is_closed = is_closed;
-    matcher_check_work(&machine->base, ++machine->partial.work,
-                       QUEUE_AT(state->events, state->fed));
-    return partial_match_holds(&machine->partial);
+    return work_take_step(&machine->base, &machine->partial.work,
+                          QUEUE_AT(state->events, state->fed)) &&
+           partial_match_holds(&machine->partial);
 }
 
 /* Lets a thread, or a new one if that is null, take the next event along an edge. */
@@ -171,7 +172,7 @@ static void drop_passed(Contiguous *machine, ContiguousState *state) {
     } else {
         drop_events(machine, state, machine->partial.has_tests ? 1 : state->fed);
         rewind_to_front(state);
-        machine->partial.work = 0;
+        work_allow(&machine->partial.work);
     }
 }
 
@@ -196,22 +197,39 @@ static bool expire(Contiguous *machine, ContiguousState *state, Time floor) {
     return starts_again;
 }
 
+/* At the work limit, a match that waited for a longer one stands, and all other starts go. */
+static void give_up(Contiguous *machine, ContiguousState *state) {
+    if (state->match.count > 0) {
+        report_match(machine, state);
+    }
+    drop_events(machine, state, QUEUE_COUNT(state->events));
+    rewind_to_front(state);
+}
+
 /* Feeds what is waiting. No event will come that a start before the time `floor` could take. */
 static Due settle(Contiguous *machine, ContiguousState *state, Time floor) {
+    if (machine->partial.has_tests) {
+        machine->partial.work =
+            work_begin(&machine->base, state->work_owed, QUEUE_COUNT(state->events));
+    }
     do {
         while (state->fed < QUEUE_COUNT(state->events)) {
             Time time = QUEUE_AT(state->events, state->fed)->head.time;
             if (!expire(machine, state, time_back(time, machine->base.pattern->within))) {
                 feed(machine, state);
-                if (state->fed > 0) {
+                if (UNLIKELY(machine->partial.work.is_given_up)) {
+                    give_up(machine, state);
+                } else if (state->fed > 0) {
                     drop_passed(machine, state);
                 }
             }
         }
     } while (expire(machine, state, floor));
     if (QUEUE_COUNT(state->events) == 0) {
+        state->work_owed = 0;
         return NOTHING_DUE;
     }
+    state->work_owed = work_owed(&machine->base, &machine->partial.work);
     bool is_one_start = machine->partial.has_tests;
     uint32_t first = state->match.count ? state->match_start : is_one_start ? 0 : state->fed - 1;
     const StoredEvent *event = QUEUE_AT(state->events, first);
@@ -260,6 +278,9 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     snapshot_indexes(s, &state->match);
     SNAPSHOT(s, state->match_start);
     SNAPSHOT(s, state->fed);
+    if (s->version >= 2) {
+        SNAPSHOT(s, state->work_owed);
+    }
 }
 
 static bool list_events(Matcher *matcher, void *memory, HeldEvents *events) {

@@ -92,6 +92,7 @@ static void walk_ancestors(Graph *graph, WalkRequest *request) {
 
 static void report_best(Graph *graph) {
     assert(graph->best.count > 0);
+    work_allow(&graph->partial.work);
     matcher_report(&graph->base, graph->best.items, graph->best.count, graph->best_spans);
     if (graph->base.pattern->skipping == SKIP_PAST_END) {
         trim_states(graph, TIME_MIN, ARRAY_LAST(graph->best)->order);
@@ -102,6 +103,18 @@ static void report_best(Graph *graph) {
             (*event)->is_used = true;
         }
     }
+}
+
+static void begin_search(Graph *graph) {
+    uint64_t held = 0;
+    for (uint32_t i = 0; i < graph->buffer_count; i++) {
+        held += graph->state->buffers[i].end - graph->state->buffers[i].begin;
+    }
+    graph->partial.work = work_begin(&graph->base, graph->state->work_owed, held);
+}
+
+static void end_search(Graph *graph) {
+    graph->state->work_owed = work_owed(&graph->base, &graph->partial.work);
 }
 
 /* Going forward is quick if the old starts reach the end, and going backward if few vertices do.
@@ -176,7 +189,9 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
         }
     }
     if (may_end && !pattern_is_absence(pattern) && !pattern->slide) {
+        begin_search(graph);
         report_matches(graph, event);
+        end_search(graph);
         for (uint32_t nfa_state = 0; nfa_state < graph->automaton->states.count; nfa_state++) {
             if (state_at(graph, nfa_state)->later.count == 0) {
                 event_buffer_trim(matcher->cx, &graph->state->buffers[nfa_state], TIME_MIN,
@@ -214,9 +229,11 @@ static Due advance(Matcher *matcher, void *state, Time due) {
     uint64_t expected = oldest->order;
     WalkRequest request = {GOAL_EARLIEST_END, graph->state->buffers, starts_due(graph, oldest),
                            NULL, UINT64_MAX};
+    begin_search(graph);
     walk(graph, &request);
+    end_search(graph);
     /* If the oldest start came to nothing, another key may now have an older one. */
-    if (due_of(graph).oldest != expected) {
+    if (due_of(graph).oldest != expected && !graph->partial.work.is_given_up) {
         return due_of(graph);
     }
     if (matcher->pattern->selection == SELECT_ALL) {
@@ -227,6 +244,7 @@ static Due advance(Matcher *matcher, void *state, Time due) {
         report_best(graph);
         walk(graph, &request);
     }
+    end_search(graph);
     trim_states(graph, TIME_MIN, request.origins.before - 1);
     return due_of(graph);
 }
@@ -251,6 +269,7 @@ static Due finish(Matcher *matcher, void *state) {
 static void report_all(Matcher *matcher, void *state) {
     Graph *graph = (Graph *)matcher;
     graph->state = state;
+    begin_search(graph);
     walk(graph, &(WalkRequest){GOAL_ALL, graph->state->buffers, {0, AFTER_ALL}, NULL, UINT64_MAX});
 }
 
@@ -266,6 +285,9 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     GraphState *state = memory;
     SNAPSHOT(s, state->newest);
     SNAPSHOT(s, state->newest_order);
+    if (s->version >= 2) {
+        SNAPSHOT(s, state->work_owed);
+    }
     SNAPSHOT_ARRAY(s, state->seals);
     snapshot_words(s, state->seals.items, state->seals.count);
     for (uint32_t i = 0; i < ((Graph *)matcher)->buffer_count; i++) {

@@ -20,6 +20,7 @@
 typedef struct GraphState {
     Time newest;
     uint64_t newest_order;
+    uint64_t work_owed;
     ARRAY(uint64_t) seals; /* no candidate has events on both sides of one: see FORGET AFTER */
     EventBuffer buffers[]; /* for each state, and then for each negated step */
 } GraphState;
@@ -90,7 +91,7 @@ typedef struct WalkRequest {
     uint64_t budget;  /* of vertices to try */
 } WalkRequest;
 
-/* Returns false if it gave up at the budget. */
+/* Returns false if it stopped at the budget. At the work limit it ends, with no `best`. */
 bool walk(Graph *graph, WalkRequest *request);
 
 static inline EventBuffer *negated_buffer(const Graph *graph, uint64_t step) {

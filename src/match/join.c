@@ -33,6 +33,19 @@ static uint32_t buffer_count(const Pattern *pattern) {
     return pattern->steps.count * (pattern->skipping == SKIP_START ? 2 : 1);
 }
 
+/* It follows the buffers in a state. */
+static uint64_t *work_owed_in(const Matcher *matcher, void *state) {
+    return (uint64_t *)((EventBuffer *)state + buffer_count(matcher->pattern));
+}
+
+static void begin_search(Join *join) {
+    uint64_t held = 0;
+    for (uint32_t step = 0; step < join->base.pattern->steps.count; step++) {
+        held += join->buffers[step].end - join->buffers[step].begin;
+    }
+    join->partial.work = work_begin(&join->base, *work_owed_in(&join->base, join->buffers), held);
+}
+
 static bool is_bound(const PartialMatch *partial, const StoredEvent *event) {
     EACH (bound, partial->events) {
         if (*bound == event) {
@@ -105,7 +118,9 @@ static bool bind(Join *join, StoredEvent *event, uint32_t step, StepMask unbound
                  StepMask untested) {
     PartialMatch *partial = &join->partial;
     assert(unbound & STEP_BIT(step));
-    matcher_check_work(&join->base, ++partial->work, event);
+    if (!work_take_step(&join->base, &partial->work, join->end ? join->end : event)) {
+        return true;
+    }
     partial_match_push(partial, event, step);
     unbound ^= STEP_BIT(step);
     bool is_done = is_consistent(join, &untested) &&
@@ -161,7 +176,8 @@ static bool extend(Join *join, StepMask unbound, StepMask untested) {
             return false;
         }
         cursor_step(&cursors[chosen]);
-        if (bind(join, next, chosen, unbound, untested) && !tries_each_start) {
+        if (bind(join, next, chosen, unbound, untested) &&
+            (!tries_each_start || partial->work.is_given_up)) {
             return true;
         }
     }
@@ -194,6 +210,7 @@ static void report_found(Join *join) {
             found->events[i]->is_used = pattern->skipping != SKIP_START;
         }
         found->events[0]->has_started = true;
+        work_allow(&join->partial.work);
         matcher_report(&join->base, found->events, found->count, spans);
     }
     EACH_STEP (step,
@@ -207,7 +224,6 @@ static void report_found(Join *join) {
 static void report_matches(Join *join, StepMask steps) {
     PartialMatch *partial = &join->partial;
     const Pattern *pattern = partial->pattern;
-    partial->work = 0;
     for (; steps; steps ^= STEP_BIT(join->end_step)) {
         join->end_step = partial->is_backward ? last_step_of(steps) : first_step_of(steps);
         if (!partial->is_backward) {
@@ -232,8 +248,10 @@ static Due push(Matcher *matcher, void *state, const Arrival *arrival) {
     matcher_check_guides(matcher, arrival->values);
     StoredEvent *event = join->end = matcher_keep(matcher, arrival);
     event->may_be_bound = (arrival->steps & pattern->positive) != 0;
-    if (!pattern->slide) {
+    if (!pattern->slide && event->may_be_bound) {
+        begin_search(join);
         report_matches(join, arrival->steps & pattern->positive);
+        *work_owed_in(matcher, state) = work_owed(matcher, &join->partial.work);
     }
     EACH_STEP (step, arrival->steps) {
         bool is_negated = pattern->steps.items[step].is_negated;
@@ -251,7 +269,7 @@ static void report_all(Matcher *matcher, void *state) {
     Join *join = (Join *)matcher;
     join->buffers = state;
     join->end = NULL;
-    join->partial.work = 0;
+    begin_search(join);
     extend(join, matcher->pattern->positive, 0);
 }
 
@@ -264,6 +282,9 @@ static void destroy(Matcher *matcher, void *state) {
 static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     for (uint32_t i = 0; i < buffer_count(matcher->pattern); i++) {
         event_buffer_serialize((EventBuffer *)memory + i, matcher, s);
+    }
+    if (s->version >= 2) {
+        SNAPSHOT(s, *work_owed_in(matcher, memory));
     }
 }
 
@@ -278,7 +299,7 @@ static Matcher *create(const Matcher *base) {
     const Pattern *pattern = base->pattern;
     Join *join = NEW(base->cx, Join);
     join->base = *base;
-    join->base.state_size = buffer_count(pattern) * sizeof(EventBuffer);
+    join->base.state_size = buffer_count(pattern) * sizeof(EventBuffer) + sizeof(uint64_t);
     join->partial = partial_match_make(base->ev, pattern, pattern->selection == SELECT_LATEST);
     join->arena = arena_make(base->cx);
     EACH_STEP (step, pattern->negated) {

@@ -1,5 +1,7 @@
 #include "match/link.h"
 
+#include "expr/fault.h"
+
 Links links_between(Context *cx, const Pattern *pattern, uint32_t earlier, uint32_t later) {
     Links links = {0};
     EACH (conjunct, pattern->conjuncts) {
@@ -41,5 +43,8 @@ bool conjunct_holds_in_full(Evaluator *ev, const Pattern *pattern, const Conjunc
     ev->bound_width = pattern->columns.count;
     bool holds = evaluate_condition(ev, conjunct->expr);
     ev->bound = NULL;
+    if (UNLIKELY(ev->has_fault)) {
+        evaluator_defer_fault(ev, bound, conjunct->reference_count);
+    }
     return holds;
 }

@@ -4,6 +4,7 @@
  * push     evaluates the condition and the assignments once; the state is three events at most
  * advance  reports the open run, as does finish
  */
+#include "expr/fault.h"
 #include "match/matcher.h"
 
 typedef struct LoopState {
@@ -33,6 +34,12 @@ static void end_run(Matcher *matcher, LoopState *state) {
     }
 }
 
+static void check_fault(Evaluator *ev, StoredEvent *const pair[2]) {
+    if (UNLIKELY(ev->has_fault)) {
+        evaluator_defer_fault(ev, pair, 2);
+    }
+}
+
 static void take_pair(Matcher *matcher, LoopState *state, StoredEvent *const pair[2]) {
     const Loop *loop = matcher->pattern->loop;
     Evaluator *ev = matcher->ev;
@@ -43,6 +50,7 @@ static void take_pair(Matcher *matcher, LoopState *state, StoredEvent *const pai
         memcpy(state->variables, loop->settings, loop->variable_count * sizeof(Value));
     }
     if (!evaluate_condition(ev, loop->condition)) {
+        check_fault(ev, pair);
         ev->bound = NULL;
         end_run(matcher, state);
         return;
@@ -52,6 +60,7 @@ static void take_pair(Matcher *matcher, LoopState *state, StoredEvent *const pai
     }
     EACH (assignment, loop->processing) {
         Value value = value_own(matcher->cx, evaluate(ev, assignment->expr));
+        check_fault(ev, pair);
         value_disown(matcher->cx, state->variables[assignment->variable]);
         state->variables[assignment->variable] = value;
     }

@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-enum { MAX_SEARCH_STEPS = 100000000 };
-
 static const MatcherKind *const kinds[METHOD_COUNT] = {
     [METHOD_LOOP] = &loop_kind,
     [METHOD_RUN] = &run_kind,
@@ -60,15 +58,4 @@ Due matcher_drop(Matcher *matcher, void *state) {
 Due matcher_expire(Matcher *matcher, void *state, Time due) {
     (void)due;
     return matcher_drop(matcher, state);
-}
-
-void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent *event) {
-    if (work > MAX_SEARCH_STEPS) {
-        fail(matcher->cx, FAILURE_RUNNING,
-             "%srule %s passed the work limit of %d steps in one search, because of conditions "
-             "between events that are not neighbours; add a BY key, shorten WITHIN, or bound the "
-             "counts",
-             evaluator_place(matcher->ev, &event->head).string, SHOWN(matcher->rule_name),
-             MAX_SEARCH_STEPS);
-    }
 }

@@ -95,9 +95,6 @@ bool matcher_replay(Matcher *from, void *old, Matcher *to, void *state, Due *due
 Due matcher_expire(Matcher *matcher, void *state, Time due);
 Due matcher_drop(Matcher *matcher, void *state);
 
-/* Fails if a search has tried too many events since it last found something. */
-void matcher_check_work(const Matcher *matcher, uint64_t work, const StoredEvent *event);
-
 static inline StoredEvent *matcher_keep(const Matcher *matcher, const Arrival *arrival) {
     return stored_event_make(matcher->cx, arrival->head, arrival->order, arrival->values,
                              matcher->pattern->columns.count);

@@ -57,7 +57,7 @@ const StoredEvent *negation_next_hit(const Negation *negation, PartialMatch *par
                                      BufferCursor *cursor) {
     for (const Vertex *vertex; (vertex = cursor_peek(cursor, NULL));) {
         cursor_step(cursor);
-        partial->work++;
+        partial->work.steps++;
         if (hits(negation, partial, vertex->event)) {
             return vertex->event;
         }

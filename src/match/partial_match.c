@@ -97,7 +97,7 @@ static bool choice_holds(PartialMatch *partial, const Choices *choices) {
         }
         bound[i] = partial->events.items[position];
     }
-    partial->work++;
+    partial->work.steps++;
     if (conjunct_holds(partial->ev, partial->pattern, conjunct, bound)) {
         return true;
     }
@@ -219,5 +219,5 @@ void partial_match_report(PartialMatch *partial, const Matcher *matcher) {
     if (partial->is_backward) {
         turn_around(partial);
     }
-    partial->work = 0;
+    work_allow(&partial->work);
 }

@@ -7,7 +7,7 @@
 #define MATCH_PARTIAL_MATCH_H
 
 #include "match/link.h"
-#include "match/matcher.h"
+#include "match/work_limit.h"
 
 #include <assert.h>
 
@@ -29,7 +29,7 @@ typedef struct PartialMatch {
     /* The last event, if a forward search knows it beforehand, and its step if that is certain. */
     StoredEvent *pinned;
     uint32_t pinned_step;
-    uint64_t work;
+    Work work;
 } PartialMatch;
 
 PartialMatch partial_match_make(Evaluator *ev, const Pattern *pattern, bool is_backward);

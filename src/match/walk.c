@@ -309,8 +309,11 @@ static bool is_over_budget(Walker *w, const Vertex *next) {
         w->request->origins.after = w->reported_start;
         w->reported_start = 0;
     }
-    if (w->has_blame) {
-        matcher_check_work(&w->graph->base, w->partial->work + w->tried, next->event);
+    const StoredEvent *subject = w->request->end                ? w->request->end
+                                 : w->partial->events.count > 0 ? w->partial->events.items[0]
+                                                                : next->event;
+    if (w->has_blame && !work_take_step(&w->graph->base, &w->partial->work, subject)) {
+        return true;
     }
     return ++w->tried > w->request->budget && !w->reported_start;
 }
@@ -365,11 +368,14 @@ bool walk(Graph *graph, WalkRequest *request) {
     partial->pinned = request->end;
     partial->pinned_step =
         request->end && pattern->steps.items[last_step].least > 0 ? last_step : NO_STEP;
-    partial->work = 0;
     graph->best.count = 0;
     ARRAY_PUSH(graph->base.cx, graph->frames, (Frame){.untested = untested});
     open_cursors(&w, graph->frames.items);
     bool is_finished = search(&w);
     leave_down_to(&w, 0);
+    if (UNLIKELY(partial->work.is_given_up)) {
+        graph->best.count = 0;
+        return true;
+    }
     return is_finished;
 }

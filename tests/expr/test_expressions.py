@@ -156,7 +156,7 @@ class Expressions(unittest.TestCase):
         self.assertRegex(warning, r"^events.csv:3: warning: .*'N/A'")
         self.assertIn("2 values with text in place of a number", summary)
 
-    def test_a_runaway_regular_expression_stops_the_run(self):
-        result = harness.run("FROM e WHERE v MATCHES '^(a+)+$'", [{"v": "a" * 60 + "b"}])
-        self.assertEqual(result.status, 1)
+    def test_a_runaway_regular_expression_sets_its_event_aside(self):
+        result = harness.run(r"FROM e WHERE v MATCHES '^(a+)+\1$'", [{"v": "a" * 60 + "b"}])
+        self.assertEqual(result.status, 3)
         self.assertRegex(result.stderr, "^events.jsonl:1: .*passed its work limit")

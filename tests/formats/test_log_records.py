@@ -108,9 +108,9 @@ class RecordStart(harness.WithFolder):
             self.assertEqual(result.stderr.count("limit of 16 MB"), 1)
             self.assertIn("in:2: set aside", result.stderr)
 
-    def test_the_work_limit_stops_the_run(self):
-        result = piped("aa\n" + "a" * 60 + "!\n", "--record-start=^(a|aa)+$")
-        self.assertEqual(result.status, 1)
+    def test_a_record_whose_end_cannot_be_told_is_set_aside(self):
+        result = piped("aa\n" + "a" * 60 + "!\naaa\n", r"--record-start=^(a|aa)+\1$")
+        self.assertEqual((result.status, list(result.fields[-1].values())), (3, ["aaa"]))
         self.assertIn("--record-start passed its work limit", result.stderr)
 
     def test_a_silence_ends_the_record(self):

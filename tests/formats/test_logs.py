@@ -281,7 +281,7 @@ class Text(unittest.TestCase):
         self.assertEqual(result.status, 2)
         self.assertIn("the rules use time", result.stderr)
 
-    def test_the_work_limit_stops_the_run(self):
-        result = piped("aa\n" + ("a" * 60 + "!\n") * 9999, "--regex", "^(?<v>(a|aa)+)$")
-        self.assertEqual((result.status, result.fields), (1, [{"v": "aa"}]))
-        self.assertIn("stdin:2: --regex passed its work limit", result.stderr)
+    def test_a_line_past_the_work_limit_is_set_aside(self):
+        result = piped("aa\n" + ("a" * 60 + "!\n") * 20 + "aaa\n", "--regex", r"^(?<v>(a|aa)+\2)$")
+        self.assertEqual((result.status, result.fields), (3, [{"v": "aa"}, {"v": "aaa"}]))
+        self.assertIn("stdin:2: set aside: --regex passed its work limit", result.stderr)

@@ -94,15 +94,15 @@ class ManyOpenStartsAreNoWork(unittest.TestCase):
 
 
 class SearchesAreBounded(unittest.TestCase):
-    @unittest.skipIf(harness.is_sanitized(harness.COMMAND), "the limit is a minute away there")
-    def test_a_hopeless_search_stops_with_the_rules_name(self):
+    @unittest.skipIf(harness.is_sanitized(harness.COMMAND), "the limit is far away there")
+    def test_a_hopeless_search_is_given_up_with_the_rules_name(self):
         """No index serves a sum of five events, and they can be chosen in 10^12 ways."""
         rule = """knot = PATTERN SEQ(A a, A b, A c, A d, A e, B z)
                   WHERE a.id + b.id + c.id + d.id + e.id = 0 WITHIN 1 h"""
         result = harness.run(rule, events_at(*range(701), streams="A" * 700 + "B"),
                              "--type", "type")
-        self.assertEqual(result.status, 1)
-        self.assertIn("rule knot passed the work limit", result.stderr)
+        self.assertEqual(result.status, 3)
+        self.assertRegex(result.stderr, "for rule knot: the search .* passed the work limit")
 
 
 class BurstsIgnoreTheCalendar(unittest.TestCase):

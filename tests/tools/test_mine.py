@@ -255,5 +255,5 @@ class References(Case):
                 self.assert_fails(self.strays(self.write("bad.json", text), "ab"), 2, words)
 
     def test_a_shape_that_does_not_fit(self):
-        self.assert_fails(self.strays(SAMPLE.resolve(), "a" * 10, "count(*)"), 1,
+        self.assert_fails(self.strays(SAMPLE.resolve(), "a" * 10, "count(*)"), 3,
                           "got a single value and a map; a reference must have the shape")

@@ -83,7 +83,7 @@ class Distances(unittest.TestCase):
     def test_wrong_shapes(self):
         for b, words in ([1, 2, 3], "a list of 3"), ({"x": 1}, "a map"), (1, "a single value"):
             result = harness.run("FROM e SELECT euclidean([1, 2], b)", [{"b": b}])
-            self.assertEqual(result.status, 1)
+            self.assertEqual(result.status, 3)
             self.assertRegex(result.stderr, f"events.jsonl:1: .*got a list of 2 and {words}")
 
 

@@ -24,7 +24,8 @@ const Regex *regex_compile(Context *cx, Text pattern, RegexFlags flags, Arena *a
 uint32_t regex_group_count(const Regex *regex);
 const char *regex_group_name(const Regex *regex, uint32_t group); /* or null */
 
-/* The text must be valid UTF-8. */
+/* The text must be valid UTF-8. Only the second finds the groups. */
+RegexOutcome regex_test(RegexRunner *runner, const Regex *regex, Text text);
 RegexOutcome regex_search(RegexRunner *runner, const Regex *regex, Text text);
 
 /* Of the last match, which is group 0. Its bytes are null if the group took no part. */

@@ -84,6 +84,9 @@ static bool push(Operator *op, const Event *event) {
     for (uint32_t i = 0; i < op->stage->group->series.count; i++) {
         inputs[i] = pipeline_value(op->pipeline, op->stage->group->series.items[i].input);
     }
+    if (UNLIKELY(op->pipeline->rt->ev->has_fault)) {
+        return false;
+    }
     group_push(shape_of(op), group, inputs, time, event->order);
     if (!was_open) {
         set_timer(op);

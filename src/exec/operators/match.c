@@ -45,6 +45,7 @@ static void take_candidate(void *listener, const Candidate *candidate) {
     if (UNLIKELY(rt->deliveries.count > MAX_WAITING_TRENDS) && pipeline->may_deliver_early &&
         rt->origin == &rt->root && rt->now.phase == PHASE_CLOSE &&
         rt->deliveries.items->rule > pipeline->number) {
+        pipeline_check_search(pipeline, NULL);
         state_charge(pipeline, pipeline->state);
         tick_end(rt);
         pipeline_enter(pipeline);
@@ -81,6 +82,7 @@ static void expect(Operator *op, const RowSet *rows) {
 static void take_timer(Operator *op, Timer timer) {
     Matcher *matcher = op->pipeline->matcher;
     op->pipeline->state->due = matcher->kind->advance(matcher, own_state(op), timer.time);
+    pipeline_check_search(op->pipeline, NULL);
 }
 
 static void forget(Operator *op, Time time) {
@@ -88,6 +90,7 @@ static void forget(Operator *op, Time time) {
     Matcher *matcher = op->pipeline->matcher;
     if (op->pipeline->state->due.time != TIME_MIN) {
         op->pipeline->state->due = matcher->kind->finish(matcher, own_state(op));
+        pipeline_check_search(op->pipeline, NULL);
     }
 }
 
@@ -123,6 +126,8 @@ static void load_by_replay(Pipeline *pipeline, void *state, Snapshot *s) {
                "warning: a partial match of %s is lost, since the rule now runs in another way",
                SHOWN(pipeline->rule->name));
     }
+    /* The run that saved these events has reported their faults. */
+    pipeline->rt->ev->has_search_fault = false;
     memory_free(pipeline->cx, old, saver->state_size);
 }
 
@@ -150,23 +155,39 @@ const OperatorKind match_operator = {"match",
                                      .serialize = serialize,
                                      .close = close};
 
+/* Sets it aside if the rule's conditions or its key fail on it. */
+static bool has_key(Pipeline *pipeline, Delivery *view) {
+    if (view->event && view->fault) {
+        pipeline_set_aside(pipeline, view->event, view->fault);
+        view->event = NULL;
+    }
+    if (view->event && !state_find(pipeline, view->event) && pipeline->rt->ev->has_fault) {
+        pipeline_take_fault(pipeline, view->event);
+        view->event = NULL;
+    }
+    return view->event;
+}
+
 /* The views that have one key arrive as one event, and the first view that fits a step has it. */
 void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count) {
     Partitioner *partitioner = pipeline->partitioner;
     Value *key = ARENA_ARRAY(&pipeline->rt->tick, Value, partitioner->keys.width);
     for (uint32_t i = 0; i < count; i++) {
         const Event *first = views[i].event;
-        if (!first) {
+        if (!has_key(pipeline, &views[i])) {
             continue;
         }
         StepMask steps = 0;
-        state_find(pipeline, first);
         memcpy(key, partitioner->values, partitioner->keys.width * sizeof *key);
         for (uint32_t j = i; j < count; j++) {
-            if (views[j].event && (state_find(pipeline, views[j].event),
-                                   keys_equal(&partitioner->keys, key, partitioner->values))) {
+            if (has_key(pipeline, &views[j]) &&
+                keys_equal(&partitioner->keys, key, partitioner->values)) {
                 fill_columns(pipeline, views[j].event, views[j].steps & ~steps, steps);
-                steps |= views[j].steps;
+                if (UNLIKELY(pipeline->rt->ev->has_fault)) {
+                    pipeline_take_fault(pipeline, views[j].event);
+                } else {
+                    steps |= views[j].steps;
+                }
                 views[j].event = NULL;
             }
         }

@@ -32,12 +32,19 @@ ALWAYS_INLINE void fill_columns(Pipeline *pipeline, const Event *event, StepMask
     }
 }
 
+/* An event whose columns had a fault is set aside, and a state that was made for it is freed. */
 ALWAYS_INLINE void arrive(Pipeline *pipeline, State *state, const Event *event, StepMask steps) {
     pipeline->state = state;
+    if (UNLIKELY(pipeline->rt->ev->has_fault)) {
+        pipeline_take_fault(pipeline, event);
+        state_schedule(pipeline, state);
+        return;
+    }
     if (LIKELY(steps) || pattern_is_contiguous(pipeline->rule->pattern)) {
         Arrival arrival = {event->head, event->order, steps, pipeline->columns, event->ends_window};
         state->due = pipeline->matcher->kind->push(pipeline->matcher,
                                                    matcher_state(pipeline, state), &arrival);
+        pipeline_check_search(pipeline, event);
     }
     state_settle(pipeline, state, event);
 }

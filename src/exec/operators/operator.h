@@ -18,7 +18,8 @@ typedef struct OperatorKind {
     const char *name; /* these two are in checkpoints, to say whose state follows */
     uint32_t version;
     size_t (*open)(Operator *op);
-    /* The evaluator is set to the row. Returns whether it goes on to the next operator. */
+    /* The evaluator is set to the row. Returns whether it goes on to the next operator. After a
+     * fault of the evaluator it does not, and has added nothing to the state. */
     bool (*push)(Operator *op, const Event *event);
     /* Does the same for rows of the input batch, ahead of the clock, and leaves those that go on.
      */

@@ -4,7 +4,7 @@
 static bool push(Operator *op, const Event *event) {
     (void)event;
     op->pipeline->slots[op->stage->slot] = pipeline_value(op->pipeline, op->stage->expr);
-    return true;
+    return !op->pipeline->rt->ev->has_fault;
 }
 
 static void push_batch(Operator *op, RowSet *rows) {

@@ -53,8 +53,11 @@ ALWAYS_INLINE void slide(const Operator *op, State *state, Value value, Time tim
 
 static bool push(Operator *op, const Event *event) {
     Pipeline *pipeline = op->pipeline;
-    slide(op, pipeline->state, pipeline_value(pipeline, op->stage->sliding->series.input),
-          event->head->time, pipeline->slots);
+    Value value = pipeline_value(pipeline, op->stage->sliding->series.input);
+    if (UNLIKELY(pipeline->rt->ev->has_fault)) {
+        return false;
+    }
+    slide(op, pipeline->state, value, event->head->time, pipeline->slots);
     return true;
 }
 

@@ -10,7 +10,7 @@ static bool push(Operator *op, const Event *event) {
     (void)event;
     bool *is_on = own_state(op);
     Truth truth = as_truth(pipeline_value(op->pipeline, op->stage->expr));
-    if (truth == TRUTH_UNKNOWN || truth == *is_on) {
+    if (truth == TRUTH_UNKNOWN || truth == *is_on || op->pipeline->rt->ev->has_fault) {
         return false;
     }
     *is_on = truth;

@@ -75,6 +75,7 @@ void journal_add_row(Pipeline *pipeline, const Event *event) {
         entry->encoded_end = journal->encoded.length;
         journal->bytes += entry->encoded_end - entry->encoded_start;
     }
+    assert(!rt->ev->has_fault);
     /* Last, since making the row may fail or add a warning. */
     *add_entry(rt) = made;
 }

@@ -274,7 +274,11 @@ static uint32_t route_in_parts(Shards *shards) {
     Value *records = batch_column(batch, FIELD_RECORD);
     RowSet dealt = {{0}};
     arena_reset(&shards->records);
+    shards->main->router.faults.count = 0;
     for (uint32_t i = 0; i < shards->router_count; i++) {
+        EACH (fault, shards->each[i]->rt->router.faults) {
+            ARRAY_PUSH(shards->main->cx, shards->main->router.faults, *fault);
+        }
         EACH_ROW (row, &shards->each[i]->with_record) {
             records[row] = value_parsed(records[row], &shards->records);
         }
@@ -297,7 +301,7 @@ static void take_replays(Runtime *rt) {
 static void push_round(Shards *shards) {
     Runtime *rt = shards->main;
     run_round(shards, ORDER_PUSH, shards->count, route_in_parts(shards) >= MIN_SHARED_ROWS);
-    if (shards->plan.rule_count == rt->program->rules.count) {
+    if (shards->plan.rule_count == rt->program->rules.count && rt->router.faults.count == 0) {
         journals_replay(rt);
     } else {
         journals_merge(rt, false);

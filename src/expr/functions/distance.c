@@ -57,16 +57,17 @@ const char *trend_shape(Value trend, Arena *arena) {
                                     : "a single value";
 }
 
+/* After a fault, it has no components. */
 static Pairing pairing_of(Evaluator *ev, const Value *trends) {
     Value a = components_of(ev, &trends[0], trends[1]);
     Value b = components_of(ev, &trends[1], trends[0]);
     if (!trends_fit(a, b)) {
-        fail(ev->cx, ev->event ? FAILURE_RUNNING : FAILURE_USAGE,
-             "%sa distance needs two numbers, two lists of one length or two maps, but got %s and "
-             "%s; "
-             "a reference must have the shape of its trend",
-             evaluator_place(ev, ev->event ? ev->event->head : NULL).string,
-             trend_shape(trends[0], &ev->arena), trend_shape(trends[1], &ev->arena));
+        evaluator_fault(
+            ev,
+            "a distance needs two numbers, two lists of one length or two maps, but got %s and "
+            "%s; a reference must have the shape of its trend",
+            trend_shape(trends[0], &ev->arena), trend_shape(trends[1], &ev->arena));
+        return (Pairing){ev, .has_null = true};
     }
     return (Pairing){ev,
                      a.items,
@@ -179,6 +180,9 @@ static Value jaccard(const Call *call) {
 
 static Value gaps(const Call *call) {
     Pairing p = pairing_of(call->ev, call->arguments);
+    if (p.has_null) {
+        return value_null();
+    }
     Value *items = ARENA_ARRAY(&call->ev->arena, Value,
                                (size_t)((p.left_end - p.left) + (p.right_end - p.right)));
     size_t count = 0;
@@ -231,14 +235,14 @@ static Value nearest(const Call *call) {
 }
 
 const Function distance_functions[] = {
-    {"manhattan", 2, 2, norm_of_gaps, MANHATTAN, .traits = IS_METRIC},
-    {"euclidean", 2, 2, norm_of_gaps, EUCLIDEAN, .traits = IS_METRIC},
-    {"chebyshev", 2, 2, norm_of_gaps, CHEBYSHEV, .traits = IS_METRIC},
-    {"minkowski", 3, 3, norm_of_gaps, .variant = MINKOWSKI},
-    {"jensen_shannon", 2, 2, jensen_shannon, .traits = IS_METRIC},
+    {"manhattan", 2, 2, norm_of_gaps, MANHATTAN, .traits = IS_METRIC | MAY_FAIL},
+    {"euclidean", 2, 2, norm_of_gaps, EUCLIDEAN, .traits = IS_METRIC | MAY_FAIL},
+    {"chebyshev", 2, 2, norm_of_gaps, CHEBYSHEV, .traits = IS_METRIC | MAY_FAIL},
+    {"minkowski", 3, 3, norm_of_gaps, MINKOWSKI, .traits = MAY_FAIL},
+    {"jensen_shannon", 2, 2, jensen_shannon, .traits = IS_METRIC | MAY_FAIL},
     {"jaccard", 2, 2, jaccard, .traits = IS_METRIC},
-    {"gaps", 2, 2, .run = gaps},
-    {"exceeds", 2, 2, .run = exceeds},
-    {"nearest", 3, 3, .run = nearest},
+    {"gaps", 2, 2, gaps, .traits = MAY_FAIL},
+    {"exceeds", 2, 2, exceeds, .traits = MAY_FAIL},
+    {"nearest", 3, 3, nearest, .traits = MAY_FAIL},
     {0},
 };

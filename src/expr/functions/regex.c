@@ -35,13 +35,13 @@ static bool search(const Call *call, uint32_t number, Text text) {
     if (!ev->regex_runner) {
         ev->regex_runner = regex_runner_create(ev->arena.cx, 1);
     }
-    RegexOutcome outcome = regex_search(ev->regex_runner, regexes->items[number], text);
+    RegexOutcome outcome = (call->variant == TAKES_LIST ? regex_test : regex_search)(
+        ev->regex_runner, regexes->items[number], text);
     if (outcome == REGEX_PAST_LIMIT) {
         Value pattern = patterns_in(&call->arguments[1], call->variant).items[number];
-        fail(ev->cx, FAILURE_RUNNING,
-             "%sthe regular expression '%s' passed its work limit on '%s'; " REGEX_LIMIT_ADVICE,
-             evaluator_place(ev, ev->event ? ev->event->head : NULL).string,
-             SHOWN(as_text(ev, pattern)), SHOWN(text));
+        evaluator_fault(
+            ev, "the regular expression '%s' passed its work limit on '%s'; " REGEX_LIMIT_ADVICE,
+            SHOWN(as_text(ev, pattern)), SHOWN(text));
     }
     return outcome == REGEX_MATCHED;
 }
@@ -49,7 +49,8 @@ static bool search(const Call *call, uint32_t number, Text text) {
 static Truth has_match(const Call *call, Value subject, Value patterns) {
     (void)patterns;
     Text text = as_text(call->ev, subject);
-    for (uint32_t i = 0; i < ((const Regexes *)call->prepared)->count; i++) {
+    for (uint32_t i = 0; i < ((const Regexes *)call->prepared)->count && !call->ev->has_fault;
+         i++) {
         if (search(call, i, text)) {
             return TRUTH_TRUE;
         }

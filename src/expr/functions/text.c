@@ -20,8 +20,8 @@ static Value concatenated(const Call *call) {
     Text right = text_argument(call, 1);
     size_t length = left.length + right.length;
     if (length > MAX_JOINED_BYTES) {
-        fail(call->ev->cx, FAILURE_RUNNING, "|| would make a text longer than the limit of %d MB",
-             MAX_JOINED_BYTES >> 20);
+        return evaluator_fault(call->ev, "|| would make a text longer than the limit of %d MB",
+                               MAX_JOINED_BYTES >> 20);
     }
     char *bytes = arena_allocate(&call->ev->arena, length + 1);
     memcpy(bytes, left.bytes, left.length);

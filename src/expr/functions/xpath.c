@@ -117,9 +117,9 @@ static Value combinations(const Call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
         count *= value_as_list(&call->arguments[i]).length;
         if (count > MAX_COMBINATIONS) {
-            fail(call->ev->cx, FAILURE_RUNNING,
-                 "%sa document has more than the limit of %d keys for chaining",
-                 evaluator_place(call->ev, call->ev->event->head).string, MAX_COMBINATIONS);
+            return evaluator_fault(call->ev,
+                                   "a document has more than the limit of %d keys for chaining",
+                                   MAX_COMBINATIONS);
         }
     }
     Value *lists = ARENA_ARRAY(&call->ev->arena, Value, count);
@@ -212,9 +212,9 @@ static Value fields_of(const Call *call) {
     xml_scanner_clear(extractor->scanner);
     if (xml_scanner_add(extractor->scanner, (Text){padded, document.length}, text_of("")) !=
         XML_WHOLE) {
-        fail(ev->cx, FAILURE_RUNNING, "%sa document of %s cannot be read: %s",
-             evaluator_place(ev, ev->event->head).string,
-             SHOWN(ev->program->stream_names.items[stream]), extractor->scanner->syntax.fault);
+        return evaluator_fault(ev, "a document of %s cannot be read: %s",
+                               SHOWN(ev->program->stream_names.items[stream]),
+                               extractor->scanner->syntax.fault);
     }
     Value *values = ARENA_ARRAY(&ev->arena, Value, extractor->columns.count);
     for (uint32_t i = 0; i < extractor->columns.count; i++) {
@@ -232,10 +232,10 @@ const Function xpath_functions[] = {
     {"(xpath contains)", 2, 2, containing, .variant = XPATH_CONTAINS},
     {"(xpath starts-with)", 2, 2, containing, .variant = XPATH_STARTS_WITH},
     {"(xpath numbers)", 2, 2, .run = numbers},
-    {"(xpath combinations)", 2, ANY_NUMBER, .run = combinations},
+    {"(xpath combinations)", 2, ANY_NUMBER, combinations, .traits = MAY_FAIL},
     {"(xml escape)", 2, 2, .run = escaped},
     {"(xml concatenate)", 1, ANY_NUMBER, concatenated, .traits = SEES_NULL},
     {"(xml partitions)", 1, 2, .run = partitions},
-    {"(xml fields)", 2, 2, .run = fields_of},
+    {"(xml fields)", 2, 2, fields_of, .traits = MAY_FAIL},
     {0},
 };

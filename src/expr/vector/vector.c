@@ -26,6 +26,14 @@ void vectors_begin(Vectors *vectors, const Batch *batch, bool has_whole_words) {
     vectors->batch_epoch = ++vectors->slot_epoch;
     vectors_use_slots(vectors, NULL, 0);
     arena_reset(&vectors->arena);
+    vectors->faulted = (RowSet){{0}};
+}
+
+static void note_fault(Vectors *vectors, uint64_t row) {
+    if (UNLIKELY(vectors->ev->has_fault)) {
+        vectors->ev->has_fault = false;
+        row_set_put(&vectors->faulted, row);
+    }
 }
 
 void vectors_use_slots(Vectors *vectors, Value *slots, uint32_t slot_count) {
@@ -210,6 +218,7 @@ static void run_call(Vectors *vectors, const Expr *call, const RowSet *wanted, V
             store_result(vectors, out, row,
                          function_call(ev, call->function, arguments, call->count, call->prepared),
                          mark);
+            note_fault(vectors, row);
         }
     }
     ev->event = NULL;
@@ -267,7 +276,8 @@ const Vector *vector_evaluate(Vectors *vectors, const Expr *expr, const RowSet *
     if (any) {
         run_kernel(vectors, expr, &missing, out);
         for (uint32_t word = 0; word < vectors->word_count; word++) {
-            out->lanes[word].done |= missing.words[word];
+            uint64_t faulted = expr->traits & MAY_FAIL ? vectors->faulted.words[word] : 0;
+            out->lanes[word].done |= missing.words[word] & ~faulted;
         }
     }
     return out;
@@ -285,6 +295,7 @@ static bool select_one_by_one(Vectors *vectors, const Expr *condition, RowSet *r
             has_any = true;
         } else {
             row_set_take(rows, row);
+            note_fault(vectors, row);
         }
     }
     ev->event = NULL;

@@ -13,6 +13,9 @@
  * loop over the scalar evaluator's own operations. So one odd cell costs only its row, and both
  * evaluators give the same values and warnings.
  *
+ * A row in which a function has a fault gets null, and is put in `faulted`. The scalar evaluator
+ * then has to say what the fault means for a whole expression.
+ *
  * The order of calls is vectors_begin, and then any others, until the next batch. Each expression
  * is evaluated at most once for a row, however many rules have it. */
 #ifndef EXPR_VECTOR_VECTOR_H
@@ -57,6 +60,7 @@ typedef struct Vectors {
     CachedVector *cache;       /* by the expression's number */
     struct Findings *findings; /* for each of the index's searches */
     Arena arena;
+    RowSet faulted; /* in any expression, since the batch began */
 } Vectors;
 
 Vectors *vectors_create(Evaluator *ev, const TextIndex *texts);
@@ -68,10 +72,12 @@ void vectors_use_slots(Vectors *vectors, Value *slots, uint32_t slot_count);
 /* The result lasts as long as the batch, and is good for at least those rows. */
 const Vector *vector_evaluate(Vectors *vectors, const Expr *expr, const RowSet *rows);
 
-/* Keeps the rows for which the condition is true, and returns whether there are any. */
+/* Keeps the rows for which the condition is true, and returns whether there are any. If it may
+ * fail, that says nothing of those that are in `faulted` afterwards. */
 bool vector_select(Vectors *vectors, const Expr *condition, RowSet *rows);
 
-/* The same for one row, of which the condition reads no slot. */
+/* The same for one row, of which the condition reads no slot. It leaves a fault in the evaluator.
+ */
 bool vector_holds(Vectors *vectors, const Expr *condition, uint32_t row);
 
 /* Takes out rows for which it is certainly not true, if that can be told with no warning. */
@@ -79,8 +85,7 @@ void vector_rule_out(Vectors *vectors, const Expr *condition, RowSet *rows);
 
 /* Whether it may be evaluated before its row's turn, and for rows that would not have got to it. */
 static inline bool expr_can_run_ahead(const Expr *expr) {
-    unsigned traits = expr->traits | (expr->function ? expr->function->traits : 0);
-    return !(traits & (IS_HOSTS | MAY_FAIL)) && !expr_has(expr, EXPR_ORDER);
+    return !(expr->traits & (IS_HOSTS | MAY_FAIL)) && !expr_has(expr, EXPR_ORDER);
 }
 
 static inline const double *vector_reals(const Vector *vector, uint32_t word) {

@@ -6,8 +6,6 @@
 #include "formats/logs/record_finder.h"
 #include "value/number.h"
 
-const char line_past_work_limit[] = "--regex passed its work limit";
-const char record_start_past_work_limit[] = "--record-start passed its work limit";
 const char line_is_remark[] = "it is a remark";
 
 typedef struct LineReader {
@@ -142,15 +140,6 @@ static void add_row(Reader *reader, Text text, Text leading_time) {
     batch->heads[batch->count++].line = reader->line;
 }
 
-static void give_up(Reader *reader, Text text, const char *fault) {
-    if (fault == line_past_work_limit || fault == record_start_past_work_limit) {
-        fail(reader->cx, FAILURE_RUNNING, "%s:%llu: %s %s '%s'; " REGEX_LIMIT_ADVICE,
-             SHOWN(text_of(reader->name)), (unsigned long long)reader->line, fault,
-             fault == line_past_work_limit ? "on" : "after", SHOWN(text));
-    }
-    reader->set_aside(reader->owner, reader->line, fault, text);
-}
-
 /* Moves past blank lines, and gives the next record without moving past it. */
 static bool peek_record(Reader *reader, LogRecord *record) {
     RecordFinder *finder = ((LineReader *)reader->format)->finder;
@@ -188,7 +177,7 @@ static bool fill(Reader *reader) {
         } else if (fault != line_is_remark && batch->count > 0) {
             break;
         } else if (fault != line_is_remark) {
-            give_up(reader, record.text, fault);
+            reader->set_aside(reader->owner, reader->line, fault, record.text);
         }
         if (own->finder) {
             record_finder_pass(own->finder);

@@ -25,9 +25,6 @@ typedef struct LineFormat {
     const char *(*split)(const struct LineFormat *format, Text line, Text *cells, Arena *arena);
 } LineFormat;
 
-/* The faults that stop the run, since each further line might cost as much. */
-extern const char line_past_work_limit[], record_start_past_work_limit[];
-
 /* No fault: the line is no record, and is skipped as a blank one is. */
 extern const char line_is_remark[];
 

@@ -23,7 +23,8 @@ static const char *split_by_regex(const LineFormat *format, Text line, Text *cel
     const RegexFormat *own = (const RegexFormat *)format;
     RegexOutcome outcome = regex_search(own->runner, own->regex, line);
     if (outcome != REGEX_MATCHED) {
-        return outcome == REGEX_UNMATCHED ? "it does not match --regex" : line_past_work_limit;
+        return outcome == REGEX_UNMATCHED ? "it does not match --regex"
+                                          : "--regex passed its work limit; " REGEX_LIMIT_ADVICE;
     }
     /* Under (?J), the groups of several branches may have one name. */
     EACH (named, own->groups) {

@@ -72,7 +72,7 @@ static RecordPart part_of(const RecordFinder *finder, Text line) {
 static RegexOutcome match_start(const RecordFinder *finder, const RecordPart *part,
                                 bool was_partial) {
     return was_partial     ? REGEX_UNMATCHED
-           : finder->start ? regex_search(finder->runner, finder->start, part->message)
+           : finder->start ? regex_test(finder->runner, finder->start, part->message)
                            : REGEX_MATCHED;
 }
 
@@ -131,7 +131,10 @@ static void look_at(RecordFinder *finder, Text line, size_t size) {
     }
     RegexOutcome outcome = match_start(finder, &part, search->is_partial);
     if (outcome != REGEX_UNMATCHED) {
-        search->fault = outcome == REGEX_PAST_LIMIT ? record_start_past_work_limit : NULL;
+        search->fault =
+            outcome == REGEX_PAST_LIMIT
+                ? "--record-start passed its work limit on the next line; " REGEX_LIMIT_ADVICE
+                : NULL;
         search->is_complete = true;
         return;
     }

@@ -116,7 +116,9 @@ Listing *listing_load(TrendWindow *window, size_t piece_budget, Snapshot *s) {
     uint32_t event_count = snapshot_count(s, 0);
     const Fitting *events = load_events(window->pattern, event_count, s);
     if (!snapshot_number(s, 0)) {
-        trend_window_build(window, events, event_count);
+        if (!trend_window_build(window, events, event_count)) {
+            snapshot_fail(s);
+        }
         return listing_make(window, piece_budget);
     }
     window->events = events;

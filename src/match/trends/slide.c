@@ -48,8 +48,8 @@ static void answer(Slide *slide, const SlideState *state, Time start, Time end) 
     slide->listener.open(matcher->listener, start, end);
     if (slide->searcher) {
         search(slide, state);
-    } else {
-        trend_window_build(&slide->window, &QUEUE_FRONT(state->events), QUEUE_COUNT(state->events));
+    } else if (trend_window_build(&slide->window, &QUEUE_FRONT(state->events),
+                                  QUEUE_COUNT(state->events))) {
         slide->listener.take(matcher->listener, &slide->window);
     }
     slide->listener.close(matcher->listener);

@@ -1,4 +1,5 @@
 #include "match/trends/window.h"
+#include "expr/fault.h"
 
 /* Conditions on a step's first or last event alone. */
 static void test_gates(TrendWindow *window) {
@@ -105,7 +106,7 @@ static void build_for_whole_trends(TrendWindow *window) {
     }
 }
 
-void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t count) {
+bool trend_window_build(TrendWindow *window, const Fitting *events, uint32_t count) {
     uint32_t step_count = window->pattern->steps.count;
     arena_reset(&window->arena);
     window->events = events;
@@ -115,9 +116,11 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
     window->has_earlier = window->has_later = NULL;
     window->reduction = NULL;
     if (((uint64_t)count + 1) * window->state_count >= UINT32_MAX) {
-        fail(window->ev->cx, FAILURE_RUNNING,
-             "a window's %u events times its pattern's %u counts are past the limit of 4 billion",
-             count, window->state_count);
+        evaluator_search_fault(
+            window->ev, &events[count - 1].event->head,
+            "a window's %u events times its pattern's %u counts are past the limit of 4 billion",
+            count, window->state_count);
+        return false;
     }
     for (uint32_t step = 0; step < step_count; step++) {
         memset(window->indexes[step], 0, step_count * sizeof(PredecessorIndex *));
@@ -131,6 +134,7 @@ void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t cou
     if (window->pattern->selection != SELECT_ALL) {
         build_for_whole_trends(window);
     }
+    return true;
 }
 
 void add_successors(TrendWindow *window, uint32_t node, uint32_t least, uint32_t most,

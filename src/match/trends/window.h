@@ -60,7 +60,8 @@ typedef struct TrendWindow {
 } TrendWindow;
 
 /* window.c */
-void trend_window_build(TrendWindow *window, const Fitting *events, uint32_t count);
+/* False after a fault of the search. */
+bool trend_window_build(TrendWindow *window, const Fitting *events, uint32_t count);
 
 /* Adds the nodes that follow `node` on trends, in order, from the node `least` on. It stops at
  * `most` of them, or soon after. */

@@ -54,6 +54,7 @@ static void start(Profile *profile) {
     const RunOptions *options = engine_options(profile->engine);
     copy_program(profile);
     profile->ev = evaluator_for(profile, &profile->program);
+    profile->ev.fault_policy = FAULTS_ARE_NULL; /* the run itself reports them */
     if (profile->wanted_time) {
         read_focus(profile);
     }

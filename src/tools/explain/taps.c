@@ -50,8 +50,8 @@ static const Expr *tap_expr(RuleProfile *rule, Value (*run)(const Tap *, const E
     RuleTap *tap = NEW(cx, RuleTap);
     *tap = (RuleTap){{run}, rule, stage};
     Expr *expr = NEW(cx, Expr);
-    *expr =
-        (Expr){EXPR_CALL, .function = &tap_function, .prepared = tap, .kinds = EXPR_BIT(EXPR_CALL)};
+    *expr = (Expr){EXPR_CALL, .function = &tap_function, .traits = tap_function.traits,
+                   .prepared = tap, .kinds = EXPR_BIT(EXPR_CALL)};
     return expr;
 }
 
