@@ -42,7 +42,8 @@ typedef enum EnsueStatus {
     ENSUE_REFUSED,   /* the rules or the options: see ensue_message */
     ENSUE_SET_ASIDE, /* done, but some records were not used */
     ENSUE_NEEDS_INPUT,
-    ENSUE_WAITING, /* only with live inputs or "resumable": call again when the request says */
+    ENSUE_WAITING, /* only with live inputs, "resumable" or "pauses": call again when the request
+                      says */
 } EnsueStatus;
 
 typedef struct EnsueBytes {
@@ -63,8 +64,9 @@ typedef struct EnsueHost {
                      int (*append)(void *sink, const char *bytes, size_t length));
     /* As realloc, and frees the block if the size is 0. */
     void *(*reallocate)(void *user, void *block, size_t size);
-    /* Scratch space for "sort", such as a temporary file. It is written from offset 0 on, and only
-     * what was written is read. Without both, sorting is done in memory. */
+    /* Scratch space for sorting and for rows that are held back, such as a temporary file. It is
+     * written from offset 0 on, and only what was written is read. Without both, sorting is done in
+     * memory. */
     int (*write_spill)(void *user, uint64_t offset, const char *bytes, size_t length);
     int (*read_spill)(void *user, uint64_t offset, char *room, size_t length);
 } EnsueHost;
@@ -313,12 +315,20 @@ typedef struct EnsueRequest {
  * has one cannot be fed. */
 EnsueStatus ensue_add_live_input(Ensue *engine, const char *stream, const char *source);
 
-/* A file, which unlike a pipe can be read again. The engine may look ahead in it, or only find its
- * first time, and then call `rewind`, after which the input's next request is for its first byte.
- * That request comes only when the file's turn does, so the host may close it until then. `rewind`
- * returns 0 or an errno value. */
+/* A file, which unlike a pipe can be read again, and so is sorted if it is out of order. Rows and
+ * messages are held back until that is known. The engine may look ahead in the file and then call
+ * `rewind`, after which the input's next request is for the byte that lies `length` back. With
+ * UINT64_MAX that is the first, and an input that was ever fed gets no other length. The request
+ * comes only when the file's turn does, so the host may close it until then. `rewind` returns 0 or
+ * an errno value. */
 EnsueStatus ensue_add_file_input(Ensue *engine, const char *stream, const char *source,
-                                 int (*rewind)(void *user, size_t input), void *user);
+                                 int (*rewind)(void *user, size_t input, uint64_t length),
+                                 void *user);
+
+/* Says that `retract` can undo all that was written to that output, as by emptying a file, so that
+ * its rows need not be held back. It is given the output's `user`, and returns 0 or an errno value.
+ */
+EnsueStatus ensue_on_retract(Ensue *engine, size_t output, int (*retract)(void *user));
 
 /* Works until it is done or needs bytes. ensue_check only compares the rules' field names with
  * the inputs', and reads no more than that takes. */
@@ -333,6 +343,10 @@ void ensue_supply(Ensue *engine, size_t length);
  * one may have stopped in the middle of a record. */
 void ensue_supply_nothing(Ensue *engine, bool is_caught_up);
 EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short);
+
+/* The answer when a file cannot be read any further. If it returns true, go on: the engine has rows
+ * to give from before that place, and will then ask for the same bytes again. */
+bool ensue_supply_failure(Ensue *engine);
 
 /* Writes the rows that are held back to be written together. */
 EnsueStatus ensue_flush(Ensue *engine);

@@ -52,7 +52,7 @@ def run(rules: Rules, events: Any, **options: Any) -> Generator[Row, None, None]
     streams to any of those. The options are the command's, with `_` for `-`, and `functions`,
     `aggregates`, `distances` and `rejects`. A `report` is written after the last row is taken.
     """
-    handle, report = _start(options)
+    handle, report = _start({**options, "pauses": True})
     name, text = read_rules(rules)
     compile_rules(handle, name, text)
     calls = calls_to_read(handle, add_inputs(handle, inputs_for(rules, name, events)))

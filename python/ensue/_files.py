@@ -1,9 +1,10 @@
-"""Regular files, which an engine pulls from and may rewind. Few are open at once."""
+"""Regular files and bytes, which an engine pulls from and may rewind. Few files are open."""
 
 import ctypes
 import io
 import os
 import resource
+from abc import ABC, abstractmethod
 from collections import OrderedDict
 
 from ._errors import Failed
@@ -30,49 +31,31 @@ class Pool:
             opened.close()
 
 
-class File:
-    def __init__(self, path: str, pool: Pool) -> None:
-        self._path, self._pool = path, pool
-        with open(path, "rb", buffering=0) as opened:
-            self._status = os.fstat(opened.fileno())
-            self._start_print = self._print_of_start(opened)
+class Pulled(ABC):
+    """Bytes that can be read at any place, and may be compressed."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._unpacker: Unpacker | None = None
         self._position = self._offset = 0
         self._is_at_leftover = self._has_ended = False
 
-    def _print_of_start(self, opened: io.FileIO) -> int:
-        return hash(os.pread(opened.fileno(), min(self._status.st_size, START_SIZE), 0))
-
-    def _opened(self) -> io.FileIO:
-        files = self._pool.open
-        if self not in files:
-            if len(files) >= self._pool.capacity:
-                next(iter(files))._rest()
-            opened = files[self] = open(self._path, "rb", buffering=0)
-            now = os.fstat(opened.fileno())
-            if (not os.path.samestat(now, self._status) or now.st_size < self._status.st_size
-                    or self._print_of_start(opened) != self._start_print):
-                raise Failed(f"cannot read {self._path}: it was replaced during the run")
-        files.move_to_end(self)
-        return files[self]
-
-    def _rest(self) -> None:
-        self._pool.release(self)
-        if self._offset <= MAX_UNPACKED_AGAIN and not self._is_at_leftover:
-            self._unpacker = None
+    @abstractmethod
+    def _read_at(self, position: int, size: int) -> bytes: ...
 
     def _read(self, size: int) -> bytes:
-        block = os.pread(self._opened().fileno(), size, self._position)
+        block = self._read_at(self._position, size)
         self._position += len(block)
         return block
 
     def _unpacker_at_offset(self) -> Unpacker:
         if not self._unpacker:
-            self._unpacker, self._position = Unpacker(self._path), 0
-            passed = ctypes.create_string_buffer(self._offset)
+            self._unpacker, self._position = Unpacker(self._name), 0
+            passed = ctypes.create_string_buffer(min(self._offset, MAX_UNPACKED_AGAIN))
             while (left := self._offset - self._unpacker.count) > 0:
-                if not self._unpacker.unpack(self._read, ctypes.addressof(passed), left):
-                    raise Failed(f"cannot read {self._path}: it is shorter than it was")
+                if not self._unpacker.unpack(self._read, ctypes.addressof(passed),
+                                             min(left, len(passed))):
+                    raise Failed(f"cannot read {self._name}: it is shorter than it was")
         return self._unpacker
 
     def answer(self, handle: Handle, request: Request) -> None:
@@ -80,8 +63,13 @@ class File:
         if self._has_ended:
             handle.ask(library.ensue_supply, 0)
             return
-        unpacker = self._unpacker_at_offset()
-        length = unpacker.unpack(self._read, request.room, request.size)
+        try:
+            unpacker = self._unpacker_at_offset()
+            length = unpacker.unpack(self._read, request.room, request.size)
+        except (Failed, OSError):
+            if handle.ask(library.ensue_supply_failure):
+                return
+            raise
         self._offset += length
         if unpacker.has_leftover and not self._is_at_leftover:
             self._is_at_leftover = True
@@ -94,11 +82,56 @@ class File:
             self._has_ended = True
             self.close()
 
-    def rewind(self) -> None:
+    def rewind(self, length: int) -> None:
         self.close()
-        self._offset = 0
+        self._offset -= min(length, self._offset)
         self._is_at_leftover = self._has_ended = False
 
     def close(self) -> None:
-        self._pool.release(self)
         self._unpacker = None
+
+
+class InMemory(Pulled):
+    def __init__(self, name: str, contents: bytes | bytearray | memoryview) -> None:
+        super().__init__(name)
+        self._contents = bytes(contents)
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        return self._contents[position:position + size]
+
+
+class File(Pulled):
+    def __init__(self, path: str, pool: Pool) -> None:
+        super().__init__(path)
+        self._pool = pool
+        with open(path, "rb", buffering=0) as opened:
+            self._status = os.fstat(opened.fileno())
+            self._start_print = self._print_of_start(opened)
+
+    def _print_of_start(self, opened: io.FileIO) -> int:
+        return hash(os.pread(opened.fileno(), min(self._status.st_size, START_SIZE), 0))
+
+    def _opened(self) -> io.FileIO:
+        files = self._pool.open
+        if self not in files:
+            if len(files) >= self._pool.capacity:
+                next(iter(files))._rest()
+            opened = files[self] = open(self._name, "rb", buffering=0)
+            now = os.fstat(opened.fileno())
+            if (not os.path.samestat(now, self._status) or now.st_size < self._status.st_size
+                    or self._print_of_start(opened) != self._start_print):
+                raise Failed(f"cannot read {self._name}: it was replaced during the run")
+        files.move_to_end(self)
+        return files[self]
+
+    def _rest(self) -> None:
+        self._pool.release(self)
+        if self._offset <= MAX_UNPACKED_AGAIN and not self._is_at_leftover:
+            self._unpacker = None
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        return os.pread(self._opened().fileno(), size, position)
+
+    def close(self) -> None:
+        self._pool.release(self)
+        super().close()

@@ -1,19 +1,20 @@
 """Gives an engine its inputs, each as far as the merge asks for it."""
 
-import io
 import os
 import stat
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any, TypeAlias
 
-from ._files import File, Pool
+from ._files import File, InMemory, Pool, Pulled
 from ._folders import files_in
 from ._handle import Handle
 from ._library import NEEDS_INPUT, WAITING, Request, Rewind, c_text, library
 from ._sources import Pieces, feeding, is_path, pieces_of
+from ._wholes import Whole, is_whole
 
 Call: TypeAlias = tuple[Callable[..., int], tuple[Any, ...]]
+Source: TypeAlias = Pulled | Whole | Pieces
 Named: TypeAlias = Sequence[tuple[str | None, Any]]
 
 
@@ -42,23 +43,26 @@ def add_input(handle: Handle, stream: str | None, source: Any = None) -> None:
     handle.call(library.ensue_add_input, None if stream is None else c_text(stream), c_text(shown))
 
 
-def add_inputs(handle: Handle, inputs: Named) -> list[File | Pieces]:
+def add_inputs(handle: Handle, inputs: Named) -> list[Source]:
     pool = Pool()
-    files: dict[int, File] = {}
-    rewind = handle.guard.wrap(Rewind, lambda number: files[number].rewind())
-    added: list[File | Pieces] = []
+    files: dict[int, Pulled | Whole] = {}
+    rewind = handle.guard.wrap(Rewind, lambda number, length: files[number].rewind(length))
+    added: list[Source] = []
     for number, (stream, source) in enumerate(inputs):
+        shown = os.fsdecode(source) if is_path(source) else stream or "events"
         if is_path(source) and stat.S_ISREG(os.stat(source).st_mode):
-            path = os.fsdecode(source)
-            files[number] = File(path, pool)
-            added.append(files[number])
-            handle.call(library.ensue_add_file_input, None if stream is None else c_text(stream),
-                        c_text(path), rewind, None)
+            files[number] = File(shown, pool)
+        elif isinstance(source, (bytes, bytearray, memoryview)):
+            files[number] = InMemory(shown, source)
+        elif is_whole(source):
+            files[number] = Whole(source)
         else:
-            # Here bytes are a whole file, so they may be compressed.
-            is_bytes = isinstance(source, (bytes, bytearray, memoryview))
-            added.append(pieces_of(io.BytesIO(source) if is_bytes else source))
+            added.append(pieces_of(source))
             add_input(handle, stream, source)
+            continue
+        added.append(files[number])
+        handle.call(library.ensue_add_file_input, None if stream is None else c_text(stream),
+                    c_text(shown), rewind, None)
     return added
 
 
@@ -67,34 +71,37 @@ def _calls_to_push(handle: Handle, pieces: Pieces) -> Generator[Call, None, None
         yield feeding(0, piece)
 
 
-def _calls_to_pull(handle: Handle, inputs: Sequence[File | Pieces]) -> Generator[Call, None, None]:
+def _calls_to_pull(handle: Handle, inputs: Sequence[Source]) -> Generator[Call, None, None]:
     request = Request()
     status = WAITING
 
     def run(engine: int) -> int:
         nonlocal status
         status = library.ensue_run(engine, request)
-        return int(library.ensue_write_finished(engine)) if status == NEEDS_INPUT else status
+        is_running = status in (NEEDS_INPUT, WAITING)
+        return int(library.ensue_write_finished(engine)) if is_running else status
 
     while status in (NEEDS_INPUT, WAITING):
         yield run, ()
         if status != NEEDS_INPUT or handle.is_done:
             continue
         source = inputs[request.input]
-        if isinstance(source, File):
+        if isinstance(source, Pulled):
             source.answer(handle, request)
-        elif (piece := next(source, None)) is None:
-            yield library.ensue_end_input, (request.input,)
-        else:
+        elif (piece := next(source, None)) is not None:
             yield feeding(request.input, piece)
+        elif isinstance(source, Whole):
+            handle.ask(library.ensue_supply, 0)
+        else:
+            yield library.ensue_end_input, (request.input,)
 
 
-def calls_to_read(handle: Handle, inputs: Sequence[File | Pieces]) -> Generator[Call, None, None]:
+def calls_to_read(handle: Handle, inputs: Sequence[Source]) -> Generator[Call, None, None]:
     """The caller makes each call before it asks for the next."""
     with ExitStack() as stack:
         for source in inputs:
             stack.enter_context(closing(source))
-        if len(inputs) == 1 and not isinstance(inputs[0], File):
+        if len(inputs) == 1 and not isinstance(inputs[0], (Pulled, Whole)):
             yield from _calls_to_push(handle, inputs[0])
         elif inputs:
             yield from _calls_to_pull(handle, inputs)

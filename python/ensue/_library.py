@@ -44,7 +44,7 @@ Notice = CFUNCTYPE(None, c_void_p, c_char_p)
 ReadFile = CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, Write)
 Spill = CFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 Function = CFUNCTYPE(c_int, c_void_p, POINTER(Value), c_size_t, POINTER(Value))
-Rewind = CFUNCTYPE(c_int, c_void_p, c_size_t)
+Rewind = CFUNCTYPE(c_int, c_void_p, c_size_t, c_uint64)
 TakeGraph = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_uint64)
 
 
@@ -78,6 +78,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "finish": [c_int, c_void_p],
     "run": [c_int, c_void_p, POINTER(Request)],
     "supply": [None, c_void_p, c_size_t],
+    "supply_failure": [c_bool, c_void_p],
     "next_file": [c_int, c_void_p, c_bool],
     "unpacker_create": [c_void_p],
     "unpacker_destroy": [None, c_void_p],

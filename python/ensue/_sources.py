@@ -73,16 +73,19 @@ def _with_index_as_columns(frame: Any) -> Any:
     return frame.reset_index(names="time") if is_dated and "time" not in frame.columns else frame
 
 
-def _pieces_of_pandas(frame: Any) -> Iterator[Piece]:
-    frame = _with_index_as_columns(frame)
+def table_of_pandas(frame: Any) -> Any:
+    """None if there is no pyarrow, or a column mixes types."""
     try:
-        table = importlib.import_module("pyarrow").Table.from_pandas(frame, preserve_index=False)
+        return importlib.import_module("pyarrow").Table.from_pandas(
+            _with_index_as_columns(frame), preserve_index=False)
     except (ImportError, TypeError, ValueError, OverflowError, NotImplementedError):
-        # There is no pyarrow, or a column mixes types.
-        for start in range(0, len(frame), ROWS_AT_A_TIME):
-            yield from _lines_of_dicts(frame.iloc[start:start + ROWS_AT_A_TIME].to_dict("records"))
-    else:
-        yield from batches_of(table)
+        return None
+
+
+def lines_of_pandas(frame: Any) -> Pieces:
+    frame = _with_index_as_columns(frame)
+    for start in range(0, len(frame), ROWS_AT_A_TIME):
+        yield from _lines_of_dicts(frame.iloc[start:start + ROWS_AT_A_TIME].to_dict("records"))
 
 
 def pieces_of(source: Any) -> Pieces:
@@ -93,7 +96,8 @@ def pieces_of(source: Any) -> Pieces:
         whole = io.BytesIO(source)
         yield from iter(lambda: whole.read(BYTES_AT_A_TIME), b"")
     elif is_pandas(source):
-        yield from _pieces_of_pandas(source)
+        table = table_of_pandas(source)
+        yield from lines_of_pandas(source) if table is None else batches_of(table)
     elif is_table(source):
         yield from batches_of(source)
     elif isinstance(source, io.IOBase):

@@ -19,7 +19,7 @@ typedef struct Signal {
 } Signal;
 
 typedef struct BackgroundTask {
-    const struct BackgroundTask *next;
+    struct BackgroundTask *next;
     bool (*step)(void *owner);
     void *owner;
 } BackgroundTask;
@@ -36,7 +36,7 @@ typedef struct WorkerPool {
     void *shared;
     _Atomic uint64_t unclaimed; /* a bit for each part */
     atomic_uint unfinished, part_count;
-    const BackgroundTask *_Atomic tasks;
+    BackgroundTask *_Atomic tasks;
     atomic_bool is_stopping;
     uint32_t helper_count;
     Helper helpers[MAX_THREADS];
@@ -160,7 +160,7 @@ void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, ui
 
 void threads_add_task(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner) {
     WorkerPool *pool = pool_with(cx, helper_count);
-    BackgroundTask *task = NEW(cx, BackgroundTask);
+    BackgroundTask *task = NEW(owner_of_threads(cx), BackgroundTask);
     *task = (BackgroundTask){pool->tasks, step, owner};
     pool->tasks = task;
 }
@@ -178,14 +178,40 @@ void threads_wait(Context *cx, bool (*holds)(void *subject), void *subject) {
     }
 }
 
-void threads_stop(Context *cx) {
+static void join_helpers(WorkerPool *pool) {
+    pool->is_stopping = true;
+    ring(&pool->new_work, true);
+    for (; pool->helper_count > 0; pool->helper_count--) {
+        pthread_join(pool->helpers[pool->helper_count - 1].thread, NULL);
+    }
+    pool->is_stopping = false;
+}
+
+/* The helpers go through the tasks with no lock, so they are stopped meanwhile. */
+void threads_remove_task(Context *cx, const void *owner) {
+    cx = owner_of_threads(cx);
     WorkerPool *pool = cx->pool;
-    if (pool) {
-        pool->is_stopping = true;
-        ring(&pool->new_work, true);
-        for (uint32_t i = 0; i < pool->helper_count; i++) {
-            pthread_join(pool->helpers[i].thread, NULL);
+    if (!pool) {
+        return;
+    }
+    uint32_t helper_count = pool->helper_count;
+    join_helpers(pool);
+    BackgroundTask *first = pool->tasks;
+    for (BackgroundTask **link = &first; *link; link = &(*link)->next) {
+        BackgroundTask *task = *link;
+        if (task->owner == owner) {
+            *link = task->next;
+            FREE_ARRAY(cx, task, 1);
+            break;
         }
+    }
+    pool->tasks = first;
+    pool_with(cx, helper_count);
+}
+
+void threads_stop(Context *cx) {
+    if (cx->pool) {
+        join_helpers(cx->pool);
         cx->pool = NULL;
     }
 }

@@ -18,6 +18,8 @@ void threads_run(Context *cx, uint32_t part_count, void (*work)(void *shared, ui
 /* `step` does some tens of microseconds of work, or returns false. */
 void threads_add_task(Context *cx, uint32_t helper_count, bool (*step)(void *owner), void *owner);
 
+void threads_remove_task(Context *cx, const void *owner); /* once its step has returned */
+
 /* A task has work again. Unless `is_much`, that is not worth waking a helper that sleeps. */
 void threads_announce(Context *cx, bool is_much);
 

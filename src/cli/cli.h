@@ -125,7 +125,7 @@ Source *job_add_source(Job *job); /* zeroed; null if there is no memory */
 EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting);
 EnsueStatus job_add_inputs(Job *job); /* to its engine */
 void job_close_inputs(Job *job);
-int job_rewind(void *user, size_t input);
+int job_rewind(void *user, size_t input, uint64_t length);
 void job_show_progress(const Job *job);
 void print_notice(const char *message);
 

@@ -49,10 +49,10 @@ EnsueStatus job_open_input(Job *job, NamedInput input, bool is_lasting) {
                  : ENSUE_OK;
 }
 
-int job_rewind(void *user, size_t input) {
+int job_rewind(void *user, size_t input, uint64_t length) {
     Job *job = user;
     job->ended_count -= job->sources[input]->has_ended;
-    source_rewind(job->sources[input]);
+    source_rewind(job->sources[input], length);
     return 0;
 }
 
@@ -119,6 +119,9 @@ static EnsueStatus serve_request(Job *job, EnsueRequest request) {
             return ENSUE_OK;
         }
         poll(&(struct pollfd){.fd = source_descriptor(source), .events = POLLIN}, 1, -1);
+    }
+    if (read_status == READ_FAILED && ensue_supply_failure(job->engine)) {
+        return ENSUE_OK;
     }
     if (read_status == READ_FAILED) {
         ensue_flush(job->engine);

@@ -253,10 +253,10 @@ bool source_position(Source *source, bool is_reread, Shown *position) {
     return source->pending == READ_BYTES && (!source->followed_path || has_same_tail(source));
 }
 
-void source_rewind(Source *source) {
+void source_rewind(Source *source, uint64_t length) {
     assert(source_is_regular(source));
     source->has_ended = false;
-    file_source_seek(&source->file, 0);
+    file_source_seek(&source->file, source->file.offset - MIN(length, source->file.offset));
 }
 
 /* By its fingerprint; and, unless that is 0, by its inode. */

@@ -48,7 +48,7 @@ uint64_t inode_at(const char *position); /* 0 if it is in no file */
 /* Before the first read. A null position is the start. */
 bool source_resume(Source *source, const char *position, bool is_reread, BrokerFault *fault);
 
-void source_rewind(Source *source); /* a regular file */
+void source_rewind(Source *source, uint64_t length); /* a regular file, at most to its start */
 
 static inline bool source_is_regular(const Source *source) {
     return !source->broker && file_source_is_regular(&source->file);

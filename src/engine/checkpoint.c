@@ -175,8 +175,8 @@ static void load_held_events(Input *input, Snapshot *s) {
            sizeof(Value) * input->reader.batch.capacity * input->reader.batch.width);
 }
 
-/* One that is sorted is read again from its start, and what it has given is then skipped. */
-static void serialize_reread_input(Input *input, Snapshot *s) {
+/* One that is sorted is read again, and what it has given is then skipped. */
+void checkpoint_skips(Input *input, Snapshot *s) {
     uint64_t given =
         input->cursor.given_count - (input->cursor.is_ready && input->cursor.batch
                                          ? input->cursor.batch->count - input->cursor.next_row
@@ -185,7 +185,8 @@ static void serialize_reread_input(Input *input, Snapshot *s) {
     uint64_t faults = (uint64_t)snapshot_number(
         s, (int64_t)(input->rejects.count + input->resumed.faults_to_skip));
     input->resumed.rows_to_skip = s->is_loading ? rows : input->resumed.rows_to_skip;
-    input->resumed.faults_to_skip = s->is_loading ? faults : input->resumed.faults_to_skip;
+    input->resumed.faults_to_skip =
+        s->is_loading ? faults - input->rejects.count : input->resumed.faults_to_skip;
 }
 
 /* Returns whether its reader has any bytes. A file that was only looked at starts again. */
@@ -238,10 +239,10 @@ void checkpoint_input(Input *input, Snapshot *s) {
              SHOWN(text_of(input->reader.name)), is_reread ? "with" : "without");
     }
     if (is_reread) {
-        serialize_reread_input(input, s);
+        checkpoint_skips(input, s);
         return;
     }
-    if (!serialize_progress(input, s)) {
+    if (file_order_serialize(input, s) || !serialize_progress(input, s)) {
         return;
     }
     time_column_serialize(&input->admission.times, &input->options, s);

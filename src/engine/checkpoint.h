@@ -11,6 +11,7 @@ typedef struct RuleChanges {
 } RuleChanges;
 
 void checkpoint_input(Input *input, Snapshot *s);
+void checkpoint_skips(Input *input, Snapshot *s); /* what a sorted input has given so far */
 Text checkpoint_save(Ensue *engine, Text note);
 void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output);
 

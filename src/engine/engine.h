@@ -6,6 +6,7 @@
 #include "engine/api/callbacks.h"
 #include "engine/checkpoint.h"
 #include "engine/input/merge.h"
+#include "engine/order/speculation.h"
 #include "engine/output/output.h"
 #include "engine/pipeline.h"
 #include "engine/tool.h"
@@ -18,6 +19,7 @@ typedef struct Replies {
 
 struct Ensue {
     Context cx;
+    Context *pass_cx; /* of readers and the runtime: that one, or a speculative pass's scope */
     Arena arena;
     EnsueHost host;
     Callbacks callbacks;
@@ -37,6 +39,8 @@ struct Ensue {
     ARRAY(Input *) inputs;
     Bindings bindings;
     ReaderPool readers;
+    FileOrders files;
+    Speculation speculation;
     Spill spill;
     Rejects rejects;
     InputMerge merge;

@@ -43,7 +43,7 @@ void pipeline_start(Ensue *engine, bool has_times) {
     check_fields(engine, false);
     RowSink sink = engine_output_open(engine, has_times);
     engine->merge.batch = engine->inputs.count > 1
-                              ? batch_make(&engine->cx, engine->program.projection.fields.count)
+                              ? batch_make(engine->pass_cx, engine->program.projection.fields.count)
                               : engine->merge.batch;
     engine->runtime = runtime_create(&engine->ev, sink);
     if (engine->options.until) {
@@ -136,6 +136,9 @@ EnsueStatus pipeline_run(Ensue *engine) {
         if ((engine->merge.waited_for = refill(engine))) {
             return ENSUE_NEEDS_INPUT;
         }
+        if (speculation_is_due(engine)) {
+            return ENSUE_WAITING;
+        }
         LiveStep step = engine->merge.idle.count > 0 ? live_step(engine) : LIVE_GOES_ON;
         if (step == LIVE_GOES_ON && !engine->runtime) {
             start_clock(engine);
@@ -155,7 +158,7 @@ EnsueStatus pipeline_run(Ensue *engine) {
         input->cursor.is_ready = false;
         QUEUE_PUSH(&engine->cx, engine->merge.needing_input, input);
         /* What is sorted needs no more bytes, and the host would get no chance to save. */
-        if (engine->options.is_resumable && input->order.sorter &&
+        if ((engine->options.is_resumable || engine->options.pauses) && input->order.sorter &&
             ++engine->merge.batches_since_pause % BATCHES_BETWEEN_PAUSES == 0) {
             engine->clock.wait = 0;
             return ENSUE_WAITING;
@@ -173,6 +176,7 @@ EnsueStatus pipeline_run(Ensue *engine) {
 
 /* Returns false if it needs bytes. */
 static bool check_input(Input *input) {
+    file_order_settle(input);
     if (input->dormancy.stage == INPUT_UNOPENED) {
         input->dormancy.stage = INPUT_DORMANT;
         input_wake(input, false);

@@ -51,9 +51,9 @@ typedef struct InputOptions {
     bool has_messages; /* from a broker, so each line stands by itself */
     bool has_lateness;
     Time lateness;
-    bool sorts;
-    const char *records; /* the path to them in XML or JSON; or null */
-    const char *schema;  /* the file that describes XML; or null */
+    bool sorts, keeps_order; /* with neither, a file is sorted if it is out of order */
+    const char *records;     /* the path to them in XML or JSON; or null */
+    const char *schema;      /* the file that describes XML; or null */
 } InputOptions;
 
 /* How far a time may step back in the hour that repeats, and still be in its first pass. */

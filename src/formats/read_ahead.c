@@ -17,6 +17,7 @@ typedef struct Slot {
 } Slot;
 
 typedef struct ReadAhead {
+    Context *cx;
     Slot *slots;
     uint32_t slot_count;
     size_t limit; /* up to which the reader parses by itself */
@@ -106,6 +107,7 @@ static bool parse_next_slice(void *owner) {
 
 static void close_down(void *object) {
     ReadAhead *ahead = object;
+    threads_remove_task(ahead->cx, ahead);
     for (uint32_t i = 0; i < ahead->slot_count; i++) {
         context_destroy(&ahead->slots[i].cx);
     }
@@ -115,7 +117,8 @@ static ReadAhead *create(Reader *reader) {
     uint32_t parsers = MIN(reader->helper_count, MAX_PARSERS);
     ReadAhead *ahead = NEW(reader->cx, ReadAhead);
     *ahead =
-        (ReadAhead){.slots = NEW_ARRAY(reader->cx, Slot, SLOTS_FOR_EACH_THREAD * (parsers + 1)),
+        (ReadAhead){.cx = reader->cx,
+                    .slots = NEW_ARRAY(reader->cx, Slot, SLOTS_FOR_EACH_THREAD * (parsers + 1)),
                     .slot_count = SLOTS_FOR_EACH_THREAD * (parsers + 1),
                     .own_cells = reader->batch.cells,
                     .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -138,7 +141,7 @@ static void load_copy(Slot *slot, const Reader *reader, Text saved) {
 /* A slot that runs out of memory is never clean again, and so only costs time. */
 static void make_copy(Slot *slot, const Reader *reader, Text saved) {
     context_destroy(&slot->cx);
-    slot->host = reader->cx;
+    slot->host = reader->cx->root ? reader->cx->root : reader->cx;
     slot->cx = (Context){.limit = reader->cx->limit / 64,
                          .hash_seed = reader->cx->hash_seed,
                          .user = slot,

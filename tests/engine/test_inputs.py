@@ -350,7 +350,7 @@ class Times(unittest.TestCase):
         files = {name: (harness.csv_text if "csv" in name else harness.jsonl_text)(events)
                  for name, events in inputs.items()}
         expected = sorted(sum(inputs.values(), []), key=lambda event: event["ts"])
-        for option in ("--sort", "--lateness=50s"):
+        for option in ("--sort", "--lateness=50s", "--stats"):
             result, _ = run_files(files, "FROM e", *files, option)
             self.assertTrue(result.succeeded().fields == expected)
 
@@ -413,7 +413,7 @@ class SettingAside(unittest.TestCase):
             for record, cause in table.items():
                 with self.subTest(record):
                     result, rejects = run_files({"in": record.join(around)}, "FROM e SELECT ts",
-                                                "in", "--rejects", "rejects")
+                                                "in", "--rejects", "rejects", "--lateness=0")
                     self.assertEqual(result.status, 3)
                     self.assertEqual([row["ts"] for row in result.rows], [5, 6, 7])
                     reject, = rejects

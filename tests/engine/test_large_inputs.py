@@ -42,7 +42,7 @@ class Sorting(unittest.TestCase):
         text = "ts\n" + "2\n1\n" * 50000
         for setting, status, message in ((f"TMPDIR={folder}", 0, ""),
                                          (f"TMPDIR={folder}/no", 1, "or directory; TMPDIR"),
-                                         ("ulimit -f 100;", 1, "of --sort: File too large")):
+                                         ("ulimit -f 100;", 1, "for sorting: File too large")):
             done = subprocess.run(
                 ["bash", "-c", f'{setting} "$0" run -e "FROM e" --sort --count --max-memory=2MB',
                  harness.COMMAND], input=text, capture_output=True, text=True)

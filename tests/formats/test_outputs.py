@@ -83,7 +83,7 @@ class Choices(unittest.TestCase):
             self.assertEqual(harness.run(RULES, EVENTS, "--count", *options).stdout, text)
 
     def test_stats(self):
-        result = harness.run("PATTERN e x BY name WITHIN 1s", EVENTS + [{"ts": 0}], "--stats")
+        result = harness.run("PATTERN e x BY name WITHIN 1s", EVENTS + [{"ts": "soon"}], "--stats")
         self.assertRegex(result.stderr, "\n3 events, 2 rows, 1 record set aside, 1 event ignored "
                                         r"for a null key, [\d.]+ MB at most, [\d.]+ s\n$")
 
@@ -125,7 +125,7 @@ class Destinations(unittest.TestCase):
         for options, cause in ((["-o", "/dev/full"], "the rows: No space left"),
                                (["--rejects", "/dev/full"], "the rejects: No space left"),
                                (["-o", "no/such"], "no/such: No such file")):
-            result = harness.run(RULES, EVENTS + [{"ts": 0}], *options)
+            result = harness.run(RULES, EVENTS + [{"ts": "soon"}], *options)
             self.assertEqual(result.status, 1)
             self.assertIn(f"ensue: cannot write {cause}", result.stderr)
 

@@ -19,6 +19,10 @@ static int write_rows(void *user, const char *bytes, size_t length) {
     return file_sink_write(&output->file, bytes, length);
 }
 
+static int retract_rows(void *user) {
+    return file_sink_empty(&((Output *)user)->file);
+}
+
 static Shown name_of(const char *path) {
     return is_broker_address(path) ? broker_address_shown(path)
                                    : text_shown(text_of(strcmp(path, "-") == 0 ? "stdout" : path));
@@ -95,7 +99,12 @@ static EnsueStatus open_file(const Job *job, FileSink *sink, const char *path) {
 
 static EnsueStatus open_output(const Job *job, Output *output, const BrokerSetup *common) {
     if (!is_broker_address(output->named.path)) {
-        return open_file(job, &output->file, output->named.path);
+        EnsueStatus status = open_file(job, &output->file, output->named.path);
+        /* A file that standard output leads to may have other writers, and is never cut back. */
+        return status == ENSUE_OK && output->file.has_old_contents && !job->line->is_service
+                   ? job_checked(job, ensue_on_retract(job->engine, (size_t)(output - job->outputs),
+                                                       retract_rows))
+                   : status;
     }
     BrokerSetup setup = *common;
     BrokerFault fault = {0};

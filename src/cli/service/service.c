@@ -120,6 +120,9 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
     watch->behind_since = read_status != READ_BEHIND ? 0
                           : watch->behind_since > 0  ? watch->behind_since
                                                      : seconds_now();
+    if (read_status == READ_FAILED && ensue_supply_failure(job->engine)) {
+        return ENSUE_OK;
+    }
     if (read_status == READ_FAILED) {
         flush(service);
         return complain_of(&fault);

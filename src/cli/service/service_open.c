@@ -150,7 +150,7 @@ void service_reload(Service *service) {
     ensue_destroy(old);
     for (size_t i = 0; i < service->job.source_count; i++) {
         if (ensue_rereads(job->engine, i)) {
-            job_rewind(job, i);
+            job_rewind(job, i, UINT64_MAX);
         }
     }
     bool has_changes;

@@ -31,6 +31,12 @@ int file_sink_write(FileSink *sink, const char *bytes, size_t length) {
     return 0;
 }
 
+int file_sink_empty(FileSink *sink) {
+    bool has_failed = !sink->has_old_contents && (ftruncate(sink->descriptor, 0) != 0 ||
+                                                  lseek(sink->descriptor, 0, SEEK_SET) != 0);
+    return has_failed ? errno : 0;
+}
+
 int file_sink_close(FileSink *sink) {
     int error = file_sink_write(sink, "", 0);
     return close(sink->descriptor) != 0 && !error ? errno : error;

@@ -16,6 +16,7 @@ typedef struct FileSink {
 /* Each returns 0 or an errno value. The path "-" is standard output. */
 int file_sink_open(FileSink *sink, const char *path);
 int file_sink_write(FileSink *sink, const char *bytes, size_t length);
+int file_sink_empty(FileSink *sink); /* a regular file, of what this sink has written */
 int file_sink_close(FileSink *sink);
 
 #endif

@@ -16,6 +16,7 @@ static void explain_memory(Ensue *engine, const Arguments *arguments) {
 
 static void close_output(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
+    speculation_give_up(engine);
     if (engine->runtime) {
         engine_output_close(engine);
     }
@@ -117,6 +118,7 @@ const char *ensue_version(void) {
 
 static void make_parts(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
+    engine->pass_cx = &engine->cx;
     engine->arena = arena_make(&engine->cx);
     engine->ev = evaluator_make(&engine->cx, &engine->program);
     engine->replies.checkpoint = buffer_make(&engine->cx);
@@ -140,7 +142,7 @@ Ensue *ensue_create(const EnsueHost *host) {
                           .host = *host,
                           .spill = {host->user, host->write_spill, host->read_spill, 0},
                           .options = options_default(),
-                          .clock = {.last_event = TIME_MIN, .floor = TIME_MIN, .resumed = TIME_MIN},
+                          .clock = run_clock_make(),
                           .changes = {.fates = ""}};
     }
     if (engine && attempt(engine, make_parts, NULL) != FAILURE_NONE) {
@@ -204,7 +206,8 @@ EnsueStatus ensue_add_live_input(Ensue *engine, const char *stream, const char *
 }
 
 EnsueStatus ensue_add_file_input(Ensue *engine, const char *stream, const char *source,
-                                 int (*rewind)(void *user, size_t input), void *user) {
+                                 int (*rewind)(void *user, size_t input, uint64_t length),
+                                 void *user) {
     return engine_call(
         engine, add_input,
         (Arguments){.name = stream, .text = source, .given = &(Rewinder){rewind, user}});
@@ -216,7 +219,7 @@ void engine_set_up_inputs(Ensue *engine) {
         engine->bindings.are_made = true;
         check_share(engine);
         observers_prepare(&engine->observers);
-        bind_inputs(engine);
+        speculation_begin(engine);
     }
 }
 
@@ -231,7 +234,7 @@ static void work(Ensue *engine, const Arguments *arguments) {
     *request = (EnsueRequest){.wait = engine->clock.wait};
     if (engine->merge.waited_for) {
         request->input = engine->merge.waited_for->number;
-        request->room = reader_room(&engine->merge.waited_for->reader, &request->size);
+        request->room = input_room(engine->merge.waited_for, &request->size);
         /* What brings the bytes may grow though the engine does not, as an unpacker's window does.
          * If the rules hold much, it is for them to give way. */
         if (!memory_process_has_room(&engine->cx, request->size) &&
@@ -247,7 +250,7 @@ static EnsueStatus call_work(Ensue *engine, EnsueRequest *request, EnsueStatus (
 }
 
 EnsueStatus ensue_run(Ensue *engine, EnsueRequest *request) {
-    return call_work(engine, request, pipeline_run);
+    return call_work(engine, request, speculation_run);
 }
 
 static void conclude(Ensue *engine, const Arguments *arguments) {
@@ -291,7 +294,8 @@ static Input *take_request(Ensue *engine) {
 void ensue_supply(Ensue *engine, size_t length) {
     Input *input = take_request(engine);
     if (input) {
-        reader_supply(&input->reader, length);
+        engine->speculation.bytes_read += length;
+        reader_supply(input_receiver(input), length);
     }
 }
 
@@ -299,13 +303,26 @@ void ensue_supply_nothing(Ensue *engine, bool is_caught_up) {
     Input *input = take_request(engine);
     if (input && input->is_live) {
         live_note_idle(input, is_caught_up);
-    } else if (input) {
+    } else if (input && !input->file.check) {
         input->reader.is_idle = input->reader.is_silent = is_caught_up;
     }
 }
 
+bool ensue_supply_failure(Ensue *engine) {
+    Input *input = take_request(engine);
+    if (input && input->file.check) {
+        order_check_stop(input->file.check, false);
+        return true;
+    }
+    return input && speculation_note_failure(input);
+}
+
 static void end_file(Ensue *engine, const Arguments *arguments) {
     Input *input = take_request(engine);
+    if (input && input->file.check) {
+        order_check_stop(input->file.check, !arguments->flag);
+        return;
+    }
     if (input && arguments->flag) {
         reader_give_up_unread(&input->reader, "it was cut short");
     }

@@ -23,7 +23,8 @@ static Input *input_numbered(Ensue *engine, size_t number) {
 }
 
 static bool has_ended(Input *input) {
-    return backlog_of(input)->has_ended || (input->reader.has_ended && !input->awaits_next_file);
+    return backlog_of(input)->has_ended ||
+           (input_receiver(input)->has_ended && !input->awaits_next_file);
 }
 
 static Input *input_for(Ensue *engine, size_t number, InputChunkKind kind) {
@@ -32,7 +33,9 @@ static Input *input_for(Ensue *engine, size_t number, InputChunkKind kind) {
     const Reader *reader = &input->reader;
     bool is_typed = backlog->has_events || reader->kind == &typed_reader;
     bool has_bytes = backlog->has_bytes || (!is_typed && (reader->kind || reader->buffer.length));
-    const char *fault = has_ended(input)                  ? "has ended"
+    const char *fault = has_ended(input) ? "has ended"
+                        : input->rewinder.rewind && engine->options.is_resumable
+                            ? "is a file in a resumable run, so it takes only ensue_supply"
                         : kind == CHUNK_BYTES && is_typed ? "has had typed events, so it takes no "
                                                             "bytes"
                         : kind == CHUNK_EVENTS && has_bytes
@@ -63,12 +66,20 @@ static void add_bytes(Ensue *engine, const Arguments *arguments) {
     }
 }
 
+/* Once a file has been rewound, the rest of a feed is not what comes next. */
+static uint32_t rewind_count(const Ensue *engine, size_t input) {
+    const Backlog *backlog =
+        input < engine->inputs.count ? engine->inputs.items[input]->backlog : NULL;
+    return backlog ? backlog->clearings : 0;
+}
+
 EnsueStatus ensue_feed(Ensue *engine, size_t input, const char *bytes, size_t length) {
+    uint32_t rewinds = rewind_count(engine, input);
     for (;; bytes += MAX_BYTES_AT_ONCE, length -= MAX_BYTES_AT_ONCE) {
         EnsueStatus status = push(
             engine, add_bytes,
             (Arguments){.input = input, .text = bytes, .length = MIN(length, MAX_BYTES_AT_ONCE)});
-        if (length <= MAX_BYTES_AT_ONCE) {
+        if (length <= MAX_BYTES_AT_ONCE || rewind_count(engine, input) != rewinds) {
             return status;
         }
     }
@@ -103,11 +114,12 @@ static void add_events(Ensue *engine, const Arguments *arguments) {
 }
 
 EnsueStatus ensue_feed_events(Ensue *engine, size_t input, const EnsueValue *events, size_t count) {
+    uint32_t rewinds = rewind_count(engine, input);
     for (;; events += MAX_EVENTS_AT_ONCE, count -= MAX_EVENTS_AT_ONCE) {
         EnsueStatus status = push(
             engine, add_events,
             (Arguments){.input = input, .given = events, .length = MIN(count, MAX_EVENTS_AT_ONCE)});
-        if (count <= MAX_EVENTS_AT_ONCE) {
+        if (count <= MAX_EVENTS_AT_ONCE || rewind_count(engine, input) != rewinds) {
             return status;
         }
     }
@@ -179,7 +191,7 @@ static void add_time(Ensue *engine, const Arguments *arguments) {
         if (has_ended(input)) {
             continue;
         }
-        if (input->options.sorts) {
+        if (input->options.sorts || input->file.is_unchecked) {
             fail(&engine->cx, FAILURE_USAGE,
                  "%s is sorted at its end, so the clock cannot move before that; use --lateness",
                  SHOWN(text_of(input->reader.name)));

@@ -196,6 +196,7 @@ static const char *take_own_time(Input *input, uint32_t row, Time *time) {
     /* A late event ends the silence too, so that a source which has fallen behind can catch up. */
     input->live.silent_since = is_early ? input->live.silent_since : TIME_NEVER;
     if (*time < input->admission.released) {
+        speculation_note_late(input, input->reader.batch.heads[row].line);
         return lateness_fault(input, *time);
     }
     if (is_early) {
@@ -361,7 +362,7 @@ void input_admit(Input *input) {
     Batch *batch = &input->reader.batch;
     /* Other inputs, or silence, may have moved the clock on. What is sorted is read before all
      * that. */
-    input->admission.released = input_is_reread(input)
+    input->admission.released = input->options.sorts
                                     ? input->admission.released
                                     : MAX(input->admission.released, input->engine->clock.floor);
     if (input->is_live || input->admission.timing == TIMING_ARRIVAL) {

@@ -51,21 +51,24 @@ void backlog_clear(Input *input) {
     }
     if (backlog) {
         backlog->has_ended = false;
+        backlog->clearings++;
     }
 }
 
 static void supply_bytes(Input *input, InputChunk *chunk) {
     const Backlog *backlog = input->backlog;
     size_t size;
-    char *room = reader_room(&input->reader, &size);
+    Reader *reader = input_receiver(input);
+    char *room = input_room(input, &size);
     size = MIN(size, chunk->bytes.length);
     memcpy(room, chunk->bytes.bytes, size);
-    reader_supply(&input->reader, size);
+    reader_supply(reader, size);
     chunk->bytes = text_after(chunk->bytes, size);
     chunk->is_supplied = chunk->bytes.length == 0;
-    /* The caller expects the rows of what it has fed, so the reader must not wait to see more. */
-    input->reader.is_idle =
-        chunk->is_supplied &&
+    /* The caller expects the rows of what it has fed, so the reader must not wait to see more. A
+     * file reads the same wherever it is cut. */
+    reader->is_idle =
+        chunk->is_supplied && !input->rewinder.rewind &&
         (QUEUE_COUNT(backlog->chunks) == 1 || QUEUE_AT(backlog->chunks, 1)->kind == CHUNK_TIME);
 }
 
@@ -120,7 +123,7 @@ bool backlog_serve(Input *input) {
     }
     if (QUEUE_COUNT(backlog->chunks) == 0) {
         if (backlog->has_ended) {
-            reader_supply(&input->reader, 0);
+            reader_supply(input_receiver(input), 0);
         }
         return backlog->has_ended;
     }
@@ -133,7 +136,7 @@ bool backlog_serve(Input *input) {
         input_end_file(input);
         chunk->is_supplied = true;
     } else {
-        typed_reader_supply(&input->reader, &chunk->events);
+        typed_reader_supply(input_receiver(input), &chunk->events);
         chunk->is_supplied = true;
     }
     return true;

@@ -27,6 +27,7 @@ typedef struct Backlog {
     QUEUE(InputChunk *) chunks;
     bool has_bytes, has_events; /* ever */
     bool has_ended;
+    uint32_t clearings; /* each time its file was rewound */
 } Backlog;
 
 Backlog *backlog_of(Input *input);

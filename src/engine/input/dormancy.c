@@ -17,23 +17,30 @@ bool input_can_sleep(const Input *input) {
     return input->rewinder.rewind && input->engine->inputs.count > MAX_ROOMY_INPUTS;
 }
 
+void input_go_back(Input *input, uint64_t length) {
+    int error = input->rewinder.rewind(input->rewinder.user, input->number, length);
+    if (error) {
+        fail(&input->engine->cx, FAILURE_RUNNING, "cannot read %s again: %s",
+             SHOWN(text_of(input->reader.name)), strerror(error));
+    }
+}
+
 void input_rewind(Input *input) {
     Reader *reader = &input->reader;
     reader->buffer.length = reader->supplied = 0;
     reader->has_ended = input->awaits_next_file = input->survey.must_rewind = false;
-    backlog_clear(input);
-    int error = input->rewinder.rewind(input->rewinder.user, input->number);
-    if (error) {
-        fail(&input->engine->cx, FAILURE_RUNNING, "cannot read %s again: %s",
-             SHOWN(text_of(reader->name)), strerror(error));
+    if (reader->kind == &typed_reader) {
+        typed_reader_supply(reader, NULL);
     }
+    backlog_clear(input);
+    input_go_back(input, UINT64_MAX);
 }
 
 void input_wake(Input *input, bool is_frugal) {
     Ensue *engine = input->engine;
     is_frugal |= engine->readers.roomy_count >= MAX_ROOMY_INPUTS;
     engine->readers.roomy_count += !is_frugal;
-    input->cx = scope_create(&engine->cx);
+    input->cx = scope_create(engine->pass_cx);
     input->dormancy.stage = input->dormancy.stage == INPUT_UNOPENED ? INPUT_PROBING : INPUT_READING;
     input->cx->notice = input->dormancy.stage == INPUT_PROBING ? NULL : input->cx->notice;
     input->dormancy.first_time = TIME_NEVER;
@@ -99,14 +106,14 @@ void input_keep_only_sorter(Input *input) {
 
 static void drop_reader(Input *input, InputStage stage) {
     Ensue *engine = input->engine;
-    assert(input->cx != &engine->cx &&
+    assert(input->cx != engine->pass_cx &&
            (!input->order.sorter || input->order.sorter->cx == input->cx));
     engine->readers.roomy_count -= !input->reader.is_frugal;
     if (input->reader.cx) {
         input->reader = remains_of_reader(input);
     }
     scope_destroy(input->cx);
-    input->cx = &engine->cx;
+    input->cx = engine->pass_cx;
     input->dormancy.stage = stage;
     input->cursor.batch = NULL;
     input->order.reorder = input->resumed.events = NULL;

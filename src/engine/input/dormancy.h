@@ -8,9 +8,9 @@
 
 typedef struct Input Input;
 
-/* How the host starts a file again. The function is null for a stream. */
+/* How the host goes back in a file. The function is null for a stream. */
 typedef struct Rewinder {
-    int (*rewind)(void *user, size_t input);
+    int (*rewind)(void *user, size_t input, uint64_t length);
     void *user;
 } Rewinder;
 
@@ -35,6 +35,7 @@ typedef struct ReaderPool {
 } ReaderPool;
 
 bool input_can_sleep(const Input *input);
+void input_go_back(Input *input, uint64_t length); /* over bytes that its reader has not had */
 void input_rewind(Input *input);
 void input_wake(Input *input, bool is_frugal); /* gives a reader to one that has none */
 void input_sleep(Input *input);

@@ -6,28 +6,40 @@ enum { MIN_SORT_BUDGET = 32 << 10, MAX_SORT_BUDGET = 16 << 20 };
 
 bool input_needs_time(const Input *input) {
     const InputOptions *options = &input->options;
-    return input->engine->program.uses_time || options->sorts || options->has_lateness ||
+    return input->engine->program.uses_time || input_is_reread(input) || options->has_lateness ||
            options->time_fields.count > 0 || options->time_format || options->time_is_day_number ||
            options->time_unit;
+}
+
+static void ignore_fault(void *owner, uint64_t line, const char *cause, Text written) {
+    (void)owner, (void)line, (void)cause, (void)written;
+}
+
+Reader input_bare_reader(const Input *input, Context *cx) {
+    return (Reader){.cx = cx,
+                    .name = input->reader.name,
+                    .options = &input->options,
+                    .needs_time = input->engine->program.uses_time && !input->is_live,
+                    .is_live = input->is_live,
+                    .set_aside = ignore_fault,
+                    .time_hint = input->reader.time_hint};
+}
+
+uint32_t input_helper_count(const Input *input) {
+    uint32_t count = input->engine->inputs.count;
+    return count > MAX_INPUTS_READ_AHEAD ? 0 : (input->engine->cx.thread_count + count - 2) / count;
 }
 
 void input_open_reader(Input *input, bool is_frugal) {
     Ensue *engine = input->engine;
     Reader *reader = &input->reader;
-    *reader = (Reader){.cx = input->cx,
-                       .name = reader->name,
-                       .options = &input->options,
-                       .needs_time = engine->program.uses_time && !input->is_live,
-                       .is_live = input->is_live,
-                       .is_frugal = is_frugal,
-                       .set_aside = set_aside,
-                       .owner = input,
-                       .offers_record = reader->offers_record,
-                       .time_hint = reader->time_hint};
-    reader->helper_count =
-        engine->inputs.count > MAX_INPUTS_READ_AHEAD
-            ? 0
-            : (engine->cx.thread_count + engine->inputs.count - 2) / engine->inputs.count;
+    bool offers_record = reader->offers_record;
+    *reader = input_bare_reader(input, input->cx);
+    reader->is_frugal = is_frugal;
+    reader->set_aside = set_aside;
+    reader->owner = input;
+    reader->offers_record = offers_record;
+    reader->helper_count = input_helper_count(input);
     reader_init(reader, &engine->program.projection, &input->binding.fields);
     reader->batch.is_one_stream = input->options.type_field.length == 0;
     input->cursor.batch = &reader->batch;
@@ -53,7 +65,8 @@ void input_open(Input *input) {
     input->admission.timing = input->options.time_is_arrival ? TIMING_ARRIVAL
                               : input->options.time_is_row   ? TIMING_ROW
                                                              : TIMING_OWN;
-    input->cx = &engine->cx;
+    file_order_open(input);
+    input->cx = engine->pass_cx;
     input->dormancy.stage = input_can_sleep(input) ? INPUT_UNOPENED : INPUT_READING;
     if (input->dormancy.stage == INPUT_READING) {
         input_open_reader(input, false);
@@ -84,7 +97,8 @@ static void prepare_ordering(Input *input) {
     Ensue *engine = input->engine;
     input->order.is_chosen = true;
     if (input->options.sorts && input->dormancy.stage != INPUT_PROBING) {
-        Context *cx = input_can_sleep(input) ? scope_create(&engine->cx) : input->cx;
+        bool is_freed_alone = input_can_sleep(input) || file_order_reads_on(input);
+        Context *cx = is_freed_alone ? scope_create(engine->pass_cx) : input->cx;
         input->order.sorter =
             sorter_create(cx, &input->binding.fields, batch_for_ordering(input, cx), &engine->spill,
                           sort_budget(engine));
@@ -106,10 +120,22 @@ void input_take_back(Input *input, bool is_waiting) {
     }
 }
 
+Reader *input_receiver(Input *input) {
+    return input->file.check ? order_check_reader(input->file.check) : &input->reader;
+}
+
+char *input_room(Input *input, size_t *size) {
+    char *room = reader_room(input_receiver(input), size);
+    *size = (size_t)MIN(*size, file_order_room(input));
+    return room;
+}
+
 void input_end_file(Input *input) {
     Reader *reader = &input->reader;
-    if (reader->is_started || input->survey.must_rewind ||
-        text_trimmed(reader_unread(reader)).length > 0) {
+    if (input->file.check) {
+        order_check_stop(input->file.check, true);
+    } else if (reader->is_started || input->survey.must_rewind ||
+               text_trimmed(reader_unread(reader)).length > 0) {
         input->awaits_next_file = true;
         reader_supply(reader, 0);
     } else {
@@ -141,7 +167,7 @@ bool input_read(Input *input) {
         live_note_silence(input);
     }
     bool has_batch = (input->survey.is_done || look_ahead(input)) && !input->rejects.strict_fault &&
-                     reader_next(&input->reader);
+                     file_order_prepare(input) && reader_next(&input->reader);
     check_input_start(input);
     if (input->rejects.strict_fault) {
         fail(input->cx, FAILURE_RUNNING, "%s", input->rejects.strict_fault);
@@ -153,9 +179,13 @@ static Readiness next_batch(Input *input) {
     Reader *reader = &input->reader;
     while (!has_ordered_batch(input)) {
         if (input->order.sorter && input->order.sorter->is_finished) {
-            return INPUT_ENDED;
-        }
-        if (input_read(input)) {
+            if (!file_order_end_sorting(input)) {
+                return INPUT_ENDED;
+            }
+        } else if (input_read(input)) {
+            if (input->admission.timing != TIMING_OWN) {
+                file_order_settle(input);
+            }
             if (!input->order.is_chosen && input->admission.timing == TIMING_OWN) {
                 prepare_ordering(input);
             }
@@ -163,10 +193,11 @@ static Readiness next_batch(Input *input) {
             if (reader->batch.count > 0) {
                 break;
             }
-        } else if (!reader->has_ended) {
+        } else if (!reader->has_ended || input->file.check) {
             return INPUT_NEEDS_BYTES;
         } else if (input->awaits_next_file) {
             input->awaits_next_file = false;
+            file_order_settle(input);
             reader_reopen(reader);
         } else if (live_outlasts_its_end(input)) {
             live_note_idle(input, true);
@@ -175,10 +206,11 @@ static Readiness next_batch(Input *input) {
             reorder_release(input->order.reorder, TIME_NEVER, &input->admission.released);
         } else if (input->order.sorter) {
             sorter_finish(input->order.sorter, sort_budget(input->engine) == MIN_SORT_BUDGET);
-            if (input_can_sleep(input)) {
+            if (input_can_sleep(input) && !file_order_reads_on(input)) {
                 input_keep_only_sorter(input);
             }
-        } else {
+        } else if (!file_order_end_sorting(input)) {
+            file_order_settle(input);
             return INPUT_ENDED;
         }
     }

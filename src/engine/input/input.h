@@ -9,6 +9,7 @@
 #include "engine/input/look_ahead.h"
 #include "engine/input/number_columns.h"
 #include "engine/input/rejects.h"
+#include "engine/order/file_order.h"
 #include "engine/order/reorder.h"
 #include "engine/order/sorter.h"
 
@@ -52,6 +53,7 @@ struct Input {
     Admission admission;
     NumberColumns number_columns;
     InputRejects rejects;
+    FileOrder file;
     Ordering order;
     InputCursor cursor;
     Liveness live;
@@ -62,6 +64,13 @@ typedef enum Readiness { INPUT_READY, INPUT_NEEDS_BYTES, INPUT_ENDED } Readiness
 
 void input_open(Input *input);
 void input_open_reader(Input *input, bool is_frugal);
+Reader input_bare_reader(const Input *input, Context *cx); /* silent, and before reader_init */
+uint32_t input_helper_count(const Input *input);
+
+/* The reader that takes the host's next bytes, and the room for them. */
+Reader *input_receiver(Input *input);
+char *input_room(Input *input, size_t *size);
+
 void input_end_file(Input *input); /* its next bytes start another */
 bool input_read(Input *input);     /* whether its reader has a batch */
 Readiness input_advance(Input *input);
@@ -76,7 +85,7 @@ static inline bool input_is_muted(const Input *input) {
 }
 
 static inline bool input_is_reread(const Input *input) {
-    return input->options.sorts;
+    return input->options.sorts && !input->file.is_sorting;
 }
 
 #endif

@@ -19,6 +19,10 @@ typedef struct RunClock {
     Time wait;         /* before the host should call again */
 } RunClock;
 
+static inline RunClock run_clock_make(void) {
+    return (RunClock){.last_event = TIME_MIN, .floor = TIME_MIN, .resumed = TIME_MIN};
+}
+
 typedef struct Liveness {
     bool is_idle;
     Time idle_since;   /* by the steady clock; TIME_NEVER unless no byte has come since */

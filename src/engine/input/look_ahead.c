@@ -23,23 +23,13 @@ typedef struct LookAhead {
     bool knows_times, is_done;
 } LookAhead;
 
-static void ignore_fault(void *owner, uint64_t line, const char *cause, Text written) {
-    (void)owner, (void)line, (void)cause, (void)written;
-}
-
 static LookAhead *create(Input *input) {
-    Context *cx = scope_create(&input->engine->cx);
+    Context *cx = scope_create(input->engine->pass_cx);
     cx->notice = NULL;
     LookAhead *ahead = NEW(cx, LookAhead);
     *ahead = (LookAhead){.cx = cx, .input = input};
-    ahead->reader = (Reader){.cx = cx,
-                             .name = input->reader.name,
-                             .options = &input->options,
-                             .needs_time = input->reader.needs_time,
-                             .is_frugal = true,
-                             .is_live = input->is_live,
-                             .time_hint = input->reader.time_hint,
-                             .set_aside = ignore_fault};
+    ahead->reader = input_bare_reader(input, cx);
+    ahead->reader.is_frugal = true;
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input),

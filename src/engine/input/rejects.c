@@ -28,6 +28,13 @@ static void append_member(Buffer *out, const char *opening, Text text) {
     buffer_destroy(&valid);
 }
 
+void write_reject_line(Ensue *engine, Text line) {
+    int error = engine->host.write_reject(engine->host.user, line.bytes, line.length);
+    if (error) {
+        fail(&engine->cx, FAILURE_RUNNING, "cannot write the rejects: %s", strerror(error));
+    }
+}
+
 typedef struct Reject {
     Text source; /* has no bytes for a row that no one record gave, such as a window's */
     uint64_t line;
@@ -50,10 +57,7 @@ static void write_reject(Ensue *engine, const Reject *reject) {
     append_member(&out, ",\"cause\":", text_of(reject->cause));
     append_member(&out, ",\"text\":", reject->written);
     buffer_append(&out, text_of("}\n"));
-    int error = engine->host.write_reject(engine->host.user, out.bytes, out.length);
-    if (error) {
-        fail(&engine->cx, FAILURE_RUNNING, "cannot write the rejects: %s", strerror(error));
-    }
+    write_reject_line(engine, buffer_text(&out));
     buffer_destroy(&out);
 }
 

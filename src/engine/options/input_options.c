@@ -125,6 +125,7 @@ const char *set_input_option(Ensue *engine, InputOptions *options, OptionId id, 
     default:
         assert(id == OPTION_SORT);
         options->sorts = text_is_word(value, "true");
-        return options->sorts || text_is_word(value, "false") ? NULL : "true or false";
+        options->keeps_order = text_is_word(value, "false");
+        return options->sorts || options->keeps_order ? NULL : "true or false";
     }
 }

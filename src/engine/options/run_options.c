@@ -115,6 +115,9 @@ const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     case OPTION_RESUMABLE:
         engine->options.is_resumable = true;
         return NULL;
+    case OPTION_PAUSES:
+        engine->options.pauses = true;
+        return NULL;
     case OPTION_TERMINAL:
         engine->options.is_on_terminal = true;
         return NULL;

@@ -35,7 +35,7 @@ DEFINE_HEAP(contenders, Contenders, Contender, contender_precedes)
 static void check(Context *cx, int error, const char *verb) {
     if (error) {
         fail(cx, FAILURE_RUNNING,
-             "cannot %s the temporary file of --sort: %s; TMPDIR says where it goes", verb,
+             "cannot %s the temporary file for sorting: %s; TMPDIR says where it goes", verb,
              strerror(error));
     }
 }
@@ -45,6 +45,10 @@ void spill_flush(Spill *spill, Buffer *pending) {
           "write");
     spill->size += pending->length;
     pending->length = 0;
+}
+
+void spill_read(Context *cx, const Spill *spill, uint64_t offset, char *room, size_t length) {
+    check(cx, spill->read(spill->user, offset, room, length), "read");
 }
 
 void spill_add(Spill *spill, Buffer *pending, Text record) {
@@ -66,8 +70,7 @@ static void need(const SpillMerge *merge, RunCursor *cursor, size_t size) {
     char *room = buffer_reserve(buffer, size - buffer->length);
     size_t length =
         MIN(buffer->capacity - buffer->length, cursor->unread.end - cursor->unread.begin);
-    check(merge->cx, merge->spill->read(merge->spill->user, cursor->unread.begin, room, length),
-          "read");
+    spill_read(merge->cx, merge->spill, cursor->unread.begin, room, length);
     cursor->unread.begin += length;
     buffer->length += length;
 }

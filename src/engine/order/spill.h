@@ -25,6 +25,7 @@ typedef struct SpilledRun {
 /* Adds a record to the end of the spill, by way of `pending`, which must be flushed. */
 void spill_add(Spill *spill, Buffer *pending, Text record);
 void spill_flush(Spill *spill, Buffer *pending);
+void spill_read(Context *cx, const Spill *spill, uint64_t offset, char *room, size_t length);
 
 typedef struct SpillMerge SpillMerge;
 

@@ -31,7 +31,8 @@ static void heed_failure(Ensue *engine) {
 static void write_rows(void *owner, Text bytes) {
     RowOutput *output = owner;
     RowOutputs *outputs = &output->engine->outputs;
-    if (outputs->are_muted || !is_open(output)) {
+    if (outputs->are_muted || !is_open(output) ||
+        (!output->retract && speculation_holds_rows(output->engine, output->number, bytes))) {
         return;
     }
     int error = output->write
@@ -50,6 +51,36 @@ static void write_rows(void *owner, Text bytes) {
     if (!outputs->are_closing) {
         heed_failure(output->engine);
     }
+}
+
+bool engine_output_can_wait(const Ensue *engine) {
+    EACH (output, engine->outputs.all) {
+        if ((*output)->take) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void engine_output_write(Ensue *engine, uint32_t output, Text rows) {
+    write_rows(engine->outputs.all.items[output], rows);
+}
+
+void engine_output_retract(Ensue *engine) {
+    RowOutputs *outputs = &engine->outputs;
+    EACH (each, outputs->all) {
+        RowOutput *output = *each;
+        output->writer = (Writer){0};
+        int error = output->retract && !outputs->failed ? output->retract(output->user) : 0;
+        if (error) {
+            outputs->failed = output;
+            outputs->error = error;
+        }
+    }
+    heed_failure(engine);
+    outputs->busy.count = 0;
+    outputs->has_some_times = false;
+    engine->writer = (Writer){0};
 }
 
 static void warn_of_lack(RowOutput *output, Text rule, Value record, Text field) {
@@ -205,7 +236,7 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
     outputs->has_some_times |= !has_times && has_timed_input(engine);
     outputs->cell_bytes = buffer_make(&engine->cx);
     engine->writer =
-        (Writer){&engine->cx,
+        (Writer){engine->pass_cx,
                  OUTPUT_JSONL,
                  &engine->ev.time_style,
                  has_times && !only_counts,

@@ -16,7 +16,9 @@ typedef struct RowOutput {
     /* It has at most one of these, and neither once it has failed or its reader has gone. */
     int (*write)(void *user, const char *bytes, size_t length);
     int (*take)(void *user, EnsueBytes row, const EnsueCell *cells);
+    int (*retract)(void *user); /* or null */
     void *user;
+    uint32_t number;
 
     const char *name; /* for messages, or null */
     Names rules;      /* that it names */
@@ -48,6 +50,7 @@ typedef struct RowOutputs {
 /* output_list.c */
 void engine_output_add_host(Ensue *engine); /* its `write_rows`, if it has that */
 bool engine_output_is_wanted(const Ensue *engine);
+bool engine_output_has_terminal(const Ensue *engine);
 void engine_output_assign_rules(Ensue *engine);
 
 /* output.c */
@@ -56,5 +59,11 @@ void engine_output_flush(Ensue *engine);
 void engine_output_write_finished(Ensue *engine);
 void engine_output_serialize(Ensue *engine, Snapshot *s, bool is_continued);
 void engine_output_close(Ensue *engine);
+
+/* For a speculative pass: whether rows can be held, how they are written later, and how to forget
+ * all of them. */
+bool engine_output_can_wait(const Ensue *engine);
+void engine_output_write(Ensue *engine, uint32_t output, Text rows);
+void engine_output_retract(Ensue *engine);
 
 #endif

@@ -4,7 +4,7 @@ static RowOutput *add(Ensue *engine, RowOutput given) {
     RowOutput *output = NEW(&engine->cx, RowOutput);
     *output = given;
     output->engine = engine;
-    output->former = engine->outputs.all.count;
+    output->former = output->number = engine->outputs.all.count;
     ARRAY_PUSH(&engine->cx, engine->outputs.all, output);
     return output;
 }
@@ -17,6 +17,14 @@ void engine_output_add_host(Ensue *engine) {
 
 bool engine_output_is_wanted(const Ensue *engine) {
     return engine->outputs.all.count > 0 && !engine->outputs.are_muted;
+}
+
+bool engine_output_has_terminal(const Ensue *engine) {
+    bool has = engine->options.is_on_terminal;
+    EACH (output, engine->outputs.all) {
+        has |= (*output)->is_on_terminal;
+    }
+    return has;
 }
 
 static const char *name_of(const RowOutput *output) {
@@ -142,12 +150,25 @@ EnsueStatus ensue_add_message_output(Ensue *engine, const char *const *settings,
     return engine_call(engine, add_output, (Arguments){.given = &addition});
 }
 
-static void resume_output(Ensue *engine, const Arguments *arguments) {
+static RowOutput *output_numbered(Ensue *engine, const Arguments *arguments) {
     engine_require(engine, !engine->bindings.are_made);
     if (arguments->input >= engine->outputs.all.count) {
         fail(&engine->cx, FAILURE_USAGE, "there is no output %zu", arguments->input);
     }
-    RowOutput *output = engine->outputs.all.items[arguments->input];
+    return engine->outputs.all.items[arguments->input];
+}
+
+static void set_retraction(Ensue *engine, const Arguments *arguments) {
+    output_numbered(engine, arguments)->retract = ((const RowOutput *)arguments->given)->retract;
+}
+
+EnsueStatus ensue_on_retract(Ensue *engine, size_t output, int (*retract)(void *user)) {
+    return engine_call(engine, set_retraction,
+                       (Arguments){.input = output, .given = &(RowOutput){.retract = retract}});
+}
+
+static void resume_output(Ensue *engine, const Arguments *arguments) {
+    RowOutput *output = output_numbered(engine, arguments);
     output->former = arguments->length;
     output->is_continued = arguments->flag;
     output->has_own_past = true;

@@ -8,9 +8,9 @@ typedef struct PackedFile {
     bool is_at_leftover;
 } PackedFile;
 
-static int rewind_file(void *user, size_t input) {
+static int rewind_file(void *user, size_t input, uint64_t length) {
     PackedFile *file = user;
-    CHECK(input == 0);
+    CHECK(input == 0 && length == UINT64_MAX);
     ensue_unpacker_destroy(file->unpacker);
     *file = (PackedFile){.bytes = file->bytes, .unpacker = ensue_unpacker_create()};
     return 0;
