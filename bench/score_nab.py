@@ -108,10 +108,8 @@ def locate_alerts(times: list[datetime], output: str) -> set[int]:
 
 
 def score_file(command: list[str], series: Path, anomalies: list[list[str]]) -> Tally:
-    listed = read_times(series)
-    times = sorted(listed)
-    order = [] if times == listed else ["--sort"]
-    done = subprocess.run([*command, str(series), "--to", "jsonl", *order],
+    times = sorted(read_times(series))
+    done = subprocess.run([*command, str(series), "--to", "jsonl"],
                           stdout=subprocess.PIPE, text=True)
     if done.returncode != 0:
         raise ValueError(f"ensue ended with status {done.returncode}")

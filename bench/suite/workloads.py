@@ -6,6 +6,7 @@ from . import rules
 from .datasets import Dataset, GzipFolder
 from .everyday import EVERYDAY_ROWS
 from .jobs import Job
+from .ordered_files import ORDERED_ROWS
 from .peers import DuckDB, Flink, Polars
 from .programs import Ensue, EnsueAggregate, EnsueListing, Pairwise, Reference, Yardstick
 from .rows import Row
@@ -82,6 +83,7 @@ WALKED_LISTING = Job(EnsueListing(rules.LISTING, ("--piece-memory", "0")), FEW_P
 ROWS = (
     *EVERYDAY_ROWS,
     *TEXT_ROWS,
+    *ORDERED_ROWS,
     Row("sequence", SEQUENCE, Y,
         (Time(4, "yardstick", Y),
          Speed(3, Job(DuckDB("duckdb_sequence.sql"), TICKS)),

@@ -45,7 +45,7 @@ def _reporting(calls: Iterable[Call], handle: Handle,
 
 
 def run(rules: Rules, events: Any, **options: Any) -> Generator[Row, None, None]:
-    """Yields the rows that the command would print, reading no further than they are asked for.
+    """Yields the rows that the command would print, making no more than are asked for.
 
     `rules` is text or a path. `events` is an iterable of dicts, the path of a file or a folder or
     a list of those, bytes, an open file, or a pandas or Arrow table; or a dict from the names of

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import harness
 
+AT_MOST_A_NOTE = r"\A(ensue: note: .*, so it is sorted\n)?\Z"
+
 
 def lines_of(path):
     data = path.read_bytes()
@@ -41,9 +43,9 @@ class DataFormats(unittest.TestCase):
             for path in self.files(f"{folder}/*.csv*"):
                 with self.subTest(path.name):
                     time = ["--time", "time:timestamp"] if folder == "xes" else []
-                    result = harness.ensue("run", "-e", "FROM e", path, "--sort", "--to=csv",
+                    result = harness.ensue("run", "-e", "FROM e", path, "--to=csv",
                                            "--raw-csv", *time).succeeded()
-                    self.assertEqual(result.stderr, "")
+                    self.assertRegex(result.stderr, AT_MOST_A_NOTE)
                     rows = [row[2:] for row in csv.reader(result.stdout.splitlines())]
                     self.assertTrue(sorted(rows) == sorted(csv.reader(lines_of(path))))
 
@@ -61,8 +63,7 @@ class DataFormats(unittest.TestCase):
         for name, option, status, pattern in table:
             with self.subTest(name):
                 path, = self.files(f"logs/{name}")
-                result = harness.ensue("run", "-e", "FROM e SELECT *, _line", path, option,
-                                       "--sort")
+                result = harness.ensue("run", "-e", "FROM e SELECT *, _line", path, option)
                 matches = enumerate((re.fullmatch(pattern, line) for line in lines_of(path)), 1)
                 expected = [match.groupdict() | {"_line": n} for n, match in matches if match]
                 self.assertEqual(result.status, status)
@@ -71,8 +72,8 @@ class DataFormats(unittest.TestCase):
 
     def test_zeek_logs_give_the_values_of_their_json_twins(self):
         def values(path):
-            result = harness.ensue("run", "-e", "FROM e", path, "--sort").succeeded()
-            self.assertEqual(result.stderr, "")
+            result = harness.ensue("run", "-e", "FROM e", path).succeeded()
+            self.assertRegex(result.stderr, AT_MOST_A_NOTE)
             # Zeek's JSON leaves out what is unset, and gives every time six decimals.
             return [{name: re.sub(r"(\.\d{3})000Z$", r"\1Z", value).replace(".000Z", "Z")
                      if isinstance(value, str) else value for name, value in row.items()

@@ -32,7 +32,7 @@ class DataJobs(unittest.TestCase):
     def test_job_3(self):
         self.assert_row_count(
             716, "PATTERN SEQ(error2 a, NOT error3 b) BY machineID WITHIN 1 day",
-            "maintenance/PdM_errors.csv", "--type", "errorID", "--sort", "--until", "end")
+            "maintenance/PdM_errors.csv", "--type", "errorID", "--until", "end")
 
     def test_job_4(self):
         self.assert_row_count(

@@ -129,6 +129,22 @@ class Tables(unittest.TestCase):
         with self.assertWarnsRegex(ensue.EnsueWarning, "got no event"):
             self.assertEqual(column(rules, frame[:0], "v"), [])
 
+    def test_a_frame_that_is_sorted_by_user(self):
+        count = 150_000  # three batches
+        frame = pd.DataFrame({"ts": pd.date_range(NOON, periods=count, freq="s"),
+                              "user": [f"u{n * n % 11}" for n in range(count)], "v": range(count)})
+        rules = "FROM e WHERE v % 5 = 0 SELECT v, lag(v) AS was"
+        wanted = [(n, n - 5 if n else None) for n in range(0, count, 5)]
+        by_user = frame.sort_values("user", kind="stable")
+        last_is_first = pd.concat([frame[1:], frame[:1]])
+        for source, notes in (frame, 0), (by_user, 1), (pa.table(by_user), 1), (last_is_first, 1):
+            for options in {}, {"max_memory": "16MB"}, {"functions": {"unused": abs}}:
+                with warnings.catch_warnings(record=True) as caught:
+                    warnings.simplefilter("always")
+                    rows = [(row["v"], row["was"]) for row in ensue.run(rules, source, **options)]
+                self.assertTrue(rows == wanted, (rows[:3], options))
+                self.assertEqual(len(caught), notes)
+
     def test_a_stream_that_fails(self):
         def batches():
             yield pa.record_batch({"x": [1]})

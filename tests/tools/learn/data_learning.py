@@ -13,7 +13,7 @@ class Maintenance(InFolder):
         data = Path(os.environ["ENSUE_DATA"], "maintenance").resolve()
         history = [f"error={data}/PdM_errors.csv", f"fail={data}/PdM_failures.csv", "--label",
                    "failure = 'comp2'", "--by", "machineID", "--lead", "1h", "--tolerance", "25h"]
-        text = on_any_threads(self.ensue, "learn", *history, "--sort").succeeded().stdout
+        text = on_any_threads(self.ensue, "learn", *history).succeeded().stdout
         self.assertIn("errorID = 'error2'", rules_of(text))
         self.assertIn("errorID = 'error3'", rules_of(text))
         score = self.ensue("score", self.write("rules.ensue", text), *history).succeeded().rows[0]
