@@ -1,7 +1,8 @@
-# The command's brokers and its metrics server, each of which can be left out.
+# The command's brokers, its webhooks and its metrics server, each of which can be left out.
 option(ENSUE_NATS "Read and write NATS JetStream, with libnats" ON)
 option(ENSUE_MQTT "Read and write MQTT, with libmosquitto" ON)
 option(ENSUE_KAFKA "Read and write Kafka, with librdkafka" ON)
+option(ENSUE_WEBHOOKS "Post rows to webhooks, with libcurl" ON)
 option(ENSUE_METRICS "Serve metrics, with civetweb" ON)
 
 function(leave_out pattern)
@@ -26,6 +27,19 @@ endfunction()
 add_broker(nats libnats>=3.4)
 add_broker(mqtt libmosquitto>=2.0)
 add_broker(kafka rdkafka>=2.0)
+
+# Only its headers are needed here, since the command loads libcurl when it first has a use for it.
+if(ENSUE_WEBHOOKS)
+  pkg_check_modules(CURL REQUIRED libcurl>=7.66)
+  target_include_directories(ensue SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+  target_link_libraries(ensue PRIVATE ${CMAKE_DL_LIBS})
+  set(CPACK_DEBIAN_COMMAND_PACKAGE_DEPENDS "libcurl4 (>= 7.66), ca-certificates")
+  leave_out(http/webhook_left_out.c)
+else()
+  foreach(name curl_library webhook webhook_sink)
+    leave_out(http/${name}.c)
+  endforeach()
+endif()
 
 if(ENSUE_METRICS)
   find_library(CIVETWEB_LIBRARY civetweb REQUIRED)

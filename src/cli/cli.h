@@ -91,6 +91,7 @@ static inline bool is_done(EnsueStatus status) {
 /* command_line.c */
 EnsueStatus command_line_parse(CommandLine *line, char **words);
 EnsueStatus command_line_bind(CommandLine *line, const Command *command); /* sorts the options */
+const Flag *command_line_flag(const CommandLine *line, const char *name); /* the last, or null */
 bool command_line_has_setting(const CommandLine *line, const char *name);
 void command_line_free(CommandLine *line);
 

@@ -200,6 +200,14 @@ EnsueStatus command_line_bind(CommandLine *line, const Command *command) {
     return writes_rows ? finish_output_list(line) : ENSUE_OK;
 }
 
+const Flag *command_line_flag(const CommandLine *line, const char *name) {
+    const Flag *last = NULL;
+    for (const Flag *flag = line->flags; flag < line->flags + line->flag_count; flag++) {
+        last = strcmp(flag->name, name) == 0 ? flag : last;
+    }
+    return last;
+}
+
 bool command_line_has_setting(const CommandLine *line, const char *name) {
     const char *const *setting = line->settings;
     while (*setting && strcmp(*setting, name) != 0) {

@@ -8,7 +8,7 @@ static EnsueStatus perform(CommandLine *line) {
     double start = seconds_now();
     Job job;
     EnsueStatus status = job_open(&job, line, NULL);
-    status = status == ENSUE_OK ? outputs_open(&job, NULL) : status;
+    status = status == ENSUE_OK ? outputs_open(&job, false) : status;
     if (status == ENSUE_OK) {
         status = outputs_close(&job, job_work(&job, ensue_run));
         status = report_write(line, job.engine, status);

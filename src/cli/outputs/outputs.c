@@ -1,18 +1,11 @@
-#include "cli/cli.h"
+#include "cli/service/service.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static int write_rows(void *user, const char *bytes, size_t length) {
     Output *output = user;
-    BrokerFault fault;
     output->job->bytes_written += length;
-    if (output->broker) {
-        return broker_sink_write(output->broker, (Text){bytes, length}, &fault)
-                   ? 0
-                   : (complain_of(&fault), EIO);
-    }
     if (!S_ISREG(output->file.identity.st_mode)) {
         progress_clear();
     }
@@ -28,27 +21,65 @@ static Shown name_of(const char *path) {
                                    : text_shown(text_of(strcmp(path, "-") == 0 ? "stdout" : path));
 }
 
+/* Webhooks are known only by their hosts, so the second at one host is told from the first. */
+static void number_namesake(const Job *job, Output *output) {
+    size_t count = 1;
+    for (const Output *other = job->outputs; other < output; other++) {
+        count += strcmp(name_of(other->named.path).string, output->shown.string) == 0;
+    }
+    if (count > 1) {
+        snprintf(output->shown.string, sizeof output->shown.string, "%.200s #%zu",
+                 name_of(output->named.path).string, count);
+    }
+}
+
+static EnsueStatus create_sink(const Job *job, Output *output) {
+    BrokerSetup setup = {.address = output->named.path,
+                         .settings_path = job->line->broker_config,
+                         .notice = print_notice,
+                         .is_stopping = is_stop_asked,
+                         .keeps_refused_rows = job->line->rejects_path};
+    BrokerFault fault = {0};
+    number_namesake(job, output);
+    return (output->broker = broker_sink_create(&setup, &fault)) ? ENSUE_OK : complain_of(&fault);
+}
+
 EnsueStatus outputs_create(Job *job) {
     const CommandLine *line = job->line;
     job->outputs = calloc(line->output_count + 1, sizeof *job->outputs);
     if (!job->outputs) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    for (; job->output_count < line->output_count; job->output_count++) {
+    EnsueStatus status = ENSUE_OK;
+    for (; job->output_count < line->output_count && status == ENSUE_OK; job->output_count++) {
         NamedOutput named = line->outputs[job->output_count];
-        job->outputs[job->output_count] = (Output){job, named, .shown = name_of(named.path)};
+        Output *output = &job->outputs[job->output_count];
+        *output = (Output){job, named, .shown = name_of(named.path)};
+        if (is_broker_address(named.path) && line->command == &run_command) {
+            status = create_sink(job, output);
+        }
     }
-    return ENSUE_OK;
+    return status;
 }
 
 /* Null leaves it to --to, which also overrides the extension of the only output. */
 static const char *format_of(const Job *job, const Output *output) {
-    const CommandLine *line = job->line;
-    bool has_option = false;
-    for (const Flag *flag = line->flags; flag < line->flags + line->flag_count; flag++) {
-        has_option |= strcmp(flag->name, "to") == 0;
+    if (is_webhook_address(output->named.path)) {
+        return "jsonl";
     }
-    return has_option && job->output_count == 1 ? NULL : format_of_output(output->named.path);
+    return job->output_count == 1 && command_line_flag(job->line, "to")
+               ? NULL
+               : format_of_output(output->named.path);
+}
+
+/* --to is for the outputs whose names do not say their format. */
+static EnsueStatus check_format(const Job *job) {
+    const Flag *to = command_line_flag(job->line, "to");
+    return to && job->output_count == 1 && is_webhook_address(job->outputs->named.path) &&
+                   !text_is_word(text_of(to->value), "jsonl")
+               ? complain(ENSUE_REFUSED, "a webhook gets each row as JSON, so --to %s has no use",
+                          SHOWN(text_of(to->value)))
+               : ENSUE_OK;
 }
 
 static const char **put_setting(const char **at, bool is_wanted, const char *name,
@@ -61,14 +92,28 @@ static const char **put_setting(const char **at, bool is_wanted, const char *nam
 static EnsueStatus add_output(Job *job, Output *output) {
     const NamedOutput *named = &output->named;
     const char *format = format_of(job, output);
-    const char *settings[12] = {"name", output->shown.string};
+    const char *settings[12 + 2 * MAX_MESSAGE_FIELDS] = {"name", output->shown.string};
     const char **at = put_setting(settings + 2, named->rules, "rules", named->rules);
     at = put_setting(at, named->takes_others, "others", NULL);
     at = put_setting(at, format, "to", format);
-    put_setting(at, named->is_implied && isatty(STDOUT_FILENO), "terminal", NULL);
-    bool is_run = job->line->command == &run_command;
-    EnsueStatus status = job_checked(
-        job, ensue_add_output(job->engine, settings, is_run ? write_rows : NULL, output));
+    at = put_setting(at, named->is_implied && isatty(STDOUT_FILENO), "terminal", NULL);
+    EnsueStatus status;
+    if (output->broker && broker_sink_needs_cells(output->broker)) {
+        size_t count;
+        const char *const *fields = broker_sink_fields(output->broker, &count);
+        for (size_t i = 0; i < count; i++) {
+            at = put_setting(at, true, "field", fields[i]);
+        }
+        status = ensue_add_message_output(job->engine, settings, send_row_with_cells, output);
+    } else {
+        bool is_run = job->line->command == &run_command;
+        status = ensue_add_output(job->engine, settings,
+                                  output->broker ? send_rows
+                                  : is_run       ? write_rows
+                                                 : NULL,
+                                  output);
+    }
+    job_checked(job, status);
     if (status == ENSUE_REFUSED && named->rules && !is_broker_address(named->path)) {
         complain(status, "if all of %s=%s is the file's name, put ./ before it",
                  SHOWN(text_of(named->rules)), SHOWN(text_of(named->path)));
@@ -77,7 +122,7 @@ static EnsueStatus add_output(Job *job, Output *output) {
 }
 
 EnsueStatus outputs_add(Job *job) {
-    EnsueStatus status = ENSUE_OK;
+    EnsueStatus status = check_format(job);
     for (size_t i = 0; i < job->output_count && status == ENSUE_OK; i++) {
         status = add_output(job, &job->outputs[i]);
     }
@@ -97,7 +142,7 @@ static EnsueStatus open_file(const Job *job, FileSink *sink, const char *path) {
     return is_in_use ? refuse_output_in_use(path) : ENSUE_OK;
 }
 
-static EnsueStatus open_output(const Job *job, Output *output, const BrokerSetup *common) {
+static EnsueStatus open_output(const Job *job, Output *output, bool is_live) {
     if (!is_broker_address(output->named.path)) {
         EnsueStatus status = open_file(job, &output->file, output->named.path);
         /* A file that standard output leads to may have other writers, and is never cut back. */
@@ -106,33 +151,21 @@ static EnsueStatus open_output(const Job *job, Output *output, const BrokerSetup
                                                        retract_rows))
                    : status;
     }
-    BrokerSetup setup = *common;
     BrokerFault fault = {0};
-    setup.address = output->named.path;
-    return (output->broker = broker_sink_open(&setup, &fault)) ? ENSUE_OK : complain_of(&fault);
+    return broker_sink_start(output->broker, is_live, &fault) ? ENSUE_OK : complain_of(&fault);
 }
 
-EnsueStatus outputs_open(Job *job, const BrokerSetup *setup) {
+EnsueStatus outputs_open(Job *job, bool is_live) {
     EnsueStatus status = ENSUE_OK;
     for (size_t i = 0; i < job->output_count && status == ENSUE_OK; i++) {
-        status = open_output(job, &job->outputs[i], setup);
+        status = open_output(job, &job->outputs[i], is_live);
     }
     const char *rejects = job->line->rejects_path;
     return status == ENSUE_OK && rejects ? open_file(job, &job->rejects, rejects) : status;
 }
 
-EnsueStatus outputs_deliver(Job *job) {
-    for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {
-        BrokerFault fault;
-        if (output->broker && !broker_sink_sync(output->broker, &fault)) {
-            return complain(ENSUE_FAILED, "%s", fault.message);
-        }
-    }
-    return ENSUE_OK;
-}
-
 EnsueStatus outputs_close(Job *job, EnsueStatus status) {
-    status = is_done(status) && outputs_deliver(job) != ENSUE_OK ? ENSUE_FAILED : status;
+    status = outputs_finish_delivery(job, status);
     for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {
         if (!output->broker && !output->named.is_implied) {
             status = output_close(&output->file, output->named.path, status);

@@ -5,9 +5,11 @@
 #ifndef CLI_OUTPUTS_OUTPUTS_H
 #define CLI_OUTPUTS_OUTPUTS_H
 
-#include "connect/broker/broker.h"
+#include "connect/broker/broker_sink.h"
 #include "connect/file/file_sink.h"
 #include "ensue.h"
+
+#include <stdio.h>
 
 typedef struct CommandLine CommandLine;
 typedef struct Job Job;
@@ -25,7 +27,9 @@ typedef struct Output {
     NamedOutput named;
     Shown shown; /* with no secret */
     FileSink file;
-    BrokerSink *broker; /* in place of `file`; or null */
+    BrokerSink *broker;                  /* or a webhook, in place of `file`; or null */
+    uint64_t refused_count, shown_count; /* of the rows that it refused; in this run, the second */
+    bool has_failed;
 } Output;
 
 /* output_list.c: takes the value of each -o, and then makes sure that every rule has an output. */
@@ -36,12 +40,20 @@ EnsueStatus finish_output_list(CommandLine *line);
 const char *format_of_output(const char *path); /* null if its extension names none */
 EnsueStatus check_output_names(const CommandLine *line);
 
-/* outputs.c. `setup` has all but the address. */
+/* outputs.c */
 EnsueStatus outputs_create(Job *job);
 EnsueStatus outputs_add(Job *job);
-EnsueStatus outputs_open(Job *job, const BrokerSetup *setup); /* and --rejects */
-EnsueStatus outputs_deliver(Job *job); /* waits until brokers and webhooks have all rows */
+EnsueStatus outputs_open(Job *job, bool is_live);        /* and --rejects */
 EnsueStatus outputs_close(Job *job, EnsueStatus status); /* gives the status of the run */
 void outputs_free(Job *job);
+
+/* delivery.c: about brokers and webhooks. The first two are an output's callbacks. */
+int send_rows(void *user, const char *bytes, size_t length);
+int send_row_with_cells(void *user, EnsueBytes row, const EnsueCell *given);
+EnsueStatus outputs_deliver(Job *job, SinkWait how); /* and sets aside what they refused */
+EnsueStatus outputs_finish_delivery(Job *job, EnsueStatus status);
+bool outputs_have_pending(const Job *job);
+const Output *output_in_trouble(const Job *job); /* or null */
+void outputs_print_metrics(const Job *job, FILE *out);
 
 #endif

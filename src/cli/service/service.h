@@ -69,7 +69,7 @@ EnsueStatus service_save(Service *service);
 /* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
 EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
 
-EnsueStatus service_open_outputs(Service *service, const BrokerSetup *setup);
+EnsueStatus service_open_outputs(Service *service);
 void service_close_outputs(Service *service);
 
 /* Makes all rows so far durable, and notes where each output is. */

@@ -91,8 +91,7 @@ EnsueStatus service_open(Service *service) {
     EnsueStatus status = job_create(&service->job, line, NULL);
     status = status == ENSUE_OK ? open_state(service) : status;
     status = status == ENSUE_OK ? open_inputs(service) : status;
-    BrokerSetup setup = setup_for(service, NULL);
-    status = status == ENSUE_OK ? service_open_outputs(service, &setup) : status;
+    status = status == ENSUE_OK ? service_open_outputs(service) : status;
     BrokerFault fault = {0};
     if (status == ENSUE_OK && line->metrics &&
         !(service->metrics = metrics_server_start(line->metrics, &fault))) {

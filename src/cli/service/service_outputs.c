@@ -1,5 +1,6 @@
-/* The outputs in a checkpoint's note. Each has a line that says which it is. One that is a file has
- * another with its length and its fingerprint, and so has --rejects. */
+/* The outputs in a checkpoint's note. Each has a line that says which it is, and how many rows it
+ * has refused. One that is a file has another with its length and its fingerprint, and so has
+ * --rejects. */
 #include "base/hash.h"
 #include "cli/service/service.h"
 #include "connect/file/fingerprint.h"
@@ -41,13 +42,13 @@ static EnsueStatus prepare_file(const Service *service, WrittenFile *file) {
     return output_checked(file->path, error);
 }
 
-EnsueStatus service_open_outputs(Service *service, const BrokerSetup *setup) {
+EnsueStatus service_open_outputs(Service *service) {
     Job *job = &service->job;
     service->files = calloc(job->output_count + 1, sizeof *service->files);
     if (!service->files) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    EnsueStatus status = outputs_open(job, setup);
+    EnsueStatus status = outputs_open(job, service->has_live_source);
     for (size_t i = 0; i <= job->output_count && status == ENSUE_OK; i++) {
         Output *output = &job->outputs[i];
         WrittenFile *file = &service->files[service->file_count++];
@@ -82,9 +83,10 @@ static EnsueStatus sync_file(const WrittenFile *file, const char *label, FILE *n
 
 EnsueStatus service_sync_outputs(Service *service, FILE *note) {
     Job *job = &service->job;
-    EnsueStatus status = outputs_deliver(job);
+    EnsueStatus status = outputs_deliver(job, WAIT_FULLY);
     for (size_t i = 0; i < job->output_count; i++) {
-        fprintf(note, "%s %" PRIu64 "\n", label_of("output", i).string, hash_of(&job->outputs[i]));
+        fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", label_of("output", i).string,
+                hash_of(&job->outputs[i]), job->outputs[i].refused_count);
     }
     for (size_t i = 0; i < service->file_count && status == ENSUE_OK; i++) {
         const WrittenFile *file = &service->files[i];
@@ -174,6 +176,10 @@ EnsueStatus service_find_outputs(Service *service, Note *note) {
         bool is_known = file->former != NO_FORMER;
         status = find_length(
             file, is_known ? note_claim(note, label_of("rows", file->former).string) : NULL);
+        const char *entry =
+            is_known ? note_claim(note, label_of("output", file->former).string) : NULL;
+        const char *count = entry ? strchr(entry, ' ') : NULL;
+        job->outputs[i].refused_count = count ? strtoull(count, NULL, 10) : 0;
         ensue_resume_output(job->engine, i, file->former,
                             file->length >= 0 || job->outputs[i].broker);
     }

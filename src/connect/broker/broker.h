@@ -2,8 +2,9 @@
  * with back-off whenever it has to. No call waits unless it says so, and all come from one
  * thread. The order of calls is
  *
- *   broker_sources_open, then for each: broker_source_start, _read..., _close;
- *   broker_sink_open, broker_sink_write and broker_sink_sync in any order, broker_sink_close. */
+ *   broker_sources_open, then for each: broker_source_start, _read..., _close.
+ *
+ * Sinks are in broker_sink.h. */
 #ifndef CONNECT_BROKER_BROKER_H
 #define CONNECT_BROKER_BROKER_H
 
@@ -26,6 +27,8 @@ typedef struct BrokerSetup {
     /* A call that waits gives up once this is true. A sink that is connected first waits some
      * seconds more. */
     bool (*is_stopping)(void);
+    /* So a sink may refuse every row, where else it would fail. */
+    bool keeps_refused_rows;
 } BrokerSetup;
 
 typedef struct BrokerFault {
@@ -33,9 +36,11 @@ typedef struct BrokerFault {
     char message[512];
 } BrokerFault;
 
-bool is_broker_address(const char *word);
+bool is_broker_address(const char *word); /* or a webhook's */
+bool is_webhook_address(const char *word);
 
-/* The address without any user name or password in it, for messages and checkpoints. */
+/* The address without any user name or password in it, for messages and checkpoints. Of a URL that
+ * is only the host, since the rest may be a secret too. */
 Shown broker_address_shown(const char *address);
 
 /* Gives a source for each partition, in an array that the caller frees. It may wait a little to
@@ -62,15 +67,5 @@ bool broker_source_position(const BrokerSource *source, Shown *position);
 
 /* A checkpoint with this position has been synced. */
 void broker_source_acknowledge(BrokerSource *source, const char *position);
-
-/* Waits for the first try to connect, so that a refusal comes before any row does. */
-BrokerSink *broker_sink_open(const BrokerSetup *setup, BrokerFault *fault);
-void broker_sink_close(BrokerSink *sink);
-
-/* Sends each line as a message. It waits while too many are not yet acknowledged. */
-bool broker_sink_write(BrokerSink *sink, Text rows, BrokerFault *fault);
-
-/* Waits until the broker has acknowledged all that was written. */
-bool broker_sink_sync(BrokerSink *sink, BrokerFault *fault);
 
 #endif

@@ -37,9 +37,17 @@ void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up);
 bool broker_source_has_room(BrokerSource *source);
 bool broker_source_is_drained(BrokerSource *source);
 
-/* The oldest rows that are not acknowledged, without line ends. They last until the next call. */
+typedef struct OutgoingRow {
+    const char *topic; /* or subject */
+    Text key;          /* has no bytes if there is none */
+    Text body;         /* without a line end */
+    Text row;          /* from which the body was made */
+    size_t queued_length;
+} OutgoingRow;
+
+/* The oldest rows that are not acknowledged. They last until the next call. */
 typedef struct PendingRows {
-    const Text *items;
+    const OutgoingRow *items;
     size_t count;
     uint64_t first_number; /* counted over the run */
 } PendingRows;
@@ -47,5 +55,11 @@ typedef struct PendingRows {
 /* Waits for at most a tick if there are none. */
 PendingRows broker_sink_rows(BrokerSink *sink);
 void broker_sink_acknowledge(BrokerSink *sink, size_t count);
+
+/* Has one of the pending rows set aside. It is still to be acknowledged in its turn. */
+void broker_sink_refuse(BrokerSink *sink, size_t index, const char *cause);
+
+/* Says whether the last row was refused for a reason that would hold for any. */
+void broker_sink_set_turned_away(BrokerSink *sink, bool is_turned_away);
 
 #endif

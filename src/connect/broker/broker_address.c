@@ -21,6 +21,11 @@ bool is_broker_address(const char *word) {
     return scheme_length(word) > 0;
 }
 
+bool is_webhook_address(const char *word) {
+    Text scheme = {word, scheme_length(word)};
+    return text_is_word(scheme, "http") || text_is_word(scheme, "https");
+}
+
 static bool copy_text(Text text, char *room, size_t size) {
     snprintf(room, size, "%.*s", (int)text.length, text.bytes);
     return text.length > 0 && text.length < size;
@@ -75,7 +80,37 @@ static const char *after_credentials(const char *after_scheme) {
     return at && !parse_hosts(after_scheme, &address) ? at + 1 : after_scheme;
 }
 
+/* The host and the port of a URL. */
+static Text place_in(const char *url) {
+    const char *start = url + scheme_length(url) + strlen(scheme_end);
+    Text authority = {start, strcspn(start, "/?#")};
+    const char *at = memrchr(start, '@', authority.length);
+    return at ? text_between(at + 1, start + authority.length) : authority;
+}
+
+bool webhook_host(const char *url, Host *host) {
+    return host_parse(place_in(url), host);
+}
+
+/* What is no host may be a piece of a password. */
+static Shown url_shown(const char *url) {
+    Host host;
+    Text place = webhook_host(url, &host) ? place_in(url) : text_of("...");
+    char kept[sizeof(Shown)];
+    snprintf(kept, sizeof kept, "%.*s%.*s", (int)(scheme_length(url) + strlen(scheme_end)), url,
+             (int)place.length, place.bytes);
+    return text_shown(text_of(kept));
+}
+
+static bool has_topic(const char *address) {
+    Text scheme = {address, scheme_length(address)};
+    return text_is(scheme, "nats") || text_is(scheme, "mqtt") || text_is(scheme, "kafka");
+}
+
 Shown broker_address_shown(const char *address) {
+    if (is_broker_address(address) && !has_topic(address)) {
+        return url_shown(address);
+    }
     size_t prefix = is_broker_address(address) ? scheme_length(address) + strlen(scheme_end) : 0;
     const char *rest = after_credentials(address + prefix);
     char kept[sizeof(Shown)];

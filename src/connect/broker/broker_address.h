@@ -4,7 +4,7 @@
 
 #include "connect/broker/broker.h"
 
-enum { MAX_HOSTS = 8 };
+enum { MAX_HOSTS = 8, MAX_SUBJECT_LENGTH = 1023 };
 
 typedef struct Host {
     char name[256]; /* an IPv6 address has its brackets */
@@ -15,10 +15,11 @@ typedef struct BrokerAddress {
     char scheme[8];
     Host hosts[MAX_HOSTS];
     size_t host_count;
-    char subject[1024]; /* or topic */
+    char subject[MAX_SUBJECT_LENGTH + 1]; /* or topic */
 } BrokerAddress;
 
 bool host_parse(Text text, Host *host);
+bool webhook_host(const char *url, Host *host);
 bool broker_address_parse(const char *word, BrokerAddress *address, BrokerFault *fault);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "connect/broker/broker_adapter.h"
 #include "connect/broker/broker_fault.h"
+#include "connect/http/webhook.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,15 +40,23 @@ static bool choose_adapter(BrokerLink *link, bool is_sink, BrokerFault *fault) {
         const char *wrong = link->adapter->check_subject(link->address.subject, is_sink);
         return !wrong || fault_of_usage(fault, "%s: %s", shown, wrong);
     }
-    return fault_of_usage(
-        fault, "%s: an address starts with nats://, mqtt:// or kafka://, with TLS too", shown);
+    return fault_of_usage(fault,
+                          "%s: an address starts with nats://, mqtt:// or kafka://, with TLS too%s",
+                          shown, is_sink ? "; or with http:// or https://" : "");
 }
 
 static bool set_up(BrokerLink *link, const BrokerSetup *setup, bool is_sink, BrokerFault *fault) {
     BrokerAddress *address = &link->address;
-    if (!broker_address_parse(setup->address, address, fault) ||
+    if (is_webhook_address(setup->address)) {
+        return is_sink ? webhook_set_up(link, setup, fault)
+                       : fault_of_usage(fault, "%s: a URL can be an output, but no input",
+                                        link->shown.string);
+    }
+    if (!(is_sink ? message_form_read_address(&link->form, setup->address, address, fault)
+                  : broker_address_parse(setup->address, address, fault)) ||
         !choose_adapter(link, is_sink, fault) ||
-        !broker_settings_read(&link->settings, address->scheme, setup->settings_path, fault)) {
+        !broker_settings_read(&link->settings, address->scheme, setup->address,
+                              setup->settings_path, fault)) {
         return false;
     }
     for (Host *host = address->hosts; host < address->hosts + address->host_count; host++) {
@@ -70,6 +79,7 @@ BrokerLink *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault
     link->shown = broker_address_shown(setup->address);
     link->state_folder = setup->state_folder;
     link->is_raw = setup->is_raw;
+    link->keeps_refused_rows = setup->keeps_refused_rows;
     link->notice = setup->notice;
     link->is_stopping = setup->is_stopping;
     for (const BrokerLink *other = open_links; other; other = other->next_open) {
@@ -104,7 +114,8 @@ bool link_stop(BrokerLink *link) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += STOP_SECONDS;
-    return !link->has_thread || pthread_timedjoin_np(link->thread, NULL, &deadline) == 0;
+    link->has_thread = link->has_thread && pthread_timedjoin_np(link->thread, NULL, &deadline) != 0;
+    return !link->has_thread;
 }
 
 void link_free(BrokerLink *link) {
@@ -116,6 +127,8 @@ void link_free(BrokerLink *link) {
     broker_settings_free(&link->settings);
     pthread_cond_destroy(&link->changed);
     pthread_mutex_destroy(&link->lock);
+    message_form_free(&link->form);
+    free(link->url);
     free(link->identity);
     free(link);
 }
@@ -150,6 +163,10 @@ static LinkState change_state(BrokerLink *link, LinkState state, const BrokerFau
     }
     pthread_mutex_unlock(&link->lock);
     return before;
+}
+
+void link_set_state(BrokerLink *link, LinkState state) {
+    change_state(link, state, NULL);
 }
 
 void link_up(BrokerLink *link) {
@@ -212,6 +229,10 @@ void link_back_off(BrokerLink *link) {
     /* Clients that lost one broker should not all come back at one instant. */
     int64_t deadline = milliseconds_now() + pause - (int64_t)(random_number() % (pause / 4));
     link->host_turn++;
+    link_pause_until(link, deadline);
+}
+
+void link_pause_until(BrokerLink *link, int64_t deadline) {
     pthread_mutex_lock(&link->lock);
     while (!link->is_closing && link->state != LINK_FAILED &&
            condition_wait_until(&link->changed, &link->lock, deadline)) {

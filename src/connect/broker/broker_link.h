@@ -10,6 +10,7 @@
 #include "connect/background.h"
 #include "connect/broker/broker_address.h"
 #include "connect/broker/broker_settings.h"
+#include "connect/broker/message_form.h"
 
 enum {
     LINK_TICK_MS = 100,     /* the longest that a thread waits without looking at the link */
@@ -23,6 +24,9 @@ typedef struct BrokerLink {
     const struct BrokerAdapter *adapter;
     BrokerAddress address;
     BrokerSettings settings;
+    MessageForm form; /* of a sink */
+    char *url;        /* of a webhook, with its secrets; or null */
+    bool keeps_refused_rows;
     Shown shown;
     char *identity;           /* or null */
     int state_folder;         /* if there is an identity */
@@ -65,6 +69,7 @@ bool link_stop(BrokerLink *link);
 /* For the link's thread. */
 bool link_is_running(BrokerLink *link); /* it has not failed, and is not being closed */
 bool link_has_failed(BrokerLink *link);
+void link_set_state(BrokerLink *link, LinkState state); /* up or down, with no notice */
 void link_up(BrokerLink *link);
 void link_down(BrokerLink *link, const char *why);
 void link_fail(BrokerLink *link, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -78,6 +83,7 @@ Host link_host(const BrokerLink *link);
 
 /* Waits, longer after each try that failed, and turns to the next host. */
 void link_back_off(BrokerLink *link);
+void link_pause_until(BrokerLink *link, int64_t deadline); /* or until it stops running */
 
 /* Waits for at most a tick, or until any thread has woken the link. */
 void link_sleep(BrokerLink *link);

@@ -20,6 +20,7 @@ static const KafkaProperty defaults[] = {
     {"fetch.error.backoff.ms", "100"},
     {"queued.max.messages.kbytes", "8192"},
     {"linger.ms", "1"},
+    {"partitioner", "murmur2_random"}, /* a key goes where Java's client would put it */
     {NULL, NULL},
 };
 static const KafkaProperty consumer_needs[] = {
@@ -164,6 +165,9 @@ bool kafka_open(KafkaClient *client) {
     }
     client->events = rd_kafka_queue_get_main(client->handle);
     kafka_watch(client, client->events);
+    if (link->form.topic) {
+        return true;
+    }
     client->topic = rd_kafka_topic_new(client->handle, link->address.subject, NULL);
     if (!client->topic) {
         link_refuse(link, "cannot use the topic: %s", rd_kafka_err2str(rd_kafka_last_error()));

@@ -16,15 +16,21 @@ static void on_publish(struct mosquitto *handle, void *user, int id, int code,
     (void)handle, (void)id, (void)properties;
     MqttClient *client = user;
     MqttPublisher *publisher = client->user;
+    /* A topic that a row has named is no reason to stop all others. */
+    bool is_about_row = client->link->form.topic &&
+                        (code == MQTT_RC_NOT_AUTHORIZED || code == MQTT_RC_TOPIC_NAME_INVALID);
     if (code == MQTT_RC_QUOTA_EXCEEDED) {
         publisher->is_over_quota = true;
         mqtt_lose(client, mosquitto_reason_string(code));
-    } else if (code >= MQTT_FIRST_FAILURE) {
+    } else if (code >= MQTT_FIRST_FAILURE && !is_about_row) {
         link_fail(client->link, "the broker refused a row: %s", mosquitto_reason_string(code));
     } else if (publisher->unacknowledged > 0 && mqtt_goes_on(client)) {
         publisher->is_over_quota = false;
         publisher->unacknowledged--;
         link_up(client->link);
+        if (is_about_row) {
+            broker_sink_refuse(publisher->sink, 0, "the broker does not allow its topic");
+        }
         broker_sink_acknowledge(publisher->sink, 1);
     }
 }
@@ -38,10 +44,10 @@ static void publish_some(MqttClient *client, PendingRows rows) {
     enum { MAX_UNACKNOWLEDGED = 100 };
     MqttPublisher *publisher = client->user;
     while (publisher->unacknowledged < MIN(rows.count, MAX_UNACKNOWLEDGED)) {
-        Text row = rows.items[publisher->unacknowledged++];
+        const OutgoingRow *row = &rows.items[publisher->unacknowledged++];
         if (!mqtt_check(client,
-                        mosquitto_publish(client->handle, NULL, client->link->address.subject,
-                                          (int)row.length, row.bytes, MQTT_QOS, false))) {
+                        mosquitto_publish(client->handle, NULL, row->topic, (int)row->body.length,
+                                          row->body.bytes, MQTT_QOS, false))) {
             return;
         }
     }

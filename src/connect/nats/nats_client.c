@@ -154,14 +154,16 @@ static bool find_stream(NatsClient *client) {
     BrokerLink *link = client->link;
     jsOptions options;
     jsOptions_Init(&options);
-    options.Stream.Info.SubjectsFilter = link->address.subject;
+    options.Stream.Info.SubjectsFilter =
+        link->form.topic ? link->form.filter : link->address.subject;
     jsStreamNamesList *names = NULL;
     jsErrCode code = 0;
     natsStatus status = js_StreamNames(&names, client->jetstream, &options, &code);
     if (status != NATS_NOT_FOUND && !nats_check(client, status, code)) {
         return false;
     }
-    int count = names ? names->Count : 0;
+    /* Rows that name their subjects may go to several streams. */
+    int count = !names ? 0 : link->form.topic ? MIN(names->Count, 1) : names->Count;
     if (count == 1) {
         snprintf(client->stream, sizeof client->stream, "%s", names->List[0]);
     } else if (count > 1) {

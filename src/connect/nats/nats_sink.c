@@ -27,8 +27,9 @@ static bool send_first(NatsClient *client, NatsPublisher *publisher, PendingRows
     jsPubOptions_Init(&options);
     options.MsgId = id;
     jsErrCode code = 0;
-    natsStatus status = js_Publish(NULL, client->jetstream, client->link->address.subject,
-                                   rows.items[0].bytes, (int)rows.items[0].length, &options, &code);
+    const OutgoingRow *row = rows.items;
+    natsStatus status = js_Publish(NULL, client->jetstream, row->topic, row->body.bytes,
+                                   (int)row->body.length, &options, &code);
     publisher->is_troubled = !nats_check(client, status, code);
     if (!publisher->is_troubled) {
         link_up(client->link);
@@ -38,14 +39,14 @@ static bool send_first(NatsClient *client, NatsPublisher *publisher, PendingRows
 }
 
 static bool publish(NatsClient *client, const NatsPublisher *publisher, const NatsInbox *inbox,
-                    Text row, uint64_t number) {
+                    const OutgoingRow *row, uint64_t number) {
     char id[ID_SIZE];
     char reply[sizeof inbox->subject + 24];
     write_id(publisher, number, id);
     snprintf(reply, sizeof reply, "%s.%" PRIu64, inbox->subject, number);
     natsMsg *message = NULL;
     natsStatus status =
-        natsMsg_Create(&message, client->link->address.subject, reply, row.bytes, (int)row.length);
+        natsMsg_Create(&message, row->topic, reply, row->body.bytes, (int)row->body.length);
     if (status == NATS_OK) {
         status = natsMsgHeader_Set(message, "Nats-Msg-Id", id);
     }
@@ -60,7 +61,7 @@ static bool publish(NatsClient *client, const NatsPublisher *publisher, const Na
 static bool send_all(NatsClient *client, const NatsPublisher *publisher, NatsInbox *inbox,
                      PendingRows rows, size_t *stored) {
     for (size_t i = 0; i < rows.count; i++) {
-        if (!publish(client, publisher, inbox, rows.items[i], rows.first_number + i)) {
+        if (!publish(client, publisher, inbox, &rows.items[i], rows.first_number + i)) {
             return false;
         }
     }
@@ -87,10 +88,42 @@ static bool send_all(NatsClient *client, const NatsPublisher *publisher, NatsInb
     return true;
 }
 
+/* Gives false if the connection is of no more use. */
+static bool ask_if_held(NatsClient *client, const char *subject, bool *is_held) {
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Stream.Info.SubjectsFilter = subject;
+    jsStreamNamesList *names = NULL;
+    jsErrCode code = 0;
+    natsStatus status = js_StreamNames(&names, client->jetstream, &options, &code);
+    *is_held = names && names->Count > 0;
+    jsStreamNamesList_Destroy(names);
+    return status == NATS_NOT_FOUND || nats_check(client, status, code);
+}
+
+static bool send_first_if_held(NatsClient *client, NatsPublisher *publisher, PendingRows rows) {
+    bool is_held;
+    if (!ask_if_held(client, rows.items->topic, &is_held)) {
+        return false;
+    }
+    if (is_held) {
+        return send_first(client, publisher, rows);
+    }
+    char cause[MAX_SUBJECT_LENGTH + 32];
+    snprintf(cause, sizeof cause, "no stream holds the subject %s", rows.items->topic);
+    broker_sink_refuse(publisher->sink, 0, cause);
+    broker_sink_acknowledge(publisher->sink, 1);
+    return true;
+}
+
 static void send_rows(NatsClient *client, void *user) {
     NatsPublisher *publisher = user;
     NatsInbox inbox;
     bool is_well = nats_inbox_open(client, &inbox, ".*");
+    /* For a template the address has random words, which only a stream's wildcard can match. */
+    bool are_all_held = true;
+    is_well = is_well && (!client->link->form.topic ||
+                          ask_if_held(client, client->link->address.subject, &are_all_held));
     bool goes_alone = true;
     if (is_well && !publisher->is_troubled) {
         link_up(client->link);
@@ -100,6 +133,8 @@ static void send_rows(NatsClient *client, void *user) {
         if (rows.count == 0) {
             is_well = !natsConnection_IsClosed(client->connection) ||
                       nats_check(client, NATS_CONNECTION_CLOSED, 0);
+        } else if (!are_all_held) {
+            is_well = send_first_if_held(client, publisher, rows);
         } else if (goes_alone) {
             is_well = send_first(client, publisher, rows);
             goes_alone = false;

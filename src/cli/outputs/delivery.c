@@ -1,0 +1,170 @@
+/* Rows on their way to brokers and webhooks, and those that are refused. */
+#include "cli/cli.h"
+#include "connect/json_text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum { MAX_SHOWN_REFUSALS = 10 };
+
+static void add_member(ByteQueue *line, const char *opening, Text text) {
+    byte_queue_append(line, text_of(opening));
+    json_escape(text, line);
+}
+
+static EnsueStatus write_refusal(const Output *output, const Refusal *refusal) {
+    ByteQueue line = {0};
+    add_member(&line, "{\"source\":null,\"line\":null,\"output\":\"",
+               text_of(output->shown.string));
+    add_member(&line, "\",\"cause\":\"", text_of(refusal->cause));
+    add_member(&line, "\",\"text\":\"", refusal->row);
+    byte_queue_append(&line, text_of("\"}\n"));
+    int error =
+        line.lacks_memory ? ENOMEM : file_sink_write(&output->job->rejects, line.bytes, line.end);
+    byte_queue_free(&line);
+    return output_checked(output->job->line->rejects_path, error);
+}
+
+/* Without --rejects, the message is all that is left of a row, so each gets one. */
+static EnsueStatus take_refusals(Output *output) {
+    const CommandLine *line = output->job->line;
+    EnsueStatus status = ENSUE_OK;
+    for (Refusal refusal;
+         status == ENSUE_OK && broker_sink_next_refusal(output->broker, &refusal);) {
+        status = line->rejects_path ? write_refusal(output, &refusal) : ENSUE_OK;
+        output->refused_count++;
+        bool is_fatal = command_line_flag(line, "strict") && !output->has_failed;
+        if (is_fatal || !line->rejects_path || output->shown_count++ < MAX_SHOWN_REFUSALS) {
+            complain(ENSUE_OK, "%s: %s: %s\n  %s", output->shown.string,
+                     is_fatal ? "error" : "set aside", refusal.cause, SHOWN(refusal.row));
+        }
+        status = is_fatal ? ENSUE_FAILED : status;
+    }
+    return status;
+}
+
+/* After each call of a sink. */
+static EnsueStatus heed(Output *output, bool is_well, const BrokerFault *fault) {
+    output->has_failed = take_refusals(output) != ENSUE_OK || !is_well;
+    if (!is_well) {
+        complain_of(fault);
+    }
+    return output->has_failed ? ENSUE_FAILED : ENSUE_OK;
+}
+
+int send_rows(void *user, const char *bytes, size_t length) {
+    Output *output = user;
+    BrokerFault fault;
+    output->job->bytes_written += length;
+    bool is_well = broker_sink_write(output->broker, (Text){bytes, length}, &fault);
+    return heed(output, is_well, &fault) == ENSUE_OK ? 0 : EIO;
+}
+
+int send_row_with_cells(void *user, EnsueBytes row, const EnsueCell *given) {
+    Output *output = user;
+    RowCell cells[MAX_MESSAGE_FIELDS];
+    size_t count;
+    broker_sink_fields(output->broker, &count);
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = (RowCell){{given[i].json.bytes, given[i].json.length},
+                             {given[i].text.bytes, given[i].text.length}};
+    }
+    BrokerFault fault;
+    output->job->bytes_written += row.length + 1;
+    bool is_well = broker_sink_put(output->broker, (Text){row.bytes, row.length}, cells, &fault);
+    return heed(output, is_well, &fault) == ENSUE_OK ? 0 : EIO;
+}
+
+EnsueStatus outputs_deliver(Job *job, SinkWait how) {
+    EnsueStatus status = ENSUE_OK;
+    for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {
+        BrokerFault fault;
+        if (output->broker && !output->has_failed) {
+            SinkWait its = status == ENSUE_OK || how == WAIT_NEVER ? how : WAIT_BRIEFLY;
+            heed(output, broker_sink_sync(output->broker, its, &fault), &fault);
+        }
+        status = output->has_failed ? ENSUE_FAILED : status;
+    }
+    return status;
+}
+
+static SinkStatus status_of(const Output *output) {
+    return output->broker ? broker_sink_status(output->broker) : (SinkStatus){0};
+}
+
+bool outputs_have_pending(const Job *job) {
+    bool has_any = false;
+    for (size_t i = 0; i < job->output_count; i++) {
+        has_any |= status_of(&job->outputs[i]).pending_count > 0;
+    }
+    return has_any;
+}
+
+const Output *output_in_trouble(const Job *job) {
+    for (size_t i = 0; i < job->output_count; i++) {
+        if (status_of(&job->outputs[i]).is_in_trouble) {
+            return &job->outputs[i];
+        }
+    }
+    return NULL;
+}
+
+void outputs_print_metrics(const Job *job, FILE *out) {
+    static const char *const kinds[][3] = {
+        {"ensue_output_pending_rows", "gauge", "Rows that wait to be delivered."},
+        {"ensue_output_refused_total", "counter", "Rows that were refused for good."}};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        const char *name = kinds[kind][0];
+        bool has_heading = false;
+        for (const Output *output = job->outputs; output < job->outputs + job->output_count;
+             output++) {
+            if (!output->broker) {
+                continue;
+            }
+            if (!has_heading) {
+                fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, kinds[kind][2], name,
+                        kinds[kind][1]);
+                has_heading = true;
+            }
+            fprintf(out, "%s{output=\"", name);
+            for (const char *at = output->shown.string; *at; at++) {
+                fprintf(out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+            }
+            fprintf(out, "\"} %" PRIu64 "\n",
+                    kind == 0 ? status_of(output).pending_count : output->refused_count);
+        }
+    }
+}
+
+/* With a state, the next run sends them. */
+static void account_for_pending(Output *output) {
+    const CommandLine *line = output->job->line;
+    uint64_t count = status_of(output).pending_count;
+    if (count == 0 || line->state_path) {
+        return;
+    }
+    if (line->rejects_path) {
+        output->shown_count = MAX_SHOWN_REFUSALS;
+        broker_sink_abandon(output->broker, "the run ended before it was delivered");
+        take_refusals(output);
+    }
+    complain(ENSUE_OK, "%s: %" PRIu64 " row%s not delivered; %s", output->shown.string, count,
+             count == 1 ? " was" : "s were",
+             line->rejects_path ? "see the rejects" : "--state or --rejects would keep such rows");
+}
+
+EnsueStatus outputs_finish_delivery(Job *job, EnsueStatus status) {
+    if (outputs_deliver(job, is_done(status) ? WAIT_FULLY : WAIT_BRIEFLY) != ENSUE_OK) {
+        status = is_done(status) ? ENSUE_FAILED : status;
+    }
+    for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {
+        uint64_t count = output->refused_count;
+        if (count > 0 && is_done(status)) {
+            status = complain(ENSUE_SET_ASIDE, "%s refused %" PRIu64 " row%s%s",
+                              output->shown.string, count, count == 1 ? "" : "s",
+                              job->line->rejects_path ? "" : "; --rejects FILE keeps such rows");
+        }
+        account_for_pending(output);
+    }
+    return status;
+}
