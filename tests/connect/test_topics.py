@@ -10,7 +10,8 @@ from background import Case, Run, numbers
 from servers import HOST, Kafka, Mosquitto, MqttClient, Nats, NatsClient, reserve_port
 
 RULE = "alert = FROM e SELECT n, v"
-KNOWN = ["web-1", "break_in", "a.b/c", "+", "#", "*", ">", "$SYS", "a b\r\n", "100%", "é😀", "", None, 7]
+KNOWN = ["web-1", "break_in", "a.b/c", "+", "#", "*", ">", "$SYS", "a b\r\n", "100%", "é😀", "",
+         None, 7]
 
 
 def values():
@@ -39,9 +40,10 @@ class Topics(Case):
         self.assertLessEqual(max(len(level.encode()) for level in levels), 200)
 
     def subjects_in(self, server, stream):
+        count = server.count(stream)
         with NatsClient(server) as client:
             return [client.ask(f"STREAM.MSG.GET.{stream}", {"seq": n + 1})["message"]["subject"]
-                    for n in range(server.count(stream))]
+                    for n in range(count)]
 
     def test_nats(self):
         server = Nats(self, self.folder / "nats").start()

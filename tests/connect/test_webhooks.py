@@ -43,7 +43,8 @@ class Posting(Webhooks):
                          env={"http_proxy": f"http://{HOST}:{reserve_port(self)}", "no_proxy": ""})
         result = run.wait().succeeded()
         self.assertEqual((result.stdout, result.stderr), ("", ""))
-        self.assertEqual([each.body.decode() for each in receiver.requests], self.lines("all.jsonl"))
+        self.assertEqual([each.body.decode() for each in receiver.requests],
+                         self.lines("all.jsonl"))
         self.assertEqual(receiver.numbers, list(range(300)))
         self.assertEqual({(each.path, each.headers["Content-Type"]) for each in receiver.requests},
                          {("/a=b/c.xml?d=e,f", "application/json")})
@@ -152,7 +153,8 @@ class Trouble(Webhooks):
     def test_every_row_arrives_over_faults_restarts_and_kills(self):
         rng = random.Random(1)
         receiver = Receiver(self, lambda request: 400 if request.json["n"] % 50 == 7 else
-                            rng.choices([200, 500, 429, DROP, HANG], [200, 1, 1, 1, 0.5])[0]).start()
+                            rng.choices([200, 500, 429, DROP, HANG], [200, 1, 1, 1, 0.5])[0])
+        receiver.start()
         log = self.folder / "in.jsonl"
         options = ("in.jsonl", "-o", receiver.place, "-o", "all.jsonl", "--rejects", "rejects",
                    "--state", "state", *self.settings(QUICK))
@@ -280,7 +282,8 @@ class Cookbook(Webhooks):
         self.assertEqual(request.json, {"text": "ensue: break_in", "blocks": [
             {"type": "section", "text": {
                 "type": "plain_text",
-                "text": "203.0.113.7 got in as deploy at 2025-03-03T09:00:40Z, after 4 failures"}}]})
+                "text": "203.0.113.7 got in as deploy at 2025-03-03T09:00:40Z, after 4 failures"}}
+        ]})
 
     def test_alertmanager(self):
         def is_good(request):
@@ -290,4 +293,4 @@ class Cookbook(Webhooks):
         request = self.cook("http://localhost:9093", is_good)
         self.assertEqual((request.path, request.json), ("/api/v2/alerts", [{
             "labels": {"alertname": "break_in", "ip": "203.0.113.7", "user": "deploy"},
-            "annotations": {"failures": "4", "time": "2025-03-03T09:00:40Z"}}]))
+            "annotations": {"attempts": "4", "time": "2025-03-03T09:00:40Z"}}]))

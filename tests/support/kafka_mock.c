@@ -6,6 +6,7 @@
  *     put TOPIC PARTITION TEXT     only queued, and not answered
  *     flush
  *     list TOPIC PARTITION         prints its messages
+ *     keys TOPIC PARTITION         prints "key" and its key, or "none", for each
  *     down, up
  */
 #include <librdkafka/rdkafka.h>
@@ -77,7 +78,7 @@ static void flush(void) {
     }
 }
 
-static void list(const char *name, int partition) {
+static void list(const char *name, int partition, bool shows_keys) {
     rd_kafka_t *consumer = make_client(RD_KAFKA_CONSUMER);
     rd_kafka_topic_t *topic = open_topic(consumer, name);
     require(rd_kafka_consume_start(topic, partition, 0) == 0, "list");
@@ -86,7 +87,10 @@ static void list(const char *name, int partition) {
         require(message && (!message->err || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF),
                 "list");
         has_ended = message->err;
-        if (!has_ended) {
+        if (!has_ended && shows_keys) {
+            printf("%s%.*s\n", message->key ? "key " : "none", (int)message->key_len,
+                   message->key ? (const char *)message->key : "");
+        } else if (!has_ended) {
             printf("%.*s\n", (int)message->len, (const char *)message->payload);
         }
         rd_kafka_message_destroy(message);
@@ -110,8 +114,8 @@ static void obey(char *line) {
         rd_kafka_mock_topic_set_error(cluster, topic, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
     } else if (strcmp(verb, "hide") == 0) {
         rd_kafka_mock_topic_set_error(cluster, topic, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
-    } else if (strcmp(verb, "list") == 0) {
-        list(topic, number);
+    } else if (strcmp(verb, "list") == 0 || strcmp(verb, "keys") == 0) {
+        list(topic, number, *verb == 'k');
     } else if (strcmp(verb, "down") == 0) {
         require(!rd_kafka_mock_broker_set_down(cluster, BROKER), verb);
     } else if (strcmp(verb, "up") == 0) {

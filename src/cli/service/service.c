@@ -37,6 +37,27 @@ static bool catch_signals(void) {
            sigaction(SIGTERM, &once, NULL) == 0 && sigaction(SIGHUP, &always, NULL) == 0;
 }
 
+/* From malloc, or null. */
+static char *with_own_metrics(const Service *service, const char *metrics) {
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) {
+        return NULL;
+    }
+    fputs(metrics, out);
+    if (service->line->state_path) {
+        fprintf(out,
+                "# HELP ensue_checkpoint_age_seconds Since the last checkpoint was known to be "
+                "up to date.\n"
+                "# TYPE ensue_checkpoint_age_seconds gauge\nensue_checkpoint_age_seconds %.3f\n",
+                seconds_now() - service->saved_at);
+    }
+    outputs_print_metrics(&service->job, out);
+    fclose(out);
+    return text;
+}
+
 static void answer_metrics(Service *service) {
     const Source *behind = NULL;
     for (size_t i = 0; i < service->job.source_count; i++) {
@@ -44,20 +65,16 @@ static void answer_metrics(Service *service) {
         behind = since > 0 && seconds_now() - since > MAX_SECONDS_BEHIND ? service->job.sources[i]
                                                                          : behind;
     }
-    char *text = NULL;
+    const Output *stuck = output_in_trouble(&service->job);
     char trouble[sizeof(Shown) + 32];
-    snprintf(trouble, sizeof trouble, "%s gives nothing",
-             behind ? SHOWN(text_of(behind->name)) : "");
+    snprintf(trouble, sizeof trouble, behind ? "%s gives nothing" : "%s takes no rows",
+             behind  ? SHOWN(text_of(behind->name))
+             : stuck ? stuck->shown.string
+                     : "");
     const char *metrics = ensue_metrics(service->job.engine);
-    if (service->line->state_path &&
-        asprintf(&text,
-                 "%s# HELP ensue_checkpoint_age_seconds Since the last checkpoint was known to be "
-                 "up to date.\n"
-                 "# TYPE ensue_checkpoint_age_seconds gauge\nensue_checkpoint_age_seconds %.3f\n",
-                 metrics, seconds_now() - service->saved_at) < 0) {
-        text = NULL;
-    }
-    metrics_server_answer(service->metrics, text ? text : metrics, behind ? trouble : NULL);
+    char *text = with_own_metrics(service, metrics);
+    metrics_server_answer(service->metrics, text ? text : metrics,
+                          behind || stuck ? trouble : NULL);
     free(text);
 }
 
@@ -70,6 +87,7 @@ static EnsueStatus flush(Service *service) {
 static void wait_for(Service *service, double seconds) {
     flush(service);
     bool is_unsaved = service->has_read || service->job.bytes_written != service->saved_output;
+    service->has_unwatched |= outputs_have_pending(&service->job);
     seconds = fmin(seconds, service->has_unwatched ? look_again : seconds);
     seconds = fmin(seconds, is_unsaved ? fmax(look_again,
                                               service->saved_at + service->interval - seconds_now())
@@ -157,6 +175,13 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
         flush(service);
     }
     bool is_last = wants_stop && service->line->state_path;
+    bool is_held_up = false;
+    if (!is_last && service_tend_outputs(service, &is_held_up) != ENSUE_OK) {
+        return ENSUE_FAILED;
+    }
+    if (is_held_up) {
+        return ENSUE_OK;
+    }
     if (!is_last && now - service->saved_at < service->interval) {
         return ENSUE_OK;
     }

@@ -72,6 +72,10 @@ EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
 EnsueStatus service_open_outputs(Service *service);
 void service_close_outputs(Service *service);
 
+/* Between two steps: heeds what brokers and webhooks have answered. `*is_held_up` says that a
+ * checkpoint is due, but would have to wait for one of them. */
+EnsueStatus service_tend_outputs(Service *service, bool *is_held_up);
+
 /* Makes all rows so far durable, and notes where each output is. */
 EnsueStatus service_sync_outputs(Service *service, FILE *note);
 

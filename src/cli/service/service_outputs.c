@@ -69,6 +69,21 @@ void service_close_outputs(Service *service) {
     free(service->files);
 }
 
+/* So that in a live run, one output that is down does not keep the rows from the others. */
+EnsueStatus service_tend_outputs(Service *service, bool *is_held_up) {
+    Job *job = &service->job;
+    bool is_due = seconds_now() - service->saved_at >= service->interval;
+    if (is_due) {
+        ensue_write_finished(job->engine);
+    }
+    SinkWait how = !is_due || !service->line->state_path ? WAIT_NEVER
+                   : service->has_live_source            ? WAIT_WHILE_MOVING
+                                                         : WAIT_FULLY;
+    EnsueStatus status = outputs_deliver(job, how);
+    *is_held_up = is_due && outputs_have_pending(job);
+    return status;
+}
+
 static EnsueStatus sync_file(const WrittenFile *file, const char *label, FILE *note) {
     struct stat now;
     int descriptor = file->sink->descriptor;

@@ -39,7 +39,8 @@ class Routing(Outputs):
         self.assertEqual(self.text("low.csv"), LOW)
         self.assertEqual(self.text("two.tsv"),
                          "_rule\t_time\tk\ttwice\tmark\nhigh\t2\tb\t10\t\nsame\t3\t\t\tx\n")
-        self.assertEqual(self.text("same.xml"), '<row _rule="same" _time="3"><mark>x</mark></row>\n')
+        self.assertEqual(self.text("same.xml"),
+                         '<row _rule="same" _time="3"><mark>x</mark></row>\n')
         self.assertEqual(self.text("all.jsonl"), self.split().stdout)
 
     def test_other_rules_go_to_standard_output(self):
