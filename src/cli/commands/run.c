@@ -33,7 +33,10 @@ const Command run_command = {
         "Runs the rules over the inputs, merged by time, and prints their rows.\n"
         "RULES is a file, or -e 'text'. An INPUT is [NAME=]PATH, of a file or a folder of files,\n"
         "which may be in gzip or zstd; or - for standard input;\n"
-        "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n",
+        "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n"
+        "A DEST is a file, -, such an address with perhaps a {field} in its topic, or an http:// "
+        "or\n"
+        "https:// URL. With RULES, such as a,b, it takes only those, and the rest are printed.\n",
     .examples = "  ensue run examples/break_in.ensue examples/auth.csv\n"
                 "  ensue run -e \"FROM auth WHERE result = 'fail'\" examples/auth.csv --count\n"
                 "  ensue run examples/unpaid.ensue examples/shop.jsonl --type type --until end\n",

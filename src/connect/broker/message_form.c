@@ -11,20 +11,20 @@
 
 static const char key_option[] = "?key=";
 
-typedef struct TemplatePart {
+typedef struct FormPart {
     Text text; /* as it stands, or the name of a field */
     bool is_field;
-} TemplatePart;
+} FormPart;
 
 /* In JSON, a brace is followed by a blank, a quote or a brace, so none is taken for a field's. */
-static bool take_piece(const char **rest, TemplatePart *piece) {
+static bool take_piece(const char **rest, FormPart *piece) {
     const char *at = *rest;
     size_t name_length = *at == '{' && !is_blank(at[1]) ? strcspn(at + 1, "{}\"\\") : 0;
     if (name_length > 0 && at[name_length + 1] == '}') {
-        *piece = (TemplatePart){{at + 1, name_length}, true};
+        *piece = (FormPart){{at + 1, name_length}, true};
         *rest += name_length + 2;
     } else {
-        *piece = (TemplatePart){{at, *at == '{' ? 1 : strcspn(at, "{")}, false};
+        *piece = (FormPart){{at, *at == '{' ? 1 : strcspn(at, "{")}, false};
         *rest += piece->text.length + (at[0] == '{' && at[1] == '{');
     }
     return *at;
@@ -32,7 +32,7 @@ static bool take_piece(const char **rest, TemplatePart *piece) {
 
 static bool read_template(MessageForm *form, char **place, const char *text, BrokerFault *fault) {
     bool has_memory = (*place = strdup(text));
-    for (TemplatePart piece; has_memory && take_piece(&text, &piece);) {
+    for (FormPart piece; has_memory && take_piece(&text, &piece);) {
         if (piece.is_field && form->field_count == MAX_MESSAGE_FIELDS) {
             return fault_of_usage(fault, "a message can be filled from at most %d fields",
                                   MAX_MESSAGE_FIELDS);
@@ -48,7 +48,7 @@ static bool read_template(MessageForm *form, char **place, const char *text, Bro
 /* With the same word for every field. The caller frees it. */
 static ByteQueue filled_with(const char *rest, const char *word) {
     ByteQueue out = {0};
-    for (TemplatePart piece; take_piece(&rest, &piece);) {
+    for (FormPart piece; take_piece(&rest, &piece);) {
         byte_queue_append(&out, piece.is_field ? text_of(word) : piece.text);
     }
     return out;
@@ -56,7 +56,7 @@ static ByteQueue filled_with(const char *rest, const char *word) {
 
 static bool has_stray_brace(const char *rest) {
     const char *start = rest;
-    for (TemplatePart piece; take_piece(&rest, &piece); start = rest) {
+    for (FormPart piece; take_piece(&rest, &piece); start = rest) {
         if (*start == '{' && rest == start + 1) {
             return true;
         }
@@ -150,7 +150,7 @@ static bool is_null(const RowCell *cell) {
 
 void message_form_write_topic(const MessageForm *form, const RowCell *cells, ByteQueue *out) {
     const char *rest = form->topic;
-    for (TemplatePart piece; take_piece(&rest, &piece); cells += piece.is_field) {
+    for (FormPart piece; take_piece(&rest, &piece); cells += piece.is_field) {
         if (piece.is_field) {
             topic_level_write(form->syntax, is_null(cells) ? NULL : &cells->text,
                               form->longest_level, out);
@@ -164,7 +164,7 @@ bool message_form_write_key(const MessageForm *form, const RowCell *cells, ByteQ
     const char *rest = form->key;
     bool has_key = false;
     cells += form->topic_field_count;
-    for (TemplatePart piece; take_piece(&rest, &piece); cells += piece.is_field) {
+    for (FormPart piece; take_piece(&rest, &piece); cells += piece.is_field) {
         has_key |= !piece.is_field || !is_null(cells);
         byte_queue_append(out, piece.is_field ? cells->text : piece.text);
     }
@@ -174,7 +174,7 @@ bool message_form_write_key(const MessageForm *form, const RowCell *cells, ByteQ
 void message_form_write_body(const MessageForm *form, const RowCell *cells, ByteQueue *out) {
     const char *rest = form->body;
     bool is_in_string = false;
-    for (TemplatePart piece; take_piece(&rest, &piece); cells += piece.is_field) {
+    for (FormPart piece; take_piece(&rest, &piece); cells += piece.is_field) {
         if (piece.is_field && is_in_string) {
             json_escape(cells->text, out);
             continue;

@@ -7,13 +7,14 @@
 
 #include <curl/curl.h>
 
-#define CURL_CALLS(X)                                                                         \
-    X(global_init)                                                                            \
-    X(easy_init)                                                                              \
-    X(easy_setopt)                                                                            \
-    X(easy_perform)                                                                           \
-    X(easy_getinfo) X(easy_cleanup) X(easy_strerror) X(slist_append) X(slist_free_all) X(url) \
-        X(url_set) X(url_cleanup)
+#define CURL_CALLS(X) \
+    X(global_init)    \
+    X(easy_init)      \
+    X(easy_setopt)    \
+    X(easy_perform)   \
+    X(easy_getinfo)   \
+    X(easy_cleanup)   \
+    X(easy_strerror) X(slist_append) X(slist_free_all) X(url) X(url_set) X(url_cleanup)
 
 #define CURL_MEMBER(name) __typeof__(curl_##name) *name;
 

@@ -8,5 +8,6 @@ int main(void) {
     test_packed_files();
     test_tools();
     test_options();
+    test_outputs();
     return 0;
 }

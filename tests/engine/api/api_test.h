@@ -43,5 +43,6 @@ void test_sharing(void);
 void test_packed_files(void);
 void test_tools(void);
 void test_options(void);
+void test_outputs(void);
 
 #endif
