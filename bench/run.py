@@ -12,8 +12,8 @@ from pathlib import Path
 
 from suite import everyday, report
 from suite.build import Build
-from suite.checks import CHECKS
-from suite.jobs import Results
+from suite.checks import CHECKS, TIMES, time_ratio
+from suite.jobs import Results, in_turns
 from suite.outcomes import Measurement, NoMeasurement
 from suite.rows import Entry, Row, entries, verdicts
 from suite.targets import Verdict, speed_ratio
@@ -50,17 +50,20 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def judge_slowdown(ratio: float | None) -> Verdict | None:
+    verdict = None if ratio is None else Verdict(f"{ratio:.2f}x", ratio <= MAX_SLOWDOWN)
+    print(report.verdict_line(f"time <= {MAX_SLOWDOWN}x previous", verdict), flush=True)
+    return verdict
+
+
 def compare(row: Row, results: Results, previous: Results) -> Verdict | None:
     """Prints the other binary's line. That it cannot run a row is no fault of this one."""
     ours, theirs = results.of(row.ensue), previous.of(row.ensue)
     entry = Entry(row.ensue, theirs, None)
     print(report.entry_line(entry, results.size_of(row.ensue.data), "previous"))
-    verdict = None
     if isinstance(ours, Measurement) and isinstance(theirs, Measurement):
-        ratio = speed_ratio(theirs, ours)
-        verdict = Verdict(f"{ratio:.2f}x", ratio <= MAX_SLOWDOWN)
-    print(report.verdict_line(f"time <= {MAX_SLOWDOWN}x previous", verdict), flush=True)
-    return verdict
+        return judge_slowdown(speed_ratio(theirs, ours))
+    return judge_slowdown(None)
 
 
 def run_all(rows: list[Row], checks: list[str], build: Build, results: Results,
@@ -70,6 +73,8 @@ def run_all(rows: list[Row], checks: list[str], build: Build, results: Results,
     broken: list[str] = []
     for row in rows:
         print(row.name, flush=True)
+        if previous:
+            in_turns(results.measure(row.ensue), previous.measure(row.ensue))
         for entry in entries(row, results):
             print(report.entry_line(entry, results.size_of(row.ensue.data)), flush=True)
             if not entry.sound and row.name not in broken:
@@ -86,6 +91,8 @@ def run_all(rows: list[Row], checks: list[str], build: Build, results: Results,
             for words, verdict in CHECKS[name](build, results):
                 print(report.verdict_line(words, verdict), flush=True)
                 judged.append(verdict)
+            if previous and name in TIMES:
+                judged.append(judge_slowdown(time_ratio(name, results, previous)))
         except NoMeasurement as reason:
             print(f"  {type(reason).__name__.lower()}: {reason}")
             broken.append(name)
