@@ -56,6 +56,20 @@ static NOT_INLINE const char *spelling_fault(TimeReading reading, Text text,
     return arena_format(arena, "the time '%s' %s", SHOWN(text), cause);
 }
 
+static bool is_repeated(const TimeColumn *column, Text text) {
+    const RepeatedTime *last = &column->repeated;
+    return last->length > 0 && text_equal(text, (Text){last->bytes, last->length}) &&
+           column->has_read && column->previous == last->time && column->order == last->order &&
+           running_years_are_equal(&column->year, &last->year);
+}
+
+static void note_repeat(TimeColumn *column, Text text, Time time) {
+    if (text.length <= sizeof column->repeated.bytes) {
+        column->repeated = (RepeatedTime){.length = text.length, time, column->year, column->order};
+        memcpy(column->repeated.bytes, text.bytes, text.length);
+    }
+}
+
 static const char *read_text(TimeColumn *column, Reader *reader, Text text, Time *time) {
     const InputOptions *options = reader->options;
     column->year.year = column->year.month ? column->year.year : options->year;
@@ -65,12 +79,17 @@ static const char *read_text(TimeColumn *column, Reader *reader, Text text, Time
                              .year = &column->year,
                              .slack = slack_of(options),
                              .order = column->order};
+    RunningYear year = column->year;
     TimeReading reading = time_read(text, &spelling, time);
     if (UNLIKELY(reading != TIME_READ)) {
         return spelling_fault(reading, text, &spelling, &reader->arena);
     }
     if (column->order == DATE_ORDER_UNKNOWN && !time_looks_iso(text) && !options->time_format) {
         column->order = time_order_shown(text);
+    }
+    if (*time == spelling.previous && column->order == spelling.order &&
+        running_years_are_equal(&year, &column->year)) {
+        note_repeat(column, text, *time);
     }
     return NULL;
 }
@@ -196,6 +215,10 @@ const char *event_time_read(TimeColumn *column, Reader *reader, uint32_t row, Ti
                      "which lines start a record with --record-start"
                    : arena_format(&reader->arena, "it has no time in '%s'",
                                   SHOWN(reader->time_field));
+    }
+    if (value.kind == VALUE_TEXT && column->is_settled && is_repeated(column, text_in(value))) {
+        *time = column->previous;
+        return NULL;
     }
     Value number = reader->options->time_format ? value_null() : number_or_text(reader, value);
     const char *fault = NULL;

@@ -12,6 +12,16 @@ enum { DAY_NUMBER_OF_1970 = 25569 };
 /* A count from 1970 that is smaller than this, in any unit, is no time of recent decades. */
 #define MIN_EPOCH_COUNT 1e8
 
+/* Many lines of a busy log have one time. Once it has been read with no change to what later times
+ * depend on, to read it again from that state would give the same. */
+typedef struct RepeatedTime {
+    char bytes[40];
+    size_t length; /* 0 if there is none */
+    Time time;
+    RunningYear year;
+    DateOrder order;
+} RepeatedTime;
+
 /* What an input's times have shown of how they are written. A zeroed one has read nothing. */
 typedef struct TimeColumn {
     Time unit;       /* of numbers, or 0 while the times are dates */
@@ -21,6 +31,7 @@ typedef struct TimeColumn {
     Time previous;
     RunningYear year; /* of times without one */
     DateOrder order;
+    RepeatedTime repeated;
 } TimeColumn;
 
 /* Returns why the row has no time, or null. */

@@ -10,14 +10,14 @@ ALWAYS_INLINE uint32_t read_column(const TimeColumn *column, Reader *reader, Eve
                              .slack = slack_of(reader->options)};
     LastDate date = last_date_make();
     Time unit = column->unit;
-    Time newest = first.time;
+    Time newest = MAX(first.time, TIME_MIN + 1);
     uint32_t row = 0;
     for (uint32_t count = reader->batch.count; row < count && values[row].kind == kind; row++) {
         Time time;
-        bool is_read = kind == VALUE_TEXT
-                           ? rfc3339_read(text_in(values[row]), &spelling, &date, &time)
-                           : !__builtin_mul_overflow(values[row].integer, unit, &time) &&
-                                 time != TIME_NEVER && time != TIME_MIN;
+        bool is_read =
+            kind == VALUE_TEXT
+                ? rfc3339_read(text_in(values[row]), &spelling, &date, &time)
+                : !__builtin_mul_overflow(values[row].integer, unit, &time) && time != TIME_NEVER;
         if (!is_read || time < newest) {
             break;
         }

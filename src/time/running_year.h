@@ -21,4 +21,9 @@ void running_year_supply(RunningYear *series, Date *date, Time clock);
 /* Whether the last time is one that an unset clock shows in the Americas. */
 bool running_year_is_at_eve(const RunningYear *series);
 
+static inline bool running_years_are_equal(const RunningYear *a, const RunningYear *b) {
+    return a->year == b->year && a->month == b->month && a->last == b->last && a->step == b->step &&
+           a->left == b->left && a->landed == b->landed && a->is_sorted == b->is_sorted;
+}
+
 #endif

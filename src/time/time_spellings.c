@@ -1,4 +1,5 @@
 /* The spellings of times that need no format. */
+#include "time/rfc3339.h"
 #include "time/time_scan.h"
 
 /* How sure a date is to be one, if other words follow it. */
@@ -55,29 +56,49 @@ static HalfOfDay take_half_as_word(TimeScan *scan, int hour) {
     return half;
 }
 
-/* 13:20, 13:20:30.5, 132030, 1:20 PM and 1 PM. If there is none, nothing changes. */
-static bool take_clock(TimeScan *scan) {
-    const char *begin = scan->at;
-    int hour;
+/* 13:20:30, which most clocks start with, in one step. */
+static bool take_padded_clock(TimeScan *scan, int *hour, Time *past_hour) {
+    Time clock = 0;
+    if (scan->end - scan->at < 8 || !rfc3339_add_clock(scan->at, &clock)) {
+        return false;
+    }
+    *hour = two_digits(scan->at);
+    scan->at += 8;
+    *past_hour = clock - *hour * HOUR + take_fraction(scan);
+    return true;
+}
+
+static bool take_any_clock(TimeScan *scan, int *hour, Time *past_hour, bool *has_minute) {
     int minute = 0;
     int second = 0;
     Time fraction = 0;
     bool is_compact = digits_ahead(scan) >= 4;
     int min_digits = has_whole_clock(*scan) ? 1 : 2;
-    bool is_valid = take_number(scan, 1, 2, &hour);
-    bool has_minute = is_compact || take(scan, ':');
-    is_valid = is_valid && (!has_minute || take_number(scan, min_digits, 2, &minute));
-    if (is_valid && has_minute && (is_compact || peek(scan) == ':') &&
+    bool is_valid = take_number(scan, 1, 2, hour);
+    *has_minute = is_compact || take(scan, ':');
+    is_valid = is_valid && (!*has_minute || take_number(scan, min_digits, 2, &minute));
+    if (is_valid && *has_minute && (is_compact || peek(scan) == ':') &&
         is_digit(peek_at(scan, !is_compact))) {
         scan->at += !is_compact;
         is_valid = take_number(scan, min_digits, 2, &second);
         fraction = take_fraction(scan);
     }
+    *past_hour = minute * MINUTE + second * SECOND + fraction;
+    return is_valid && minute <= 59 && second <= 60;
+}
+
+/* 13:20, 13:20:30.5, 132030, 1:20 PM and 1 PM. If there is none, nothing changes. */
+static bool take_clock(TimeScan *scan) {
+    const char *begin = scan->at;
+    int hour;
+    Time past_hour;
+    bool has_minute = true;
+    bool is_valid = take_padded_clock(scan, &hour, &past_hour) ||
+                    take_any_clock(scan, &hour, &past_hour, &has_minute);
     HalfOfDay half = take_half_as_word(scan, hour);
     hour = hour_in_half(hour, half);
-    Time clock = hour * HOUR + minute * MINUTE + second * SECOND + fraction;
-    if (!is_valid || !(has_minute || half) || hour < 0 || minute > 59 || second > 60 ||
-        (hour > 23 && clock != DAY)) {
+    Time clock = hour * HOUR + past_hour;
+    if (!is_valid || !(has_minute || half) || hour < 0 || (hour > 23 && clock != DAY)) {
         scan->at = begin;
         return false;
     }
