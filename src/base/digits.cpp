@@ -7,6 +7,7 @@
 
 namespace {
 
+constexpr uint64_t FOUR_DIGITS = 10000;
 constexpr uint64_t EIGHT_DIGITS = 100000000;
 constexpr uint64_t ZEROS = 0x3030303030303030;
 
@@ -17,6 +18,14 @@ inline uint64_t spread_digits(uint64_t number) {
     uint64_t twos = high | (fours - 100 * high) << 16;
     high = twos * 103 >> 10 & 0x000F000F000F000F;
     return high | (twos - 10 * high) << 8;
+}
+
+// The same for four, as characters.
+inline uint32_t spread_four_digits(uint32_t number) {
+    uint32_t high = number * 10486 >> 20;
+    uint32_t twos = high | (number - 100 * high) << 16;
+    high = twos * 103 >> 10 & 0x000F000F;
+    return high | (twos - 10 * high) << 8 | static_cast<uint32_t>(ZEROS);
 }
 
 // Writes eight bytes, of which the last `count` digits come first.
@@ -32,9 +41,15 @@ inline size_t digit_count(uint64_t spread) {
 
 } // namespace
 
-// There is no branch on the length of a short one, which is unpredictable.
+// Within a group of sizes there is no branch on the length, which is unpredictable.
 size_t digits_of_integer(int64_t integer, char *out) {
     uint64_t size = static_cast<uint64_t>(integer);
+    if (size < FOUR_DIGITS) {
+        size_t count = 1 + (size > 9) + (size > 99) + (size > 999);
+        uint32_t word = spread_four_digits(static_cast<uint32_t>(size)) >> 8 * (4 - count);
+        std::memcpy(out, &word, sizeof word);
+        return count;
+    }
     if (size < EIGHT_DIGITS) {
         uint64_t spread = spread_digits(size);
         return put_digits(spread, digit_count(spread), out);

@@ -51,6 +51,9 @@ ALWAYS_INLINE bool text_equal(Text a, Text b) {
     if (n <= 8) {
         return ((load_32(x) ^ load_32(y)) | (load_32(x + n - 4) ^ load_32(y + n - 4))) == 0;
     }
+    if (n <= 16) {
+        return ((load_64(x) ^ load_64(y)) | (load_64(x + n - 8) ^ load_64(y + n - 8))) == 0;
+    }
     return memcmp(x, y, n) == 0;
 }
 

@@ -9,6 +9,16 @@
 #include <emmintrin.h>
 #endif
 
+/* For loops over whole columns and buffers, where wider ones do pay. A function WITH_AVX2 may be
+ * called only if has_avx2(). */
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+#else
+#define WITH_AVX2
+#define has_avx2() false
+#endif
+
 enum { VECTOR_SIZE = 16 };
 
 typedef unsigned char Bytes __attribute__((vector_size(VECTOR_SIZE)));

@@ -3,6 +3,7 @@
 #define VALUE_NUMBER_H
 
 #include "base/digits.h"
+#include "base/vector.h"
 #include "value/value.h"
 
 enum { MAX_EXACT_DIGITS = 15 };
@@ -52,6 +53,28 @@ ALWAYS_INLINE bool digits_in_word(uint64_t word, size_t count, uint64_t *number)
     return all_digits;
 }
 
+/* The same for 9 to 16 digits. */
+ALWAYS_INLINE bool digits_in_two_words(Text text, uint64_t *number) {
+    uint64_t first = load_64(text.bytes), last = load_64(text.bytes + text.length - 8);
+#ifdef __x86_64__
+    const uint64_t zeros = 0x3030303030303030;
+    __m128i digits = _mm_set_epi64x((int64_t)(last ^ zeros),
+                                    (int64_t)((first ^ zeros) << 8 * (16 - text.length)));
+    __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 * 0x100 + 1)), 8);
+    __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(0x10000 + 100));
+    uint64_t eights = (uint64_t)_mm_cvtsi128_si64(
+        _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(0x10000 + 10000)));
+    *number = (eights & UINT32_MAX) * 100000000 + (eights >> 32);
+    return !_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(0x76)));
+#else
+    uint64_t high, low;
+    bool all_digits = digits_in_word(first, text.length - 8, &high);
+    all_digits &= digits_in_word(last, 8, &low);
+    *number = high * 100000000 + low;
+    return all_digits;
+#endif
+}
+
 /* The readers' shortcuts, for unsigned integers of up to 16 digits and decimals of up to 8 bytes.
  * They read 8 bytes from `text` whatever its length. False means "ask number_from_cell". */
 
@@ -59,17 +82,15 @@ ALWAYS_INLINE bool integer_from_short_cell(Text text, Value *number) {
     size_t length = text.length;
     uint64_t word = load_64(text.bytes);
     uint64_t digits;
-    uint64_t low;
     if (length - 1 < 8) {
         bool is_integer = digits_in_word(word, length, &digits);
         *number = value_integer((int64_t)digits);
         return is_integer && ((char)word != '0' || length == 1);
     }
-    if (length - 1 >= 16 || (char)word == '0' || !digits_in_word(word, length - 8, &digits) ||
-        !digits_in_word(load_64(text.bytes + length - 8), 8, &low)) {
+    if (length - 1 >= 16 || (char)word == '0' || !digits_in_two_words(text, &digits)) {
         return false;
     }
-    *number = value_integer((int64_t)(digits * 100000000 + low));
+    *number = value_integer((int64_t)digits);
     return true;
 }
 

@@ -37,8 +37,6 @@ static uint32_t *list_narrow(const char *bytes, uint32_t from, uint32_t to, uint
 
 #ifdef __x86_64__
 
-#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-
 typedef char WideBytes __attribute__((vector_size(32)));
 
 WITH_AVX2 ALWAYS_INLINE uint64_t classify_avx2(const char *block) {
@@ -59,7 +57,7 @@ WITH_AVX2 static uint32_t *list_avx2(const char *bytes, uint32_t from, uint32_t 
 }
 
 StopLister *stop_lister_available(size_t rank) {
-    rank += !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"));
+    rank += !has_avx2();
     return rank == 0 ? list_avx2 : rank == 1 ? list_narrow : NULL;
 }
 

@@ -49,6 +49,23 @@ class Times(unittest.TestCase):
                                  [{"ts": time} for time in times])
             self.assertEqual([row["n"] for row in result.rows], [len(times) - 1], bad)
 
+    def test_a_repeated_time_is_read_as_one_in_another_spelling(self):
+        rng = random.Random(5)
+        time, times = datetime(2021, 10, 1), []
+        for _ in range(400):
+            time += timedelta(seconds=rng.choice([1, 1, 3000, 86400 * 9, 86400 * 40]))
+            times += [rng.choice([time] * 9 + [datetime(1970, 1, 1)])] * rng.randint(1, 7)
+
+        def read(gaps):
+            log = "".join(f"{time:%b}{gaps[n % len(gaps)]}{time:%d %H:%M:%S} host su[{n}]: a\n"
+                          for n, time in enumerate(times) if (time.month, time.day) != (2, 29))
+            return harness.run("FROM e SELECT pid", log, "--year", "2021", "--tz", "Europe/Paris",
+                               "--format", "syslog", "--sort", form="log")
+
+        repeated, varied = read([" "]).succeeded(), read([" ", "  "])
+        self.assertGreater(len(repeated.rows), 1000)
+        self.assertEqual(repeated.rows, varied.rows)
+
 
 class Cells(unittest.TestCase):
     def test_a_column_of_text_keeps_its_numbers(self):
@@ -60,6 +77,14 @@ class Cells(unittest.TestCase):
         for rules in "FROM e", "FROM e SELECT v":
             result = harness.run(rules, [{"ts": 1, "v": cell} for cell in cells], form="csv")
             self.assertEqual([row["v"] for row in result.rows], expected)
+
+    def test_a_long_number_has_only_digits(self):
+        digits = "98765432109876543"
+        cells = [digits[:at] + byte + digits[at + 1:length] for length in range(9, 18)
+                 for at in range(1, length) for byte in "09/:é"]
+        result = harness.run("FROM e SELECT v", [{"ts": 1, "v": v} for v in cells], form="csv")
+        self.assertEqual([row["v"] for row in result.rows],
+                         [int(cell) if cell.isdigit() else cell for cell in cells])
 
     def test_json_takes_only_valid_numbers(self):
         rng = random.Random(3)
@@ -73,6 +98,7 @@ class Rows(unittest.TestCase):
     def test_numbers_keep_their_spelling(self):
         rng = random.Random(4)
         cells = [str(10 ** power + step) for power in range(19) for step in (-1, 0)]
+        cells += map(str, range(10000))
         for _ in range(5000):
             whole = rng.choice(["", "-"]) + str(rng.randrange(10 ** rng.randint(0, 12)))
             cells.append(whole + rng.choice(["", "." + draw(rng, "001234567899", 9)]))

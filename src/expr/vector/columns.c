@@ -49,47 +49,61 @@ void vector_store(Vectors *vectors, Vector *out, uint64_t row, Value value) {
 
 /* Each of these three takes a word whose cells are all of its kind, in a loop with no branch. */
 
-static bool load_integers(const Value *restrict cells, uint32_t count, double *restrict reals) {
+ALWAYS_INLINE bool load_integers(const Value *restrict cells, size_t stride, uint32_t count,
+                                 double *restrict reals) {
     const double bias = CONVERSION_BIAS;
     uint64_t bias_bits;
     memcpy(&bias_bits, &bias, sizeof bias);
     uint64_t tags = 0, sizes = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t biased = (uint64_t)cells[i].integer + bias_bits;
+        uint64_t biased = (uint64_t)cells[i * stride].integer + bias_bits;
         double real;
         memcpy(&real, &biased, sizeof real);
         reals[i] = real - bias;
-        tags |= cells[i].tag ^ VALUE_INTEGER;
+        tags |= cells[i * stride].tag ^ VALUE_INTEGER;
         sizes |= biased ^ bias_bits;
     }
     return !(tags & KIND_AND_LENGTH) && sizes < 2 * EXACT_BOUND;
 }
 
-static bool load_reals(const Value *restrict cells, uint32_t count, double *restrict reals) {
+ALWAYS_INLINE bool load_reals(const Value *restrict cells, size_t stride, uint32_t count,
+                              double *restrict reals) {
     uint64_t tags = 0;
     for (uint32_t i = 0; i < count; i++) {
-        reals[i] = cells[i].real;
-        tags |= cells[i].tag ^ VALUE_REAL;
+        reals[i] = cells[i * stride].real;
+        tags |= cells[i * stride].tag ^ VALUE_REAL;
     }
     return !(tags & KIND_AND_LENGTH);
 }
 
-static bool are_all_text(const Value *cells, uint32_t count) {
+ALWAYS_INLINE bool are_all_text(const Value *cells, size_t stride, uint32_t count) {
     uint64_t tags = 0;
     for (uint32_t i = 0; i < count; i++) {
-        tags |= cells[i].tag ^ VALUE_TEXT;
+        tags |= cells[i * stride].tag ^ VALUE_TEXT;
     }
     return (uint8_t)tags == 0;
 }
 
+ALWAYS_INLINE bool load_cells(const Value *cells, size_t stride, uint32_t count, double *reals) {
+    return cells->kind == VALUE_INTEGER ? load_integers(cells, stride, count, reals)
+           : cells->kind == VALUE_REAL  ? load_reals(cells, stride, count, reals)
+                                        : are_all_text(cells, stride, count);
+}
+
+WITH_AVX2 static bool load_word_avx2(const Value *cells, double *reals) {
+    return load_cells(cells, 1, WORD_ROWS, reals);
+}
+
 static bool load_uniform_word(Vectors *vectors, Vector *out, uint32_t word) {
     uint32_t count = MIN(WORD_ROWS, vectors->batch->count - word * WORD_ROWS);
-    const Value *cells = out->values + (size_t)word * WORD_ROWS;
+    const Value *cells = out->values + (size_t)word * WORD_ROWS * out->stride;
     ValueKind kind = cells->kind;
-    if (kind == VALUE_INTEGER
-            ? !load_integers(cells, count, vector_room_for_reals(vectors, out, word))
-        : kind == VALUE_REAL ? !load_reals(cells, count, vector_room_for_reals(vectors, out, word))
-                             : !are_all_text(cells, count)) {
+    double *reals = kind == VALUE_INTEGER || kind == VALUE_REAL
+                        ? vector_room_for_reals(vectors, out, word)
+                        : NULL;
+    bool is_dense = count == WORD_ROWS && out->stride == 1;
+    if (!(is_dense && has_avx2() ? load_word_avx2(cells, reals)
+                                 : load_cells(cells, out->stride, count, reals))) {
         return false;
     }
     uint64_t all = word_below(word, vectors->batch->count);
@@ -131,7 +145,10 @@ void vector_load(Vectors *vectors, const Expr *leaf, const RowSet *rows, Vector 
         /* A few rows cost less one by one. */
         uint64_t past_few = wanted & (wanted - 1);
         past_few &= past_few - 1;
-        if (is_field && vectors->has_whole_words && past_few && !out->lanes[word].done &&
+        /* The slots of other rows may be unfilled. */
+        bool can_read_word =
+            is_field ? vectors->has_whole_words : wanted == word_below(word, vectors->batch->count);
+        if (can_read_word && past_few && !out->lanes[word].done &&
             load_uniform_word(vectors, out, word)) {
             continue;
         }

@@ -3,6 +3,7 @@
 #ifndef EXPR_VECTOR_KERNELS_H
 #define EXPR_VECTOR_KERNELS_H
 
+#include "base/vector.h"
 #include "expr/vector/vector.h"
 
 #include <assert.h>

@@ -4,8 +4,8 @@
 #include "expr/compare.h"
 #include "expr/vector/kernels.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
 /* Past this, a double may not be the integer that the scalar evaluator would give. */
@@ -13,34 +13,35 @@
 
 typedef enum Test { TEST_LESS, TEST_EQUALITY, TEST_SMALL } Test;
 
-#ifdef __SSE2__
-ALWAYS_INLINE __m128 test_pair(Test test, const double *a, const double *b) {
-    __m128d left = _mm_loadu_pd(a);
-    return _mm_castpd_ps(
-        test == TEST_LESS ? _mm_cmplt_pd(left, _mm_loadu_pd(b))
-        : test == TEST_EQUALITY
-            ? _mm_cmpeq_pd(left, _mm_loadu_pd(b))
-            : _mm_cmplt_pd(_mm_andnot_pd(_mm_set1_pd(-0.0), left), _mm_set1_pd(EXACT_BOUND)));
-}
-
-ALWAYS_INLINE __m128i test_four(Test test, const double *a, const double *b) {
-    return _mm_castps_si128(
-        _mm_shuffle_ps(test_pair(test, a, b), test_pair(test, a + 2, b + 2), 0x88));
-}
-
-ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
+#ifdef __x86_64__
+WITH_AVX2 ALWAYS_INLINE uint64_t test_word_avx2(Test test, const double *a, const double *b) {
     uint64_t bits = 0;
-    for (int i = 0; i < WORD_ROWS; i += 16) {
-        __m128i low =
-            _mm_packs_epi32(test_four(test, a + i, b + i), test_four(test, a + i + 4, b + i + 4));
-        __m128i high = _mm_packs_epi32(test_four(test, a + i + 8, b + i + 8),
-                                       test_four(test, a + i + 12, b + i + 12));
-        bits |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) << i;
+#pragma GCC unroll 16
+    for (int i = 0; i < WORD_ROWS; i += 4) {
+        __m256d left = _mm256_loadu_pd(a + i);
+        __m256d passed = test == TEST_LESS ? _mm256_cmp_pd(left, _mm256_loadu_pd(b + i), _CMP_LT_OQ)
+                         : test == TEST_EQUALITY
+                             ? _mm256_cmp_pd(left, _mm256_loadu_pd(b + i), _CMP_EQ_OQ)
+                             : _mm256_cmp_pd(_mm256_andnot_pd(_mm256_set1_pd(-0.0), left),
+                                             _mm256_set1_pd(EXACT_BOUND), _CMP_LT_OQ);
+        bits |= (uint64_t)(unsigned)_mm256_movemask_pd(passed) << i;
     }
     return bits;
 }
-#else
+
+WITH_AVX2 static uint64_t any_test_avx2(Test test, const double *a, const double *b) {
+    return test == TEST_LESS       ? test_word_avx2(TEST_LESS, a, b)
+           : test == TEST_EQUALITY ? test_word_avx2(TEST_EQUALITY, a, b)
+                                   : test_word_avx2(TEST_SMALL, a, b);
+}
+#endif
+
 ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
+#ifdef __x86_64__
+    if (LIKELY(has_avx2())) {
+        return any_test_avx2(test, a, b);
+    }
+#endif
     uint64_t bits = 0;
     for (int i = 0; i < WORD_ROWS; i++) {
         bits |= (uint64_t)(test == TEST_LESS       ? a[i] < b[i]
@@ -50,7 +51,6 @@ ALWAYS_INLINE uint64_t test_word(Test test, const double *a, const double *b) {
     }
     return bits;
 }
-#endif
 
 uint64_t compare_numbers(Comparison comparison, const Vector *a, const Vector *b, uint32_t word,
                          uint64_t rows, Lanes *out) {

@@ -1,6 +1,6 @@
 #include "formats/csv/csv_scan.h"
 
-#include "base/context.h"
+#include "base/vector.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -88,8 +88,6 @@ static void scan_sse2(Scan *scan, const char *bytes, uint32_t from, uint32_t to)
     scan_with(classify_sse2, write_marks, scan, bytes, from, to);
 }
 
-#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-
 WITH_AVX2 ALWAYS_INLINE uint64_t equal_avx2(__m256i part, char byte) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(part, _mm256_set1_epi8(byte)));
 }
@@ -151,9 +149,8 @@ WITH_AVX512 static void scan_avx512(Scan *scan, const char *bytes, uint32_t from
 
 Scanner *scanner_available(size_t rank) {
     static Scanner *const scanners[] = {scan_avx512, scan_avx2, scan_sse2, scan_plain};
-    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
     bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
-    rank += !has_avx2 ? 2 : !has_avx512;
+    rank += !has_avx2() ? 2 : !has_avx512;
     return rank < COUNT_OF(scanners) ? scanners[rank] : NULL;
 }
 
