@@ -1,9 +1,9 @@
-/* Lists one window's trends on several threads.
+/* Lists one window's trends in stretches, on as many threads as there are.
  *
  * In each round, every worker turns one stretch of ranks into bytes of its own, and those are then
  * written in order. A worker has its own context and evaluator. If it meets anything unusual, such
- * as a warning or the limit on rows, its stretch is thrown away and the caller goes on alone from
- * there, so the output and the messages are those of one thread. */
+ * as a warning or the limit on rows, its stretch is thrown away and the caller goes on row by row
+ * from there, so the output and the messages are the same either way. */
 #include "base/threads.h"
 #include "exec/operators/match.h"
 
@@ -106,8 +106,8 @@ static bool can_share(const Pipeline *pipeline, const Listing *listing) {
         }
     }
     /* A stretch that is thrown away would have the host's functions called, or fail, twice. */
-    return rt->program->definitions.count == 0 && rt->cx->thread_count > 1 && rt->sink.format &&
-           pipeline->rule->row && !rt->program->streams.items[pipeline->rule->stream].is_read &&
+    return rt->program->definitions.count == 0 && rt->sink.format && pipeline->rule->row &&
+           !rt->program->streams.items[pipeline->rule->stream].is_read &&
            listing_is_shareable(listing) && listing_total(listing) >= MIN_SHARED_TRENDS;
 }
 

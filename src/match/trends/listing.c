@@ -24,9 +24,8 @@ typedef struct Maker {
 
 static void add_piece(Maker *maker, uint32_t node, Piece rest) {
     const TrendWindow *window = maker->listing->window;
-    Piece piece = {ARENA_ARRAY(maker->arena, StoredEvent *, rest.length + 1),
-                   ARENA_ARRAY(maker->arena, uint8_t, rest.length + 1), rest.length + 1,
-                   rest.anchor, rest.trend_count};
+    Piece piece = {.length = rest.length + 1, rest.anchor, rest.trend_count};
+    piece_allocate(&piece, maker->arena);
     piece.events[0] = window->events[node / window->state_count].event;
     piece.steps[0] = (uint8_t)trend_state(window, node % window->state_count)->step;
     for (uint32_t i = 0; i < rest.length; i++) {
@@ -34,7 +33,7 @@ static void add_piece(Maker *maker, uint32_t node, Piece rest) {
         piece.steps[i + 1] = rest.steps[i];
     }
     ARRAY_PUSH(maker->arena->cx, maker->pieces, piece);
-    maker->bytes += sizeof piece + (piece.length + 1) * (sizeof(StoredEvent *) + 1);
+    maker->bytes += sizeof piece + (piece_room(piece.length) + 1) * (sizeof(StoredEvent *) + 1);
 }
 
 static void add_pieces_through(Maker *maker, uint32_t node) {
@@ -154,14 +153,23 @@ static void load_joint(Maker *maker, Joint *joint) {
     joint->resume = pieces.resume;
 }
 
+static void copy_piece(Piece piece, StoredEvent **events, uint8_t *steps) {
+    for (size_t i = 0; i < piece.length; i += PIECE_BLOCK) {
+        memcpy(events + i, piece.events + i, PIECE_BLOCK * sizeof(StoredEvent *));
+        memcpy(steps + i, piece.steps + i, PIECE_BLOCK);
+    }
+}
+
 static void lay_out_spans(Span *spans, uint32_t step_count, const uint8_t *steps, uint32_t length) {
-    for (uint32_t step = 0, at = 0; step < step_count; step++) {
+    uint32_t at = 0;
+    for (uint32_t step = 0; step + 1 < step_count; step++) {
         spans[step].begin = at;
-        while (step + 1 < step_count && at < length && steps[at] == step) {
+        while (at < length && steps[at] == step) {
             at++;
         }
-        spans[step].end = step + 1 < step_count ? at : length;
+        spans[step].end = at;
     }
+    spans[step_count - 1] = (Span){at, length};
 }
 
 void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t count,
@@ -195,12 +203,9 @@ void listing_run(const Listing *listing, Context *cx, uint64_t first, uint64_t c
             continue;
         }
         uint32_t length = top.length + piece->length;
-        ARRAY_RESERVE(cx, events, length);
-        ARRAY_RESERVE(cx, steps, length);
-        for (uint32_t i = 0; i < piece->length; i++) {
-            events.items[top.length + i] = piece->events[i];
-            steps.items[top.length + i] = piece->steps[i];
-        }
+        ARRAY_RESERVE(cx, events, (size_t)length + PIECE_BLOCK);
+        ARRAY_RESERVE(cx, steps, (size_t)length + PIECE_BLOCK);
+        copy_piece(*piece, events.items + top.length, steps.items + top.length);
         if (piece->anchor != NO_ANCHOR) {
             ARRAY_PUSH(cx, joints, top);
             top = (Joint){.node = piece->anchor, .length = length, .mark = arena_mark(&arena)};

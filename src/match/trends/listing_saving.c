@@ -78,8 +78,7 @@ static Pieces *load_pieces(const TrendWindow *window, bool *is_anchor, Snapshot 
         piece->anchor = (uint32_t)snapshot_number(s, 0);
         piece->trend_count = (uint64_t)snapshot_number(s, 0);
         piece->length = snapshot_count(s, 0);
-        piece->events = ARENA_ARRAY(&s->arena, StoredEvent *, piece->length);
-        piece->steps = ARENA_ARRAY(&s->arena, uint8_t, piece->length);
+        piece_allocate(piece, &s->arena);
         for (uint32_t i = 0; i < piece->length; i++) {
             piece->events[i] = window->events[load_below(s, window->event_count)].event;
             piece->steps[i] = (uint8_t)load_below(s, window->pattern->steps.count);

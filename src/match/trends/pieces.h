@@ -8,6 +8,9 @@
 #define ROOT UINT32_MAX
 #define NO_ANCHOR UINT32_MAX
 
+/* A piece is copied in whole blocks of events, since a loop over each would end unpredictably. */
+enum { PIECE_BLOCK = 4 };
+
 typedef struct Piece {
     StoredEvent **events;
     uint8_t *steps;
@@ -30,6 +33,16 @@ struct Listing {
     Pieces **built; /* for each node, and then for the root; null if there was no budget */
     bool is_whole;
 };
+
+static inline size_t piece_room(uint32_t length) {
+    return ((size_t)length + PIECE_BLOCK - 1) / PIECE_BLOCK * PIECE_BLOCK;
+}
+
+/* Makes room for its `length`. */
+static inline void piece_allocate(Piece *piece, Arena *arena) {
+    piece->events = ARENA_ARRAY(arena, StoredEvent *, piece_room(piece->length));
+    piece->steps = ARENA_ARRAY(arena, uint8_t, piece_room(piece->length));
+}
 
 static inline size_t node_count(const TrendWindow *window) {
     return (size_t)window->event_count * window->state_count;
