@@ -7,8 +7,8 @@
 
 enum { FEW_KEYS = 1024, LITTLE_MEMORY = 32 << 20, WINDOWS_OF_GRACE = 15 };
 
-/* Of two values that are one key. It may say no where they are. */
-static bool are_spelled_alike(Value a, Value b) {
+/* Of two values that are one key. */
+static bool surely_print_alike(Value a, Value b) {
     return a.kind == b.kind &&
            (a.kind == VALUE_TEXT ||
             (a.kind < VALUE_NUMERAL && a.decimals == b.decimals && a.integer == b.integer));
@@ -17,7 +17,7 @@ static bool are_spelled_alike(Value a, Value b) {
 static void keep_spelling(const Pipeline *pipeline, State *state) {
     const Partitioner *partitioner = pipeline->partitioner;
     for (uint32_t i = 0; i < partitioner->keys.width; i++) {
-        if (!are_spelled_alike(partitioner->values[i], state->key->values[i])) {
+        if (!surely_print_alike(partitioner->values[i], state->key->values[i])) {
             *(Value *)state->parts =
                 value_own(pipeline->cx, value_list(partitioner->values, partitioner->keys.width));
             return;

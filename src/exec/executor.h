@@ -110,8 +110,7 @@ typedef struct Pipeline {
 typedef struct Arrived {
     uint32_t row, first_hit;
     Pipeline *pipeline;
-    const Value *value; /* of its key, if that is one field and no other rule has the row */
-    KeySearch search;   /* for that, when the batch began */
+    Key *key; /* when the batch began, if it is one field and no other rule has the row; or null */
     StepMask steps;
 } Arrived;
 
@@ -134,6 +133,7 @@ struct Runtime {
     struct ListingTeam *team;
     Hits input_hits, derived_hits;
     Arrived arrived[MAX_BATCH_ROWS];
+    KeySearch searches[MAX_BATCH_ROWS];
     ARRAY(Pipeline *) ahead; /* those that have done stages of the batch at hand */
     State *states_ahead[MAX_BATCH_ROWS];
     const Pipeline *owner_of_states; /* whose those are */
@@ -234,8 +234,10 @@ ALWAYS_INLINE Value record_of_row(const Pipeline *pipeline, Evaluator *ev) {
         return evaluate(ev, row);
     }
     Value *pairs = ARENA_ARRAY(&ev->arena, Value, row->count);
-    for (uint32_t i = 0; i < row->count; i++) {
-        pairs[i] = evaluate(ev, row->arguments[i]);
+    for (uint32_t i = 0; i < row->count; i += 2) {
+        assert(row->arguments[i]->kind == EXPR_CONSTANT);
+        pairs[i] = row->arguments[i]->constant;
+        pairs[i + 1] = evaluate(ev, row->arguments[i + 1]);
     }
     return value_of_items(VALUE_RECORD, pairs, row->count / 2);
 }
@@ -319,7 +321,7 @@ ALWAYS_INLINE State *state_find(Pipeline *pipeline, const Event *event) {
         partitioner->key = keys_find(&partitioner->keys, partitioner->values, partitioner->hash);
         partitioner->event = event;
         for (uint32_t i = 0; partitioner->key && i < partitioner->keys.width; i++) {
-            if (UNLIKELY(!are_spelt_alike(partitioner->key->values[i], partitioner->values[i]))) {
+            if (UNLIKELY(!have_same_form(partitioner->key->values[i], partitioner->values[i]))) {
                 pipeline_note_spelling(pipeline, i);
             }
         }

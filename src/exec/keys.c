@@ -50,6 +50,19 @@ void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule) {
     }
 }
 
+void key_searches_finish(const KeySearch *begin, const KeySearch *end) {
+    for (const KeySearch *search = begin; search < end; search++) {
+        const TableSlot *slot = table_probe(search->keys, search->hash, search->hash);
+        *search->found = slot ? slot->item : NULL;
+        if (slot) {
+            prefetch_bytes(slot->item, FETCHED_KEY_BYTES);
+        }
+    }
+    for (const KeySearch *search = begin; search < end; search++) {
+        *search->found = key_if_same(*search->found, search->value);
+    }
+}
+
 void keys_sweep(Context *cx, Keys *keys) {
     EACH (emptied, keys->emptied) {
         table_fetch(&keys->table, (*emptied)->hash);

@@ -65,44 +65,49 @@ ALWAYS_INLINE Key *keys_find(const Keys *keys, const Value *values, uint64_t has
     return NULL;
 }
 
-/* Whether two values of one key need no closer look at their spellings. */
-static inline bool are_spelt_alike(Value a, Value b) {
-    return a.kind == b.kind && a.decimals == b.decimals && a.length == b.length;
+/* Whether two values of one key need no closer look to warn of their spellings. */
+static inline bool have_same_form(Value a, Value b) {
+    return ((a.tag ^ b.tag) & ~value_tagged(0, 0, UINT16_MAX, 0).tag) == 0; /* but for the field */
 }
-
-/* A search for a key of one value, which may miss one that is there. It has three steps, and each
- * asks for the memory that the next needs. So when many searches take each step together, they wait
- * for memory together. */
-typedef union KeySearch {
-    uint64_t hash;
-    Key *key; /* from the second step on; or null */
-} KeySearch;
 
 enum { MAX_CACHED_KEYS = 512, FETCHED_KEY_BYTES = sizeof(Key) + 3 * sizeof(Value) };
 
-ALWAYS_INLINE void key_search_begin(KeySearch *search, const Table *keys, const Value *value,
-                                    uint64_t seed) {
-    search->hash = identity_hash(*value, seed);
+/* A search for a key of one value, which may miss one that is there. In a large table it has three
+ * steps, and each asks for the memory that the next needs. So when many searches take each step
+ * together, they wait for memory together. */
+typedef struct KeySearch {
+    const Table *keys;
+    const Value *value;
+    uint64_t hash;
+    Key **found;
+} KeySearch;
+
+ALWAYS_INLINE Key *key_if_same(Key *key, const Value *value) {
+    if (!key || UNLIKELY(!have_same_form(*key->values, *value))) {
+        return NULL;
+    }
+    bool is_same = value->kind == VALUE_TEXT
+                       ? text_equal((Text){key->values->text, value->length}, text_in(*value))
+                       : identical(*key->values, *value);
+    return LIKELY(is_same) ? key : NULL;
+}
+
+/* Sets `*found` to the key or to null, or leaves that to key_searches_finish: then it uses up
+ * `pending`, and returns the next. */
+ALWAYS_INLINE KeySearch *key_search(KeySearch *pending, const Table *keys, const Value *value,
+                                    uint64_t seed, Key **found) {
+    uint64_t hash = identity_hash(*value, seed);
     if (keys->count > MAX_CACHED_KEYS) {
-        table_fetch(keys, search->hash);
+        table_fetch(keys, hash);
+        *pending = (KeySearch){keys, value, hash, found};
+        return pending + 1;
     }
+    const TableSlot *slot = table_probe(keys, hash, hash);
+    *found = slot ? key_if_same(slot->item, value) : NULL;
+    return pending;
 }
 
-ALWAYS_INLINE void key_search_probe(KeySearch *search, const Table *keys) {
-    const TableSlot *slot = table_probe(keys, search->hash, search->hash);
-    search->key = slot ? slot->item : NULL;
-    if (slot && keys->count > MAX_CACHED_KEYS) {
-        prefetch_bytes(slot->item, FETCHED_KEY_BYTES);
-    }
-}
-
-ALWAYS_INLINE void key_search_end(KeySearch *search, const Value *value) {
-    const Key *key = search->key;
-    if (key &&
-        UNLIKELY(!are_spelt_alike(*key->values, *value) || !identical(*key->values, *value))) {
-        search->key = NULL;
-    }
-}
+void key_searches_finish(const KeySearch *begin, const KeySearch *end);
 
 /* Where the rule's holder is, or would be. */
 static inline uint32_t key_place_of(const Key *key, uint32_t rule) {

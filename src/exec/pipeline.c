@@ -54,22 +54,23 @@ void pipeline_open(Pipeline *pipeline) {
     }
 }
 
-/* Leaves null for a row whose key is new, or needs a closer look. */
-static void find_states(const Pipeline *pipeline, const RowSet *rows, State **states) {
+/* Leaves null for a row whose key is new, or needs a closer look, and says whether there is one. */
+static bool find_states(const Pipeline *pipeline, const RowSet *rows, State **states) {
     const Value *column = batch_column(pipeline->rt->router.vectors->batch, pipeline->key_field);
-    const Table keys = pipeline->partitioner->keys.table;
-    KeySearch searches[MAX_BATCH_ROWS];
+    const Table *table = &pipeline->partitioner->keys.table;
+    KeySearch *pending = pipeline->rt->searches;
+    Key *keys[MAX_BATCH_ROWS];
     EACH_ROW (row, rows) {
-        key_search_begin(&searches[row], &keys, &column[row], pipeline->cx->hash_seed);
+        pending = key_search(pending, table, &column[row], pipeline->cx->hash_seed, &keys[row]);
     }
+    key_searches_finish(pipeline->rt->searches, pending);
+    bool lacks_some = false;
     EACH_ROW (row, rows) {
-        key_search_probe(&searches[row], &keys);
-    }
-    EACH_ROW (row, rows) {
-        key_search_end(&searches[row], &column[row]);
-        states[row] = searches[row].key ? key_state(searches[row].key, pipeline->number) : NULL;
+        states[row] = keys[row] ? key_state(keys[row], pipeline->number) : NULL;
+        lacks_some |= !states[row];
         state_fetch(pipeline, states[row]);
     }
+    return lacks_some;
 }
 
 State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
@@ -78,14 +79,13 @@ State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
         return rt->states_ahead;
     }
     bool is_searched = pipeline->key_field != FIELD_RECORD;
-    if (is_searched) {
-        find_states(pipeline, rows, rt->states_ahead);
-    }
-    EACH_ROW (row, rows) {
-        if (!is_searched || UNLIKELY(!rt->states_ahead[row])) {
-            Event event = batch_event(rt->router.vectors->batch, (uint32_t)row, 0);
-            rt->states_ahead[row] = state_for(pipeline, &event, 0);
-            pipeline->partitioner->event = rt->ev->event = NULL;
+    if (!is_searched || find_states(pipeline, rows, rt->states_ahead)) {
+        EACH_ROW (row, rows) {
+            if (!is_searched || !rt->states_ahead[row]) {
+                Event event = batch_event(rt->router.vectors->batch, (uint32_t)row, 0);
+                rt->states_ahead[row] = state_for(pipeline, &event, 0);
+                pipeline->partitioner->event = rt->ev->event = NULL;
+            }
         }
     }
     rt->owner_of_states = pipeline;

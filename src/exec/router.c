@@ -1,65 +1,51 @@
 #include "exec/router.h"
 
+#include "base/prefetch.h"
 #include "expr/compare.h"
 #include "expr/index_keys.h"
 #include "expr/vector/findings.h"
 #include "match/partition_point.h"
 
-#include <assert.h>
+/* Among many rules, most get a few rows of a batch or none, for which a set is not worth its cost.
+ */
+enum { MIN_ROWS_TOGETHER = 8 };
 
 typedef struct ReachedBranch {
     const Branch *branch;
-    uint32_t only_row; /* or SEVERAL_ROWS, and then `rows` has them */
     RowSet rows;
 } ReachedBranch;
+
+typedef struct DispatchedRow {
+    const DispatchCase *entry;
+    uint32_t row;
+} DispatchedRow;
+
+typedef struct BranchTally {
+    uint32_t count;
+    uint32_t rows_end; /* its last row, plus 1 */
+} BranchTally;
 
 Router router_make(Evaluator *ev, const Plan *plan) {
     return (Router){.vectors = vectors_create(ev, &plan->texts),
                     .routes = &plan->routes,
                     .causes = arena_make(ev->cx),
                     .event_counts = NEW_ARRAY(ev->cx, uint64_t, ev->program->streams.count),
-                    .places = NEW_ARRAY(ev->cx, uint32_t, plan->routes.branch_count)};
+                    .places = NEW_ARRAY(ev->cx, uint32_t, plan->routes.branch_count),
+                    .tallies = NEW_ARRAY(ev->cx, BranchTally, plan->routes.branch_count)};
 }
 
 static Context *context_of(const Router *router) {
     return router->vectors->arena.cx;
 }
 
-/* Null unless some row has led to the branch. */
-static ReachedBranch *reached_at(const Router *router, const Branch *branch) {
-    uint32_t place = router->places[branch->number];
-    ReachedBranch *all = router->reached.items;
-    return place < router->reached.count && all[place].branch == branch ? &all[place] : NULL;
-}
-
-static ReachedBranch *reach(Router *router, const Branch *branch, uint32_t row) {
-    ARRAY_RESERVE(context_of(router), router->reached, (size_t)router->reached.count + 1);
-    router->places[branch->number] = router->reached.count;
-    ReachedBranch *reached = &router->reached.items[router->reached.count++];
-    reached->branch = branch;
-    reached->only_row = row;
-    return reached;
-}
-
 /* The rows that have led to the branch so far. */
 static RowSet *rows_at(Router *router, const Branch *branch) {
-    ReachedBranch *reached = reached_at(router, branch);
-    if (!reached) {
-        reached = reach(router, branch, SEVERAL_ROWS);
-        reached->rows = (RowSet){{0}};
-    } else if (reached->only_row != SEVERAL_ROWS) {
-        reached->rows = row_set_of(reached->only_row);
-        reached->only_row = SEVERAL_ROWS;
+    uint32_t *place = &router->places[branch->number];
+    if (*place >= router->reached.count || router->reached.items[*place].branch != branch) {
+        *place = router->reached.count;
+        ARRAY_PUSH(context_of(router), router->reached, (ReachedBranch){.branch = branch});
     }
-    return &reached->rows;
-}
-
-static void add_row_at(Router *router, const Branch *branch, uint32_t row) {
-    if (reached_at(router, branch)) {
-        row_set_put(rows_at(router, branch), row);
-    } else {
-        reach(router, branch, row);
-    }
+    return &router->reached.items[*place].rows;
 }
 
 static void descend(Router *router, const Branch *branch, const RowSet *rows);
@@ -93,9 +79,11 @@ static void fail_below(Router *router, const Branch *branch, uint32_t row, const
     }
 }
 
-static bool admits_row(Router *router, const Branch *branch, uint32_t row) {
+/* The condition is the branch's, which is itself read only after a fault. */
+ALWAYS_INLINE bool admits_row(Router *router, const Branch *branch, const Expr *condition,
+                              uint32_t row) {
     Evaluator *ev = router->vectors->ev;
-    bool holds = vector_holds(router->vectors, branch->condition, row);
+    bool holds = vector_holds(router->vectors, condition, row);
     if (UNLIKELY(ev->has_fault)) {
         ev->has_fault = false;
         fail_below(router, branch, row,
@@ -113,7 +101,7 @@ static bool select_fallibly(Router *router, const Branch *branch, RowSet *rows) 
     }
     *rows = row_set_without(rows, &doubtful);
     EACH_ROW (row, &doubtful) {
-        if (admits_row(router, branch, (uint32_t)row)) {
+        if (admits_row(router, branch, branch->condition, (uint32_t)row)) {
             row_set_put(rows, row);
         }
     }
@@ -128,37 +116,32 @@ static void try_branch(Router *router, const Branch *branch, RowSet rows) {
     }
 }
 
-/* Among many rules, most get one row of a batch or none, for which a set is not worth its cost. */
-static void descend_with_row(Router *router, const Branch *branch, uint32_t row) {
-    if (branch->dispatches.count > 0 || branch->gates.count > 0) {
-        RowSet rows = row_set_of(row);
-        descend(router, branch, &rows);
-        return;
-    }
-    EACH (target, branch->targets) {
-        ARRAY_PUSH(context_of(router), router->routed, (Routed){*target, row, {{0}}});
-        row_set_put(&ARRAY_LAST(router->routed).rows, row);
-    }
-    EACH (child, branch->branches) {
-        if (admits_row(router, *child, row)) {
-            descend_with_row(router, *child, row);
+static void descend_with_row(Router *router, const FlatBranch *branch, uint32_t row) {
+    for (const FlatBranch *end = branch + branch->size; branch < end;) {
+        if (branch->condition && !admits_row(router, branch->whole, branch->condition, row)) {
+            branch += branch->size;
+            continue;
         }
+        if (UNLIKELY(branch->has_index)) {
+            RowSet rows = row_set_of(row);
+            descend(router, branch->whole, &rows);
+        } else if (branch->target.rule != NO_RULE) {
+            ARRAY_PUSH(context_of(router), router->routed, (Routed){branch->target, row, {{0}}});
+            row_set_put(&ARRAY_LAST(router->routed).rows, row);
+        }
+        branch++;
     }
 }
 
 /* Those from `first` on. With `are_tested`, their own conditions are known to hold. */
 static void follow_reached(Router *router, uint32_t first, bool are_tested) {
     for (uint32_t i = first; i < router->reached.count; i++) {
-        /* The list may move while the branch is followed. */
-        const ReachedBranch *reached = &router->reached.items[i];
-        if (reached->only_row != SEVERAL_ROWS) {
-            assert(are_tested);
-            descend_with_row(router, reached->branch, reached->only_row);
-        } else if (are_tested) {
-            RowSet rows = reached->rows;
-            descend(router, reached->branch, &rows);
+        /* A copy, since the list may move while the branch is followed. */
+        ReachedBranch reached = router->reached.items[i];
+        if (are_tested) {
+            descend(router, reached.branch, &reached.rows);
         } else {
-            try_branch(router, reached->branch, reached->rows);
+            try_branch(router, reached.branch, reached.rows);
         }
     }
     router->reached.count = first;
@@ -191,6 +174,16 @@ static void warn_of_mismatches(Router *router, const Dispatch *dispatch, const R
     }
 }
 
+/* Several items of a list may find one branch. */
+static void add_dispatched(Router *router, const DispatchCase *entry, uint32_t row) {
+    BranchTally *tally = &router->tallies[entry->number];
+    if (LIKELY(tally->rows_end != row + 1)) {
+        ARRAY_PUSH(context_of(router), router->dispatched, (DispatchedRow){entry, row});
+        *tally = (BranchTally){tally->count + 1, row + 1};
+        prefetch_bytes(entry->flat, CACHE_LINE_BYTES);
+    }
+}
+
 static void look_up(Router *router, const Dispatch *dispatch, uint32_t row) {
     Evaluator *ev = router->vectors->ev;
     const Value *cell = &batch_column(router->vectors->batch, dispatch->field)[row];
@@ -202,11 +195,18 @@ static void look_up(Router *router, const Dispatch *dispatch, uint32_t row) {
         TABLE_MATCHES (slot, &dispatch->by_constant, hash) {
             const DispatchCase *entry = slot->item;
             if (compare(ev, EQUAL, cell, entry->constant) == TRUTH_TRUE) {
-                add_row_at(router, entry->branch, row);
+                add_dispatched(router, entry, row);
             }
         }
     }
     ev->event = NULL;
+}
+
+static void forget_dispatched(Router *router, uint32_t first) {
+    while (router->dispatched.count > first) {
+        const DispatchCase *entry = router->dispatched.items[--router->dispatched.count].entry;
+        router->tallies[entry->number] = (BranchTally){0};
+    }
 }
 
 static void follow_dispatch(Router *router, const Dispatch *dispatch, const RowSet *rows) {
@@ -215,11 +215,21 @@ static void follow_dispatch(Router *router, const Dispatch *dispatch, const RowS
     }
     RowSet wanted = {{0}};
     find_wanted(router, dispatch->outline, rows, &wanted);
-    uint32_t first = router->reached.count;
+    uint32_t first = router->dispatched.count;
     EACH_ROW (row, &wanted) {
         look_up(router, dispatch, (uint32_t)row);
     }
-    follow_reached(router, first, true);
+    uint32_t first_reached = router->reached.count;
+    for (uint32_t i = first; i < router->dispatched.count; i++) {
+        DispatchedRow found = router->dispatched.items[i];
+        if (router->tallies[found.entry->number].count < MIN_ROWS_TOGETHER) {
+            descend_with_row(router, found.entry->flat, found.row);
+        } else {
+            row_set_put(rows_at(router, found.entry->branch), found.row);
+        }
+    }
+    forget_dispatched(router, first);
+    follow_reached(router, first_reached, true);
 }
 
 static void follow_gate(Router *router, const TextGate *gate, const RowSet *rows) {
@@ -312,6 +322,7 @@ void router_route(Router *router, const Batch *batch, const RowSet *rows) {
         arena_reset(&router->causes);
     }
     router->routed.count = router->reached.count = router->faults.count = 0;
+    forget_dispatched(router, 0);
     if (!batch->is_one_stream) {
         EACH_ROW (row, rows) {
             uint32_t stream = batch->heads[row].stream;

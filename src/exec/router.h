@@ -35,6 +35,10 @@ typedef struct Router {
     /* The branches that rows have led to by an index, and that are still to be followed. */
     ARRAY(struct ReachedBranch) reached;
     uint32_t *places; /* for each branch, its place among those, if that is its own */
+
+    /* What dispatches have found and not yet followed, and how many of those each branch has. */
+    ARRAY(struct DispatchedRow) dispatched;
+    struct BranchTally *tallies;
 } Router;
 
 Router router_make(Evaluator *ev, const Plan *plan);

@@ -156,25 +156,16 @@ static inline void move_clock_to(Runtime *rt, Time time) {
     rt->now.phase = PHASE_EVENT;
 }
 
-/* Looks keys up ahead, in loops whose turns overlap. Between the unpredictable branches of
- * matching, each lookup would be waited for in full. */
-static void find_keys(Runtime *rt, Arrived *end) {
-    for (Arrived *arrived = rt->arrived; arrived < end; arrived++) {
-        if (arrived->value) {
-            key_search_probe(&arrived->search, &arrived->pipeline->partitioner->keys.table);
-        }
-    }
-    for (Arrived *arrived = rt->arrived; arrived < end; arrived++) {
-        if (arrived->value) {
-            key_search_end(&arrived->search, arrived->value);
-        }
-        if (arrived->search.key) {
-            state_fetch(arrived->pipeline,
-                        key_state(arrived->search.key, arrived->pipeline->number));
+static void fetch_states(const Arrived *arrived, const Arrived *end) {
+    for (; arrived < end; arrived++) {
+        if (arrived->key) {
+            state_fetch(arrived->pipeline, key_state(arrived->key, arrived->pipeline->number));
         }
     }
 }
 
+/* Looks keys up ahead, in loops whose turns overlap. Between the unpredictable branches of
+ * matching, each lookup would be waited for in full. */
 NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     Hits *hits = &rt->input_hits;
     const Hit *all = hits->all.items;
@@ -184,8 +175,8 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
     uint32_t rule = NO_RULE;
     Pipeline *pipeline = rt->pipelines;
     const Value *column = NULL;
-    Table keys = {0};
-    bool has_keys = false;
+    const Table *keys = NULL;
+    KeySearch *pending = rt->searches;
     for (uint32_t word = 0; word * 64 < batch->count; word++) {
         for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
@@ -197,45 +188,55 @@ NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
                 column = pipeline->key_field != FIELD_RECORD && needs_state(pipeline)
                              ? batch_column(batch, pipeline->key_field)
                              : NULL;
-                keys = pipeline->partitioner->keys.table;
-                prefetch_bytes(&pipeline->cx->used, 1);
-                prefetch_bytes(&pipeline->rule->pattern, 1);
+                keys = &pipeline->partitioner->keys.table;
             }
             arrived->row = row;
             arrived->first_hit = first;
             arrived->pipeline = pipeline;
             arrived->steps = hit.steps;
-            const Value *value = column && !hit.next ? &column[row] : NULL;
-            KeySearch search = {.key = NULL};
-            if (value) {
-                key_search_begin(&search, &keys, value, seed);
+            arrived->key = NULL;
+            if (column && !hit.next) {
+                pending = key_search(pending, keys, &column[row], seed, &arrived->key);
             }
-            /* A small table is in the cache, so there is nothing to wait for. */
-            if (value && keys.count <= MAX_CACHED_KEYS) {
-                key_search_probe(&search, &keys);
-                key_search_end(&search, value);
-                value = NULL;
-            }
-            arrived->value = value;
-            arrived->search = search;
-            has_keys |= value != NULL;
             arrived++;
             hits->first[row] = 0;
         }
         hits->rows.words[word] = 0;
     }
-    if (has_keys) {
-        find_keys(rt, arrived);
+    if (pending > rt->searches) {
+        key_searches_finish(rt->searches, pending);
+        fetch_states(rt->arrived, arrived);
     }
     return (uint32_t)(arrived - rt->arrived);
+}
+
+/* Among many rules, each row finds its own out of the cache. So the rule of a later row is asked
+ * for, and then what that points to. */
+enum { MAX_CACHED_RULES = 64, ROWS_TO_A_FETCH = 3 };
+
+ALWAYS_INLINE void fetch_rules(const Arrived *arrived) {
+    prefetch_bytes(arrived[2 * ROWS_TO_A_FETCH].pipeline, offsetof(Pipeline, totals));
+    const Pipeline *pipeline = arrived[ROWS_TO_A_FETCH].pipeline;
+    __builtin_prefetch(&pipeline->cx->used);
+    __builtin_prefetch(&pipeline->rule->forget_after);
+    __builtin_prefetch(&pipeline->rule->pattern);
+    if (pipeline->matcher) {
+        prefetch_bytes(pipeline->matcher, sizeof(Matcher) + CACHE_LINE_BYTES / 2);
+        __builtin_prefetch(&pipeline->match->offset);
+        prefetch_bytes(arrived[1].pipeline->rule->pattern, sizeof(Pattern));
+    }
 }
 
 static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t from, uint32_t to) {
     Arena *arena = &rt->ev->arena;
     ArenaMark mark = arena_mark(arena);
     Event event = batch_event(batch, 0, 0);
+    bool has_many_rules = rt->program->rules.count > MAX_CACHED_RULES;
     for (uint32_t i = from; i < to; i++) {
         const Arrived *arrived = &rt->arrived[i];
+        if (UNLIKELY(has_many_rules) && i + 2 * ROWS_TO_A_FETCH < to) {
+            fetch_rules(arrived);
+        }
         Pipeline *pipeline = arrived->pipeline;
         event.cells = batch->cells + arrived->row;
         event.head = batch->heads + arrived->row;
@@ -246,8 +247,7 @@ static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t from, uint32
             rt->last_order = rt->order_base + arrived->row;
         }
         event.order = next_order(rt);
-        State *state =
-            arrived->search.key ? key_state(arrived->search.key, pipeline->number) : NULL;
+        State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
         if (LIKELY(state)) {
             push_to_state(pipeline, state, &event, arrived->steps);
         } else {

@@ -111,14 +111,48 @@ static void add_to_outline(RoutePlanner *p, Branch *outline, const Branch *branc
     }
 }
 
+typedef ARRAY(FlatBranch) FlatBranches;
+
+static void flatten(Context *cx, const Branch *branch, FlatBranches *flat) {
+    uint32_t place = flat->count;
+    bool has_index = branch->dispatches.count > 0 || branch->gates.count > 0;
+    ARRAY_PUSH(cx, *flat, (FlatBranch){branch->condition, {.rule = NO_RULE}, branch, 1, has_index});
+    if (has_index) {
+        return;
+    }
+    EACH (target, branch->targets) {
+        if (target == branch->targets.items) {
+            flat->items[place].target = *target;
+        } else {
+            ARRAY_PUSH(cx, *flat, (FlatBranch){.target = *target, .size = 1});
+        }
+    }
+    EACH (child, branch->branches) {
+        flatten(cx, *child, flat);
+    }
+    flat->items[place].size = flat->count - place;
+}
+
+static DispatchCase *case_of(Context *cx, const Branch *branch) {
+    const Value *constant = &branch->condition->arguments[1]->constant;
+    FlatBranches flat = {0};
+    flatten(cx, branch, &flat);
+    flat.items->condition = NULL;
+    size_t flat_size = flat.count * sizeof(FlatBranch);
+    FlatBranch *block = memory_allocate(cx, flat_size + sizeof(DispatchCase) + sizeof(Value) +
+                                                value_extra_size(*constant));
+    DispatchCase *entry = (DispatchCase *)(block + flat.count);
+    *entry = (DispatchCase){branch, memcpy(block, flat.items, flat_size), branch->number};
+    values_pack(entry->constant, constant, 1);
+    ARRAY_FREE(cx, flat);
+    return entry;
+}
+
 static void index_dispatch(RoutePlanner *p, Dispatch *dispatch) {
     dispatch->outline = NEW(p->ev->cx, Branch);
     EACH (branch, dispatch->branches) {
         const Value *constant = &(*branch)->condition->arguments[1]->constant;
-        DispatchCase *entry =
-            memory_allocate(p->ev->cx, sizeof *entry + sizeof(Value) + value_extra_size(*constant));
-        entry->branch = *branch;
-        values_pack(entry->constant, constant, 1);
+        DispatchCase *entry = case_of(p->ev->cx, *branch);
         Value keys = equality_keys(p->ev, constant);
         for (uint32_t i = 0; i < keys.length; i++) {
             table_insert(p->ev->cx, &dispatch->by_constant, equality_hash(p->ev, keys.items[i]),

@@ -23,10 +23,21 @@ typedef struct RouteTarget {
     StepMask steps;
 } RouteTarget;
 
-/* An item of a dispatch's table. It has a copy of the constant, so that a lookup reads one place.
+/* A branch's tree in preorder, for a row that goes down it alone and should read few places. */
+typedef struct FlatBranch {
+    const Expr *condition; /* null if it is known to hold */
+    RouteTarget target;    /* its first, or NO_RULE; further ones are children with no condition */
+    const Branch *whole;
+    uint32_t size;  /* with all below it */
+    bool has_index; /* so its targets and children are not laid out here */
+} FlatBranch;
+
+/* An item of a dispatch's table. It has copies of what a lookup reads, to keep that in one place.
  */
 typedef struct DispatchCase {
-    const struct Branch *branch;
+    const Branch *branch;
+    const FlatBranch *flat;
+    uint32_t number; /* of the branch */
     Value constant[];
 } DispatchCase;
 

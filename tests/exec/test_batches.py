@@ -60,6 +60,26 @@ class Batches(unittest.TestCase):
             self.compares_rightly(rng, [[("c", "=", value), *rng.choices(shared, k=2)]
                                         for value in SMALL * 2])
 
+    def test_many_rules_of_which_some_get_many_rows(self):
+        rng = random.Random(5)
+
+        def value():
+            return int(rng.paretovariate(0.6)) % 40
+
+        events = [{"ts": n, "a": rng.choice([value(), [value(), value(), value()]]),
+                   "b": rng.randrange(6), "c": rng.randrange(9)} for n in range(4000)]
+        # Low values have enough rules for a second lookup, and some rules are alike.
+        tests = [(value(), rng.choice([None, rng.randrange(6)]), rng.choice([0, 4, 7]))
+                 for _ in range(150)]
+        rules = "".join(f"FROM e WHERE a = {a} AND {'' if b is None else f'b = {b} AND'} c >= {c} "
+                        "SELECT ts;" for a, b, c in tests)
+        expected = [(f"rule{number}", event["ts"]) for event in events
+                    for number, (a, b, c) in enumerate(tests, 1)
+                    if a in (event["a"] if isinstance(event["a"], list) else [event["a"]])
+                    and b in (None, event["b"]) and event["c"] >= c]
+        rows = harness.run(rules, events, form="jsonl").succeeded().rows
+        self.assertTrue([(row["_rule"], row["ts"]) for row in rows] == expected)
+
     def test_deviations(self):
         rng = random.Random(2)
         events = [{"ts": n, "k": rng.randrange(5 + n // 3000),

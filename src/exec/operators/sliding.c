@@ -61,16 +61,21 @@ static bool push(Operator *op, const Event *event) {
     return true;
 }
 
-/* They point into the window, which the next rows will change. */
-static void keep_results(Operator *op, Value *slots) {
+/* It points into the window, which the next rows will change. */
+static NOT_INLINE void keep_result(const Operator *op, Value *result) {
     Pipeline *pipeline = op->pipeline;
-    EACH (statistic, op->stage->sliding->series.statistics) {
-        Value *result = &slots[statistic->slot];
-        if (UNLIKELY(result->kind >= VALUE_NUMERAL)) {
-            if (value_extra_size(*result) > MAX_COPIED_BYTES) {
-                pipeline->batch_stages = MIN(pipeline->batch_stages, op->number);
-            }
-            *result = value_copy_to_arena(*result, &pipeline->rt->router.vectors->arena);
+    if (value_extra_size(*result) > MAX_COPIED_BYTES) {
+        pipeline->batch_stages = MIN(pipeline->batch_stages, op->number);
+    }
+    *result = value_copy_to_arena(*result, &pipeline->rt->router.vectors->arena);
+}
+
+ALWAYS_INLINE void keep_results(const Operator *op, Value *slots) {
+    const SeriesShape *shape = &((const Sliding *)op->own)->shape;
+    const Readout *readout = shape->readouts.items;
+    for (uint32_t left = shape->readouts.count; left > 0; left--, readout++) {
+        if (UNLIKELY(slots[readout->slot].kind >= VALUE_NUMERAL)) {
+            keep_result(op, &slots[readout->slot]);
         }
     }
 }

@@ -47,6 +47,7 @@ void bag_add(Context *cx, Bag *bag, Value value, uint64_t copies) {
             memcpy(slot->short_text.bytes, value.length > 0 ? value.text : "", value.length);
         } else {
             slot->owned = value_own(cx, value);
+            bag->owns_values |= value.kind >= VALUE_NUMERAL;
         }
         slot->hash = hash;
         bag->count++;
@@ -82,7 +83,7 @@ void bag_remove(Context *cx, Bag *bag, Value value) {
 }
 
 void bag_destroy(Context *cx, Bag *bag) {
-    for (size_t i = 0; i < bag->capacity; i++) {
+    for (size_t i = 0; bag->owns_values && i < bag->capacity; i++) {
         if (bag->slots[i].count > 0) {
             release(cx, &bag->slots[i]);
         }

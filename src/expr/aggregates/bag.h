@@ -22,6 +22,7 @@ typedef struct BagSlot {
 typedef struct Bag {
     BagSlot *slots;
     size_t capacity, count;
+    bool owns_values; /* or it has, so its slots must be looked at before they are freed */
 } Bag;
 
 void bag_add(Context *cx, Bag *bag, Value value, uint64_t copies);
