@@ -1,5 +1,6 @@
 /* What learn, score and mine share. */
 #include "cli/cli.h"
+#include "cli/outputs/output_files.h"
 
 static bool is_in_use(const Job *job, const char *path) {
     struct stat output;
@@ -12,6 +13,7 @@ static EnsueStatus prepare_outputs(Job *job) {
     if (is_in_use(job, line->rejects_path)) {
         return refuse_output_in_use(line->rejects_path);
     }
+    protect_as_inputs(&job->rejects, line);
     EnsueStatus status =
         line->rejects_path ? output_open(&job->rejects, line->rejects_path) : ENSUE_OK;
     return status == ENSUE_OK && is_in_use(job, line->output_path)

@@ -1,5 +1,6 @@
 #include "base/names.h"
 #include "cli/help/help.h"
+#include "cli/signals.h"
 
 #include <signal.h>
 
@@ -48,6 +49,11 @@ static EnsueStatus start(CommandLine *line, const Command *command) {
         return complain(ENSUE_REFUSED,
                         "only 'ensue run' works with brokers, live inputs, --state and --metrics");
     }
+    bool is_lasting = line->is_service && command == &run_command;
+    release_reloads(is_lasting);
+    if (!is_lasting) {
+        announce_stops();
+    }
     /* check takes the options of run, and acts on none. */
     line->report_path = command == &check_command ? NULL : line->report_path;
     EnsueStatus status = check_files(line);
@@ -88,6 +94,7 @@ static EnsueStatus dispatch(CommandLine *line) {
 }
 
 int main(int count, char **words) {
+    hold_reloads();
     signal(SIGPIPE, SIG_IGN);
     CommandLine line;
     EnsueStatus status = command_line_parse(&line, words + (count > 0));

@@ -47,7 +47,7 @@ EnsueStatus report_check(const CommandLine *line) {
 }
 
 EnsueStatus write_late_output(const char *path, const char *text) {
-    FileSink sink;
+    FileSink sink = {0};
     EnsueStatus status = output_open(&sink, path);
     if (status != ENSUE_OK) {
         return status;

@@ -3,14 +3,15 @@
  *
  *   source_open_file or setting `broker`, source_resume, source_read..., source_close.
  *
- * Only a broker must be resumed. A read never waits. Between reads, source_position gives a line
- * of text from which a later run can resume. For a regular file, that takes a fingerprint, which
- * reads at most 256 KB. */
+ * Only a broker and a followed file must be resumed. A read never waits. Between reads,
+ * source_position gives a line of text from which a later run can resume. For a regular file, that
+ * takes a fingerprint, which reads at most 256 KB. */
 #ifndef CONNECT_SOURCE_H
 #define CONNECT_SOURCE_H
 
 #include "connect/broker/broker.h"
 #include "connect/file/file_source.h"
+#include "connect/file/follower.h"
 
 typedef struct Source {
     const char *stream; /* or null */
@@ -20,14 +21,12 @@ typedef struct Source {
     FileSource file;
     void (*notice)(const char *message);
 
-    const char *followed_path; /* or null */
+    Follower *follower; /* which takes the place of `file` once it is resumed; or null */
     bool has_ended;
     ReadStatus pending; /* to be told before the next bytes; READ_BYTES if there is none */
     uint64_t fingerprint_extent, fingerprint; /* the last fingerprint that was taken */
     bool saves_position; /* so one is taken at the end, while the file is still there */
-    /* The last bytes, by which a followed file is seen to have been written anew. */
-    char tail[64];
-    size_t tail_length;
+    bool is_untouched;   /* neither this run nor an earlier one has read from it */
 } Source;
 
 /* The caller has set `stream`, `name` and `notice`. Returns why it failed, or null. */
@@ -40,6 +39,9 @@ int source_descriptor(const Source *source); /* for poll; -1 if it must be looke
 
 /* False if it cannot be told just now. With `is_reread`, it is the start of the file as it is. */
 bool source_position(Source *source, bool is_reread, Shown *position);
+
+/* What follows that on its line: the generations of a followed file, and else nothing. */
+void source_print_generations(Source *source, FILE *out);
 
 /* Whether a position, which may be another input's, is a place in this very file. */
 bool source_was_at(Source *source, const char *position);

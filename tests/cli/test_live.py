@@ -206,16 +206,6 @@ class Following(InFolder):
             self.assertEqual([run.row(), run.row()], [{"v": "a"}, {"v": "b"}])
             run.stop()
 
-    def test_a_generation_that_was_missed_is_named(self):
-        self.write("log.csv", "ts,v\n1,a\n")
-        os.utime(self.folder / "log.csv", (1, 1))
-        run = self.follow()
-        self.assertEqual(run.row(), {"v": "a"})
-        os.rename(self.folder / "log.csv", self.folder / "log.csv.2")
-        self.write("log.csv.1", "2,b\n")
-        self.write("log.csv", "3,c\n")
-        run.message("log.csv.1 is not read")
-
 
 class Signals(InFolder):
     ECHO = "; echo = FROM e WHERE v = 0 SELECT v"

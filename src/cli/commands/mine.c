@@ -1,5 +1,6 @@
 /* ensue mine */
 #include "cli/commands/job_pool.h"
+#include "cli/outputs/output_files.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,7 @@ static EnsueStatus read_logs(Mining *mining) {
     CommandLine line = *mining->line;
     ensue_mining_rules(mining->miner, &line.rule_text);
     line.rule_path = "mine";
+    protect_as_inputs(&mining->rejects, &line);
     EnsueStatus status =
         line.rejects_path ? output_open(&mining->rejects, line.rejects_path) : ENSUE_OK;
     if (status != ENSUE_OK || is_same_path(line.output_path, line.rejects_path)) {

@@ -1,5 +1,6 @@
 /* ensue run */
 #include "cli/cli.h"
+#include "cli/outputs/output_files.h"
 
 static EnsueStatus perform(CommandLine *line) {
     if (line->is_service) {
@@ -8,7 +9,7 @@ static EnsueStatus perform(CommandLine *line) {
     double start = seconds_now();
     Job job;
     EnsueStatus status = job_open(&job, line, NULL);
-    status = status == ENSUE_OK ? outputs_open(&job, false) : status;
+    status = status == ENSUE_OK ? output_files_open(&job, false) : status;
     if (status == ENSUE_OK) {
         status = outputs_close(&job, job_work(&job, ensue_run));
         status = report_write(line, job.engine, status);
@@ -16,6 +17,7 @@ static EnsueStatus perform(CommandLine *line) {
     if (is_done(status)) {
         print_summary(line, ensue_summary(job.engine), start);
     }
+    output_files_free(&job);
     job_close(&job);
     return status;
 }

@@ -1,11 +1,8 @@
 #include "cli/service/service.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_SECONDS_BEHIND = 10 };
 enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_SOURCE_WATCH };
@@ -13,29 +10,6 @@ enum { WATCH_SIGNALS, WATCH_METRICS, FIRST_SOURCE_WATCH };
 /* In seconds: how often a followed file is looked at, and how long a busy input may hold a row
  * back. */
 static const double look_again = 0.02, longest_unflushed = 0.1;
-
-/* A handler can reach nothing else. */
-static atomic_bool wants_stop, wants_reload;
-static int signal_pipe[2] = {-1, -1};
-
-bool is_stop_asked(void) {
-    return wants_stop;
-}
-
-static void note_signal(int number) {
-    int saved = errno;
-    *(number == SIGHUP ? &wants_reload : &wants_stop) = true;
-    (void)!write(signal_pipe[1], "", 1);
-    errno = saved;
-}
-
-/* A second SIGINT or SIGTERM ends the process at once. */
-static bool catch_signals(void) {
-    struct sigaction once = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-    struct sigaction always = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    return pipe2(signal_pipe, O_NONBLOCK) == 0 && sigaction(SIGINT, &once, NULL) == 0 &&
-           sigaction(SIGTERM, &once, NULL) == 0 && sigaction(SIGHUP, &always, NULL) == 0;
-}
 
 /* From malloc, or null. */
 static char *with_own_metrics(const Service *service, const char *metrics) {
@@ -85,19 +59,20 @@ static EnsueStatus flush(Service *service) {
 
 /* Until one of the sources that had nothing may have something, or a duty falls due. */
 static void wait_for(Service *service, double seconds) {
+    uint64_t written = service->job.bytes_written;
     flush(service);
     bool is_unsaved = service->has_read || service->job.bytes_written != service->saved_output;
     service->has_unwatched |= outputs_have_pending(&service->job);
+    service->has_unwatched |= service->job.bytes_written != written;
     seconds = fmin(seconds, service->has_unwatched ? look_again : seconds);
     seconds = fmin(seconds, is_unsaved ? fmax(look_again,
                                               service->saved_at + service->interval - seconds_now())
                                        : seconds);
-    if (!wants_stop && !wants_reload) {
+    if (!is_stop_asked()) {
         poll(service->watched, service->watched_count, (int)ceil(seconds * 1000));
     }
-    char signals[16];
     if (service->watched[WATCH_SIGNALS].revents) {
-        (void)!read(signal_pipe[0], signals, sizeof signals);
+        signal_descriptor_drain();
     }
     service->has_unwatched = false;
     for (size_t i = FIRST_SOURCE_WATCH; i < service->watched_count; i++) {
@@ -129,7 +104,7 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
     BrokerFault fault = {0};
     size_t length = 0;
     /* With no state to keep them in, a stop is the end of the inputs. */
-    bool is_closing = wants_stop && !service->line->state_path;
+    bool is_closing = is_stop_asked() && !service->line->state_path;
     ReadStatus read_status = !is_closing        ? job_read(job, request, &length, &fault)
                              : watch->is_closed ? READ_END
                                                 : READ_NEXT_AFTER_CUT;
@@ -174,7 +149,7 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
     if (service->has_live_source && now - service->flushed_at > longest_unflushed) {
         flush(service);
     }
-    bool is_last = wants_stop && service->line->state_path;
+    bool is_last = is_stop_asked() && service->line->state_path;
     bool is_held_up = false;
     if (!is_last && service_tend_outputs(service, &is_held_up) != ENSUE_OK) {
         return ENSUE_FAILED;
@@ -209,14 +184,26 @@ static EnsueStatus refuse_sorted_pipes(const Service *service) {
     return ENSUE_OK;
 }
 
+/* A file that the state does not know yet is noted at once. Else a crash would leave no word of
+ * the generation that an input began with, nor of which rows of an output are this run's. */
+static EnsueStatus begin(Service *service) {
+    bool has_new_file = false;
+    for (size_t i = 0; i < service->job.source_count; i++) {
+        has_new_file |= service->job.sources[i]->follower && service->job.sources[i]->is_untouched;
+    }
+    EnsueStatus status = refuse_sorted_pipes(service);
+    return status == ENSUE_OK && has_new_file && service->line->state_path ? service_save(service)
+                                                                           : status;
+}
+
 static EnsueStatus serve(Service *service) {
-    for (bool is_first = true;; is_first = false) {
+    for (bool is_first = true;;) {
         EnsueRequest request;
         EnsueStatus step = ensue_run(service->job.engine, &request);
         if (step != ENSUE_NEEDS_INPUT && step != ENSUE_WAITING) {
             return job_checked(&service->job, step);
         }
-        if (atomic_exchange(&wants_reload, false)) {
+        if (take_reload()) {
             service_reload(service);
             continue;
         }
@@ -224,8 +211,10 @@ static EnsueStatus serve(Service *service) {
         /* A pause comes only while sorted rows are run, which is work that a checkpoint should
          * keep. */
         service->has_read |= step == ENSUE_WAITING && !service->has_live_source;
-        EnsueStatus status = is_first ? refuse_sorted_pipes(service) : ENSUE_OK;
+        EnsueStatus status = is_first ? begin(service) : ENSUE_OK;
+        is_first = false;
         status = status == ENSUE_OK ? do_duties(service, &is_stopped) : status;
+        service->is_cut_short = is_stopped && !service->has_live_source;
         if (status == ENSUE_OK && !is_stopped && step == ENSUE_NEEDS_INPUT) {
             status = answer(service, request);
         } else if (status == ENSUE_OK && !is_stopped && service->has_live_source) {
@@ -244,9 +233,10 @@ static EnsueStatus prepare_loop(Service *service) {
     if (!service->watched || !service->watches) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    if ((service->has_live_source || service->line->state_path) && !catch_signals()) {
+    if (signal_descriptor() < 0) {
         return complain(ENSUE_FAILED, "cannot catch signals: %s", strerror(errno));
     }
+    (service->has_live_source || service->line->state_path ? catch_stops : announce_stops)();
     for (size_t i = 0; i < FIRST_SOURCE_WATCH + count; i++) {
         service->watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     }
@@ -257,7 +247,7 @@ static EnsueStatus prepare_loop(Service *service) {
             service->watches[i].slot = &service->watched[service->watched_count++];
         }
     }
-    service->watched[WATCH_SIGNALS].fd = signal_pipe[0];
+    service->watched[WATCH_SIGNALS].fd = signal_descriptor();
     service->watched[WATCH_METRICS].fd =
         service->metrics ? metrics_server_descriptor(service->metrics) : -1;
     return ENSUE_OK;
@@ -277,5 +267,8 @@ EnsueStatus service_run(const CommandLine *line) {
     free(service.watched);
     free(service.watches);
     service_close(&service);
+    if (service.is_cut_short && is_done(status)) {
+        end_by_stop("the state is saved, and the same command goes on from there");
+    }
     return status;
 }

@@ -4,12 +4,13 @@
  *   service_outputs.c   its outputs, and their places in a checkpoint
  *   service_state.c     checkpoints, and going on from one
  *   service_brokers.c   what brokers are told, and their new partitions
- *   service.c           the loop, and the signals */
+ *   service.c           the loop */
 #ifndef CLI_SERVICE_SERVICE_H
 #define CLI_SERVICE_SERVICE_H
 
 #include "cli/cli.h"
 #include "cli/service/state_note.h"
+#include "cli/signals.h"
 #include "connect/file/state_folder.h"
 #include "connect/http/metrics_server.h"
 
@@ -36,6 +37,7 @@ typedef struct Service {
     Job job;
     const CommandLine *line;
     bool has_live_source;
+    bool is_cut_short;      /* it was stopped before the end of inputs that have one */
     MetricsServer *metrics; /* or null */
 
     StateFolder folder;
@@ -53,8 +55,6 @@ typedef struct Service {
     bool has_unwatched;
     double flushed_at;
 } Service;
-
-bool is_stop_asked(void);
 
 EnsueStatus service_open(Service *service);
 void service_close(Service *service);
