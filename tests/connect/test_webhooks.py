@@ -234,7 +234,7 @@ class Trouble(Webhooks):
         url = receiver.place.replace("//", f"//ada:{SECRET}@") + f"/{SECRET}?key={SECRET}"
         run = self.live(url, "-o", "-", "--metrics", port, "--state", "state", "--checkpoint", "0",
                         "--rejects", "rejects", *self.settings(
-                            QUICK + f"http.header.X-Key = {SECRET}\n"
+                            f"[{receiver.place}]\n{QUICK}http.header.X-Key = {SECRET}\n"
                             f'http.body = {{"n": {{n}}, "key": "{SECRET}"}}'))
         run.until(lambda: is_listening(port) and get(port, "/healthz")[0] == 200)
         for n in range(3):
@@ -252,6 +252,7 @@ class Trouble(Webhooks):
         result = run.stop()
         self.assertEqual(result.status, 3)
         self.assertEqual(receiver.requests[0].path, f"/{SECRET}?key={SECRET}")
+        self.assertEqual(receiver.requests[0].json, {"n": 0, "key": SECRET})
         self.assertEqual(receiver.requests[0].headers["Authorization"],
                          "Basic " + base64.b64encode(f"ada:{SECRET}".encode()).decode())
         kept = [self.folder / "rejects", *(self.folder / "state").iterdir()]

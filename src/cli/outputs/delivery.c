@@ -45,10 +45,11 @@ static EnsueStatus take_refusals(Output *output) {
 
 /* After each call of a sink. */
 static EnsueStatus heed(Output *output, bool is_well, const BrokerFault *fault) {
-    output->has_failed = take_refusals(output) != ENSUE_OK || !is_well;
-    if (!is_well) {
+    if (!is_well && !output->has_failed) {
         complain_of(fault);
     }
+    output->has_failed |= !is_well;
+    output->has_failed |= take_refusals(output) != ENSUE_OK;
     return output->has_failed ? ENSUE_FAILED : ENSUE_OK;
 }
 
@@ -154,6 +155,11 @@ static void account_for_pending(Output *output) {
 }
 
 EnsueStatus outputs_finish_delivery(Job *job, EnsueStatus status) {
+    for (size_t i = 0; i < job->output_count; i++) {
+        if (job->outputs[i].has_failed) {
+            ensue_flush(job->engine); /* the engine may not know, and still hold rows */
+        }
+    }
     if (outputs_deliver(job, is_done(status) ? WAIT_FULLY : WAIT_BRIEFLY) != ENSUE_OK) {
         status = is_done(status) ? ENSUE_FAILED : status;
     }

@@ -6,14 +6,29 @@
 #include "connect/http/webhook_sink.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const BrokerAdapter webhook_adapter = {.send = webhook_send};
 
+static const char *path_in(const char *url) {
+    const char *authority = strchr(url, '/') + 2;
+    return authority + strcspn(authority, "/?#");
+}
+
+/* A section is for the URL whatever credentials that has. */
+static bool read_settings(BrokerLink *link, const BrokerSetup *setup, BrokerFault *fault) {
+    char *url;
+    if (asprintf(&url, "%s%s", link->shown.string, path_in(setup->address)) < 0) {
+        return fault_of_running(fault, "out of memory");
+    }
+    bool is_read = broker_settings_read(&link->settings, "http", url, setup->settings_path, fault);
+    free(url);
+    return is_read;
+}
+
 static bool make_url(BrokerLink *link, const char *address, BrokerFault *fault) {
     const char *path = link->settings.values[SETTING_PATH];
-    const char *authority = strchr(address, '/') + 2;
-    size_t kept =
-        path ? (size_t)(authority - address) + strcspn(authority, "/?#") : strlen(address);
+    size_t kept = path ? (size_t)(path_in(address) - address) : strlen(address);
     if (path && *path != '/') {
         return fault_of_usage(fault, "http.path starts with a slash");
     }
@@ -77,10 +92,9 @@ static bool check_secrets(const BrokerLink *link, BrokerFault *fault) {
 bool webhook_set_up(BrokerLink *link, const BrokerSetup *setup, BrokerFault *fault) {
     link->adapter = &webhook_adapter;
     char *const *values = link->settings.values;
-    return broker_settings_read(&link->settings, "http", setup->address, setup->settings_path,
-                                fault) &&
-           make_url(link, setup->address, fault) && check_url(link, setup->address, fault) &&
-           check_headers(&link->settings, fault) && check_secrets(link, fault) &&
+    return read_settings(link, setup, fault) && make_url(link, setup->address, fault) &&
+           check_url(link, setup->address, fault) && check_headers(&link->settings, fault) &&
+           check_secrets(link, fault) &&
            (!values[SETTING_BODY] ||
             message_form_read_body(&link->form, values[SETTING_BODY], fault));
 }
