@@ -36,12 +36,21 @@ EnsueCheckpoint ensue_inspect(EnsueBytes checkpoint, EnsueBytes *note) {
     return header.version <= CHECKPOINT_VERSION ? ENSUE_SOUND : ENSUE_TOO_NEW;
 }
 
-static void save_event(Input *input, Snapshot *s, EventHead head, const Value *values,
-                       size_t stride, bool is_batch) {
+static void serialize_extras(HeldExtras *extras, Snapshot *s) {
+    SNAPSHOT(s, extras->lag);
+    extras->lag = MAX(extras->lag, 0);
+    if (snapshot_number(s, extras->written.bytes != NULL)) {
+        snapshot_text(s, &extras->written);
+    }
+}
+
+static void save_event(Input *input, Snapshot *s, EventHead head, HeldExtras extras,
+                       const Value *values, size_t stride, bool is_batch) {
     const Names *streams = &input->engine->program.stream_names;
     Text stream = head.stream == NO_STREAM ? text_of("") : streams->items[head.stream];
     SNAPSHOT(s, head.time);
     SNAPSHOT(s, head.line);
+    serialize_extras(&extras, s);
     snapshot_text(s, &stream);
     for (uint32_t i = 0; i < input->binding.held_fields.count; i++) {
         Value value = value_parsed(
@@ -69,11 +78,12 @@ static void save_held_events(Input *input, Snapshot *s) {
     uint32_t queued = queue ? QUEUE_COUNT(queue->released) - queue->batch.count : 0;
     snapshot_count(s, ready->count - first + queued);
     for (uint32_t row = first; row < ready->count; row++) {
-        save_event(input, s, ready->heads[row], ready->cells + row, ready->capacity, true);
+        save_event(input, s, ready->heads[row], input_extras_of(input, row), ready->cells + row,
+                   ready->capacity, true);
     }
     for (uint32_t i = 0; i < queued; i++) {
         const StoredEvent *event = QUEUE_AT(queue->released, queue->batch.count + i);
-        save_event(input, s, event->head, event->values, 1, false);
+        save_event(input, s, event->head, reorder_extras(queue, event), event->values, 1, false);
     }
     uint32_t count = input->order.reorder ? input->order.reorder->waiting.count : 0;
     snapshot_count(s, count);
@@ -83,14 +93,16 @@ static void save_held_events(Input *input, Snapshot *s) {
     }
     sort_items(waiting, count, sizeof *waiting, in_order_of_arrival);
     for (uint32_t i = 0; i < count; i++) {
-        save_event(input, s, waiting[i].event->head, waiting[i].event->values, 1, false);
+        save_event(input, s, waiting[i].event->head,
+                   reorder_extras(input->order.reorder, waiting[i].event), waiting[i].event->values,
+                   1, false);
     }
     FREE_ARRAY(s->cx, waiting, count);
 }
 
 /* Into the first row of the reader's batch. A field that was not saved is looked for in the record.
  */
-static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
+static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields, bool is_waiting) {
     const Program *program = &input->engine->program;
     Batch *batch = &input->reader.batch;
     EventHead *head = batch->heads;
@@ -98,6 +110,10 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     arena_reset(&s->arena);
     SNAPSHOT(s, head->time);
     SNAPSHOT(s, head->line);
+    HeldExtras extras = {0};
+    if (s->version >= 2) {
+        serialize_extras(&extras, s);
+    }
     snapshot_text(s, &stream);
     head->source = input->number;
     /* The rules may have got a state since it was read with no time, or out of order. */
@@ -136,6 +152,7 @@ static void load_event(Input *input, Snapshot *s, const Indexes *saved_fields) {
     head->stream = head->stream != NO_STREAM && program->streams.items[head->stream].rule == NO_RULE
                        ? head->stream
                        : NO_STREAM;
+    input_take_back(input, is_waiting, extras);
 }
 
 static void load_held_events(Input *input, Snapshot *s) {
@@ -158,8 +175,7 @@ static void load_held_events(Input *input, Snapshot *s) {
     }
     for (int are_waiting = 0; are_waiting < 2; are_waiting++) {
         for (uint32_t count = snapshot_count(s, 0); count > 0; count--) {
-            load_event(input, s, &saved_fields);
-            input_take_back(input, are_waiting);
+            load_event(input, s, &saved_fields, are_waiting);
         }
     }
     ARRAY_FREE(s->cx, saved_fields);
@@ -253,6 +269,7 @@ void checkpoint_input(Input *input, Snapshot *s) {
     SNAPSHOT(s, input->rejects.count);
     if (s->version >= 2) {
         snapshot_names(s, &input->reader.time_hint);
+        far_ahead_serialize(&input->admission.far, s);
     }
     /* What the reader loads must be freed with it. */
     Context *cx = s->cx;
@@ -376,6 +393,7 @@ static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) 
     SNAPSHOT(s, engine->clock.last_event);
     engine->clock.resumed = s->is_loading ? engine->clock.floor : engine->clock.resumed;
     if (s->is_loading) {
+        engine->bindings.is_resumed = true;
         load_inputs(engine, s);
     } else {
         save_inputs(engine, s);

@@ -51,7 +51,8 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
         add_heading(out, series[kind][0], series[kind][1]);
         for (uint32_t rule = 0; rule < engine->program.rules.count; rule++) {
             RuleTotals totals = runtime ? runtime_totals(runtime, rule) : (RuleTotals){0};
-            uint64_t figures[COUNT_OF(series)] = {0, totals.keys, totals.bytes, totals.set_aside};
+            uint64_t figures[COUNT_OF(series)] = {0, totals.keys - totals.idle_keys, totals.bytes,
+                                                  totals.set_aside};
             Value value = kind == 0 && runtime ? runtime_row_count(runtime, rule)
                                                : value_integer((int64_t)figures[kind]);
             add_labelled(out, series[kind][0], "rule", engine->program.rules.items[rule].name);

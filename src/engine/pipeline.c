@@ -39,12 +39,24 @@ static void start_clock(Ensue *engine) {
     date_rosters(engine, &engine->merge.heap);
 }
 
+static bool may_be_late(const Ensue *engine) {
+    bool may = engine->bindings.is_resumed;
+    EACH (input, engine->inputs) {
+        may |= input_passes_late_events(*input);
+    }
+    return may;
+}
+
 void pipeline_start(Ensue *engine, bool has_times) {
     check_fields(engine, false);
     RowSink sink = engine_output_open(engine, has_times);
-    engine->merge.batch = engine->inputs.count > 1
-                              ? batch_make(engine->pass_cx, engine->program.projection.fields.count)
-                              : engine->merge.batch;
+    sink.may_be_late = engine->bindings.has_late_events = may_be_late(engine);
+    sink.memory_limit = engine->cx.limit;
+    if (engine->inputs.count > 1) {
+        Batch *merged = &engine->merge.batch;
+        *merged = batch_make(engine->pass_cx, engine->program.projection.fields.count);
+        merged->lags = sink.may_be_late ? NEW_ARRAY(engine->pass_cx, Time, merged->capacity) : NULL;
+    }
     engine->runtime = runtime_create(&engine->ev, sink);
     if (engine->options.until) {
         options_until(engine);
@@ -84,7 +96,10 @@ static void ask_idle_inputs(Ensue *engine) {
 static void push(Ensue *engine, const Batch *batch) {
     observers_show_batch(&engine->observers, batch);
     runtime_push(engine->runtime, batch);
-    engine->clock.floor = engine->clock.last_event = batch->heads[batch->count - 1].time;
+    Time newest = engine->bindings.has_late_events ? batch_newest(batch)
+                                                   : batch->heads[batch->count - 1].time;
+    engine->clock.floor = MAX(engine->clock.floor, newest);
+    engine->clock.last_event = MAX(engine->clock.last_event, newest);
 }
 
 static void push_merged(Ensue *engine) {
@@ -94,10 +109,10 @@ static void push_merged(Ensue *engine) {
     }
 }
 
-static bool may_be_unordered(const Input *input) {
-    return input->engine->bindings.is_stateless && input->admission.times.has_read &&
-           (input->admission.timing == TIMING_OPTIONAL ||
-            input->admission.timing == TIMING_ARRIVAL);
+static bool batch_precedes(const Input *input, const MergeEntry *rival) {
+    MergeEntry newest = entry_at(input, 0);
+    newest.time = batch_newest(input->cursor.batch);
+    return entry_precedes(&newest, rival);
 }
 
 /* Runs events until an input has used up its batch or must wake, and returns that input. */
@@ -111,9 +126,8 @@ static Input *run_some(Ensue *engine) {
         }
         Batch *batch = input->cursor.batch;
         const MergeEntry *rival = engine->merge.heap.count > 0 ? engine->merge.heap.items : NULL;
-        MergeEntry last = entry_at(input, batch->count - 1);
         if (merged->count == 0 && input->cursor.next_row == 0 &&
-            (!rival || (entry_precedes(&last, rival) && !may_be_unordered(input)))) {
+            (!rival || batch_precedes(input, rival))) {
             push(engine, batch);
             return input;
         }
@@ -164,10 +178,7 @@ EnsueStatus pipeline_run(Ensue *engine) {
             return ENSUE_WAITING;
         }
     }
-    if (engine->options.until) {
-        runtime_advance(engine->runtime, options_until(engine));
-    }
-    runtime_finish(engine->runtime);
+    runtime_finish(engine->runtime, engine->options.until ? options_until(engine) : TIME_MIN);
     observers_show_end(&engine->observers);
     check_fields(engine, true);
     check_streams_at_end(engine);

@@ -88,6 +88,14 @@ void engine_skip_unwanted_rows(Ensue *engine) {
     engine->options.compiling.only_counts = true;
 }
 
+bool engine_may_be_late(const Ensue *engine) {
+    return engine->bindings.has_late_events;
+}
+
+void engine_want_order(Ensue *engine) {
+    engine->bindings.needs_order = true;
+}
+
 void engine_want_whole_records(Ensue *engine) {
     assert(!engine->runtime);
     Program *program = &engine->program;

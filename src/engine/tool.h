@@ -48,8 +48,11 @@ void engine_compile_aside(Ensue *engine, const SourceText *source, Program *prog
 /* For an observer's `prepare`. */
 void engine_skip_unwanted_rows(Ensue *engine); /* counts them, if nobody takes them */
 void engine_want_whole_records(Ensue *engine); /* in FIELD_RECORD, with times, from all inputs */
+void engine_want_order(Ensue *engine);         /* of all events, even on a stream */
 
 /* ---- The run. An input is known by the `source` of its events. ---- */
+
+bool engine_may_be_late(const Ensue *engine); /* whether batches can be out of order */
 
 bool engine_has_times(const Ensue *engine);
 bool engine_is_resumed(const Ensue *engine);

@@ -2,6 +2,7 @@
  *
  * A state's needs mostly move later, so its timer is left where it is, and set again when it goes
  * off too soon. A state is freed when it holds nothing and no timer points to it. */
+#include "exec/disorder/key_clock.h"
 #include "exec/operators/aggregate.h"
 #include "exec/parallel/journal.h"
 
@@ -25,16 +26,30 @@ static void keep_spelling(const Pipeline *pipeline, State *state) {
     }
 }
 
+void state_keep_spelling(Pipeline *pipeline, State *state, const Event *event) {
+    if (pipeline->prints_key) {
+        state_find(pipeline, event);
+        pipeline->partitioner->event = NULL;
+        keep_spelling(pipeline, state);
+    }
+}
+
 /* A few keys mostly come again, and to keep their states costs less than to make them anew. */
 static Time grace_for_states(const Pipeline *pipeline) {
     const Context *cx = pipeline->rt->cx;
     Time within = pipeline->rule->pattern->within;
     bool is_cheap =
         pipeline->totals.keys <= FEW_KEYS && cx->reserved < MIN(cx->limit / 64, LITTLE_MEMORY);
-    bool is_unseen = pipeline->keeps_each_row && pipeline->rule->forget_after == TIME_NEVER;
+    bool is_unseen = pipeline->keeps_each_row && pipeline->rule->forget_after == TIME_NEVER &&
+                     !pipeline->clock_offset;
     return is_cheap && is_unseen && within < TIME_NEVER / WINDOWS_OF_GRACE
                ? within * WINDOWS_OF_GRACE
                : 0;
+}
+
+static void begin_state(const Pipeline *pipeline, State *state, Key *key) {
+    *state = (State){key,        NOTHING_DUE,         TIME_MIN,
+                     TIME_NEVER, .timer = TIME_NEVER, .bytes = pipeline->state_size + sizeof(Key)};
 }
 
 State *state_create(Pipeline *pipeline) {
@@ -45,10 +60,11 @@ State *state_create(Pipeline *pipeline) {
         partitioner->key = keys_add(cx, &partitioner->keys, partitioner->values, partitioner->hash);
     }
     key_attach(cx, partitioner->key, pipeline->number, state);
-    *state =
-        (State){partitioner->key, NOTHING_DUE,         TIME_MIN,
-                TIME_NEVER,       .timer = TIME_NEVER, .bytes = pipeline->state_size + sizeof(Key)};
+    begin_state(pipeline, state, partitioner->key);
     pipeline->totals.keys++;
+    if (pipeline->clock_offset) {
+        key_clock_begin(pipeline, state);
+    }
     if (pipeline->matcher) {
         pipeline->matcher->grace = grace_for_states(pipeline);
     }
@@ -58,7 +74,7 @@ State *state_create(Pipeline *pipeline) {
     return state;
 }
 
-void state_free(Pipeline *pipeline, State *state) {
+static void close_operators(const Pipeline *pipeline, State *state) {
     for (const Operator *op = pipeline->operators;
          op < pipeline->operators + pipeline->operator_count; op++) {
         if (op->kind->close) {
@@ -67,6 +83,22 @@ void state_free(Pipeline *pipeline, State *state) {
     }
     if (pipeline->prints_key) {
         value_disown(pipeline->cx, *(Value *)state->parts);
+    }
+}
+
+static void make_idle(Pipeline *pipeline, State *state) {
+    KeyClock clock = *key_clock_of(pipeline, state);
+    close_operators(pipeline, state);
+    memset(state->parts, 0, pipeline->state_size - sizeof(State));
+    begin_state(pipeline, state, state->key);
+    *key_clock_of(pipeline, state) = clock;
+    idle_keys_add(pipeline, state);
+}
+
+void state_free(Pipeline *pipeline, State *state) {
+    close_operators(pipeline, state);
+    if (pipeline->clock_offset) {
+        key_clock_set_mode(pipeline, state, KEY_ON_TIME);
     }
     pipeline->totals.keys--;
     key_detach(pipeline->rt->cx, &pipeline->partitioner->keys, state->key, pipeline->number);
@@ -98,20 +130,42 @@ static uint64_t oldest_of_wake(const Pipeline *pipeline, State *state) {
     return is_session ? oldest : state->due.oldest;
 }
 
-static Time last_instant_before(Time time, Phase phase) {
-    return time - (phase == PHASE_CLOSE);
+Timer state_own_timer(const Pipeline *pipeline, State *state) {
+    return (Timer){state_wake(state), (uint8_t)phase_of_wake(pipeline, state), .stage = NO_STAGE,
+                   pipeline->number,  oldest_of_wake(pipeline, state),         state};
 }
 
 void state_schedule(Pipeline *pipeline, State *state) {
-    Time wake = state_wake(state);
-    Phase phase = phase_of_wake(pipeline, state);
-    if (wake == TIME_MIN && state->timer_count == 0) {
-        state_free(pipeline, state);
-    } else if (wake != TIME_MIN && last_instant_before(wake, phase) < state->timer) {
-        state->timer = last_instant_before(wake, phase);
-        state_add_timer(pipeline, state,
-                        (Timer){wake, (uint16_t)phase, NO_STAGE, pipeline->number,
-                                oldest_of_wake(pipeline, state), state});
+    if (state_wake(state) == TIME_MIN) {
+        if (state->timer_count == 0) {
+            (pipeline->clock_offset ? make_idle : state_free)(pipeline, state);
+        }
+    } else if (UNLIKELY(key_is_behind(pipeline, state))) {
+        key_timers_set(pipeline, state);
+    } else {
+        Timer timer = state_own_timer(pipeline, state);
+        if (timer_last_instant(timer) < state->timer) {
+            state->timer = timer_last_instant(timer);
+            state_add_timer(pipeline, state, timer);
+        }
+    }
+}
+
+void state_set_window_timers(Pipeline *pipeline, State *state) {
+    for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end;
+         op++) {
+        if (op->kind->next_timer) {
+            operator_set_timer(op, state);
+        }
+    }
+}
+
+void operator_set_timer(const Operator *op, State *state) {
+    Timer timer;
+    if (UNLIKELY(key_is_behind(op->pipeline, state))) {
+        key_timers_set(op->pipeline, state);
+    } else if (op->kind->next_timer(op, state, &timer)) {
+        state_add_timer(op->pipeline, state, timer);
     }
 }
 
@@ -145,6 +199,26 @@ static Stamp stamp_of_timer(const Stamp *last, Timer timer) {
                    timer.rule, 0};
 }
 
+void state_fire(Pipeline *pipeline, State *state, Timer timer) {
+    if (timer.stage == NO_STAGE) {
+        wake_up(pipeline, state, timer);
+    } else {
+        pipeline->operators[timer.stage].kind->timer(&pipeline->operators[timer.stage], timer);
+    }
+}
+
+void state_take_timer(Pipeline *pipeline, State *state, Timer timer) {
+    if (timer.stage != NO_STAGE) {
+        state_fire(pipeline, state, timer);
+    } else if (timer_last_instant(timer) == state->timer) {
+        state->timer = TIME_NEVER;
+        if (state_wake(state) == timer.time && oldest_of_wake(pipeline, state) == timer.oldest &&
+            phase_of_wake(pipeline, state) == timer.phase) {
+            wake_up(pipeline, state, timer);
+        }
+    }
+}
+
 void clock_fire(Runtime *rt, Timer timer) {
     Pipeline *pipeline = &rt->pipelines[timer.rule];
     rt->now = stamp_of_timer(&rt->now, timer);
@@ -155,16 +229,7 @@ void clock_fire(Runtime *rt, Timer timer) {
     State *state = pipeline->state = timer.state;
     pipeline_enter(pipeline);
     state->timer_count--;
-    if (timer.stage != NO_STAGE) {
-        Operator *op = &pipeline->operators[timer.stage];
-        op->kind->timer(op, timer);
-    } else if (last_instant_before(timer.time, timer.phase) == state->timer) {
-        state->timer = TIME_NEVER;
-        if (state_wake(state) == timer.time && oldest_of_wake(pipeline, state) == timer.oldest &&
-            phase_of_wake(pipeline, state) == timer.phase) {
-            wake_up(pipeline, state, timer);
-        }
-    }
+    (pipeline->clock_offset ? key_timers_take : state_take_timer)(pipeline, state, timer);
     state_charge(pipeline, state);
     state_schedule(pipeline, state);
 }
@@ -190,11 +255,9 @@ void clock_advance(Runtime *rt, Time time, Phase phase) {
     for (;;) {
         bool has_timer = is_due(rt, time, phase);
         if (rt->deliveries.count > 0) {
-            const Timer *timer = rt->timers.items;
-            uint32_t rule = rt->deliveries.items->rule;
-            if (!has_timer || timer->time != rt->now.time || timer->phase != rt->now.phase ||
-                rule <= timer->rule) {
-                deliver_before(rt, rule + 1);
+            if (!has_timer ||
+                !timer_goes_first(rt, rt->timers.items, rt->now.time, rt->now.phase)) {
+                deliver_before(rt, rt->deliveries.items->rule + 1);
                 continue;
             }
         } else {

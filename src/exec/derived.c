@@ -42,7 +42,8 @@ void derive_row(Pipeline *pipeline, const Event *event) {
     Arena *tick = &rt->tick;
     uint32_t width = rt->program->projection.fields.count;
     Batch row = {
-        ARENA_ARRAY(tick, Value, width), ARENA_ARRAY(tick, EventHead, 1), 1, 1, width, true};
+        ARENA_ARRAY(tick, Value, width),        ARENA_ARRAY(tick, EventHead, 1), 1, 1, width, true,
+        .repeats_window = event->repeats_window};
     *row.heads = *event->head;
     row.heads->stream = pipeline->rule->stream;
     EACH (field, pipeline->rule->derived) {
@@ -52,8 +53,10 @@ void derive_row(Pipeline *pipeline, const Event *event) {
         pipeline_take_fault(pipeline, event);
         return;
     }
-    Delivery delivery = {
-        .origin = rt->origin, .number = ++rt->derived_count, .event = ARENA_ARRAY(tick, Event, 1)};
+    Delivery delivery = {.origin = rt->origin,
+                         .number = ++rt->derived_count,
+                         .event = ARENA_ARRAY(tick, Event, 1),
+                         .lag = rt->lag};
     *delivery.event = batch_event(&row, 0, 0);
     delivery.event->ends_window = event->ends_window;
     if (!pipeline->rule->makes_views) {
@@ -95,6 +98,8 @@ void deliver_next(Runtime *rt) {
     Delivery first = deliveries_pop(&rt->deliveries);
     Pipeline *pipeline = &rt->pipelines[first.rule];
     ArenaMark mark = arena_mark(&rt->ev->arena);
+    Time lag = rt->lag, key_time = rt->key_time;
+    rt->lag = first.lag;
     rt->origin = first.origin;
     pipeline->latest = first.event->head->time;
     pipeline->partitioner->event = NULL;
@@ -120,6 +125,8 @@ void deliver_next(Runtime *rt) {
     pipeline->partitioner->event = NULL;
     arena_rewind(&rt->ev->arena, mark);
     rt->origin = &rt->root;
+    rt->lag = lag;
+    rt->key_time = key_time;
 }
 
 void deliver_before(Runtime *rt, uint32_t rule) {

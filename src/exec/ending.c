@@ -1,4 +1,5 @@
 /* The end of input: rule by rule, windows, runs and groups close, and the clock stays. */
+#include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
 #include "exec/parallel/shards.h"
 
@@ -111,7 +112,7 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
     }
 }
 
-void runtime_finish(Runtime *rt) {
+void runtime_close_rules(Runtime *rt) {
     shards_finish(rt);
     Time clock = rt->now.time;
     Timers all = rt->timers;
@@ -133,4 +134,15 @@ void runtime_finish(Runtime *rt) {
     }
     count_pending_absences(rt, &waiting);
     rt->ev->cx = rt->cx;
+}
+
+void runtime_finish(Runtime *rt, Time until) {
+    if (rt->watermark) {
+        shards_drain(rt, until);
+        key_timers_drain(rt, until);
+    }
+    if (until != TIME_MIN) {
+        runtime_advance(rt, until);
+    }
+    runtime_close_rules(rt);
 }

@@ -52,6 +52,7 @@ typedef struct Delivery {
     uint64_t number;
     Event *event;
     StepMask steps;
+    Time lag;
     const char *fault; /* of the rule's conditions, for which the event is only set aside */
 } Delivery;
 
@@ -59,6 +60,7 @@ typedef ARRAY(Delivery) Deliveries;
 
 typedef struct Shards Shards;
 typedef struct Journal Journal;
+typedef struct Watermark Watermark;
 
 /* A rule as it runs: its operators, and the states of its keys.
  *
@@ -94,6 +96,12 @@ typedef struct Pipeline {
     bool is_elsewhere;   /* it runs in the shards; or for a shard, in the main runtime */
     bool is_read_here;   /* by a rule of this runtime */
     bool is_encoded;     /* its rows are made into bytes by the shards */
+    /* If keys have their own clocks: see disorder/key_clock.h. */
+    uint32_t clock_offset;   /* in a state; else 0 */
+    bool has_admitted_batch; /* in stages that ran ahead */
+    bool is_chained, only_expires;
+    uint64_t keys_behind;
+    ARRAY(State *) idle;
     /* In a shard. */
     bool is_read_by_main;
     Indexes handed_slots, handed_fields; /* those that the main runtime reads of its rows */
@@ -101,6 +109,7 @@ typedef struct Pipeline {
     bool has_slide;
     bool may_deliver_early;        /* no later rule could tell, since each has one source */
     const GroupPlan *summed_group; /* an AGGREGATE that needs no listing */
+    bool repeats_window;
     Time window_start, window_end;
     Time latest; /* of the derived rows that it has read, and of those that it has made */
     RuleTotals totals;
@@ -139,6 +148,14 @@ struct Runtime {
     const Pipeline *owner_of_states; /* whose those are */
     size_t slots_ahead;              /* how many they have taken */
 
+    /* If keys have their own clocks. */
+    Watermark *watermark; /* else null */
+    Time key_time;        /* of the key at hand; else TIME_NEVER */
+    Time lag, step;       /* as in RowClock, for the event at hand */
+    uint64_t chained_keys_behind;
+    bool is_silent, is_draining, has_ended;
+    Time last_clock, until; /* while it drains */
+
     Arena tick;
     Lineage root;
     const Lineage *origin; /* of what the running rule was handed */
@@ -156,11 +173,27 @@ struct Runtime {
 /* clock.c: the life of a state. */
 State *state_create(Pipeline *pipeline);
 void state_free(Pipeline *pipeline, State *state);
+void state_keep_spelling(Pipeline *pipeline, State *state, const Event *event);
 void state_schedule(Pipeline *pipeline, State *state);
+void operator_set_timer(const Operator *op, State *state);
+void state_set_window_timers(Pipeline *pipeline, State *state);
+Timer state_own_timer(const Pipeline *pipeline, State *state);  /* for state_wake */
+void state_fire(Pipeline *pipeline, State *state, Timer timer); /* the one that it needs next */
+void state_take_timer(Pipeline *pipeline, State *state, Timer timer); /* which may be stale */
 void clock_add_timer(Runtime *rt, Timer timer);
 void state_add_timer(Pipeline *pipeline, State *state, Timer timer);
 void clock_fire(Runtime *rt, Timer timer);
 void clock_advance(Runtime *rt, Time time, Phase phase);
+
+/* Whether it comes before the deliveries that wait, which were made at that moment. */
+static inline bool timer_goes_first(const Runtime *rt, const Timer *timer, Time time, Phase phase) {
+    return timer->time == time && timer->phase == phase && timer->rule < rt->deliveries.items->rule;
+}
+
+/* The time for the key at hand, which may be behind the run's. */
+static inline Time key_now(const Runtime *rt) {
+    return MIN(rt->now.time, rt->key_time);
+}
 
 /* The states whose operator says so, oldest first. The caller frees the list. */
 typedef struct Closing {
@@ -183,12 +216,14 @@ State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows);
 void pipeline_run_from(Pipeline *pipeline, const Event *event, uint32_t first_stage);
 void pipeline_emit(Pipeline *pipeline, const Event *event); /* a row that has passed all stages */
 void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place); /* in the key just found */
+Value record_marked_late(Evaluator *ev, Value record);
 void pipeline_update_hold(const Pipeline *pipeline);
 void pipeline_forget(Pipeline *pipeline, Time time);
 
 /* set_aside.c. The first is called in the event's turn, when `rt->now` has its stamp, and copies
  * what it needs. Under --strict it fails the run. */
 void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *cause);
+void pipeline_set_aside_late(Pipeline *pipeline, const Event *event, const char *cause, Time lag);
 void runtime_report_reject(Runtime *rt, const RuleReject *reject); /* in the main runtime */
 void pipeline_take_fault(Pipeline *pipeline, const Event *event);  /* the evaluator's */
 void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving); /* which may be null */
@@ -203,6 +238,7 @@ void tick_end(Runtime *rt);
 /* runtime.c */
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal);
 void runtime_find_readers(Runtime *rt);
+void runtime_close_rules(Runtime *rt); /* in ending.c: the last step of runtime_finish */
 void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps);
 
 /* A batch's rows are given to their rules, any number of times, and then take their turns. */
@@ -230,6 +266,9 @@ static inline void count_rows(Pipeline *pipeline, uint64_t count) {
 /* The record to print. One that has no fields of the event is made in place. */
 ALWAYS_INLINE Value record_of_row(const Pipeline *pipeline, Evaluator *ev) {
     const Expr *row = pipeline->rule->row;
+    if (UNLIKELY(ev->event->repeats_window)) {
+        return record_marked_late(ev, evaluate(ev, row));
+    }
     if (pipeline->rule->has_open_columns) {
         return evaluate(ev, row);
     }
@@ -340,7 +379,8 @@ ALWAYS_INLINE State *state_for(Pipeline *pipeline, const Event *event, StepMask 
         return state ? state : state_create(pipeline);
     }
     pipeline->totals.null_keys += pipeline->partitioner->has_null && steps;
-    return !pipeline->partitioner->has_null && steps & pipeline->matcher->opening_steps
+    return !pipeline->partitioner->has_null &&
+                   (steps & pipeline->matcher->opening_steps || pipeline->clock_offset)
                ? state_create(pipeline)
                : NULL;
 }
@@ -358,7 +398,8 @@ static inline Time state_wake(const State *state) {
 /* After an event: a state whose timer still comes soon enough needs nothing. */
 ALWAYS_INLINE void state_settle(Pipeline *pipeline, State *state, const Event *event) {
     state_charge(pipeline, state);
-    if (pipeline->rule->forget_after != TIME_NEVER) {
+    if (pipeline->rule->forget_after != TIME_NEVER &&
+        (!pipeline->clock_offset || event->head->time >= pipeline->rt->key_time)) {
         state->forget_at = time_plus(event->head->time, pipeline->rule->forget_after);
     }
     Time wake = state_wake(state);

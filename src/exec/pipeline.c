@@ -1,7 +1,9 @@
 /* A rule's operators, which a row goes through one by one. Those at its start that need no clock
  * take all its rows of a batch at once. */
+#include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
 #include "expr/compare.h"
+#include "value/collection.h"
 
 /* Fewer rows are not worth a batch. And all rules together may have only so many slots for one. */
 enum { MIN_ROWS_AHEAD = 8, MAX_SLOTS_AHEAD = 1 << 18 };
@@ -16,6 +18,10 @@ static const OperatorKind *const kinds[] = {
 static void open_operators(Pipeline *pipeline) {
     const Rule *rule = pipeline->rule;
     size_t size = pipeline->prints_key ? sizeof(Value) : 0;
+    if (pipeline->rt->watermark && rule_keeps_state(rule)) {
+        pipeline->clock_offset = (uint32_t)(sizeof(State) + size);
+        size += sizeof(KeyClock);
+    }
     pipeline->operator_count = rule->stages.count + (rule->pattern != NULL);
     pipeline->operators = NEW_ARRAY(pipeline->cx, Operator, pipeline->operator_count);
     for (uint32_t i = 0; i < pipeline->operator_count; i++) {
@@ -37,6 +43,8 @@ void pipeline_open(Pipeline *pipeline) {
     pipeline->cx = rule_keeps_state(rule) ? scope_create(rt->cx) : rt->cx;
     pipeline->slots = NEW_ARRAY(pipeline->cx, Value, rule->slot_count);
     pipeline->batch_stages = rt->plan->rules[pipeline->number].batch_stages;
+    pipeline->is_chained = rt->plan->rules[pipeline->number].is_chained;
+    pipeline->only_expires = rt->plan->rules[pipeline->number].only_expires;
     pipeline->keeps_each_row = true;
     EACH (stage, rule->stages) {
         pipeline->keeps_each_row &= stage->kind == STAGE_SET;
@@ -93,6 +101,14 @@ State *const *pipeline_states_ahead(Pipeline *pipeline, const RowSet *rows) {
     return rt->states_ahead;
 }
 
+/* A key's clock must see each row, whatever the batch. And a row that is late may be set aside, or
+ * make its key give rows, which only its turn can do. */
+static bool may_run_ahead(const Pipeline *pipeline, const Operator *op) {
+    return !pipeline->clock_offset || pipeline->has_admitted_batch ||
+           (op->state_size > 0 ? pipeline->only_expires && !pipeline->rt->watermark->heads
+                               : op->stage->kind != STAGE_WHERE);
+}
+
 static void run_batch_stages(Pipeline *pipeline, RowSet *rows) {
     Runtime *rt = pipeline->rt;
     Vectors *vectors = rt->router.vectors;
@@ -109,7 +125,11 @@ static void run_batch_stages(Pipeline *pipeline, RowSet *rows) {
     for (uint32_t end = pipeline->batch_stages; pipeline->done_stages < end;
          pipeline->done_stages++) {
         Operator *op = &pipeline->operators[pipeline->done_stages];
+        if (!may_run_ahead(pipeline, op)) {
+            return;
+        }
         op->kind->push_batch(op, rows);
+        pipeline->has_admitted_batch |= op->state_size > 0;
     }
 }
 
@@ -148,12 +168,26 @@ void pipeline_note_spelling(const Pipeline *pipeline, uint32_t place) {
     }
 }
 
+Value record_marked_late(Evaluator *ev, Value record) {
+    Value name = value_text(text_of("_late"));
+    if (pairs_find(record, name)) {
+        return record;
+    }
+    Value *pairs = ARENA_ARRAY(&ev->arena, Value, 2 * ((size_t)record.length + 1));
+    for (size_t i = 0; i < 2 * (size_t)record.length; i++) {
+        pairs[i] = record.items[i];
+    }
+    pairs[2 * (size_t)record.length] = name;
+    pairs[2 * (size_t)record.length + 1] = value_boolean(true);
+    return value_of_items(VALUE_RECORD, pairs, record.length + 1);
+}
+
 void pipeline_update_hold(const Pipeline *pipeline) {
     Time until = TIME_MIN;
     for (const Operator *op = pipeline->operators;
          op < pipeline->operators + pipeline->stateful_end; op++) {
         Time hold = op->kind->hold ? op->kind->hold(op, own_state(op)) : TIME_MIN;
-        until = hold > pipeline->rt->now.time ? MAX(until, hold) : until;
+        until = hold > key_now(pipeline->rt) ? MAX(until, hold) : until;
     }
     pipeline->state->held_until = until;
 }

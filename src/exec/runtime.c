@@ -14,7 +14,7 @@ static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     rt->sink = sink;
     rt->has_limit = sink.limit != UINT64_MAX;
     ARRAY_PUSH(cx, rt->parts, rt);
-    rt->next_timer = rt->horizon = TIME_NEVER;
+    rt->next_timer = rt->horizon = rt->key_time = TIME_NEVER;
     rt->now.time = TIME_MIN;
     rt->tick = arena_make(cx);
     rt->origin = &rt->root;
@@ -56,6 +56,10 @@ void runtime_find_readers(Runtime *rt) {
 
 Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     Runtime *rt = create_bare(ev, plan_create(ev), sink);
+    if (sink.may_be_late && !program_is_stateless(rt->program)) {
+        rt->watermark = NEW(rt->cx, Watermark);
+        rt->watermark->newest = TIME_MIN;
+    }
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {
         pipeline_open(&rt->pipelines[i]);
     }
@@ -69,6 +73,7 @@ Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journ
         ev, main->plan,
         (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX});
     rt->journal = journal;
+    rt->watermark = main->watermark;
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {
         rt->pipelines[i].is_elsewhere = !main->pipelines[i].is_elsewhere;
     }
@@ -99,6 +104,9 @@ ALWAYS_INLINE void run_stages(Pipeline *pipeline, const Event *event) {
 ALWAYS_INLINE void push_to_state(Pipeline *pipeline, State *state, const Event *event,
                                  StepMask steps) {
     pipeline_enter(pipeline);
+    if (!key_clock_admit(pipeline, state, event, steps)) {
+        return;
+    }
     if (pipeline->matcher) {
         fill_columns(pipeline, event, steps, 0);
         arrive(pipeline, state, event, steps);
@@ -137,7 +145,8 @@ static void push_event(Runtime *rt, Event *event, uint32_t first_hit) {
         if (UNLIKELY(rt->deliveries.count > 0)) {
             deliver_before(rt, hit->rule);
             if (rt->deliveries.count > 0 && rt->deliveries.items->rule == hit->rule) {
-                deliver_later(rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps, NULL});
+                deliver_later(
+                    rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps, rt->lag, NULL});
                 continue;
             }
         }
@@ -227,56 +236,77 @@ ALWAYS_INLINE void fetch_rules(const Arrived *arrived) {
     }
 }
 
-static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t from, uint32_t to) {
-    Arena *arena = &rt->ev->arena;
-    ArenaMark mark = arena_mark(arena);
+ALWAYS_INLINE void push_arrival(Runtime *rt, const Arrived *arrived, Event *event, ArenaMark mark) {
+    Pipeline *pipeline = arrived->pipeline;
+    if (rt->journal) {
+        rt->now.rule = pipeline->number;
+        rt->last_order = rt->order_base + arrived->row;
+    }
+    event->order = next_order(rt);
+    State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
+    if (LIKELY(state)) {
+        push_to_state(pipeline, state, event, arrived->steps);
+    } else {
+        push_event(rt, event, arrived->first_hit);
+    }
+    if (UNLIKELY(rt->derived_count > 0)) {
+        tick_end(rt);
+    }
+    if (UNLIKELY(rt->ev->arena.next != mark.next)) {
+        arena_rewind(&rt->ev->arena, mark);
+    }
+}
+
+static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
+    ArenaMark mark = arena_mark(&rt->ev->arena);
     Event event = batch_event(batch, 0, 0);
     bool has_many_rules = rt->program->rules.count > MAX_CACHED_RULES;
-    for (uint32_t i = from; i < to; i++) {
-        const Arrived *arrived = &rt->arrived[i];
-        if (UNLIKELY(has_many_rules) && i + 2 * ROWS_TO_A_FETCH < to) {
+    for (const Arrived *arrived = rt->arrived, *end = arrived + count; arrived < end; arrived++) {
+        if (UNLIKELY(has_many_rules) && end - arrived > 2 * ROWS_TO_A_FETCH) {
             fetch_rules(arrived);
         }
-        Pipeline *pipeline = arrived->pipeline;
         event.cells = batch->cells + arrived->row;
         event.head = batch->heads + arrived->row;
         move_clock_to(rt, event.head->time);
         rt->now.cause = rt->events_seen + arrived->row;
-        if (rt->journal) {
-            rt->now.rule = pipeline->number;
-            rt->last_order = rt->order_base + arrived->row;
-        }
-        event.order = next_order(rt);
-        State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
-        if (LIKELY(state)) {
-            push_to_state(pipeline, state, &event, arrived->steps);
-        } else {
-            push_event(rt, &event, arrived->first_hit);
-        }
-        if (UNLIKELY(rt->derived_count > 0)) {
-            tick_end(rt);
-        }
-        if (UNLIKELY(arena->next != mark.next)) {
-            arena_rewind(arena, mark);
-        }
+        push_arrival(rt, arrived, &event, mark);
     }
 }
 
-/* The main runtime reports the faults of routing, each before any rule takes its row. */
-static void take_turns(Runtime *rt, const Batch *batch, uint32_t count) {
-    uint32_t done = 0;
-    for (uint32_t i = 0; !rt->journal && i < rt->router.faults.count; i++) {
-        const RoutingFault *fault = &rt->router.faults.items[i];
-        uint32_t from = done;
-        while (done < count && rt->arrived[done].row < fault->row) {
-            done++;
+static bool has_chains(const Runtime *rt) {
+    return rt->watermark && rt->plan->chain_of_each_key.count > 0 && !rt->journal;
+}
+
+/* The main runtime reports those of routing. */
+static uint32_t fault_count(const Runtime *rt) {
+    return rt->journal ? 0 : rt->router.faults.count;
+}
+
+/* In place of push_arrivals, where rows may be late or need a turn though no rule takes them: one
+ * may have made a condition fail, or move its key's clock in chained rules. */
+static NOT_INLINE void visit_each_row(Runtime *rt, const Batch *batch, uint32_t count) {
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    const Arrived *arrived = rt->arrived;
+    const RoutingFault *faults = rt->router.faults.items;
+    for (uint32_t row = 0, fault = 0; row < batch->count; row++) {
+        RowClock clock = watermark_at(rt->watermark, batch, row);
+        Event event = batch_event(batch, row, 0);
+        move_clock_to(rt, clock.time);
+        rt->now.cause = rt->events_seen + row;
+        if (rt->chained_keys_behind > 0 && clock.lag != LAG_OF_STRAY) {
+            key_timers_catch_up_chains(rt, &event);
+            arena_rewind(&rt->ev->arena, mark);
         }
-        push_arrivals(rt, batch, from, done);
-        Event event = batch_event(batch, fault->row, 0);
-        move_clock_to(rt, event.head->time);
-        pipeline_set_aside(&rt->pipelines[fault->rule], &event, fault->cause);
+        for (; fault < fault_count(rt) && faults[fault].row == row; fault++) {
+            pipeline_set_aside(&rt->pipelines[faults[fault].rule], &event, faults[fault].cause);
+        }
+        if (arrived < rt->arrived + count && arrived->row == row) {
+            rt->lag = clock.lag;
+            rt->step = clock.lag > 0 ? clock.step : 0;
+            push_arrival(rt, arrived++, &event, mark);
+            rt->lag = rt->step = 0;
+        }
     }
-    push_arrivals(rt, batch, done, count);
 }
 
 void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows) {
@@ -289,6 +319,7 @@ void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows) {
 static void end_batch(Runtime *rt) {
     EACH (pipeline, rt->ahead) {
         (*pipeline)->done_stages = 0;
+        (*pipeline)->has_admitted_batch = false;
     }
     rt->ahead.count = rt->slots_ahead = 0;
     vectors_begin(rt->router.vectors, NULL, false);
@@ -298,10 +329,12 @@ static void end_batch(Runtime *rt) {
 
 void runtime_run_rows(Runtime *rt, const Batch *batch) {
     arena_reset(&rt->ev->arena);
-    take_turns(rt, batch, list_arrivals(rt, batch));
+    bool is_plain =
+        !(rt->watermark && rt->watermark->heads) && !has_chains(rt) && fault_count(rt) == 0;
+    (is_plain ? push_arrivals : visit_each_row)(rt, batch, list_arrivals(rt, batch));
     end_batch(rt);
     rt->events_seen += batch->count;
-    move_clock_to(rt, batch->heads[batch->count - 1].time);
+    move_clock_to(rt, watermark_at(rt->watermark, batch, batch->count - 1).time);
     for (uint32_t i = 0; i < rt->plan->partitions.count; i++) {
         keys_sweep(rt->cx, &rt->partitioners[i].keys);
     }
@@ -322,8 +355,17 @@ void runtime_push_here(Runtime *rt, const Batch *batch) {
 }
 
 void runtime_push(Runtime *rt, const Batch *batch) {
-    if (batch->count > 0) {
-        (rt->shards ? shards_push : runtime_push_here)(rt, batch);
+    for (uint32_t row = 0; row < batch->count;) {
+        uint32_t room = rt->watermark ? idle_keys_rows_until_sweep(rt) : UINT32_MAX;
+        Batch part = batch_part(batch, row, room);
+        if (rt->watermark) {
+            watermark_follow(rt, &part);
+        }
+        (rt->shards ? shards_push : runtime_push_here)(rt, &part);
+        if (part.count == room) {
+            idle_keys_sweep(rt);
+        }
+        row += part.count;
     }
 }
 
@@ -332,7 +374,9 @@ void runtime_advance(Runtime *rt, Time time) {
     if (time >= clock) {
         shards_advance(rt, time);
         rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
+        rt->is_silent = true;
         clock_advance(rt, time, PHASE_END_OF_INPUT);
+        rt->is_silent = false;
         rt->has_passed_deadlines = time == TIME_NEVER;
         rt->now.time = time == TIME_NEVER ? clock : time;
         rt->ev->cx = rt->cx;

@@ -1,4 +1,4 @@
-/* Runs a plan: takes events in time order, moves the clock, and hands out rows.
+/* Runs a plan: takes events, moves the clock, and hands out rows.
  *
  * The order of calls is create; push and advance, any number of times; finish. */
 #ifndef EXEC_RUNTIME_H
@@ -30,6 +30,7 @@ typedef struct RuleReject {
     const EventHead *pushed; /* in the batch that is being pushed; null if a rule made the event */
     const char *cause;
     Value fields; /* a record */
+    Time lag;     /* if that is the cause; else 0 */
 } RuleReject;
 
 typedef struct RowSink {
@@ -42,6 +43,8 @@ typedef struct RowSink {
     uint64_t limit;      /* after this many printed rows, the context fails with FAILURE_ENOUGH */
     Sharding sharding;
     void (*set_aside)(void *user, const RuleReject *reject); /* may be null */
+    bool may_be_late;    /* otherwise events must come in time order */
+    size_t memory_limit; /* of the run */
 } RowSink;
 
 typedef struct RuleTotals {
@@ -51,6 +54,7 @@ typedef struct RuleTotals {
     uint64_t set_aside;       /* events that it could not take */
     uint64_t pending;         /* absences that were not yet due at the end */
     uint64_t keys;            /* that it holds a state for */
+    uint64_t idle_keys;       /* of those, which hold only a clock */
     size_t bytes;             /* of those states, as runtime_weigh last found */
 } RuleTotals;
 
@@ -65,9 +69,12 @@ typedef struct Inheritance {
 Runtime *runtime_create(Evaluator *ev, RowSink sink);
 void runtime_push(Runtime *rt, const Batch *batch);
 
-/* Moves the clock past `time`; with TIME_NEVER, past every deadline. */
+/* Moves the clock past `time`, in a silence. */
 void runtime_advance(Runtime *rt, Time time);
-void runtime_finish(Runtime *rt);
+
+/* The clock first moves past `until`: with TIME_NEVER past every deadline, and with TIME_MIN not at
+ * all. */
+void runtime_finish(Runtime *rt, Time until);
 
 /* The clock, and when a timer next goes off, which may be TIME_NEVER. */
 Time runtime_clock(const Runtime *rt);

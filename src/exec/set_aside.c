@@ -44,19 +44,27 @@ void runtime_report_reject(Runtime *rt, const RuleReject *reject) {
     }
 }
 
-void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *cause) {
+void pipeline_set_aside_late(Pipeline *pipeline, const Event *event, const char *cause, Time lag) {
     Runtime *rt = pipeline->rt;
     Evaluator *ev = rt->ev;
     ArenaMark mark = arena_mark(&ev->arena);
     bool is_input = event->cells && rt->program->streams.items[event->head->stream].rule == NO_RULE;
-    RuleReject reject = {pipeline->number, *event->head, is_input ? event->head : NULL, cause,
-                         event->cells ? fields_of(ev, event) : key_of_row(pipeline)};
+    RuleReject reject = {pipeline->number,
+                         *event->head,
+                         is_input ? event->head : NULL,
+                         cause,
+                         event->cells ? fields_of(ev, event) : key_of_row(pipeline),
+                         lag};
     if (rt->journal) {
         journal_add_reject(rt, reject);
     } else {
         runtime_report_reject(rt, &reject);
     }
     arena_rewind(&ev->arena, mark);
+}
+
+void pipeline_set_aside(Pipeline *pipeline, const Event *event, const char *cause) {
+    pipeline_set_aside_late(pipeline, event, cause, 0);
 }
 
 void pipeline_take_fault(Pipeline *pipeline, const Event *event) {

@@ -12,8 +12,9 @@ typedef enum Phase { PHASE_CLOSE, PHASE_EVENT, PHASE_ABSENCE, PHASE_END_OF_INPUT
 
 typedef struct Timer {
     Time time;
-    uint16_t phase;
-    uint16_t stage; /* whose window closes, or NO_STAGE for the state as a whole */
+    uint8_t phase;
+    bool is_delayed; /* for a key that is behind */
+    uint16_t stage;  /* whose window closes, or NO_STAGE for the state as a whole */
     uint32_t rule;
     uint64_t oldest;
     void *state; /* or for a rule that is sharded, what a shard has made */
@@ -34,6 +35,10 @@ static inline bool timer_precedes(const Timer *a, const Timer *b) {
     /* A pattern comes before its rule's stages. */
     return a->stage != b->stage ? (uint16_t)(a->stage + 1) < (uint16_t)(b->stage + 1)
                                 : a->oldest < b->oldest;
+}
+
+static inline Time timer_last_instant(Timer timer) {
+    return timer.time - (timer.phase == PHASE_CLOSE);
 }
 
 DEFINE_HEAP(timers, Timers, Timer, timer_precedes)

@@ -7,7 +7,7 @@ static Wide wide_of(const WideCount *count) {
 
 RuleTotals runtime_totals(const Runtime *rt, uint32_t rule) {
     RuleTotals *own = &rt->pipelines[rule].totals;
-    uint64_t keys = own->keys;
+    uint64_t keys = own->keys, idle_keys = own->idle_keys;
     for (uint32_t i = 1; i < rt->parts.count; i++) {
         RuleTotals *part = &rt->parts.items[i]->pipelines[rule].totals;
         own->rows += part->rows;
@@ -18,9 +18,11 @@ RuleTotals runtime_totals(const Runtime *rt, uint32_t rule) {
         }
         part->rows = part->null_keys = part->pending = part->counted_trends.count = 0;
         keys += part->keys;
+        idle_keys += part->idle_keys;
     }
     RuleTotals all = *own;
     all.keys = keys;
+    all.idle_keys = idle_keys;
     return all;
 }
 

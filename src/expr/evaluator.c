@@ -166,6 +166,8 @@ Value evaluate_in_full(Evaluator *ev, const Expr *expr) {
         return value_time(ev->event->head->time);
     case EXPR_ORDER:
         return value_integer((int64_t)ev->event->order);
+    case EXPR_LATE:
+        return value_boolean(ev->event->repeats_window);
     case EXPR_LINE:
     case EXPR_STREAM:
     case EXPR_SOURCE:

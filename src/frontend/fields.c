@@ -16,7 +16,8 @@ bool emit_fact(Compiler *c, Text name) {
     } facts[] = {{"_time", EXPR_TIME},
                  {"_line", EXPR_LINE},
                  {"_stream", EXPR_STREAM},
-                 {"_source", EXPR_SOURCE}};
+                 {"_source", EXPR_SOURCE},
+                 {"_late", EXPR_LATE}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (text_is(name, facts[i].name)) {
             emit_leaf(c, facts[i].kind, 0);
@@ -27,8 +28,17 @@ bool emit_fact(Compiler *c, Text name) {
     return false;
 }
 
+/* Only a rule's row can be late. In an input, such as ensue's own output, that is a field. */
+static bool is_input_field(const Compiler *c, const Indexes *streams, Text path) {
+    bool is_field = text_is(path, "_late");
+    EACH (stream, *streams) {
+        is_field &= c->program->streams.items[*stream].rule == NO_RULE;
+    }
+    return is_field;
+}
+
 void emit_event_field(Compiler *c, const Indexes *streams, Text path, uint32_t offset) {
-    if (emit_fact(c, path)) {
+    if (!is_input_field(c, streams, path) && emit_fact(c, path)) {
         return;
     }
     uint32_t field = names_add(c->cx, &c->program->projection.fields, path);

@@ -77,6 +77,7 @@ static Type type_of(const Expr *expr) {
     case EXPR_STREAM:
     case EXPR_SOURCE:
         return TYPE_TEXT;
+    case EXPR_LATE:
     case EXPR_COMPARE:
     case EXPR_NOT:
     case EXPR_IS_NULL:

@@ -22,7 +22,7 @@ typedef enum ExprKind {
     EXPR_STREAM,
     EXPR_SOURCE,
     EXPR_ORDER,
-    /* The rest have arguments. */
+    /* These have arguments. */
     EXPR_COMPARE,
     EXPR_ARITHMETIC,
     EXPR_NOT,
@@ -31,6 +31,7 @@ typedef enum ExprKind {
     EXPR_OR,
     EXPR_IF,
     EXPR_CALL,
+    EXPR_LATE, /* whether the row is a second one for its key and window */
 } ExprKind;
 
 typedef uint32_t ExprKinds;

@@ -204,4 +204,9 @@ static inline bool pattern_is_absence(const Pattern *pattern) {
     return pattern->is_ordered && ARRAY_LAST(pattern->steps).is_negated;
 }
 
+/* Whether time alone can complete a match. */
+static inline bool pattern_reports_on_timers(const Pattern *pattern) {
+    return pattern->slide || pattern_is_contiguous(pattern) || pattern_is_absence(pattern);
+}
+
 #endif

@@ -19,6 +19,7 @@ typedef struct Arrival {
     StepMask steps;
     const Value *values;
     bool ends_window;
+    bool reopens; /* it may lie in windows that the clock has closed */
 } Arrival;
 
 /* When a state next needs the clock, and the oldest event that it will then report. */

@@ -47,7 +47,8 @@ static bool push_all(Matcher *matcher, void *state, const HeldEvents *events, Du
     matcher->report = note_match;
     matcher->listener = &has_matched;
     EACH (event, *events) {
-        Arrival arrival = {&event->head, event->order, event->steps, event->values, false};
+        Arrival arrival = {&event->head, event->order, event->steps, event->values,
+                           .ends_window = false};
         *due = event->steps ? matcher->kind->push(matcher, state, &arrival) : *due;
     }
     matcher->report = listening.report;

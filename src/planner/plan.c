@@ -59,9 +59,10 @@ const Plan *plan_create(Evaluator *ev) {
     plan->rules = NEW_ARRAY(ev->cx, RulePlan, program->rules.count);
     for (uint32_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = &program->rules.items[i];
-        plan->rules[i] =
-            (RulePlan){rule->pattern ? plan_pattern(ev->cx, rule->pattern) : NULL,
-                       partition_for(ev->cx, plan, &rule->key), count_batch_stages(program, rule)};
+        plan->rules[i] = (RulePlan){rule->pattern ? plan_pattern(ev->cx, rule->pattern) : NULL,
+                                    partition_for(ev->cx, plan, &rule->key),
+                                    .batch_stages = count_batch_stages(program, rule)};
     }
+    plan_ordering(ev->cx, program, plan);
     return plan;
 }

@@ -10,6 +10,10 @@ typedef struct RulePlan {
     const PatternPlan *pattern; /* or null */
     uint32_t partition;
     uint32_t batch_stages; /* how many of its first stages need no clock, and can run ahead of it */
+    /* For events that come out of order. */
+    uint32_t unordered_stage; /* an AGGREGATE that takes them in any order, or NOT_FOUND */
+    bool is_chained;   /* it keeps a state of the rows of another's timers, or is that other */
+    bool only_expires; /* its timers change no row of events that come in order */
 } RulePlan;
 
 typedef struct Plan {
@@ -17,10 +21,15 @@ typedef struct Plan {
     Routes routes;
     ARRAY(const Exprs *) partitions; /* the keys, each once however many rules have it */
     RulePlan *rules;
+    Indexes chained_streams;   /* the inputs that feed chained rules */
+    Indexes chain_of_each_key; /* one such rule for each of their partitions */
 } Plan;
 
 /* For the evaluator's program. It lasts as long as the evaluator's context. */
 const Plan *plan_create(Evaluator *ev);
+
+/* ordering.c */
+void plan_ordering(Context *cx, const Program *program, Plan *plan);
 
 /* text_tests.c */
 TextIndex index_text_tests(Evaluator *ev);

@@ -6,9 +6,7 @@ enum { MAX_OVERLAPPING_WINDOWS = 4, MAX_FIELDS_TRIED = 32 };
 
 /* Groups close in the order of their oldest rows, and shards agree only on that of input events. */
 static bool groups_rows_of_timers(const Rule *rule) {
-    const Pattern *pattern = rule->pattern;
-    bool are_of_timers = pattern && (pattern->slide || pattern_is_contiguous(pattern) ||
-                                     pattern_is_absence(pattern));
+    bool are_of_timers = rule->pattern && pattern_reports_on_timers(rule->pattern);
     EACH (stage, rule->stages) {
         if (stage->group && are_of_timers && !stage->group->follows_trends) {
             return true;

@@ -56,6 +56,11 @@ static inline Time time_plus(Time time, Time duration) {
     return sum;
 }
 
+/* How long after `from` the other is, or 0 if it is not. It stops short of TIME_NEVER. */
+static inline Time time_gap(Time from, Time to) {
+    return to > from ? (Time)MIN((uint64_t)to - (uint64_t)from, (uint64_t)TIME_NEVER - 1) : 0;
+}
+
 /* The earliest time that is within `duration` of `time`. TIME_NEVER sets no bound. */
 static inline Time time_back(Time time, Time duration) {
     return duration == TIME_NEVER ? TIME_MIN : time_plus(time, -duration);

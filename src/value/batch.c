@@ -13,8 +13,26 @@ Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows) {
     };
 }
 
+void batch_destroy(Context *cx, Batch *batch) {
+    FREE_ARRAY(cx, batch->cells, (size_t)batch->width * batch->capacity);
+    FREE_ARRAY(cx, batch->heads, batch->capacity);
+    FREE_ARRAY(cx, batch->lags, batch->lags ? batch->capacity : 0);
+}
+
+Time batch_newest(const Batch *batch) {
+    Time newest = TIME_MIN;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        newest =
+            batch_lag(batch, row) == LAG_OF_STRAY ? newest : MAX(newest, batch->heads[row].time);
+    }
+    return newest;
+}
+
 void batch_copy_row(Batch *to, uint32_t to_row, const Batch *from, uint32_t from_row) {
     to->heads[to_row] = from->heads[from_row];
+    if (to->lags) {
+        to->lags[to_row] = batch_lag(from, from_row);
+    }
     for (uint32_t field = 0; field < to->width; field++) {
         batch_column(to, field)[to_row] = batch_column(from, field)[from_row];
     }

@@ -16,6 +16,8 @@ enum {
 
 #define NO_STREAM UINT32_MAX
 #define NO_SOURCE UINT32_MAX
+/* For an event that is dated far ahead of those around it. It does not move the clock. */
+#define LAG_OF_STRAY TIME_NEVER
 
 typedef struct EventHead {
     Time time;
@@ -31,6 +33,8 @@ typedef struct Batch {
     uint32_t capacity; /* also the distance between columns */
     uint32_t width;
     bool is_one_stream;
+    bool repeats_window; /* as in Event, for a row that a rule derives */
+    Time *lags; /* by which each row was behind its input's watermark; or null if none is */
 } Batch;
 
 /* One row of a batch. */
@@ -39,7 +43,8 @@ typedef struct Event {
     const EventHead *head;
     uint64_t order; /* its place among all events, from 1; rows that are one event share it */
     uint32_t stride;
-    bool ends_window; /* to later windows it counts as just before its time */
+    bool ends_window;    /* to later windows it counts as just before its time */
+    bool repeats_window; /* its key has had a row for this window before */
 } Event;
 
 Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows);
@@ -47,6 +52,11 @@ Batch batch_make_for(Context *cx, uint32_t width, uint32_t most_rows);
 static inline Batch batch_make(Context *cx, uint32_t width) {
     return batch_make_for(cx, width, MAX_BATCH_ROWS);
 }
+
+void batch_destroy(Context *cx, Batch *batch);
+
+/* Of its rows but the strays, or TIME_MIN. */
+Time batch_newest(const Batch *batch);
 
 /* Copies the row's values, but not what they point to. */
 void batch_copy_row(Batch *to, uint32_t to_row, const Batch *from, uint32_t from_row);
@@ -56,8 +66,22 @@ static inline Value *batch_column(const Batch *batch, uint32_t field) {
 }
 
 static inline Event batch_event(const Batch *batch, uint32_t row, uint64_t order) {
-    Event event = {batch->cells + row, batch->heads + row, order, batch->capacity, false};
-    return event;
+    return (Event){batch->cells + row, batch->heads + row, order, batch->capacity,
+                   .repeats_window = batch->repeats_window};
+}
+
+static inline Time batch_lag(const Batch *batch, uint32_t row) {
+    return batch->lags ? batch->lags[row] : 0;
+}
+
+/* Some of its rows, which are not copied. */
+static inline Batch batch_part(const Batch *batch, uint32_t from, uint32_t count) {
+    Batch part = *batch;
+    part.cells += from;
+    part.heads += from;
+    part.lags = batch->lags ? batch->lags + from : NULL;
+    part.count = MIN(count, batch->count - from);
+    return part;
 }
 
 static inline Value *event_field(const Event *event, uint32_t field) {

@@ -21,7 +21,7 @@ GroupShape group_shape(Evaluator *ev, const GroupPlan *plan) {
          series = (Series *)((char *)series + (own++)->state_size))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-void group_destroy(const GroupShape *shape, Group *group) {
+static void empty_group(const GroupShape *shape, Group *group) {
     EACH_SERIES (own, series, shape, group) {
         series_destroy(own, series);
     }
@@ -29,7 +29,21 @@ void group_destroy(const GroupShape *shape, Group *group) {
     *group = (Group){0};
 }
 
-void group_serialize(const GroupShape *shape, Group *group, Snapshot *s) {
+static void drop_reopened(const GroupShape *shape, Group *group) {
+    Group *dropped = group->reopened;
+    group->reopened = dropped->reopened;
+    empty_group(shape, dropped);
+    memory_free(shape->ev->cx, dropped, shape->state_size);
+}
+
+void group_destroy(const GroupShape *shape, Group *group) {
+    while (group->reopened) {
+        drop_reopened(shape, group);
+    }
+    empty_group(shape, group);
+}
+
+static void serialize_one(const GroupShape *shape, Group *group, Snapshot *s) {
     SNAPSHOT_QUEUE(s, group->openers);
     for (uint32_t i = group->openers.begin; i < group->openers.end; i++) {
         SNAPSHOT(s, group->openers.items[i].time);
@@ -49,6 +63,15 @@ void group_serialize(const GroupShape *shape, Group *group, Snapshot *s) {
     }
     EACH_SERIES (own, series, shape, group) {
         series_serialize(own, series, s);
+    }
+}
+
+void group_serialize(const GroupShape *shape, Group *group, Snapshot *s) {
+    for (; group; group = group->reopened) {
+        serialize_one(shape, group, s);
+        if (s->version >= 2 && snapshot_number(s, group->reopened != NULL) && s->is_loading) {
+            group->reopened = memory_zeroed(shape->ev->cx, shape->state_size);
+        }
     }
 }
 
@@ -98,20 +121,45 @@ void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time
     }
 }
 
+void group_push_late(const GroupShape *shape, Group *group, const Value *inputs, Time time,
+                     uint64_t order) {
+    Group *first = group_first(group);
+    HoppingCursor cursor = hopping_cursor_at(&shape->hopping, time);
+    if (first->is_open && cursor.end < group_window_end(first) &&
+        time >= hopping_cursor_start(&shape->hopping, &cursor)) {
+        first->reopened = memory_zeroed(shape->ev->cx, shape->state_size);
+    }
+    for (Group *each = group; each; each = each->reopened) {
+        if (!each->is_open || time >= group_window_start(shape, each)) {
+            group_push(shape, each, inputs, time, order);
+        }
+        each->is_filling = shape->plan->fills && each == group;
+    }
+}
+
+bool group_fits_last_row(const GroupShape *shape, const Group *group, Time time) {
+    const Hopping *hopping = &shape->hopping;
+    Time last = group_has_rows(group) ? QUEUE_BACK(group->openers).time : TIME_MIN;
+    return !group->reopened && hopping_cursor_at(hopping, time).end >= group_window_end(group) &&
+           (time >= last ||
+            hopping_last_started(hopping, time) == hopping_last_started(hopping, last));
+}
+
 void group_results(const GroupShape *shape, Group *group, Value *slots) {
+    group = group_first(group);
     EACH_SERIES (own, series, shape, group) {
         series_results(own, series, slots);
     }
 }
 
-void group_advance(const GroupShape *shape, Group *group, Time horizon) {
+static void advance_one(const GroupShape *shape, Group *group, Time horizon) {
     Time start =
         shape->plan->within ? hopping_cursor_advance(&shape->hopping, &group->cursor) : TIME_NEVER;
     while (group_has_rows(group) && QUEUE_FRONT(group->openers).time < start) {
         group->openers.begin++;
     }
     if (!group_has_rows(group) && (!group->is_filling || start > horizon)) {
-        group_destroy(shape, group);
+        empty_group(shape, group);
         return;
     }
     EACH_SERIES (own, series, shape, group) {
@@ -124,4 +172,15 @@ void group_advance(const GroupShape *shape, Group *group, Time horizon) {
         }
     }
     group->oldest = group_has_rows(group) ? QUEUE_FRONT(group->openers).order : group->oldest;
+}
+
+void group_advance(const GroupShape *shape, Group *group, Time horizon) {
+    Group *first = group_first(group);
+    advance_one(shape, first, horizon);
+    while (group != first && group->reopened != first) {
+        group = group->reopened;
+    }
+    if (group != first && (!first->is_open || group_window_end(first) >= group_window_end(group))) {
+        drop_reopened(shape, group);
+    }
 }

@@ -29,6 +29,8 @@ typedef struct Group {
     Time next_opening; /* the first start of a window after the last opener */
     uint64_t oldest;   /* the order of the first row; in an empty window, of some row before it */
     HoppingCursor cursor; /* a group without windows ends at TIME_NEVER */
+    /* Of late rows alone, for the windows before the cursor's, which have been closed. */
+    struct Group *reopened;
     bool is_open;
     bool is_filling;
     int64_t states[]; /* of each series */
@@ -43,10 +45,27 @@ void group_serialize(const GroupShape *shape, Group *group, Snapshot *s);
  */
 void group_push(const GroupShape *shape, Group *group, const Value *inputs, Time time,
                 uint64_t order);
+
+/* The same for a row that may lie in windows which have been closed. Those open again. */
+void group_push_late(const GroupShape *shape, Group *group, const Value *inputs, Time time,
+                     uint64_t order);
+
+/* Whether a row can be added after later ones: it lies in the same windows as the last. */
+bool group_fits_last_row(const GroupShape *shape, const Group *group, Time time);
+
+/* These two are for the window that closes first. */
 void group_results(const GroupShape *shape, Group *group, Value *slots);
 
 /* Goes on to the next window that has rows; if it is filling, to any that starts by `horizon`. */
 void group_advance(const GroupShape *shape, Group *group, Time horizon);
+
+/* The group itself, unless windows have been reopened. */
+static inline Group *group_first(Group *group) {
+    while (UNLIKELY(group->reopened)) {
+        group = group->reopened;
+    }
+    return group;
+}
 
 static inline Time group_window_start(const GroupShape *shape, const Group *group) {
     return hopping_cursor_start(&shape->hopping, &group->cursor);

@@ -56,7 +56,7 @@ class Silence(InFolder):
             run.send({"ts": 1000, "k": "x"})
             self.assertEqual(run.row(), {"k": "x"})
             run.send({"ts": 1000.05, "k": "y"})
-            run.message("the clock has passed it while this input was silent")
+            self.assertEqual(run.row(), {"k": "y"})
 
     def test_a_device_on_the_roster_that_never_speaks(self):
         self.write("roster.csv", "k\nx\ny\n")

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "engine/engine.h"
 #include "expr/convert.h"
 #include "formats/field_marks.h"
@@ -93,34 +94,25 @@ uint32_t input_stream_of_type(Input *input, Value type) {
 /* The usual case, in one tight loop. Returns how many rows it is the case for. */
 static uint32_t admit_plain_times(Input *input) {
     Admission *admission = &input->admission;
-    EventHead first = {MAX(admission->newest, admission->released), .stream = input->binding.stream,
-                       .source = input->number};
-    uint32_t count = plain_times_read(&admission->times, &input->reader, first);
+    EventHead newest = {MAX(admission->newest, admission->released),
+                        .stream = input->binding.stream, .source = input->number};
+    TimeBounds bounds = {input_passes_late_events(input), far_ahead_reach(input)};
+    uint32_t count = plain_times_read(&admission->times, &input->reader, &newest, bounds);
     if (count > 0) {
-        admission->newest = admission->released = admission->times.previous;
+        admission->far.step = newest.time > admission->newest ? 0 : admission->far.step;
+        admission->newest = admission->released = newest.time;
         admission->record_count += count;
     }
     return count;
 }
 
 static const char *lateness_fault(Input *input, Time time) {
-    Ensue *engine = input->engine;
-    Time needed;
-    if (__builtin_sub_overflow(MAX(input->admission.newest, input->admission.released), time,
-                               &needed)) {
-        needed = TIME_NEVER;
-    }
+    Time needed = time_gap(time, MAX(input->admission.newest, input->admission.released));
     if (!input_is_muted(input)) {
-        engine->rejects.late_count++;
-        engine->rejects.needed_lateness = MAX(engine->rejects.needed_lateness, needed);
+        note_late_record(input->engine, needed);
     }
     return arena_format(&input->reader.arena,
-                        !input->is_live
-                            ? "it is older than a record before it; use --sort, or --lateness %s"
-                        : time < input->admission.newest
-                            ? "it is older than a record before it; use --lateness %s"
-                            : "the clock has passed it while this input was silent; use a "
-                              "longer --idle, or --lateness %s",
+                        "it is older than a record before it; use --lateness %s",
                         duration_shown(needed).string);
 }
 
@@ -195,14 +187,15 @@ static const char *take_own_time(Input *input, uint32_t row, Time *time) {
     bool is_early = input->is_live && *time > input->engine->clock.wall;
     /* A late event ends the silence too, so that a source which has fallen behind can catch up. */
     input->live.silent_since = is_early ? input->live.silent_since : TIME_NEVER;
-    if (*time < input->admission.released) {
+    far_ahead_judge(input, *time);
+    if (*time < input->admission.released && !input_passes_late_events(input)) {
         speculation_note_late(input, input->reader.batch.heads[row].line);
         return lateness_fault(input, *time);
     }
     if (is_early) {
         live_hold_early(input, *time);
-    } else {
-        input->admission.newest = MAX(input->admission.newest, *time);
+    } else if (!input->admission.far.has_event) {
+        far_ahead_move_clock(input, *time);
     }
     return NULL;
 }
@@ -270,10 +263,17 @@ static void make_room_for_lists(Input *input) {
     for (uint32_t row = 0;
          row < reader->batch.count && !input->order.reorder && !input->options.sorts; row++) {
         if (types[row].kind == VALUE_LIST && types[row].length > 1) {
-            Batch batch = batch_make_for(input->cx, reader->first_extra, reader_most_rows(reader));
-            input->order.reorder = reorder_create(input->cx, &input->binding.held_fields, batch, 0);
+            input_hold_events(input);
         }
     }
+}
+
+static HeldExtras extras_to_hold(const Input *input, uint32_t row, Time watermark) {
+    const Reader *reader = &input->reader;
+    bool may_lag = input->admission.timing == TIMING_OWN && input_passes_late_events(input);
+    return (HeldExtras){may_lag ? time_gap(reader->batch.heads[row].time, watermark) : 0,
+                        input->engine->host.write_reject ? reader->kind->written(reader, row)
+                                                         : (Text){0}};
 }
 
 /* Hands a row to what puts the input in order. False if there is no such thing. */
@@ -285,9 +285,9 @@ static bool order_row(Input *input, uint32_t row) {
     } else if (input->options.sorts && input->order.is_chosen) {
         input->dormancy.first_time = MIN(input->dormancy.first_time, batch->heads[row].time);
     } else if (reorder) {
-        reorder_add(reorder, batch, row);
-        reorder_release(reorder, time_back(input->admission.newest, reorder->lateness),
-                        &input->admission.released);
+        Time watermark = time_back(input->admission.newest, reorder->lateness);
+        reorder_add(reorder, batch, row, extras_to_hold(input, row, watermark));
+        reorder_release(reorder, watermark, &input->admission.released);
     } else {
         return false;
     }
@@ -349,7 +349,7 @@ static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker, boo
             mark_stray_text(input, row);
         }
         if (!order_row(input, row)) {
-            input->admission.released = input->admission.newest;
+            input->admission.released = MAX(input->admission.released, input->admission.newest);
             if (kept++ < row) {
                 batch_copy_row(batch, kept - 1, batch, row);
             }
@@ -393,4 +393,5 @@ void input_admit(Input *input) {
     }
     batch->count = admit_rest(input, plain_count, marker, marks_strays);
     follow_style(input, has_read, style_unit);
+    input->admission.far.heard_at = input_is_stream(input) ? steady_clock() : 0;
 }

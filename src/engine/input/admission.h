@@ -2,13 +2,14 @@
 #ifndef ENGINE_INPUT_ADMISSION_H
 #define ENGINE_INPUT_ADMISSION_H
 
+#include "engine/input/far_ahead.h"
 #include "formats/event_time.h"
 
 typedef struct Input Input;
 
 /* Where an input's events get their times. */
 typedef enum Timing {
-    TIMING_OWN,     /* a record that has none, or is late, is set aside */
+    TIMING_OWN,     /* a record that has none is set aside */
     TIMING_ROW,     /* record n is at second n */
     TIMING_ROSTER,  /* all come when the clock starts */
     TIMING_ARRIVAL, /* the wall clock's, where a record has no usable one */
@@ -20,8 +21,9 @@ typedef struct Admission {
     TimeColumn times;
     Time first_arrival; /* of a record that waited for a second; else 0 */
     Time newest;        /* of the events that were read */
-    Time released;      /* the time of the last event to be passed on */
+    Time released;      /* the newest time that has been passed on */
     Time own_time;      /* of the last record, or TIME_MIN if it had none */
+    FarAhead far;
     uint64_t record_count, untyped_count;
     bool is_timeless; /* so rows have no column for the time */
     bool has_warned_of_arrival;

@@ -108,7 +108,7 @@ static void supply_time(Input *input, InputChunk *chunk) {
             *batch_column(batch, field) = value_null();
         }
         *batch->heads = (EventHead){chunk->time, 0, NO_STREAM, input->number};
-        input_take_back(input, false);
+        input_take_back(input, false, (HeldExtras){0});
     }
 }
 

@@ -20,6 +20,9 @@ typedef struct Bindings {
     bool are_made;
     bool skips_stray_text; /* some aggregate does, in a column of numbers */
     bool is_stateless;     /* so events may come in any order, or with no time */
+    bool needs_order;      /* a tool does, whatever the rules can take */
+    bool is_resumed;
+    bool has_late_events; /* or may come to have */
     bool has_live_input;
     bool has_doubted_times; /* and said so */
     Names given_names;      /* of the inputs */

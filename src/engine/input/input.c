@@ -44,6 +44,7 @@ void input_open_reader(Input *input, bool is_frugal) {
     reader->batch.is_one_stream = input->options.type_field.length == 0;
     input->cursor.batch = &reader->batch;
     input->admission.newest = input->admission.released = TIME_MIN;
+    input->admission.far = (FarAhead){0};
     input->admission.times = input->survey.findings.column;
     input->admission.record_count = input->admission.untyped_count = 0;
 }
@@ -96,6 +97,9 @@ static Reorder *make_reorder(const Input *input) {
 static void prepare_ordering(Input *input) {
     Ensue *engine = input->engine;
     input->order.is_chosen = true;
+    /* A tool that takes in all events before it answers loses nothing by their waiting. */
+    input->options.sorts |= engine->bindings.needs_order && !input->rewinder.rewind &&
+                            !input->is_live && !input->options.has_lateness;
     if (input->options.sorts && input->dormancy.stage != INPUT_PROBING) {
         bool is_freed_alone = input_can_sleep(input) || file_order_reads_on(input);
         Context *cx = is_freed_alone ? scope_create(engine->pass_cx) : input->cx;
@@ -108,14 +112,39 @@ static void prepare_ordering(Input *input) {
     }
 }
 
-void input_take_back(Input *input, bool is_waiting) {
+HeldExtras input_extras_of(const Input *input, uint32_t row) {
+    const Reorder *holder = input->resumed.events ? input->resumed.events : input->order.reorder;
+    if (holder && input->cursor.batch == &holder->batch) {
+        return reorder_extras(holder, QUEUE_AT(holder->released, row));
+    }
+    if (input->cursor.batch != &input->reader.batch) {
+        return (HeldExtras){0};
+    }
+    EACH_ROW (gone, &input->rejects.rows) {
+        row += gone <= row;
+    }
+    return (HeldExtras){0, input->reader.kind->written(&input->reader, row)};
+}
+
+void input_hold_events(Input *input) {
+    input->order.reorder = input->order.reorder ? input->order.reorder : make_reorder(input);
+}
+
+/* The part of a file that a resumed run reads may be older than what was read before. */
+bool input_passes_late_events(const Input *input) {
+    const Bindings *bindings = &input->engine->bindings;
+    return !bindings->needs_order && (input_is_stream(input) || bindings->is_resumed);
+}
+
+void input_take_back(Input *input, bool is_waiting, HeldExtras extras) {
     Reorder **holder = is_waiting ? &input->order.reorder : &input->resumed.events;
     *holder = *holder ? *holder : make_reorder(input);
-    reorder_add(*holder, &input->reader.batch, 0);
+    reorder_add(*holder, &input->reader.batch, 0, extras);
     Time time = input->reader.batch.heads->time;
     if (!is_waiting) {
         reorder_release(*holder, TIME_NEVER, &time);
-    } else if (time > input->admission.newest) {
+    } else if (time > input->admission.newest &&
+               !(input->admission.far.has_event && time == input->admission.far.time)) {
         live_hold_early(input, time);
     }
 }
@@ -143,6 +172,20 @@ void input_end_file(Input *input) {
     }
 }
 
+/* With no lateness, events are held only now and then, and go faster when they are not. */
+static bool has_reordered_batch(Input *input) {
+    Reorder *reorder = input->order.reorder;
+    if (reorder_next(reorder)) {
+        return true;
+    }
+    if (reorder->waiting.count == 0 && reorder->lateness == 0 && !input->is_live) {
+        reorder_destroy(reorder);
+        input->order.reorder = NULL;
+        input->cursor.batch = &input->reader.batch;
+    }
+    return false;
+}
+
 static bool has_ordered_batch(Input *input) {
     if (input->resumed.events && !reorder_next(input->resumed.events)) {
         input->resumed.events = NULL;
@@ -159,7 +202,7 @@ static bool has_ordered_batch(Input *input) {
                                                  : &input->reader.batch;
     return input->order.sorter
                ? input->order.sorter->is_finished && sorter_next(input->order.sorter)
-               : input->order.reorder && reorder_next(input->order.reorder);
+               : input->order.reorder && has_reordered_batch(input);
 }
 
 bool input_read(Input *input) {
@@ -203,6 +246,7 @@ static Readiness next_batch(Input *input) {
             live_note_idle(input, true);
             return INPUT_NEEDS_BYTES;
         } else if (input->order.reorder && input->order.reorder->waiting.count > 0) {
+            far_ahead_settle(input);
             reorder_release(input->order.reorder, TIME_NEVER, &input->admission.released);
         } else if (input->order.sorter) {
             sorter_finish(input->order.sorter, sort_budget(input->engine) == MIN_SORT_BUDGET);

@@ -74,7 +74,13 @@ char *input_room(Input *input, size_t *size);
 void input_end_file(Input *input); /* its next bytes start another */
 bool input_read(Input *input);     /* whether its reader has a batch */
 Readiness input_advance(Input *input);
-void input_take_back(Input *input, bool is_waiting); /* the first row of its reader's batch */
+void input_take_back(Input *input, bool is_waiting,
+                     HeldExtras extras); /* the first row of its reader's batch */
+HeldExtras input_extras_of(const Input *input, uint32_t row); /* of its cursor's batch */
+void input_hold_events(Input *input); /* gives it a Reorder, if it has none */
+
+/* Whether events that are behind the clock go on to the rules, to be judged by each. */
+bool input_passes_late_events(const Input *input);
 
 /* Whether the rules or the options make anything depend on when its events happened. */
 bool input_needs_time(const Input *input);
@@ -82,6 +88,12 @@ bool input_needs_time(const Input *input);
 /* What it finds now, it will find again. */
 static inline bool input_is_muted(const Input *input) {
     return input->dormancy.stage == INPUT_PROBING || input->survey.must_rewind;
+}
+
+/* Whether it is run as it comes, and not as if it were sorted. */
+static inline bool input_is_stream(const Input *input) {
+    return !input->options.sorts &&
+           (input->is_live || input->options.has_lateness || !input->rewinder.rewind);
 }
 
 static inline bool input_is_reread(const Input *input) {

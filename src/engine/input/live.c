@@ -57,6 +57,9 @@ void live_take_due(Input *input) {
         input->live.silent_since =
             input->live.silent_since == TIME_NEVER ? TIME_NEVER : engine->clock.steady;
     }
+    if (input->reader.is_silent) {
+        far_ahead_settle(input);
+    }
     if (input->order.reorder) {
         reorder_release(input->order.reorder,
                         time_back(input->admission.newest, input->order.reorder->lateness),
@@ -103,7 +106,7 @@ static Time last_ready_time(const Ensue *engine) {
     EACH (turn, engine->merge.heap) {
         const Batch *batch = engine->inputs.items[turn->input]->cursor.batch;
         last = MAX(last, turn->is_roster && !engine->runtime ? engine->clock.wall
-                         : batch                             ? batch->heads[batch->count - 1].time
+                         : batch                             ? batch_newest(batch)
                                                              : turn->time);
     }
     return last;

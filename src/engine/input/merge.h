@@ -32,8 +32,9 @@ static inline bool entry_precedes(const MergeEntry *a, const MergeEntry *b) {
 DEFINE_HEAP(merge_heap, MergeHeap, MergeEntry, entry_precedes)
 
 static inline MergeEntry entry_at(const Input *input, uint32_t row) {
-    return (MergeEntry){input->dormancy.stage == INPUT_DORMANT
-                            ? input->dormancy.first_time
+    return (MergeEntry){input->dormancy.stage == INPUT_DORMANT ? input->dormancy.first_time
+                        : batch_lag(input->cursor.batch, row) == LAG_OF_STRAY
+                            ? TIME_MIN
                             : input->cursor.batch->heads[row].time,
                         input->number, input->admission.timing == TIMING_ROSTER};
 }

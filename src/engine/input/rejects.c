@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { MAX_REPORTED = 10 };
 
@@ -107,7 +108,7 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
                                             .written = written});
 }
 
-/* The event's row in its reader's batch, or NOT_FOUND. A merge of inputs pushes copies, which are
+/* The event's row in its input's batch, or NOT_FOUND. A merge of inputs pushes copies, which are
  * known by their lines, unless records share one. */
 static uint32_t row_of(const Batch *batch, const EventHead *head) {
     size_t place = ((uintptr_t)head - (uintptr_t)batch->heads) / sizeof *head;
@@ -124,17 +125,15 @@ static uint32_t row_of(const Batch *batch, const EventHead *head) {
     return count == 1 ? found : NOT_FOUND;
 }
 
-/* Has no bytes if the event has waited to be put in order, since its reader has gone on. */
+/* Has no bytes if the record was not kept while the event waited to be put in order. */
 static Text text_of_event(const Input *input, const EventHead *head) {
-    const Reader *reader = &input->reader;
-    uint32_t row = input->cursor.batch == &reader->batch ? row_of(&reader->batch, head) : NOT_FOUND;
-    if (row == NOT_FOUND) {
-        return (Text){0};
-    }
-    EACH_ROW (gone, &input->rejects.rows) {
-        row += gone <= row;
-    }
-    return reader->kind->written(reader, row);
+    uint32_t row = input->cursor.batch ? row_of(input->cursor.batch, head) : NOT_FOUND;
+    return row == NOT_FOUND ? (Text){0} : input_extras_of(input, row).written;
+}
+
+void note_late_record(Ensue *engine, Time needed_lateness) {
+    engine->rejects.late_count++;
+    engine->rejects.needed_lateness = MAX(engine->rejects.needed_lateness, needed_lateness);
 }
 
 void set_aside_for_rule(void *user, const RuleReject *given) {
@@ -146,6 +145,16 @@ void set_aside_for_rule(void *user, const RuleReject *given) {
         const Input *input = engine->inputs.items[given->head.source];
         reject.source = text_of(input->reader.name);
         reject.written = given->pushed ? text_of_event(input, given->pushed) : (Text){0};
+    }
+    /* A window's row has no input whose lateness could help. */
+    char cause[sizeof(Shown) + 128];
+    if (given->lag > 0 && given->head.source != NO_SOURCE) {
+        Time needed =
+            time_plus(given->lag, engine->inputs.items[given->head.source]->options.lateness);
+        note_late_record(engine, needed);
+        snprintf(cause, sizeof cause, "%s; use --lateness %s", given->cause,
+                 duration_shown(needed).string);
+        reject.cause = cause;
     }
     Buffer fields = buffer_make(&engine->cx);
     if (!reject.written.bytes) {

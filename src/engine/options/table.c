@@ -179,7 +179,7 @@ static const OptionEntry entries[] = {
       .help = "after this much silence the clock moves on; by default 5s"},
      OPTION_IDLE},
     {{"max-ahead", "D", ENGINE, ALL, RUNS, "Running live",
-      .help = "set aside events dated further after the wall clock; by default 1h"},
+      .help = "doubt events that are further ahead of the clock; by default 1h"},
      OPTION_MAX_AHEAD},
     {{"state", "DIR", COMMAND, RUNS, RUNS, "Running live",
       .help = "save the state there, and go on from it; SIGHUP reloads the rules"},

@@ -67,9 +67,10 @@ void order_check_destroy(OrderCheck *check) {
 static bool is_batch_in_order(OrderCheck *check) {
     Reader *reader = &check->shadow.reader;
     Admission *admission = &check->shadow.admission;
+    EventHead newest = {.time = admission->newest};
     uint32_t row =
-        plain_times_read(&admission->times, reader, (EventHead){.time = admission->newest});
-    admission->newest = row > 0 ? admission->times.previous : admission->newest;
+        plain_times_read(&admission->times, reader, &newest, (TimeBounds){false, TIME_NEVER});
+    admission->newest = newest.time;
     for (Time time; row < reader->batch.count; row++) {
         if (event_time_read(&admission->times, reader, row, &time)) {
             continue;

@@ -256,7 +256,7 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
                      MIN(engine->options.piece_budget, engine->cx.limit / 4),
                      engine->options.row_limit,
                      engine->options.sharding,
-                     set_aside_for_rule};
+                     .set_aside = set_aside_for_rule};
 }
 
 void engine_output_flush(Ensue *engine) {

@@ -1,6 +1,7 @@
 /* AGGREGATE: when its groups close, and the rows that they then give. */
 #include "exec/operators/aggregate.h"
 
+#include "exec/disorder/key_clock.h"
 #include "window/group.h"
 
 typedef struct Aggregator {
@@ -20,17 +21,14 @@ static size_t open(Operator *op) {
 }
 
 /* One timer for each window. One whose window has closed by other means does nothing. */
-static void set_timer(Operator *op) {
-    Pipeline *pipeline = op->pipeline;
-    const Group *group = own_state(op);
-    if (group->is_open && group_window_end(group) != TIME_NEVER) {
-        state_add_timer(pipeline, pipeline->state,
-                        (Timer){group_window_end(group), PHASE_CLOSE, (uint16_t)op->number,
-                                pipeline->number, group->oldest, pipeline->state});
-    }
+static bool next_timer(const Operator *op, State *state, Timer *timer) {
+    const Group *group = group_first(state_of(op, state));
+    *timer = (Timer){group_window_end(group), PHASE_CLOSE,   .stage = (uint16_t)op->number,
+                     op->pipeline->number,    group->oldest, state};
+    return group->is_open && timer->time != TIME_NEVER;
 }
 
-void aggregate_emit(Operator *op, Time time, Time window) {
+void aggregate_emit(Operator *op, Time time, Time window, bool repeats_window) {
     Pipeline *pipeline = op->pipeline;
     const GroupPlan *plan = op->stage->group;
     for (uint32_t i = 0; i < pipeline->partitioner->keys.width; i++) {
@@ -40,8 +38,20 @@ void aggregate_emit(Operator *op, Time time, Time window) {
     EventHead head = {time, 0, pipeline->rule->stream, NO_SOURCE};
     Event event = {.head = &head,
                    .order = next_order(pipeline->rt),
-                   .ends_window = plan->within || plan->follows_trends};
+                   .ends_window = plan->within || plan->follows_trends,
+                   repeats_window};
     pipeline_run_from(pipeline, &event, op->number + 1);
+}
+
+/* A session is the same one if it starts by the time at which the last was reported. */
+static bool note_window(const Operator *op, const Group *group, Time time) {
+    const GroupPlan *plan = op->stage->group;
+    if (plan->within || plan->follows_trends) {
+        return key_clock_note_window(op->pipeline, time - 1, time);
+    }
+    return group_has_rows(group) &&
+           key_clock_note_window(op->pipeline, QUEUE_FRONT(group->openers).time,
+                                 time_plus(time, 1));
 }
 
 static void close_window(Operator *op, Time time, Time window) {
@@ -50,11 +60,11 @@ static void close_window(Operator *op, Time time, Time window) {
     const Event *arriving = rt->ev->event;
     ArenaMark mark = arena_mark(&rt->ev->arena);
     group_results(shape_of(op), group, op->pipeline->slots);
-    aggregate_emit(op, time, window);
+    aggregate_emit(op, time, window, note_window(op, group, time));
     arena_rewind(&rt->ev->arena, mark);
     rt->ev->event = arriving;
     group_advance(shape_of(op), group, rt->horizon);
-    set_timer(op);
+    operator_set_timer(op, op->pipeline->state);
     pipeline_update_hold(op->pipeline);
 }
 
@@ -65,8 +75,8 @@ void aggregate_close_if_open(Operator *op, Time time, Time window) {
 }
 
 static inline void close_due_windows(Operator *op, Time time) {
-    const Group *group = own_state(op);
-    while (group->is_open && UNLIKELY(group_window_end(group) <= time)) {
+    for (const Group *group; (group = group_first(own_state(op)))->is_open &&
+                             UNLIKELY(group_window_end(group) <= time);) {
         close_window(op, group_window_end(group), group_window_start(shape_of(op), group));
     }
 }
@@ -87,12 +97,29 @@ static bool push(Operator *op, const Event *event) {
     if (UNLIKELY(op->pipeline->rt->ev->has_fault)) {
         return false;
     }
-    group_push(shape_of(op), group, inputs, time, event->order);
-    if (!was_open) {
-        set_timer(op);
+    bool reopens = key_clock_reopens(op->pipeline, time) && op->stage->group->within;
+    if (UNLIKELY(reopens)) {
+        group_push_late(shape_of(op), group, inputs, time, event->order);
+    } else {
+        group_push(shape_of(op), group, inputs, time, event->order);
+    }
+    if (!was_open || reopens) {
+        operator_set_timer(op, op->pipeline->state);
         pipeline_update_hold(op->pipeline);
     }
     return false;
+}
+
+bool aggregate_is_open_at(const Operator *op, State *state, Time time, Time now, Time reported) {
+    const Group *group = state_of(op, state);
+    Time gap = op->pipeline->rule->forget_after;
+    if (op->stage->group->within) {
+        return group->is_open ? group_fits_last_row(shape_of(op), group, time)
+                              : hopping_cursor_at(&shape_of(op)->hopping, time).end > now;
+    }
+    Time first = group_has_rows(group) ? QUEUE_FRONT(group->openers).time : TIME_NEVER;
+    return gap == TIME_NEVER || time >= first ||
+           (time >= reported && time_plus(time, gap) >= first);
 }
 
 static void expect(Operator *op, const RowSet *rows) {
@@ -103,7 +130,7 @@ static void expect(Operator *op, const RowSet *rows) {
 
 static void take_timer(Operator *op, Timer timer) {
     Pipeline *pipeline = op->pipeline;
-    const Group *group = own_state(op);
+    const Group *group = group_first(own_state(op));
     if (group->is_open && group_window_end(group) == timer.time && group->oldest != timer.oldest) {
         /* The window was still empty when its timer was set. */
         timer.oldest = group->oldest;
@@ -111,7 +138,7 @@ static void take_timer(Operator *op, Timer timer) {
         return;
     }
     close_due_windows(op, timer.time);
-    if (state_is_forgotten(pipeline, pipeline->state) && !group->is_open) {
+    if (state_is_forgotten(pipeline, pipeline->state) && !((const Group *)own_state(op))->is_open) {
         pipeline_forget(pipeline, timer.time);
     }
 }
@@ -184,5 +211,6 @@ static void close(const Operator *op, void *state) {
     group_destroy(shape_of(op), state);
 }
 
-const OperatorKind aggregate_operator = {"aggregate", 1,    open,   push,   NULL,      expect,
-                                         take_timer,  hold, forget, finish, serialize, close};
+const OperatorKind aggregate_operator = {"aggregate", 1,          open,      push,   NULL,
+                                         expect,      take_timer, hold,      forget, finish,
+                                         serialize,   close,      next_timer};

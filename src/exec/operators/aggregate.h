@@ -8,7 +8,11 @@
 void aggregate_close_if_open(Operator *op, Time time, Time window);
 
 /* Gives a row of the results that are in the slots. */
-void aggregate_emit(Operator *op, Time time, Time window);
+void aggregate_emit(Operator *op, Time time, Time window, bool repeats_window);
+
+/* Whether all windows that hold `time` are open, or its session is, for a key that has had later
+ * rows. `now` is the key's time, and `reported` is as in its clock. */
+bool aggregate_is_open_at(const Operator *op, State *state, Time time, Time now, Time reported);
 
 /* Whether the rule has a group that lasts as long as the key, and is open. Gives its first row. */
 bool pipeline_has_session(const Pipeline *pipeline, State *state, uint64_t *oldest);

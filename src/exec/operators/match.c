@@ -12,9 +12,9 @@ inline __attribute__((always_inline)) Event match_row(const Pipeline *pipeline,
         slots[export->slot] =
             candidate_export(candidate, pattern, export, pipeline->window_start, arena);
     }
-    *head = (EventHead){pattern->slide ? pipeline->window_end : pipeline->rt->now.time,
+    *head = (EventHead){pattern->slide ? pipeline->window_end : key_now(pipeline->rt),
                         candidate->last->line, pipeline->rule->stream, candidate->last->source};
-    return (Event){.head = head, .ends_window = pattern->slide != 0};
+    return (Event){.head = head, .ends_window = pattern->slide != 0, pipeline->repeats_window};
 }
 
 static void take_candidate(void *listener, const Candidate *candidate) {
@@ -192,7 +192,7 @@ void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count
             }
         }
         State *state = state_for(pipeline, first, steps);
-        if (state) {
+        if (state && key_clock_admit(pipeline, state, first, steps)) {
             arrive(pipeline, state, first, steps);
         }
     }

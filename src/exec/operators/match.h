@@ -2,7 +2,7 @@
 #ifndef EXEC_OPERATORS_MATCH_H
 #define EXEC_OPERATORS_MATCH_H
 
-#include "exec/executor.h"
+#include "exec/disorder/key_clock.h"
 #include "match/trends/trends.h"
 
 void pattern_rule_push_views(Pipeline *pipeline, Delivery *views, uint32_t count);
@@ -41,7 +41,12 @@ ALWAYS_INLINE void arrive(Pipeline *pipeline, State *state, const Event *event, 
         return;
     }
     if (LIKELY(steps) || pattern_is_contiguous(pipeline->rule->pattern)) {
-        Arrival arrival = {event->head, event->order, steps, pipeline->columns, event->ends_window};
+        Arrival arrival = {event->head,
+                           event->order,
+                           steps,
+                           pipeline->columns,
+                           event->ends_window,
+                           key_clock_reopens(pipeline, event->head->time - event->ends_window)};
         state->due = pipeline->matcher->kind->push(pipeline->matcher,
                                                    matcher_state(pipeline, state), &arrival);
         pipeline_check_search(pipeline, event);

@@ -11,6 +11,7 @@
 #include "value/snapshot.h"
 
 typedef struct Operator Operator;
+struct State;
 
 /* Any function may be null, if there is nothing to do. Those that take no state work on that of
  * the key at hand. */
@@ -36,6 +37,8 @@ typedef struct OperatorKind {
     void (*serialize)(const Operator *op, void *state, Snapshot *s);
     /* Frees what the state holds, and leaves it empty. */
     void (*close)(const Operator *op, void *state);
+    /* The timer that a key's state needs first, if the operator sets its own. */
+    bool (*next_timer)(const Operator *op, struct State *state, Timer *timer);
 } OperatorKind;
 
 struct Operator {

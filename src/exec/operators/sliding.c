@@ -1,5 +1,5 @@
 /* OVER and lag: statistics of the key's last rows, put in slots. */
-#include "exec/executor.h"
+#include "exec/disorder/key_clock.h"
 #include "value/copy.h"
 #include "window/series.h"
 
@@ -101,6 +101,7 @@ static void push_batch(Operator *op, RowSet *rows) {
         event.cells = batch->cells + row;
         event.head = batch->heads + row;
         Value *slots = ev->slots = vectors->slots + row * vectors->slot_count;
+        key_clock_admit(pipeline, states[row], &event, 0);
         slide(op, states[row], vector_value(inputs, row), event.head->time, slots);
         keep_results(op, slots);
         state_settle(pipeline, states[row], &event);

@@ -13,6 +13,7 @@ static void open_window(void *listener, Time start, Time end) {
     Pipeline *pipeline = listener;
     pipeline->window_start = start;
     pipeline->window_end = end;
+    pipeline->repeats_window = key_clock_note_window(pipeline, end - 1, end);
 }
 
 static void close_window(void *listener) {
@@ -149,7 +150,8 @@ static void take_trends(void *listener, TrendWindow *window) {
     } else if (!pipeline->summed_group) {
         list_trends(pipeline, window);
     } else if (trends_aggregate(window, pipeline->summed_group, pipeline->slots)) {
-        aggregate_emit(pipeline->operators, pipeline->window_end, pipeline->window_start);
+        aggregate_emit(pipeline->operators, pipeline->window_end, pipeline->window_start,
+                       pipeline->repeats_window);
     }
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;

@@ -52,7 +52,7 @@ static void keep_derived_event(const Pipeline *pipeline, Event *event) {
 void journal_add_row(Pipeline *pipeline, const Event *event) {
     Runtime *rt = pipeline->rt;
     Journal *journal = rt->journal;
-    JournalEntry made = {.stamp = rt->now, .journal = journal};
+    JournalEntry made = {.stamp = rt->now, .lag = rt->lag, .journal = journal};
     JournalEntry *entry = &made;
     entry->event = *event;
     entry->head = *event->head;
@@ -148,8 +148,8 @@ void journals_merge(Runtime *rt, bool is_at_end) {
         if (is_at_end || stamp->phase == PHASE_EVENT) {
             QUEUE_PUSH(rt->cx, rt->replays, entry);
         } else {
-            clock_add_timer(
-                rt, (Timer){stamp->time, (uint16_t)stamp->phase, 0, stamp->rule, rank++, entry});
+            clock_add_timer(rt, (Timer){stamp->time, (uint8_t)stamp->phase, .rule = stamp->rule,
+                                        rank++, entry});
         }
     }
 }
@@ -185,7 +185,10 @@ void replay(Runtime *rt, const JournalEntry *entry) {
         rt->sink.write(rt->sink.user,
                        text_between(bytes + entry->encoded_start, bytes + entry->encoded_end));
     }
+    Time lag = rt->lag;
+    rt->lag = entry->lag;
     pipeline_emit(pipeline, &event);
+    rt->lag = lag;
     arena_rewind(&ev->arena, mark);
     ev->event = arriving;
 }

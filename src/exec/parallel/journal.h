@@ -10,6 +10,7 @@ typedef struct JournalEntry {
     Event event;
     EventHead head;
     Value *slots;
+    Time lag;
     size_t encoded_start, encoded_end; /* in its journal, if it has been made into bytes */
     const Journal *journal;
     /* Or else a warning, which is given once for its subject, a failure, or a reject's cause. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/threads.h"
+#include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
 #include "planner/partitioning.h"
 
@@ -14,7 +15,13 @@ enum {
     MIN_NANOSECONDS_A_ROW = 50,
 };
 
-typedef enum ShardOrder { ORDER_ROUTE, ORDER_PUSH, ORDER_ADVANCE, ORDER_FINISH } ShardOrder;
+typedef enum ShardOrder {
+    ORDER_ROUTE,
+    ORDER_PUSH,
+    ORDER_ADVANCE,
+    ORDER_DRAIN,
+    ORDER_FINISH
+} ShardOrder;
 
 typedef struct Shard {
     Context cx;
@@ -58,11 +65,12 @@ static void destroy_shards(void *object) {
 }
 
 /* A listing has threads of its own. And rows that are only counted are not replayed, so a limit on
- * them could not be kept. */
+ * them could not be kept. Chained rules must see each other's states. */
 static bool needs_main_runtime(const Pipeline *pipeline) {
     const Rule *rule = pipeline->rule;
     return (pipeline->has_slide && !pipeline->only_counts && !pipeline->summed_group) ||
-           (pipeline->rt->has_limit && rule->is_printed && !rule->row);
+           (pipeline->rt->has_limit && rule->is_printed && !rule->row) ||
+           (pipeline->is_chained && pipeline->clock_offset);
 }
 
 Shards *shards_create(Runtime *rt) {
@@ -229,8 +237,10 @@ static void carry_out(const Shards *shards, uint32_t part) {
         runtime_run_rows(rt, &shards->batch);
     } else if (shards->order == ORDER_ADVANCE) {
         runtime_advance(rt, shards->time);
+    } else if (shards->order == ORDER_DRAIN) {
+        key_timers_drain(rt, shards->time);
     } else {
-        runtime_finish(rt);
+        runtime_close_rules(rt);
     }
 }
 
@@ -314,10 +324,7 @@ static void push_round(Shards *shards) {
 
 static void push_in_rounds(Shards *shards, const Batch *batch) {
     for (uint32_t from = 0; from < batch->count; from += shards->batch.count) {
-        shards->batch = *batch;
-        shards->batch.cells += from;
-        shards->batch.heads += from;
-        shards->batch.count = MIN(shards->most_rows, batch->count - from);
+        shards->batch = batch_part(batch, from, shards->most_rows);
         push_round(shards);
         size_t bytes = 0;
         for (uint32_t i = 0; i < shards->count; i++) {
@@ -365,6 +372,14 @@ void shards_advance(Runtime *rt, Time time) {
     if (rt->parts.count > 1) {
         rt->shards->time = time;
         run_round(rt->shards, ORDER_ADVANCE, rt->shards->count, time == TIME_NEVER);
+        journals_merge(rt, false);
+    }
+}
+
+void shards_drain(Runtime *rt, Time until) {
+    if (rt->parts.count > 1) {
+        rt->shards->time = until;
+        run_round(rt->shards, ORDER_DRAIN, rt->shards->count, true);
         journals_merge(rt, false);
     }
 }

@@ -17,8 +17,9 @@
 /* Null if the runtime must keep to one thread. */
 Shards *shards_create(Runtime *rt);
 void shards_push(Runtime *rt, const Batch *batch);
-/* After these two, the main runtime does the same. */
+/* After these three, the main runtime does the same. */
 void shards_advance(Runtime *rt, Time time);
+void shards_drain(Runtime *rt, Time until);
 void shards_finish(Runtime *rt);
 
 #endif

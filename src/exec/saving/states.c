@@ -1,7 +1,7 @@
 /* The runtime in a checkpoint: the clock, each rule's states by the values of their keys, and the
  * timers. Loading gives a saved rule's states to the rule that has its
  * signature, and skips the others. */
-#include "exec/executor.h"
+#include "exec/disorder/key_clock.h"
 #include "exec/saving/signature.h"
 
 enum { FETCH_DISTANCE = 8 };
@@ -23,6 +23,7 @@ static void serialize_state(Pipeline *pipeline, State *state, Snapshot *s) {
     SNAPSHOT(s, state->held_until);
     SNAPSHOT(s, state->forget_at);
     SNAPSHOT(s, state->timer);
+    key_clock_serialize(pipeline, state, s);
     for (const Operator *op = pipeline->operators;
          op < pipeline->operators + pipeline->operator_count; op++) {
         if (op->kind->serialize) {
@@ -256,6 +257,9 @@ static void serialize_timer(Timer *timer, Snapshot *s) {
     SNAPSHOT(s, timer->stage);
     SNAPSHOT(s, timer->rule);
     SNAPSHOT(s, timer->oldest);
+    if (s->version >= 2) {
+        SNAPSHOT(s, timer->is_delayed);
+    }
 }
 
 static void save_timers(const Runtime *rt, Snapshot *s) {
@@ -343,6 +347,7 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
     SNAPSHOT(s, rt->now.time);
     SNAPSHOT(s, rt->events_seen);
     SNAPSHOT(s, rt->last_order);
+    watermark_serialize(rt, s);
     serialize_event_counts(rt, s);
     SavedRules saved = {0};
     for (uint32_t i = 0, count = snapshot_count(s, program->rules.count); i < count; i++) {
@@ -446,6 +451,7 @@ void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, 
     EACH (move, moves) {
         pipeline_enter(move->from);
         state_free(move->from, move->old);
+        move->from->idle.count = 0;
     }
     rt->ev->cx = rt->cx;
     ARRAY_FREE(rt->cx, timers);

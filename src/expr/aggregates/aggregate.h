@@ -49,6 +49,7 @@ typedef enum AggregateTrait {
     KEEPS_UNIT = 16,       /* its result is in the unit of its values */
     PICKS_VALUE = 32,      /* of one value, whichever it is, it is that value */
     SKIPS_STRAY_TEXT = 64, /* so the inputs must mark it */
+    NEEDS_ORDER = 128,     /* the order of its values can change its result */
     OF_NUMBERS = READS_NUMBERS | BY_COMPONENT,
 } AggregateTrait;
 

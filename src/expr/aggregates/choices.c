@@ -114,9 +114,9 @@ static Value choice_result(const Accumulation *self, const Statistic *statistic,
                           .destroy = choice_destroy, .serialize = choice_serialize})
 
 const AggregateFunction first_aggregate = {CHOICE(PREFERS_FIRST), choice_result,
-                                           .traits = PICKS_VALUE};
+                                           .traits = PICKS_VALUE | NEEDS_ORDER};
 const AggregateFunction last_aggregate = {CHOICE(PREFERS_LAST), choice_result,
-                                          .traits = PICKS_VALUE};
+                                          .traits = PICKS_VALUE | NEEDS_ORDER};
 const AggregateFunction min_aggregate = {CHOICE(PREFERS_MIN), choice_result,
                                          BY_COMPONENT | SKIPS_STRAY_TEXT,
                                          .over_trends = TRENDS_LEAST};

@@ -71,8 +71,8 @@ static const char *ewma_fault(const Value *parameters) {
                : "alpha is above 0 and at most 1";
 }
 
-const AggregateFunction ewma_aggregate = {&ewma_accumulator, ewma_result, OF_NUMBERS | KEEPS_UNIT,
-                                          .fault = ewma_fault};
+const AggregateFunction ewma_aggregate = {
+    &ewma_accumulator, ewma_result, OF_NUMBERS | KEEPS_UNIT | NEEDS_ORDER, .fault = ewma_fault};
 
 static void cusum_add(const Accumulation *self, void *state, Value number, ValuePlace place) {
     DriftLevels *levels = state;
@@ -98,5 +98,5 @@ static const char *cusum_fault(const Value *parameters) {
                : "the target is a number, and the slack a number that is not negative";
 }
 
-const AggregateFunction cusum_aggregate = {&cusum_accumulator, cusum_result, OF_NUMBERS,
-                                           .fault = cusum_fault};
+const AggregateFunction cusum_aggregate = {&cusum_accumulator, cusum_result,
+                                           OF_NUMBERS | NEEDS_ORDER, .fault = cusum_fault};

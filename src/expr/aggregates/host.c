@@ -116,4 +116,4 @@ static void fold_serialize(const Accumulation *self, void *state, Snapshot *s) {
 static const Accumulator fold_accumulator = {sizeof(Fold), .add = fold_add, .remove = fold_remove,
                                              .destroy = fold_destroy, .serialize = fold_serialize};
 
-const AggregateFunction host_aggregate = {&fold_accumulator, .result = fold_result};
+const AggregateFunction host_aggregate = {&fold_accumulator, fold_result, .traits = NEEDS_ORDER};

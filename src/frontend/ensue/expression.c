@@ -238,9 +238,9 @@ static void emit_node(Compiler *c, const Site *site, const Node *node) {
 }
 
 static bool is_foldable(const Expr *expr, Place place) {
-    bool is_so =
-        expr->kind >= EXPR_COMPARE && (!expr->function || place == PLACE_CONSTANT ||
-                                       !(expr->function->traits & (NEEDS_ZONE | IS_HOSTS)));
+    bool is_so = (expr->count > 0 || expr->function) &&
+                 (!expr->function || place == PLACE_CONSTANT ||
+                  !(expr->function->traits & (NEEDS_ZONE | IS_HOSTS)));
     for (uint32_t i = 0; is_so && i < expr->count; i++) {
         is_so = expr->arguments[i]->kind == EXPR_CONSTANT;
     }

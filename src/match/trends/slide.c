@@ -7,6 +7,8 @@
 typedef struct SlideState {
     QUEUE(Fitting) events;
     HoppingCursor cursor; /* at the next window to close, if there are events */
+    /* Of late events alone, for the windows before the cursor's, which have been closed. */
+    struct SlideState *reopened;
 } SlideState;
 
 typedef struct Slide {
@@ -30,17 +32,39 @@ static void search(Slide *slide, const SlideState *state) {
     for (uint32_t i = state->events.begin; i < state->events.end; i++) {
         const StoredEvent *event = state->events.items[i].event;
         Arrival arrival = {&event->head, event->order, state->events.items[i].steps, event->values,
-                           false};
+                           .ends_window = false};
         searcher->kind->push(searcher, slide->search_state, &arrival);
     }
     searcher->kind->report_all(searcher, slide->search_state);
     matcher_drop(searcher, slide->search_state);
 }
 
-static Due due_of(const SlideState *state) {
+static SlideState *first_of(SlideState *state) {
+    while (state->reopened) {
+        state = state->reopened;
+    }
+    return state;
+}
+
+static Due due_of(SlideState *state) {
+    state = first_of(state);
     return QUEUE_COUNT(state->events) > 0
                ? (Due){state->cursor.end, QUEUE_FRONT(state->events).event->order}
                : NOTHING_DUE;
+}
+
+static void drop_events(const Matcher *matcher, SlideState *state) {
+    for (uint32_t i = state->events.begin; i < state->events.end; i++) {
+        stored_event_release(matcher->cx, state->events.items[i].event);
+    }
+    QUEUE_FREE(matcher->cx, state->events);
+}
+
+static void drop_reopened(const Matcher *matcher, SlideState *state) {
+    SlideState *dropped = state->reopened;
+    state->reopened = dropped->reopened;
+    drop_events(matcher, dropped);
+    memory_free(matcher->cx, dropped, sizeof *dropped);
 }
 
 static void answer(Slide *slide, const SlideState *state, Time start, Time end) {
@@ -57,7 +81,10 @@ static void answer(Slide *slide, const SlideState *state, Time start, Time end) 
 
 static Due advance(Matcher *matcher, void *memory, Time due) {
     Slide *slide = (Slide *)matcher;
-    SlideState *state = memory;
+    SlideState *state = memory, *later = NULL;
+    for (; state->reopened; state = state->reopened) {
+        later = state;
+    }
     const Share *share = &matcher->ev->program->share;
     Time start = hopping_cursor_start(&slide->hopping, &state->cursor);
     if (!share->has_bounds || (start >= share->from && start < share->to)) {
@@ -68,25 +95,42 @@ static Due advance(Matcher *matcher, void *memory, Time due) {
     while (QUEUE_COUNT(state->events) > 0 && moment_of(QUEUE_FRONT(state->events).event) < start) {
         stored_event_release(matcher->cx, state->events.items[state->events.begin++].event);
     }
-    return due_of(state);
+    if (later && (QUEUE_COUNT(state->events) == 0 || state->cursor.end >= later->cursor.end)) {
+        drop_reopened(matcher, later);
+    }
+    return due_of(memory);
+}
+
+static void reopen(Slide *slide, SlideState *first, Time moment) {
+    HoppingCursor cursor = hopping_cursor_at(&slide->hopping, moment);
+    if (cursor.end < first->cursor.end &&
+        moment >= hopping_cursor_start(&slide->hopping, &cursor)) {
+        first->reopened = NEW(slide->base.cx, SlideState);
+        first->reopened->cursor = cursor;
+    }
 }
 
 static Due push(Matcher *matcher, void *memory, const Arrival *arrival) {
     Slide *slide = (Slide *)matcher;
     SlideState *state = memory;
     Time moment = arrival->head->time - arrival->ends_window;
-    while (QUEUE_COUNT(state->events) > 0 && state->cursor.end <= moment) {
-        advance(matcher, state, state->cursor.end);
+    while (QUEUE_COUNT(state->events) > 0 && first_of(state)->cursor.end <= moment) {
+        advance(matcher, state, first_of(state)->cursor.end);
     }
     if (QUEUE_COUNT(state->events) == 0) {
         state->cursor = hopping_cursor_at(&slide->hopping, moment);
         if (moment == TIME_MIN || moment < hopping_cursor_start(&slide->hopping, &state->cursor)) {
             return NOTHING_DUE;
         }
+    } else if (UNLIKELY(arrival->reopens)) {
+        reopen(slide, first_of(state), moment);
     }
-    StoredEvent *event = matcher_keep(matcher, arrival);
-    event->ends_window = arrival->ends_window;
-    QUEUE_PUSH(matcher->cx, state->events, (Fitting){event, arrival->steps});
+    /* Each holds an event before this one that lies in its first window, so this one does too. */
+    for (SlideState *each = state; each; each = each->reopened) {
+        StoredEvent *event = matcher_keep(matcher, arrival);
+        event->ends_window = arrival->ends_window;
+        QUEUE_PUSH(matcher->cx, each->events, (Fitting){event, arrival->steps});
+    }
     return due_of(state);
 }
 
@@ -98,18 +142,17 @@ static Due finish(Matcher *matcher, void *state) {
 
 static void destroy(Matcher *matcher, void *memory) {
     SlideState *state = memory;
-    for (uint32_t i = state->events.begin; i < state->events.end; i++) {
-        stored_event_release(matcher->cx, state->events.items[i].event);
+    while (state->reopened) {
+        drop_reopened(matcher, state);
     }
-    QUEUE_FREE(matcher->cx, state->events);
+    drop_events(matcher, state);
 }
 
 TrendWindow *slide_window(Matcher *matcher) {
     return &((Slide *)matcher)->window;
 }
 
-static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
-    SlideState *state = memory;
+static void serialize_one(Matcher *matcher, SlideState *state, Snapshot *s) {
     SNAPSHOT(s, state->cursor.window);
     SNAPSHOT(s, state->cursor.end);
     if (s->version >= 2) {
@@ -123,6 +166,15 @@ static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
     if (s->version < 2 && QUEUE_COUNT(state->events) > 0) {
         hopping_cursor_inherit(&((Slide *)matcher)->hopping, &state->cursor,
                                moment_of(QUEUE_BACK(state->events).event));
+    }
+}
+
+static void serialize(Matcher *matcher, void *memory, Snapshot *s) {
+    for (SlideState *state = memory; state; state = state->reopened) {
+        serialize_one(matcher, state, s);
+        if (s->version >= 2 && snapshot_number(s, state->reopened != NULL) && s->is_loading) {
+            state->reopened = NEW(matcher->cx, SlideState);
+        }
     }
 }
 

@@ -66,13 +66,16 @@ static void start(Profile *profile) {
     }
     taps_install(profile);
     profile->batch = batch_make(cx, profile->program.projection.fields.count);
+    profile->batch.lags = NEW_ARRAY(cx, Time, profile->batch.capacity);
     profile->run_ev = evaluator_for(profile, &profile->tapped);
     if (profile->listener.start) {
         profile->listener.start(profile->listener.user);
     }
     profile->runtime = runtime_create(
         &profile->run_ev, (RowSink){.piece_budget = MIN(options->piece_budget, cx->limit / 4),
-                                    .limit = options->row_limit});
+                                    .limit = options->row_limit,
+                                    .may_be_late = engine_may_be_late(profile->engine),
+                                    .memory_limit = engine_context(profile->engine)->limit});
 }
 
 /* Evaluation marks the text that it has warned of, so the engine's own cells must be left alone. */
@@ -86,6 +89,14 @@ static void copy_rows(Profile *profile, const Batch *batch, uint32_t first, uint
                count * sizeof(Value));
     }
     for (uint32_t row = 0; row < count; row++) {
+        Time lag = copy->lags[row] = batch_lag(batch, first + row);
+        if (lag != LAG_OF_STRAY) {
+            Time time = copy->heads[row].time;
+            profile->first_time = MIN(profile->first_time, time);
+            profile->last_time = MAX(profile->last_time, time);
+            profile->clock = MAX(profile->clock, time);
+            profile->lag = MAX(profile->lag, MAX(lag, time_gap(time, profile->clock)));
+        }
         batch_column(copy, profile->origin_field)[row] =
             value_integer((int64_t)++profile->origin_count);
     }
@@ -95,7 +106,7 @@ static void take_batch(Profile *profile, void *given) {
     const Batch *batch = given;
     if (!profile->runtime) {
         start(profile);
-        profile->first_time = batch->heads->time;
+        profile->first_time = profile->last_time = batch->heads->time;
     }
     if (profile->listener.batch) {
         profile->listener.batch(profile->listener.user, batch);
@@ -103,11 +114,11 @@ static void take_batch(Profile *profile, void *given) {
     for (uint32_t row = 0; row < batch->count; row += profile->batch.count) {
         copy_rows(profile, batch, row, MIN(batch->count - row, profile->batch.capacity));
         profile->event_count += profile->batch.count;
-        profile->clock = profile->last_time = profile->batch.heads[profile->batch.count - 1].time;
         runtime_push(profile->runtime, &profile->batch);
         for (uint32_t i = 0; i < profile->program.rules.count; i++) {
             if (profile->rules[i].tracker) {
-                tracker_advance(profile->rules[i].tracker, profile->clock);
+                tracker_advance(profile->rules[i].tracker,
+                                time_back(profile->clock, time_plus(profile->lag, profile->lag)));
             }
         }
     }
@@ -118,11 +129,10 @@ static void take_end(Profile *profile, void *until) {
         start(profile);
     }
     if (until) {
-        runtime_advance(profile->runtime, *(Time *)until);
         profile->clock = MAX(profile->clock, time_plus(*(Time *)until, 1));
     }
-    runtime_finish(profile->runtime);
     profile->has_ended = true;
+    runtime_finish(profile->runtime, until ? *(Time *)until : TIME_MIN);
 }
 
 /* The profile may have what the run leaves of --max-memory, and gives way when that is used. */
@@ -175,8 +185,7 @@ static void catch_up(Profile *profile, void *unused) {
     (void)unused;
     Time clock = engine_clock(profile->engine);
     if (clock > profile->clock) {
-        runtime_advance(profile->runtime, clock);
-        profile->clock = clock;
+        runtime_advance(profile->runtime, profile->clock = clock);
     }
 }
 

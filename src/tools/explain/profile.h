@@ -84,6 +84,7 @@ struct Profile {
 
     uint64_t event_count;
     Time first_time, last_time, clock;
+    Time lag; /* the most by which an event has been behind the clock */
     bool has_times, has_ended;
     char interruption[256]; /* why it stopped early, or empty */
 };

@@ -79,7 +79,7 @@ Event entry_event(Tracker *t, const TrackedEvent *entry) {
     EACH (field, t->fields) {
         t->cells[*field] = *next++;
     }
-    return (Event){t->cells, &entry->kept->head, entry->kept->order, 1, false};
+    return (Event){t->cells, &entry->kept->head, entry->kept->order, .stride = 1};
 }
 
 static void release_kept(Tracker *t, StoredEvent *kept) {
@@ -228,10 +228,14 @@ Value tracker_add(Tracker *t, StepMask steps) {
     int64_t origin = event_field(event, t->rule->profile->origin_field)->integer;
     t->credit += CREDIT_FOR_EVENT;
     t->clue_credit += CLUE_CREDIT_FOR_EVENT;
+    /* The rule sets aside one that has not moved the clock, or is older than its key's last. */
+    if (event->head->time > t->rule->profile->clock && !t->rule->profile->has_ended) {
+        return value_null();
+    }
     make_room(t, event->head->time);
     t->ev->event = event;
     Track *track = find_track(t, steps != 0);
-    if (!track) {
+    if (!track || (track->last && event->head->time < track->last->kept->head.time)) {
         return value_null();
     }
     TrackedEvent *entry = track->last;

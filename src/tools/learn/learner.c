@@ -23,6 +23,7 @@ typedef struct Learner {
 static void prepare(void *user) {
     Learner *learner = user;
     engine_want_whole_records(learner->feed.engine);
+    engine_want_order(learner->feed.engine);
 }
 
 static void take_batch(void *user, const Batch *batch) {

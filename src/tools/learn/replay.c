@@ -61,7 +61,7 @@ static void push_history(const History *history, Ensue *engine, Runtime *runtime
         }
     }
     runtime_push(runtime, &batch);
-    runtime_finish(runtime);
+    runtime_finish(runtime, TIME_MIN);
 }
 
 static void run_rules(Ensue *engine, const Arguments *arguments) {

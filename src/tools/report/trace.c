@@ -44,12 +44,19 @@ void trace_widen(Trace *trace, Time width) {
 }
 
 void trace_add(Context *cx, Trace *trace, Time time, double value) {
-    if (trace->cells.count > 0 &&
-        time < time_plus(ARRAY_LAST(trace->cells).start, MAX(trace->width, 1))) {
-        merge(&ARRAY_LAST(trace->cells), &(Cell){0, value, value, 1});
+    Cell cell = {start_of(time, trace->width), value, value, 1};
+    uint32_t place = trace->cells.count;
+    while (place > 0 && trace->cells.items[place - 1].start > time) {
+        place--;
+    }
+    if (place > 0 && time < time_plus(trace->cells.items[place - 1].start, MAX(trace->width, 1))) {
+        merge(&trace->cells.items[place - 1], &cell);
         return;
     }
-    ARRAY_PUSH(cx, trace->cells, (Cell){start_of(time, trace->width), value, value, 1});
+    ARRAY_PUSH(cx, trace->cells, cell);
+    memmove(trace->cells.items + place + 1, trace->cells.items + place,
+            (trace->cells.count - 1 - place) * sizeof cell);
+    trace->cells.items[place] = cell;
     while (trace->cells.count > MAX_CELLS) {
         trace_widen(trace, width_after(trace->width));
     }

@@ -1,0 +1,93 @@
+#include "base/clock.h"
+#include "engine/engine.h"
+
+/* Where an input's ordinary steps are themselves too long, such as days, a gap of this many of them
+ * is no leap. */
+enum { ORDINARY_STEPS = 8 };
+
+Time far_ahead_reach(const Input *input) {
+    const Ensue *engine = input->engine;
+    return input_is_stream(input) && !engine->bindings.is_stateless
+               ? time_plus(engine->options.max_ahead, input->options.lateness)
+               : TIME_NEVER;
+}
+
+/* Silence moves the clock of a live input. */
+static Time clock_of(const Input *input) {
+    const Admission *admission = &input->admission;
+    return input->is_live && admission->newest != TIME_MIN
+               ? MAX(admission->newest, admission->released)
+               : admission->newest;
+}
+
+static bool is_ordinary(const Input *input, Time gap, Time step) {
+    return step > far_ahead_reach(input) && gap / ORDINARY_STEPS <= step;
+}
+
+static void move_clock(Input *input, Time time) {
+    Admission *admission = &input->admission;
+    if (time > admission->newest) {
+        admission->far.step = admission->newest == TIME_MIN ? 0 : time_gap(admission->newest, time);
+        admission->newest = time;
+    }
+}
+
+static void conclude(Input *input, bool is_borne_out) {
+    Admission *admission = &input->admission;
+    Reorder *reorder = input->order.reorder;
+    admission->far.has_event = false;
+    if (!reorder) {
+        return; /* the host has moved the clock past it */
+    }
+    if (is_borne_out) {
+        move_clock(input, admission->far.time);
+        reorder_release(reorder, time_back(admission->newest, reorder->lateness),
+                        &admission->released);
+    } else {
+        reorder_release_strays(reorder, admission->far.time);
+    }
+}
+
+void far_ahead_judge(Input *input, Time time) {
+    FarAhead *far = &input->admission.far;
+    if (LIKELY(!far->has_event)) {
+        return;
+    }
+    Time clock = clock_of(input);
+    Time gap = time_gap(clock, far->time);
+    if (gap <= far_ahead_reach(input) || time > clock) {
+        Time step = time_gap(clock, time);
+        conclude(input,
+                 gap <= far_ahead_reach(input) || step >= gap / 2 || is_ordinary(input, gap, step));
+    } else {
+        /* One from a slow device, or of the same instant, leaves the question open. */
+        far->is_doubted |= !is_ordinary(input, gap, time_gap(time, clock));
+    }
+}
+
+void far_ahead_move_clock(Input *input, Time time) {
+    FarAhead *far = &input->admission.far;
+    Time clock = clock_of(input);
+    Time gap = clock == TIME_MIN ? 0 : time_gap(clock, time);
+    Time excess = gap - far_ahead_reach(input);
+    if (excess <= 0 || is_ordinary(input, gap, far->step) ||
+        (far->heard_at > 0 && steady_clock() - far->heard_at >= excess)) {
+        move_clock(input, time);
+        return;
+    }
+    *far = (FarAhead){true, .time = time, far->step, far->heard_at};
+    input_hold_events(input);
+}
+
+void far_ahead_settle(Input *input) {
+    if (input->admission.far.has_event) {
+        conclude(input, !input->admission.far.is_doubted);
+    }
+}
+
+void far_ahead_serialize(FarAhead *far, Snapshot *s) {
+    SNAPSHOT(s, far->has_event);
+    SNAPSHOT(s, far->is_doubted);
+    SNAPSHOT(s, far->time);
+    SNAPSHOT(s, far->step);
+}

@@ -1,0 +1,234 @@
+/* The timers of keys that are behind. What such a state needs next is worked out from what it
+ * holds, in its own time, and only that one need has a timer on the run's clock. */
+#include "exec/disorder/key_clock.h"
+
+/* Silence brings no new states, so there is room to keep the old ones for a batch that is late. */
+#define GRACE_IN_SILENCE HOUR
+
+/* False if it needs nothing. */
+static bool next_need(Pipeline *pipeline, State *state, Timer *next) {
+    *next = state_own_timer(pipeline, state);
+    bool has_next = next->time != TIME_MIN && next->time != TIME_NEVER;
+    for (const Operator *op = pipeline->operators;
+         op < pipeline->operators + pipeline->stateful_end; op++) {
+        Timer timer;
+        if (op->kind->next_timer && op->kind->next_timer(op, state, &timer) &&
+            (!has_next || timer_precedes(&timer, next))) {
+            *next = timer;
+            has_next = true;
+        }
+    }
+    return has_next;
+}
+
+static Timer delayed(Timer need, const KeyClock *clock) {
+    need.time = time_plus(need.time, key_clock_delay(clock));
+    need.is_delayed = true;
+    return need;
+}
+
+void key_timers_set(Pipeline *pipeline, State *state) {
+    Timer timer;
+    if (!next_need(pipeline, state, &timer)) {
+        return;
+    }
+    timer = delayed(timer, key_clock_of(pipeline, state));
+    if (timer_last_instant(timer) >= state->timer) {
+        return;
+    }
+    /* A lag that shrinks with each event would leave a stale timer for each. */
+    Time now = pipeline->rt->now.time;
+    if (state->timer != TIME_NEVER && timer.time > now) {
+        timer.time -= time_gap(now, timer.time) / 2;
+    }
+    state->timer = timer_last_instant(timer);
+    state_add_timer(pipeline, state, timer);
+}
+
+/* Its rows are as late as the key may be, so that the rules which read them wait as long. */
+static void fire(Pipeline *pipeline, State *state, Timer need) {
+    Runtime *rt = pipeline->rt;
+    Time lag = rt->lag, time = rt->key_time;
+    rt->lag = MIN(key_clock_delay(key_clock_of(pipeline, state)), LAG_OF_STRAY - 1);
+    rt->key_time = need.time;
+    pipeline->state = state;
+    state_fire(pipeline, state, need);
+    rt->lag = lag;
+    rt->key_time = time;
+}
+
+static bool is_before(Timer need, Time time, Phase phase) {
+    return need.time < time || (need.time == time && need.phase < phase);
+}
+
+void key_timers_catch_up(Pipeline *pipeline, State *state, Time time, Phase phase) {
+    for (Timer need; next_need(pipeline, state, &need) && is_before(need, time, phase);) {
+        fire(pipeline, state, need);
+    }
+}
+
+static bool next_need_of_chains(Runtime *rt, const Key *key, Timer *next) {
+    bool has_next = false;
+    for (const Holder *holder = key->holders; holder < key->holders + key->count; holder++) {
+        Pipeline *pipeline = &rt->pipelines[holder->rule];
+        Timer need;
+        if (pipeline->is_chained && key_is_behind(pipeline, holder->state) &&
+            next_need(pipeline, holder->state, &need) &&
+            (!has_next || timer_precedes(&need, next))) {
+            *next = need;
+            has_next = true;
+        }
+    }
+    return has_next;
+}
+
+/* A rule must get the rows of another's timers before the key's later events. So for such rules a
+ * key's time passes as the run's does: for all of them, in one order. */
+static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
+    for (Timer last = {.time = TIME_MIN}, need;;) {
+        bool is_due = next_need_of_chains(rt, key, &need) && is_before(need, time, phase);
+        if (rt->deliveries.count > 0 &&
+            (!is_due || !timer_goes_first(rt, &need, last.time, last.phase))) {
+            deliver_before(rt, rt->deliveries.items->rule + 1);
+            continue;
+        }
+        if (!is_due) {
+            return;
+        }
+        Pipeline *pipeline = &rt->pipelines[rt->now.rule = need.rule];
+        pipeline_enter(pipeline);
+        fire(pipeline, need.state, last = need);
+        state_charge(pipeline, need.state);
+        state_schedule(pipeline, need.state);
+    }
+}
+
+void key_timers_catch_up_chains(Runtime *rt, const Event *event) {
+    const Plan *plan = rt->plan;
+    if (!indexes_contain(&plan->chained_streams, event->head->stream)) {
+        return;
+    }
+    EACH (rule, plan->chain_of_each_key) {
+        Pipeline *pipeline = &rt->pipelines[*rule];
+        state_find(pipeline, event);
+        pipeline->partitioner->event = NULL;
+        if (pipeline->partitioner->key) {
+            catch_up_key(rt, pipeline->partitioner->key, event->head->time, PHASE_EVENT);
+        }
+    }
+    tick_end(rt);
+}
+
+/* A state that only expires waits once more, as long again, for events that are held up. */
+static bool grant_grace(Pipeline *pipeline, State *state, Time due) {
+    KeyClock *clock = key_clock_of(pipeline, state);
+    const Runtime *rt = pipeline->rt;
+    if (!pipeline->only_expires || clock->grace > 0 || rt->is_draining || rt->has_ended) {
+        return false;
+    }
+    clock->grace = MAX(time_gap(clock->latest, due), rt->is_silent ? GRACE_IN_SILENCE : 1);
+    key_clock_set_mode(pipeline, state, KEY_BEHIND);
+    state->timer = TIME_NEVER;
+    return true;
+}
+
+/* At the end of input, an absence that is not due by its key's own clock is only counted. */
+static bool is_pending(Pipeline *pipeline, State *state, Time due) {
+    const Runtime *rt = pipeline->rt;
+    const Pattern *pattern = pipeline->rule->pattern;
+    return rt->is_draining && pattern && pattern_is_absence(pattern) && due > rt->until &&
+           time_plus(due, key_clock_of(pipeline, state)->lag) >= rt->last_clock;
+}
+
+static void take_ordinary(Pipeline *pipeline, State *state, Timer timer) {
+    Runtime *rt = pipeline->rt;
+    if (state_wake(state) != timer.time || !grant_grace(pipeline, state, timer.time)) {
+        bool counts_pending = rt->counts_pending;
+        rt->counts_pending |= is_pending(pipeline, state, timer.time);
+        state_take_timer(pipeline, state, timer);
+        rt->counts_pending = counts_pending;
+    }
+}
+
+/* The rows that other keys' timers have derived at this moment keep their place. */
+static void fire_in_chain(Pipeline *pipeline, State *state, Timer need) {
+    Runtime *rt = pipeline->rt;
+    Deliveries waiting = rt->deliveries;
+    Stamp now = rt->now;
+    rt->deliveries = (Deliveries){0};
+    catch_up_key(rt, state->key, need.time, (Phase)(need.phase + 1));
+    ARRAY_FREE(rt->cx, rt->deliveries);
+    rt->deliveries = waiting;
+    rt->now = now;
+    pipeline_enter(pipeline);
+}
+
+static void take_delayed(Pipeline *pipeline, State *state, Timer timer) {
+    Timer need;
+    state->timer = TIME_NEVER;
+    if (!next_need(pipeline, state, &need)) {
+        return;
+    }
+    Timer exact = delayed(need, key_clock_of(pipeline, state));
+    bool is_exact = !timer_precedes(&exact, &timer) && !timer_precedes(&timer, &exact);
+    if (is_exact && !grant_grace(pipeline, state, need.time)) {
+        (pipeline->is_chained ? fire_in_chain : fire)(pipeline, state, need);
+    }
+}
+
+void key_timers_take(Pipeline *pipeline, State *state, Timer timer) {
+    bool is_behind = key_is_behind(pipeline, state);
+    pipeline->rt->key_time = TIME_NEVER;
+    if (!is_behind && !timer.is_delayed) {
+        take_ordinary(pipeline, state, timer);
+    } else if (is_behind && timer.is_delayed && timer_last_instant(timer) == state->timer) {
+        take_delayed(pipeline, state, timer);
+    }
+}
+
+static void drop_timers_of_keys_behind(Runtime *rt) {
+    Timers all = rt->timers;
+    rt->timers.count = 0; /* the new heap grows in the place of what has been read */
+    EACH (each, all) {
+        Timer timer = *each;
+        Pipeline *pipeline = &rt->pipelines[timer.rule];
+        if (!pipeline->is_elsewhere && (timer.is_delayed || key_is_behind(pipeline, timer.state))) {
+            ((State *)timer.state)->timer_count--;
+        } else {
+            clock_add_timer(rt, timer);
+        }
+    }
+}
+
+static bool is_behind(const Operator *op, State *state, uint64_t *oldest) {
+    *oldest = 0;
+    return key_is_behind(op->pipeline, state);
+}
+
+/* No more events can come, so all keys catch up with the run's clock, in the order of their times.
+ */
+void key_timers_drain(Runtime *rt, Time until) {
+    Pipeline *end = rt->pipelines + rt->program->rules.count;
+    rt->is_draining = true;
+    rt->until = until;
+    rt->last_clock = rt->now.time;
+    drop_timers_of_keys_behind(rt);
+    for (Pipeline *pipeline = rt->pipelines; pipeline < end; pipeline++) {
+        Closings behind =
+            pipeline->keys_behind > 0 ? open_states(pipeline->operators, is_behind) : (Closings){0};
+        EACH (each, behind) {
+            pipeline_enter(pipeline);
+            key_clock_set_mode(pipeline, each->state, KEY_ON_TIME);
+            each->state->timer = TIME_NEVER;
+            state_set_window_timers(pipeline, each->state);
+            state_schedule(pipeline, each->state);
+        }
+        ARRAY_FREE(rt->cx, behind);
+    }
+    clock_advance(rt, rt->last_clock, PHASE_EVENT);
+    rt->now.time = rt->last_clock;
+    rt->key_time = TIME_NEVER;
+    rt->is_draining = false;
+    rt->has_ended = true;
+    rt->ev->cx = rt->cx;
+}

@@ -1,0 +1,91 @@
+/* What each rule needs of the order of its events. */
+#include "expr/aggregates/aggregate.h"
+#include "expr/vector/vector.h"
+#include "planner/plan.h"
+
+static bool needs_order(const GroupPlan *group) {
+    EACH (series, group->series) {
+        EACH (statistic, series->statistics) {
+            if (aggregate_of(statistic)->traits & NEEDS_ORDER) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static uint32_t unordered_stage(const Rule *rule) {
+    for (uint32_t i = 0; !rule->pattern && i < rule->stages.count; i++) {
+        const Stage *stage = &rule->stages.items[i];
+        if (stage_keeps_state(stage)) {
+            return stage->group && !needs_order(stage->group) ? i : NOT_FOUND;
+        }
+    }
+    return NOT_FOUND;
+}
+
+static bool gives_rows_of_timers(const Rule *rule) {
+    bool gives = rule->pattern && pattern_reports_on_timers(rule->pattern);
+    EACH (stage, rule->stages) {
+        gives |= stage->group != NULL;
+    }
+    return gives;
+}
+
+/* Whether it can be worked out for an event that is not the rule's own. */
+static bool has_plain_key(const Rule *rule) {
+    bool is_plain = true;
+    EACH (item, rule->key) {
+        is_plain &= expr_can_run_ahead(*item);
+    }
+    return is_plain;
+}
+
+/* A rule reads only those above it, so one pass down finds the readers, and one pass up the rest.
+ */
+static void find_chains(Context *cx, const Program *program, Plan *plan) {
+    uint32_t count = program->rules.count;
+    bool *is_below = NEW_ARRAY(cx, bool, count); /* one that gives rows of timers */
+    bool *is_above = NEW_ARRAY(cx, bool, count); /* a chained one */
+    for (uint32_t i = 0; i < count; i++) {
+        EACH (stream, program->rules.items[i].sources) {
+            uint32_t maker = program->streams.items[*stream].rule;
+            is_below[i] |= maker != NO_RULE &&
+                           (is_below[maker] || gives_rows_of_timers(&program->rules.items[maker]));
+        }
+    }
+    Indexes partitions = {0};
+    for (uint32_t i = count; i-- > 0;) {
+        const Rule *rule = &program->rules.items[i];
+        RulePlan *own = &plan->rules[i];
+        own->is_chained =
+            is_below[i] ? rule_keeps_state(rule) : is_above[i] && gives_rows_of_timers(rule);
+        EACH (stream, rule->sources) {
+            uint32_t maker = program->streams.items[*stream].rule;
+            if ((own->is_chained || is_above[i]) && maker != NO_RULE) {
+                is_above[maker] = true;
+            } else if (own->is_chained || is_above[i]) {
+                indexes_add_once(cx, &plan->chained_streams, *stream);
+            }
+        }
+        if (own->is_chained && has_plain_key(rule) &&
+            !indexes_contain(&partitions, own->partition)) {
+            ARRAY_PUSH(cx, partitions, own->partition);
+            ARRAY_PUSH(cx, plan->chain_of_each_key, i);
+        }
+    }
+    ARRAY_FREE(cx, partitions);
+    FREE_ARRAY(cx, is_below, count);
+    FREE_ARRAY(cx, is_above, count);
+}
+
+void plan_ordering(Context *cx, const Program *program, Plan *plan) {
+    find_chains(cx, program, plan);
+    for (uint32_t i = 0; i < program->rules.count; i++) {
+        const Rule *rule = &program->rules.items[i];
+        RulePlan *own = &plan->rules[i];
+        own->unordered_stage = unordered_stage(rule);
+        own->only_expires =
+            !own->is_chained && !gives_rows_of_timers(rule) && rule->forget_after == TIME_NEVER;
+    }
+}
