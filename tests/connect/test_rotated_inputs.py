@@ -62,6 +62,18 @@ class Away(Rotating):
             with self.subTest(names=names, rotate=rotate.__name__, packed=packed):
                 self.check(happen, range(3, 64))
 
+    def test_a_subfolder_for_old_logs(self):
+        for rotate in self.rename, self.copytruncate:
+            def happen():
+                for n, name in (3, "old/log.2"), (4, "old/log.1"):
+                    self.append("log", [n])
+                    rotate("log", name)
+                self.compress("old/log.2")
+                self.append("other/log.1", [99])
+                self.append("log", [5])
+            self.check(happen, [3, 4, 5],
+                       prepare=lambda: [(self.folder / name).mkdir() for name in ("old", "other")])
+
     def test_a_number_before_the_extension_and_another_log_beside_it(self):
         def happen():
             for n, name in (3, "app.2.log"), (4, "app.1.log"):

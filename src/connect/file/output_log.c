@@ -19,7 +19,7 @@
 
 /* The folder is looked at that often, unless that would take more than a twentieth of the time. */
 #define LOOK_INTERVAL (100 * MILLISECOND)
-enum { LOOK_SHARE = 20, PAUSE_MILLISECONDS = 5, MAX_OLD_MARKS = 4 };
+enum { LOOK_SHARE = 20, PAUSE_MILLISECONDS = 5, MAX_LOOKS = 1000, MAX_OLD_MARKS = 4 };
 enum { MAX_UNSEEN = 4 << 20, MAX_UNSETTLED = 64 << 20 };
 
 static LogFile *newest_file(const OutputLog *log) {
@@ -38,7 +38,7 @@ static bool is_recent(int64_t time, int64_t span) {
 static void await_successor(const char *path, int renamed) {
     struct stat old;
     bool is_known = fstat(renamed, &old) == 0;
-    while (is_known && access(path, F_OK) != 0 &&
+    while (is_known && access(path, W_OK) != 0 &&
            is_recent(nanoseconds_of(old.st_ctim), CREATION_PATIENCE)) {
         pause_briefly();
     }
@@ -91,18 +91,23 @@ static bool has_own_file_as_newest(const OutputLog *log) {
     return log->chain.is_at_path && newest_file(log)->mark.inode == log->sink->identity.st_ino;
 }
 
+static int look_once(OutputLog *log) {
+    int error = reopen_if_moved(log);
+    /* What counts is the file that will be left, and not one that is already deleted. */
+    for (size_t i = log->own; i < log->chain.count; i++) {
+        log_file_close(&log->chain.entries[i].file);
+    }
+    error = error ? error : log_chain_update(&log->chain);
+    return error == EAGAIN || (!error && !has_own_file_as_newest(log)) ? ESTALE : error;
+}
+
+/* A new file is out of reach until it has been given its owner. */
 int output_log_look(OutputLog *log) {
-    int error;
-    do {
-        error = reopen_if_moved(log);
-        if (!error) {
-            /* What counts is the file that will be left, and not one that is already deleted. */
-            for (size_t i = log->own; i < log->chain.count; i++) {
-                log_file_close(&log->chain.entries[i].file);
-            }
-            error = log_chain_update(&log->chain);
-        }
-    } while (error == EAGAIN || (!error && !has_own_file_as_newest(log)));
+    int error = look_once(log);
+    for (int i = 0; i < MAX_LOOKS && (error == ESTALE || error == EACCES); i++) {
+        pause_briefly();
+        error = look_once(log);
+    }
     return error;
 }
 

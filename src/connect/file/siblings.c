@@ -4,12 +4,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
 #define SEPARATORS "-._:T"
 
-enum { MIN_DATE_DIGITS = 6, FAMILIES_PER_SEARCH = 2 * (NAMING_OTHER + 1) };
+enum { MIN_DATE_DIGITS = 6, FAMILIES_PER_FOLDER = 2 * (NAMING_OTHER + 1) };
 
 /* A name is the prefix, a number or a date, and the suffix. */
 typedef struct NamePattern {
@@ -169,32 +170,55 @@ static void put_in_order(Siblings *siblings, size_t first, int64_t since) {
     turn_rising_families(items, count, since);
 }
 
-int siblings_add(Siblings *siblings, SiblingSearch search) {
-    const char *slash = strrchr(search.path, '/');
-    Text folder = text_between(search.path, slash ? slash + 1 : search.path);
-    NamePatterns patterns = patterns_for(search.path + folder.length, search.takes_dates);
-    char *folder_path = slash ? strndup(folder.bytes, folder.length) : strdup(".");
-    DIR *listing = folder_path ? opendir(folder_path) : NULL;
-    int error = listing || errno == ENOENT || errno == EACCES ? 0 : errno;
-    free(folder_path);
+/* As logrotate's olddir is mostly called. Other subfolders may be large, or be another log's. */
+static bool is_for_old_logs(const char *name) {
+    return name[0] != '.' &&
+           (strcasestr(name, "archiv") || strcasestr(name, "rotat") || strcasestr(name, "backup") ||
+            strncasecmp(name, "old", 3) == 0 || text_ends_with(text_of(name), text_of("old")));
+}
+
+/* `folder` is empty, or ends in a slash. */
+static int add_folder(Siblings *siblings, const char *folder, const NamePatterns *patterns,
+                      SiblingSearch search, bool is_top) {
+    DIR *listing = opendir(*folder ? folder : ".");
+    if (!listing) {
+        return errno == ENOENT || errno == EACCES || errno == ENOTDIR ? 0 : errno;
+    }
+    int error = 0;
     size_t first = siblings->count;
-    for (const struct dirent *entry; listing && !error && (entry = readdir(listing));) {
+    for (const struct dirent *entry; !error && (entry = readdir(listing));) {
         Sibling sibling = {.file.descriptor = -1};
         struct stat status;
-        if ((classify(&sibling, entry->d_name, &patterns) || entry->d_ino == search.inode) &&
+        if ((classify(&sibling, entry->d_name, patterns) || entry->d_ino == search.inode) &&
             fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode)) {
             sibling.inode = status.st_ino;
             sibling.modified = nanoseconds_of(status.st_mtim);
-            error = add(siblings, sibling, folder, entry->d_name);
+            error = add(siblings, sibling, text_of(folder), entry->d_name);
         }
-    }
-    if (listing) {
-        closedir(listing);
     }
     if (siblings->count > first) {
         put_in_order(siblings, first, search.since);
     }
-    siblings->family_count += FAMILIES_PER_SEARCH;
+    siblings->family_count += FAMILIES_PER_FOLDER;
+    rewinddir(listing);
+    for (const struct dirent *entry; is_top && !error && (entry = readdir(listing));) {
+        char path[PATH_MAX];
+        if (entry->d_type != DT_REG && is_for_old_logs(entry->d_name) &&
+            snprintf(path, sizeof path, "%s%s/", folder, entry->d_name) < (int)sizeof path) {
+            error = add_folder(siblings, path, patterns, search, false);
+        }
+    }
+    closedir(listing);
+    return error;
+}
+
+int siblings_add(Siblings *siblings, SiblingSearch search) {
+    const char *slash = strrchr(search.path, '/');
+    const char *name = slash ? slash + 1 : search.path;
+    NamePatterns patterns = patterns_for(name, search.takes_dates);
+    char *folder = strndup(search.path, (size_t)(name - search.path));
+    int error = folder ? add_folder(siblings, folder, &patterns, search, true) : ENOMEM;
+    free(folder);
     return error;
 }
 

@@ -1,4 +1,5 @@
-/* The files beside a log that rotation may have made of it, by their names. */
+/* The files beside a log, or in a subfolder for old ones, that rotation may have made of it, by
+ * their names. */
 #ifndef CONNECT_FILE_SIBLINGS_H
 #define CONNECT_FILE_SIBLINGS_H
 
