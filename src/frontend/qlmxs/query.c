@@ -5,15 +5,15 @@
 #define PARTITION_FIELD "partition"
 
 /* The slots in which a rule's row is. */
-typedef struct ReturnItem {
+typedef struct RowSlots {
     uint32_t document, partition;
     uint32_t fields; /* that its stream's automaton finds in the document */
-} ReturnItem;
+} RowSlots;
 
 typedef struct FileCompiler {
     Compiler *c;
-    Names read;                /* the streams that some query reads */
-    ARRAY(ReturnItem) outputs; /* for each rule */
+    Names read;              /* the streams that some query reads */
+    ARRAY(RowSlots) outputs; /* for each rule */
 } FileCompiler;
 
 static XPath *path_of_step(Compiler *c, uint32_t document, XPathStep step) {
@@ -149,7 +149,7 @@ static uint32_t select_chained(QueryCompiler *q) {
 }
 
 /* Pushes one of the fields of the rule's own document. */
-static void emit_own_field(Compiler *c, Rule *rule, ReturnItem *output, uint32_t field) {
+static void emit_own_field(Compiler *c, Rule *rule, RowSlots *output, uint32_t field) {
     if (output->fields == NO_SLOT) {
         emit_leaf(c, EXPR_SLOT, output->document);
         emit_constant(c, value_integer(rule->stream));
@@ -169,7 +169,7 @@ static void emit_own_field(Compiler *c, Rule *rule, ReturnItem *output, uint32_t
 }
 
 /* The path is looked for in the document that is output, and failing that in the input. */
-static void compile_partition(QueryCompiler *q, ReturnItem *output) {
+static void compile_partition(QueryCompiler *q, RowSlots *output) {
     Compiler *c = q->c;
     const Query *query = q->query;
     bool is_in_output = what_it_reads(query->partition) == READS_UNSAID &&
@@ -256,8 +256,8 @@ static uint32_t compile_query(FileCompiler *file, Query *query, Name name) {
     bool is_only_counted = c->options->only_counts && query->name.text.length > 0 &&
                            !query->partition &&
                            names_find(c->cx, &file->read, query->name.text) == NOT_FOUND;
-    ReturnItem output = {query->is_chained ? select_chained(&q) : select_from(&q, is_only_counted),
-                         NO_SLOT, NO_SLOT};
+    RowSlots output = {query->is_chained ? select_chained(&q) : select_from(&q, is_only_counted),
+                       NO_SLOT, NO_SLOT};
     if (query->partition) {
         compile_partition(&q, &output);
     }
@@ -265,7 +265,7 @@ static uint32_t compile_query(FileCompiler *file, Query *query, Name name) {
     return q.rule->stream;
 }
 
-static void compile_results(Compiler *c, Rule *rule, ReturnItem *output) {
+static void compile_results(Compiler *c, Rule *rule, RowSlots *output) {
     for (int i = 0;
          i < 1 + (output->partition != NO_SLOT) && rule->is_printed && !c->options->only_counts;
          i++) {
