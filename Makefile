@@ -4,8 +4,8 @@ FUZZ_BUILD ?= build/fuzzing
 
 PREFIX ?= /usr/local
 
-.PHONY: all configured install package demo test test-only test-spark test-packages fuzz bench \
-	bench-python lint format clean
+.PHONY: all configured install package demo test test-tools test-only test-spark test-packages \
+	fuzz-tools fuzz bench bench-python lint format clean
 
 all: configured
 	@ninja -C $(BUILD)
@@ -29,13 +29,15 @@ demo: all
 test: all
 	@scripts/install-packages test
 	@ninja -C $(BUILD) test_programs
-	ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
+	set -f; ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
+
+test-tools: configured
+	@ninja -C $(BUILD) ensue cut_everywhere
 
 # The Python tests named in TESTS, for which only the command and one helper are built.
-test-only: configured
+test-only: test-tools
 	@scripts/install-packages test
-	@ninja -C $(BUILD) ensue cut_everywhere
-	ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
+	set -f; ENSUE=$(BUILD)/ensue python3 tests/run.py $(TESTS)
 
 # With pandas, Arrow and Spark, from an environment that scripts/spark-python makes.
 test-spark: configured
@@ -47,12 +49,14 @@ test-packages: package
 	@scripts/install-packages test test-packages
 	ENSUE=$(BUILD)/ensue python3 tests/run.py --jobs 1 'packages_*'
 
-# Five minutes for each target, or such as FUZZ="csv times --seconds 30".
-fuzz:
+fuzz-tools:
 	@scripts/install-packages build test fuzz
 	@test -f $(FUZZ_BUILD)/build.ninja || \
 		CC=clang CXX=clang++ cmake -S . -B $(FUZZ_BUILD) -G Ninja -DENSUE_FUZZ=ON
 	@ninja -C $(FUZZ_BUILD) fuzz
+
+# Five minutes for each target, or such as FUZZ="csv times --seconds 30".
+fuzz: fuzz-tools
 	python3 tests/fuzz/run.py $(FUZZ_BUILD) $(FUZZ)
 
 # With no ROWS, it ends with Python and Spark if micromamba is there to install them.

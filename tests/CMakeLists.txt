@@ -40,6 +40,16 @@ add_library(fail_nth MODULE support/fail_nth.c)
 target_compile_definitions(fail_nth PRIVATE _GNU_SOURCE)
 set_target_properties(fail_nth PROPERTIES C_VISIBILITY_PRESET default)
 
+# The tests start these thousands of times. With the sanitizers' libraries linked in, and none of
+# their tables to relocate, a start takes 30% less time. What is preloaded must then bring no copy.
+if(ENSUE_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  foreach(program ensue cut_everywhere)
+    target_link_options(${program} PRIVATE -no-pie -static-libasan -static-libubsan)
+  endforeach()
+  target_compile_options(fail_nth PRIVATE -fno-sanitize=all)
+  target_link_options(fail_nth PRIVATE -fno-sanitize=all)
+endif()
+
 # Compiled in every build, so that it is kept in step and linted.
 add_library(fuzz_targets OBJECT fuzz/targets.c)
 target_link_libraries(fuzz_targets PUBLIC memory_host)

@@ -1,9 +1,11 @@
 """Runs tests on all cores. A module is known by its bare name, in whichever folder it lies."""
 
 import argparse
+import collections
 import fnmatch
 import io
 import multiprocessing
+import os
 import sys
 import time
 import unittest
@@ -11,6 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CASES = []
+Outcome = collections.namedtuple("Outcome", "cpu wall number failure")
 
 
 def find_modules():
@@ -29,34 +32,48 @@ def cases_of(suite):
         yield from cases_of(test) if isinstance(test, unittest.TestSuite) else [test]
 
 
-def run_cases(numbers):
-    """The report on those that failed."""
+def run_case(number):
     report = io.StringIO()
-    suite = unittest.TestSuite(CASES[number] for number in numbers)
-    result = unittest.TextTestRunner(report).run(suite)
-    return "" if result.wasSuccessful() else report.getvalue()
+    before = os.times()
+    result = unittest.TextTestRunner(report).run(unittest.TestSuite([CASES[number]]))
+    *cpu, wall = (end - start for start, end in zip(before, os.times()))
+    return Outcome(sum(cpu), wall, number, "" if result.wasSuccessful() else report.getvalue())
+
+
+def run_in_parallel(jobs, slowest):
+    start = time.monotonic()
+    outcomes = []
+    with multiprocessing.get_context("fork").Pool(jobs) as pool:
+        for outcome in pool.imap_unordered(run_case, range(len(CASES))):
+            outcomes.append(outcome)
+            print(f"\n{outcome.failure}" if outcome.failure else ".", end="", flush=True)
+    print()
+    for cpu, wall, number, _ in sorted(outcomes, reverse=True)[:slowest]:
+        print(f"{cpu:6.1f} s of CPU in {wall:5.1f} s  {CASES[number].id()}")
+    failures = sum(bool(outcome.failure) for outcome in outcomes)
+    print(f"{len(CASES)} tests, {failures} failed, in {time.monotonic() - start:.0f} s, "
+          f"with {sum(outcome.cpu for outcome in outcomes):.0f} s of CPU")
+    return failures == 0
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["test_*"],
                         help="such as test_inputs, test_inputs.Class.test_x or 'data_*'")
-    parser.add_argument("--jobs", type=int, help="with 1, tests share the fixtures of their class")
+    # Many tests wait for a server or a clock, so there are more workers than cores.
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() + 2,
+                        help="with 1, tests share the fixtures of their class and module")
+    parser.add_argument("--slowest", type=int, default=0, metavar="N",
+                        help="list the tests that take the most CPU time, with their children's")
     options = parser.parse_args()
     modules = find_modules()
     names = [found for name in options.names for found in fnmatch.filter(modules, name) or [name]]
-    suite = unittest.defaultTestLoader.loadTestsFromNames(names)
+    CASES.extend(cases_of(unittest.defaultTestLoader.loadTestsFromNames(names)))
     if options.jobs == 1:
-        return 0 if unittest.TextTestRunner(verbosity=2).run(suite).wasSuccessful() else 1
-    CASES.extend(cases_of(suite))
-    start = time.monotonic()
-    failures = 0
-    with multiprocessing.get_context("fork").Pool(options.jobs) as pool:
-        for report in pool.imap_unordered(run_cases, ([number] for number in range(len(CASES)))):
-            failures += bool(report)
-            print(f"\n{report}" if report else ".", end="", flush=True)
-    print(f"\n{len(CASES)} tests, {failures} failed, in {time.monotonic() - start:.0f} s")
-    return 1 if failures or not CASES else 0
+        passed = unittest.TextTestRunner(verbosity=2).run(unittest.TestSuite(CASES)).wasSuccessful()
+    else:
+        passed = run_in_parallel(options.jobs, options.slowest)
+    return 0 if passed and CASES else 1
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from pathlib import Path
 import harness
 from harness import ROOT
 
-QUICK = "-DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF"
+QUICK = "-DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF -DENSUE_DEBUG_INFO=-g0"
 PATTERN = "break_in.ensue auth.csv"
 ROWS = [{"_rule": "break_in", "_time": "2025-03-03T09:00:40Z", "ip": "203.0.113.7",
          "user": "deploy", "attempts": 4}]
