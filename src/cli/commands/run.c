@@ -33,7 +33,8 @@ const Command run_command = {
     .purpose = "run the rules and print their rows",
     .about =
         "Runs the rules over the inputs, merged by time, and prints their rows.\n"
-        "RULES is a file, or -e 'text'. An INPUT is [NAME=]PATH, of a file or a folder of files,\n"
+        "RULES is a file, or -e 'text', which is short for --expression 'text'.\n"
+        "An INPUT is [NAME=]PATH, of a file or a folder of files,\n"
         "which may be in gzip or zstd; or - for standard input;\n"
         "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n"
         "A DEST is a file, -, such an address with perhaps a {field} in its topic, or an http:// "
