@@ -83,6 +83,48 @@ class Silence(InFolder):
         self.assertIn("more than 1h after the wall clock", result.stderr)
         self.assertIn("1 record was set aside", result.stderr)
 
+    def test_a_fast_device_gives_the_same_rows_live_and_later(self):
+        def start():
+            return Running(self, "-e", "FROM e SELECT n, lag(n) AS was", "log.jsonl", "--follow",
+                           "--idle", "1s")
+
+        self.write("log.jsonl", "")
+        live = start()
+        events = []
+        for _ in range(10):
+            now = time.time()
+            for lead in 0, 4, 4, 0:
+                events.append({"ts": round(now + lead, 3), "n": len(events)})
+            self.write("log.jsonl", harness.jsonl_text(events[-4:]), "a")
+            time.sleep(0.05)
+        order = [event["n"] for event in sorted(events, key=lambda event: event["ts"])]
+        expected = [{"n": n, "was": was} for n, was in zip(order, [None, *order])]
+        self.assertEqual([live.row() for _ in events], expected)
+        later = start()
+        self.assertEqual([later.row() for _ in events], expected)
+
+    def test_a_backlog_with_a_fast_device_closes_no_window_early(self):
+        events = [{"ts": second + lead, "k": key} for second in range(1000, 1600)
+                  for key, lead in [("a", 0), ("b", 0)] + [("fast", 45)] * (second % 30 == 0)]
+        rules = f"""FROM e AGGREGATE count(*) AS n WITHIN 10 s HAVING _window < 1590;
+                    {SILENT.replace('100 ms', '35 s')}"""
+        expected = harness.run(rules, events).succeeded().fields
+        self.write("log.jsonl", harness.jsonl_text(events))
+        for lateness in "0", "2s":
+            run = Running(self, "-e", rules, "log.jsonl", "--follow", "--lateness", lateness)
+            self.assertEqual([run.row() for _ in expected], expected)
+            run.stop().succeeded()
+
+    def test_a_batch_after_a_silence_is_used(self):
+        rules = """FROM e BY k AGGREGATE count(*) AS n WITHIN 100 ms;
+                   PATTERN SEQ(e(v = 1) a, e(v = 2) b) BY k WITHIN 30 ms SELECT k"""
+        run = Running(self, "-e", rules, "--live", *QUICK)
+        run.send({"ts": 1000, "k": "x", "v": 1})
+        self.assertEqual(run.row(), {"k": "x", "n": 1, "_window": 1000})
+        run.send({"ts": 1000.01, "k": "x", "v": 2}, {"ts": 1000.02, "k": "x", "v": 0})
+        self.assertEqual([run.row(), run.row()],
+                         [{"k": "x"}, {"k": "x", "n": 2, "_window": 1000, "_late": True}])
+
     def test_a_silent_input_holds_the_others_back_only_for_a_while(self):
         self.write("quiet.jsonl", '{"ts":5,"k":"quiet"}\n')
         self.write("busy.jsonl", '{"ts":4,"k":1}\n{"ts":6,"k":2}\n')

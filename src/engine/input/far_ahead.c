@@ -48,9 +48,27 @@ static void conclude(Input *input, bool is_borne_out) {
     }
 }
 
+/* A fast device may send several events at once, so those of about its time decide nothing. */
+static void judge_near(Input *input, Time time) {
+    FarAhead *far = &input->admission.far;
+    Time lateness = input->options.lateness;
+    if (time > time_plus(far->time, lateness)) {
+        conclude(input, true);
+    } else if (time >= time_back(far->time, lateness)) {
+        live_hold_early(input, time);
+    } else if (time >= time_back(clock_of(input), lateness)) {
+        far->has_event = false;
+        live_hold_early(input, far->time);
+    }
+}
+
 void far_ahead_judge(Input *input, Time time) {
     FarAhead *far = &input->admission.far;
     if (LIKELY(!far->has_event)) {
+        return;
+    }
+    if (far->is_near) {
+        judge_near(input, time);
         return;
     }
     Time clock = clock_of(input);
@@ -69,13 +87,17 @@ void far_ahead_move_clock(Input *input, Time time) {
     FarAhead *far = &input->admission.far;
     Time clock = clock_of(input);
     Time gap = clock == TIME_MIN ? 0 : time_gap(clock, time);
-    Time excess = gap - far_ahead_reach(input);
-    if (excess <= 0 || is_ordinary(input, gap, far->step) ||
-        (far->heard_at > 0 && steady_clock() - far->heard_at >= excess)) {
+    Time reach = far_ahead_reach(input);
+    bool is_near = gap <= reach || is_ordinary(input, gap, far->step);
+    Time allowed = !is_near                                ? reach
+                   : input->is_live && reach != TIME_NEVER ? MAX(input->options.lateness, SECOND)
+                                                           : TIME_NEVER;
+    if (LIKELY(gap <= allowed) ||
+        (far->heard_at > 0 && steady_clock() - far->heard_at >= gap - allowed)) {
         move_clock(input, time);
         return;
     }
-    *far = (FarAhead){true, .time = time, far->step, far->heard_at};
+    *far = (FarAhead){true, is_near, .time = time, far->step, far->heard_at};
     input_hold_events(input);
 }
 
@@ -87,6 +109,7 @@ void far_ahead_settle(Input *input) {
 
 void far_ahead_serialize(FarAhead *far, Snapshot *s) {
     SNAPSHOT(s, far->has_event);
+    SNAPSHOT(s, far->is_near);
     SNAPSHOT(s, far->is_doubted);
     SNAPSHOT(s, far->time);
     SNAPSHOT(s, far->step);

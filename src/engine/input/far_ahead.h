@@ -1,5 +1,9 @@
-/* An event of a stream that is dated more than --max-ahead past the clock. It waits among the
- * input's held events, and moves the clock only if the next event or the end bears it out. */
+/* An event of a stream that leaps ahead of the clock. It waits among the input's held events, and
+ * moves the clock only if what comes next bears it out.
+ *
+ * A leap past --max-ahead that is not borne out is a bad time. A live input also doubts shorter
+ * ones while it catches up: such an event waits for the others, as it would have for the wall
+ * clock. */
 #ifndef ENGINE_INPUT_FAR_AHEAD_H
 #define ENGINE_INPUT_FAR_AHEAD_H
 
@@ -9,6 +13,7 @@ typedef struct Input Input;
 
 typedef struct FarAhead {
     bool has_event;
+    bool is_near;    /* within --max-ahead */
     bool is_doubted; /* events have come since, from long before it */
     Time time;
     Time step;     /* by which the input's clock last moved */

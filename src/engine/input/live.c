@@ -48,16 +48,23 @@ void live_hold_early(Input *input, Time time) {
     times_push(&input->engine->cx, &input->live.early, time);
 }
 
-/* An event that was dated ahead counts as arriving when the wall clock reaches it. */
+static bool has_caught_up(const Input *input) {
+    return input->reader.is_idle && input->live.idle_since != TIME_NEVER;
+}
+
+/* An event that was dated ahead counts as arriving when the wall clock reaches it. But a backlog
+ * may hold older ones, so until that is read, the event waits for those to reach it. */
 void live_take_due(Input *input) {
     const Ensue *engine = input->engine;
-    while (input->live.early.count > 0 && *input->live.early.items <= engine->clock.wall) {
+    Time now = has_caught_up(input) ? MAX(engine->clock.wall, input->admission.newest)
+                                    : input->admission.newest;
+    while (input->live.early.count > 0 && *input->live.early.items <= now) {
         Time time = times_pop(&input->live.early);
         input->admission.newest = MAX(input->admission.newest, time);
         input->live.silent_since =
             input->live.silent_since == TIME_NEVER ? TIME_NEVER : engine->clock.steady;
     }
-    if (input->reader.is_silent) {
+    if (input->admission.far.is_near ? has_caught_up(input) : input->reader.is_silent) {
         far_ahead_settle(input);
     }
     if (input->order.reorder) {
@@ -160,7 +167,7 @@ LiveStep live_step(Ensue *engine) {
         is_held_back |= own > 0 && input->admission.timing != TIMING_ROSTER &&
                         input->admission.timing != TIMING_ARRIVAL;
         wake_within(engine, own > 0 ? own : LONGEST_WAIT);
-        wake_within(engine, input->live.early.count > 0
+        wake_within(engine, input->live.early.count > 0 && has_caught_up(input)
                                 ? *input->live.early.items - engine->clock.wall
                                 : LONGEST_WAIT);
     }
