@@ -354,6 +354,11 @@ EnsueStatus ensue_flush(Ensue *engine);
 /* The same, but for rows of CSV or a table that wait until their columns are known. */
 EnsueStatus ensue_write_finished(Ensue *engine);
 
+/* For a host that stops before the inputs end: gives the notices that are still to come, and
+ * ENSUE_SET_ASIDE if records were set aside since the engine was created or restored. One that has
+ * replaced another counts that one's too. */
+EnsueStatus ensue_report_stop(Ensue *engine);
+
 /* ---- Compressed inputs ----
  *
  * An unpacker stands between one file or pipe and an engine. It undoes gzip and zstd, which it
@@ -399,6 +404,27 @@ EnsueStatus ensue_restore(Ensue *engine, EnsueBytes checkpoint, bool continues_o
 void ensue_continue_silence(Ensue *engine, const Ensue *old);
 bool ensue_rereads(const Ensue *engine, size_t input);
 const char *ensue_rule_changes(const Ensue *engine, bool *has_any); /* "kept: a; reset: b" */
+
+/* For a state too large to have twice. The first writes the checkpoint to a file or the like, which
+ * starts empty. It goes back to fill in lengths, and reads what it wrote. The first errno value
+ * that a callback returns goes to `*error`, and does not stop the engine. One that is done writes
+ * nothing. With no rows left to write, it may be called in a child of fork. */
+typedef int EnsueWrite(void *user, uint64_t offset, const char *bytes, size_t length);
+typedef int EnsueRead(void *user, uint64_t offset, char *room, size_t length);
+EnsueStatus ensue_save_to(Ensue *engine, EnsueBytes note, EnsueWrite *write, EnsueRead *read,
+                          void *user, int *error);
+
+/* For a checkpoint that is a mapped file. After each megabyte or so they call `evict`, which may
+ * drop its pages from memory, as long as they can be read again. */
+EnsueCheckpoint ensue_inspect_mapped(EnsueBytes checkpoint, EnsueBytes *note,
+                                     void (*evict)(void *user), void *user);
+EnsueStatus ensue_restore_mapped(Ensue *engine, EnsueBytes checkpoint, bool continues_output,
+                                 void (*evict)(void *user), void *user);
+
+/* Before a restore from `*old`, whose checkpoint must not be the one that ensue_save holds. Once
+ * the rules are known to fit, and before any state is loaded, the restore continues the silence,
+ * destroys `*old` and sets it to null. If it fails before that, `*old` can go on. */
+void ensue_replace(Ensue *engine, Ensue **old);
 
 /* ---- Explaining, testing and reporting ----
  *

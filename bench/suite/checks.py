@@ -10,7 +10,7 @@ from pathlib import Path
 
 from learning.trial import learning_command
 
-from . import everyday, process
+from . import checkpoint_delay, everyday, process
 from .build import Build
 from .jobs import Results, in_turns
 from .outcomes import Failed, Measurement
@@ -94,13 +94,14 @@ def new_keys(build: Build, results: Results) -> Judged:
 
 CHECKS: dict[str, Callable[[Build, Results], Judged]] = {
     everyday.WORKLOAD: everyday.mean_speed, "learning": learning, "latency": latency,
-    "checkpoints": checkpoints, "new-keys": new_keys}
+    "checkpoints": checkpoints, "checkpoint-delay": checkpoint_delay.check, "new-keys": new_keys}
 
 # One run of a check, as a time that two builds can be compared by.
 TIMES: dict[str, Callable[[Build], float]] = {
     "learning": lambda build: _learn(build).seconds,
     "latency": _delay,
     "checkpoints": lambda build: _sequence(build, True).seconds,
+    "checkpoint-delay": checkpoint_delay.longest_delay,
     "new-keys": lambda build: _strangers(build, 10_000_000).seconds}
 
 

@@ -105,7 +105,14 @@ void notify(Context *cx, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    if (cx->notice) {
+    NoticeFilter filter = (cx->root ? cx->root : cx)->notice_filter;
+    if (cx->notice && (!filter.admits || filter.admits(filter.owner, message))) {
         cx->notice(cx->user, message);
     }
+}
+
+bool notice_is_due(const Context *cx, NoticeMark *mark) {
+    bool is_due = notice_may_be_due(cx, *mark);
+    *mark = (cx->root ? cx->root : cx)->notice_period + 1;
+    return is_due;
 }

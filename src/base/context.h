@@ -48,6 +48,15 @@ typedef struct MemoryGauge {
     _Atomic ptrdiff_t credit; /* how much may be taken before the host is asked again */
 } MemoryGauge;
 
+/* Sees each notice first, and says whether to give it. */
+typedef struct NoticeFilter {
+    bool (*admits)(void *owner, const char *message); /* or null */
+    void *owner;
+} NoticeFilter;
+
+/* The first period in which some warning may be given again. It starts as 0. */
+typedef uint32_t NoticeMark;
+
 typedef struct Context {
     void *free_blocks[LARGEST_SMALL_BLOCK / SIZE_CLASS_STEP + 1];
     size_t used;             /* bytes in live blocks */
@@ -75,6 +84,10 @@ typedef struct Context {
     int (*read_file)(void *user, const char *path, void *sink,
                      int (*append)(void *sink, const char *bytes, size_t length));
 
+    /* Of the root. A run that ends has only the period 0. */
+    uint32_t notice_period;
+    NoticeFilter notice_filter;
+
     jmp_buf *trap;
     Failure failure;
     char message[MESSAGE_SIZE];
@@ -99,6 +112,13 @@ void **context_on_destroy(Context *cx, void (*release)(void *object));
 __attribute__((noreturn)) void fail(Context *cx, Failure failure, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void notify(Context *cx, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For a warning that is given once in each period. The second takes it as given. */
+static inline bool notice_may_be_due(const Context *cx, NoticeMark mark) {
+    return mark <= (cx->root ? cx->root : cx)->notice_period;
+}
+
+bool notice_is_due(const Context *cx, NoticeMark *mark);
 
 /* Fails the parent as the child has failed. */
 __attribute__((noreturn)) void fail_upward(Context *child);

@@ -5,6 +5,15 @@
 
 uint64_t hash_long_text(Text text, uint64_t seed);
 
+/* Gives hash_long_text's result with the seed 0, for a text that comes in pieces. */
+typedef struct HashStream {
+    _Alignas(64) char state[576];
+} HashStream;
+
+void hash_stream_begin(HashStream *stream);
+void hash_stream_add(HashStream *stream, Text piece);
+uint64_t hash_stream_end(const HashStream *stream);
+
 /* One wide multiplication, folded. For the short keys that most rules have, XXH3 was a fifth of
  * the whole run. */
 ALWAYS_INLINE uint64_t hash_word(uint64_t word, uint64_t seed) {

@@ -1,6 +1,7 @@
 /* The files that commands write, and their last line on standard error. */
 #include "base/clock.h"
 #include "cli/cli.h"
+#include "cli/signals.h"
 
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ double seconds_now(void) {
 }
 
 void print_summary(const CommandLine *line, const char *summary, double start) {
-    if (line->wants_stats || isatty(STDERR_FILENO)) {
+    if (line->wants_stats || is_stop_asked() || isatty(STDERR_FILENO)) {
         fprintf(stderr, "%s, %.2f s\n", summary, seconds_now() - start);
     }
 }

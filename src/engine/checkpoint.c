@@ -1,40 +1,10 @@
-/* A whole engine as bytes.
- *
- *   "ensue checkpoint" | version | checksum of the rest | the host's note | engine | inputs | rules
+/* A whole engine as bytes: its counts and its clock, then its inputs, its outputs and its rules.
  *
  * Inputs are known by their names, fields by theirs, and rules by their signatures, so it can be
  * loaded after the rules or the command line have been edited. */
-#include "base/hash.h"
 #include "engine/input/backlog.h"
 #include "exec/saving/signature.h"
 #include "value/collection.h"
-
-#define MAGIC "ensue checkpoint"
-
-typedef struct Header {
-    char magic[sizeof MAGIC - 1];
-    uint64_t version, checksum, note_length;
-} Header;
-
-static uint64_t checksum_of(Text checkpoint) {
-    return hash_long_text(text_after(checkpoint, offsetof(Header, note_length)), 0);
-}
-
-EnsueCheckpoint ensue_inspect(EnsueBytes checkpoint, EnsueBytes *note) {
-    Header header;
-    if (checkpoint.length < sizeof header ||
-        memcmp(checkpoint.bytes, MAGIC, sizeof header.magic) != 0) {
-        return ENSUE_DAMAGED;
-    }
-    memcpy(&header, checkpoint.bytes, sizeof header);
-    if (header.checksum !=
-            (checksum_of((Text){checkpoint.bytes, checkpoint.length}) ^ header.version) ||
-        header.note_length > checkpoint.length - sizeof header) {
-        return ENSUE_DAMAGED;
-    }
-    *note = (EnsueBytes){checkpoint.bytes + sizeof header, header.note_length};
-    return header.version <= CHECKPOINT_VERSION ? ENSUE_SOUND : ENSUE_TOO_NEW;
-}
 
 static void serialize_extras(HeldExtras *extras, Snapshot *s) {
     SNAPSHOT(s, extras->lag);
@@ -279,8 +249,10 @@ void checkpoint_input(Input *input, Snapshot *s) {
     serialize_findings(input, s);
     if (s->is_loading) {
         check_input_start(input);
+        input->resumed.held_events = s->rest;
+    } else {
+        save_held_events(input, s);
     }
-    (s->is_loading ? load_held_events : save_held_events)(input, s);
 }
 
 /* The inputs by name and stream. Those that share both are chained, in the order given. */
@@ -356,7 +328,7 @@ static void save_inputs(const Ensue *engine, Snapshot *s) {
         ARRAY_PUSH(s->cx, s->sources, input->number);
         size_t mark = snapshot_begin_part(s);
         if (input->dormancy.stage == INPUT_CLOSED) {
-            buffer_append(&s->out, buffer_text(&input->dormancy.saved));
+            snapshot_append(s, buffer_text(&input->dormancy.saved));
         } else {
             checkpoint_input(input, s);
         }
@@ -383,7 +355,30 @@ static void report_fates(Ensue *engine, const Inheritance *inheritance) {
     engine->changes.fates = buffer_string(&out);
 }
 
-static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) {
+/* All that can refuse the rules has been loaded, and all that is large is still to come. */
+static void take_over(Ensue *engine, Snapshot *s) {
+    Ensue **old = engine->changes.predecessor;
+    engine->rejects.inherited_count = old ? (*old)->rejects.inherited_count : engine->rejects.count;
+    if (old) {
+        reject_causes_tell(&(*old)->reminders.causes, &(*old)->cx, true);
+        ensue_continue_silence(engine, *old);
+        ensue_destroy(*old);
+        *old = NULL;
+        engine->changes.predecessor = NULL;
+    }
+    Text rest = s->rest;
+    EACH (input, engine->inputs) {
+        if ((*input)->resumed.held_events.bytes) {
+            snapshot_go_to(s, (*input)->resumed.held_events);
+            (*input)->resumed.held_events = (Text){0};
+            load_held_events(*input, s);
+        }
+    }
+    snapshot_go_to(s, rest);
+}
+
+/* Returns whether the rules have started. */
+static bool serialize_all_but_states(Ensue *engine, Snapshot *s, bool continues_output) {
     SNAPSHOT(s, engine->rejects.count);
     SNAPSHOT(s, engine->rejects.late_count);
     SNAPSHOT(s, engine->rejects.needed_lateness);
@@ -399,7 +394,7 @@ static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) 
         save_inputs(engine, s);
     }
     if (!snapshot_number(s, engine->runtime != NULL)) {
-        return;
+        return false;
     }
     bool has_times = engine->writer.has_times;
     SNAPSHOT(s, has_times);
@@ -411,50 +406,20 @@ static void serialize_engine(Ensue *engine, Snapshot *s, bool continues_output) 
         pipeline_start(engine, has_times || engine->program.uses_time);
     }
     engine_output_serialize(engine, s, continues_output);
-    Inheritance inheritance = {0};
-    runtime_serialize(engine->runtime, s, &inheritance);
+    return true;
+}
+
+void checkpoint_serialize(Ensue *engine, Snapshot *s, bool continues_output) {
+    bool has_started = serialize_all_but_states(engine, s, continues_output);
     if (s->is_loading) {
+        take_over(engine, s);
+    }
+    Inheritance inheritance = {0};
+    if (has_started) {
+        runtime_serialize(engine->runtime, s, &inheritance);
+    }
+    if (has_started && s->is_loading) {
         report_fates(engine, &inheritance);
     }
-}
-
-Text checkpoint_save(Ensue *engine, Text note) {
-    Context *cx = &engine->cx;
-    /* It is gone again before the rules go on, so it does not count against them. */
-    size_t limit = cx->limit;
-    size_t peak = cx->peak;
-    cx->limit = SIZE_MAX;
-    Snapshot s = snapshot_for_saving(cx);
-    Header header = {.version = CHECKPOINT_VERSION, .note_length = note.length};
-    memcpy(header.magic, MAGIC, sizeof header.magic);
-    buffer_repeat(&s.out, '\0', sizeof header);
-    buffer_append(&s.out, note);
-    serialize_engine(engine, &s, true);
-    backlogs_serialize(engine, &s);
-    memcpy(s.out.bytes, &header, sizeof header);
-    header.checksum = checksum_of(buffer_text(&s.out)) ^ header.version;
-    memcpy(s.out.bytes, &header, sizeof header);
-    buffer_destroy(&engine->replies.checkpoint);
-    engine->replies.checkpoint = s.out;
-    s.out = buffer_make(cx);
-    snapshot_destroy(&s);
-    cx->limit = limit;
-    cx->peak = peak;
-    return buffer_text(&engine->replies.checkpoint);
-}
-
-void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output) {
-    EnsueBytes note;
-    EnsueCheckpoint verdict =
-        ensue_inspect((EnsueBytes){checkpoint.bytes, checkpoint.length}, &note);
-    if (verdict != ENSUE_SOUND) {
-        fail(&engine->cx, FAILURE_RUNNING, "the saved state is %s",
-             verdict == ENSUE_DAMAGED ? "damaged" : "from a later version of ensue");
-    }
-    Snapshot s =
-        snapshot_for_loading(&engine->cx, text_after(checkpoint, sizeof(Header) + note.length));
-    s.version = (uint32_t)load_64(checkpoint.bytes + offsetof(Header, version));
-    serialize_engine(engine, &s, continues_output);
-    backlogs_serialize(engine, &s);
-    snapshot_destroy(&s);
+    backlogs_serialize(engine, s);
 }

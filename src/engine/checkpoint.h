@@ -7,12 +7,12 @@
 /* What became of the rules of the checkpoint that was loaded. */
 typedef struct RuleChanges {
     bool has_any;
-    const char *fates; /* in words */
+    const char *fates;   /* in words */
+    Ensue **predecessor; /* to be destroyed while loading; or null */
 } RuleChanges;
 
 void checkpoint_input(Input *input, Snapshot *s);
 void checkpoint_skips(Input *input, Snapshot *s); /* what a sorted input has given so far */
-Text checkpoint_save(Ensue *engine, Text note);
-void checkpoint_load(Ensue *engine, Text checkpoint, bool continues_output);
+void checkpoint_serialize(Ensue *engine, Snapshot *s, bool continues_output);
 
 #endif

@@ -6,6 +6,7 @@
 #include "engine/api/callbacks.h"
 #include "engine/checkpoint.h"
 #include "engine/input/merge.h"
+#include "engine/notices/reminders.h"
 #include "engine/order/speculation.h"
 #include "engine/output/output.h"
 #include "engine/pipeline.h"
@@ -43,6 +44,7 @@ struct Ensue {
     Speculation speculation;
     Spill spill;
     Rejects rejects;
+    Reminders reminders;
     InputMerge merge;
     RunClock clock;
 

@@ -181,7 +181,8 @@ EnsueStatus pipeline_run(Ensue *engine) {
     runtime_finish(engine->runtime, engine->options.until ? options_until(engine) : TIME_MIN);
     observers_show_end(&engine->observers);
     check_fields(engine, true);
-    check_streams_at_end(engine);
+    check_untyped_records(engine);
+    check_streams(engine);
     return ENSUE_OK;
 }
 

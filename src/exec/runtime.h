@@ -87,6 +87,9 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance);
 void runtime_list_graph(Runtime *rt, Text graph, uint64_t first, uint64_t count);
 
 void runtime_weigh(Runtime *rt);
+/* Each warning about a value is given once, until this is called. */
+void runtime_renew_warnings(Runtime *rt);
+
 RuleTotals runtime_totals(const Runtime *rt, uint32_t rule);
 /* The rows of one rule; with NO_RULE, of all that are printed. It lies in the evaluator's arena. */
 Value runtime_row_count(const Runtime *rt, uint32_t rule);

@@ -108,3 +108,9 @@ size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
     }
     return pipeline->totals.bytes;
 }
+
+void runtime_renew_warnings(Runtime *rt) {
+    EACH (part, rt->parts) {
+        (*part)->ev->mismatched_fields.count = 0;
+    }
+}

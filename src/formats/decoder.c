@@ -38,30 +38,28 @@ static uint64_t line_at(const Reader *reader, size_t offset) {
 }
 
 void reader_warn_of_bad_bytes(Reader *reader, uint64_t line) {
-    if (!reader->decoder.has_warned_of_bad_bytes) {
+    if (notice_is_due(reader->cx, &reader->decoder.bad_bytes_warning)) {
         notify(reader->cx,
                "%s:%llu: warning: bytes that are not valid text were read as U+FFFD; if the input "
                "has another encoding, name it with --encoding",
                SHOWN(text_of(reader->name)), (unsigned long long)line);
     }
-    reader->decoder.has_warned_of_bad_bytes = true;
 }
 
 static void warn_of_bad_bytes_at(Reader *reader, size_t offset) {
-    if (!reader->decoder.has_warned_of_bad_bytes) {
+    if (notice_may_be_due(reader->cx, reader->decoder.bad_bytes_warning)) {
         reader_warn_of_bad_bytes(reader, line_at(reader, offset));
     }
 }
 
 static void warn_of_zeros(Reader *reader) {
-    if (!reader->decoder.has_warned_of_zeros) {
+    if (notice_is_due(reader->cx, &reader->decoder.zeros_warning)) {
         notify(
             reader->cx,
             "%s:%llu: note: zero bytes were skipped here, such as a truncation or a crash leaves",
             SHOWN(text_of(reader->name)),
             (unsigned long long)line_at(reader, reader->buffer.length));
     }
-    reader->decoder.has_warned_of_zeros = true;
 }
 
 /* Whole strides of ASCII with no zero byte, which is nearly all of most inputs. */

@@ -17,7 +17,7 @@ typedef struct Decoder {
     bool is_in_line;              /* those do not end with a line's end */
     char held[SHORTEST_ZERO_RUN]; /* the last bytes, if only the next ones tell what they are */
     size_t held_length;
-    bool has_warned_of_bad_bytes, has_warned_of_zeros;
+    NoticeMark bad_bytes_warning, zeros_warning;
 } Decoder;
 
 struct Reader;

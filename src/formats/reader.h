@@ -49,6 +49,8 @@ typedef struct ReaderKind {
     uint64_t (*knowledge)(const Reader *reader);
     /* `at` has jumped. If a copy is given, its batch is now the reader's. */
     void (*take_over)(Reader *reader, const Reader *copy);
+    /* May be null. Warns of what was asked for and has not come so far, as it does at the end. */
+    void (*warn_of_absent)(Reader *reader);
 } ReaderKind;
 
 struct Reader {
@@ -161,6 +163,12 @@ static inline Text reader_unread(const Reader *reader) {
 
 static inline Value *reader_extra(const Reader *reader, uint32_t column) {
     return batch_column(&reader->batch, reader->first_extra + column);
+}
+
+static inline void reader_warn_of_absent(Reader *reader) {
+    if (reader->format && !reader->has_ended && reader->kind->warn_of_absent) {
+        reader->kind->warn_of_absent(reader);
+    }
 }
 
 #endif

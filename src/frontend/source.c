@@ -23,8 +23,8 @@ static void append_harmless(Buffer *out, Text text) {
     }
 }
 
-static const char *described(const SourceText *source, uint32_t offset, const char *severity,
-                             const char *format, va_list arguments) {
+static Buffer described(const SourceText *source, uint32_t offset, const char *severity,
+                        const char *format, va_list arguments) {
     char message[MESSAGE_SIZE / 2];
     vsnprintf(message, sizeof message, format, arguments);
 
@@ -53,21 +53,22 @@ static const char *described(const SourceText *source, uint32_t offset, const ch
     buffer_put(&out, '\n');
     buffer_repeat(&out, ' ', 2 + column - hidden);
     buffer_put(&out, '^');
-    return buffer_string(&out);
+    return out;
 }
 
 void source_fail(const SourceText *source, uint32_t offset, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *message = described(source, offset, "error", format, arguments);
+    Buffer message = described(source, offset, "error", format, arguments);
     va_end(arguments);
-    fail(source->cx, FAILURE_USAGE, "%s", message);
+    fail(source->cx, FAILURE_USAGE, "%s", buffer_string(&message));
 }
 
 void source_warn(const SourceText *source, uint32_t offset, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *message = described(source, offset, "warning", format, arguments);
+    Buffer message = described(source, offset, "warning", format, arguments);
     va_end(arguments);
-    notify(source->cx, "%s", message);
+    notify(source->cx, "%s", buffer_string(&message));
+    FREE_ARRAY(source->cx, message.bytes, message.capacity);
 }

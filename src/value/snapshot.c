@@ -12,13 +12,10 @@ Snapshot snapshot_for_saving(Context *cx) {
 }
 
 Snapshot snapshot_for_loading(Context *cx, Text bytes) {
-    return (Snapshot){cx,
-                      CHECKPOINT_VERSION,
-                      true,
-                      buffer_make(cx),
-                      bytes,
-                      .arena = arena_make(cx),
-                      .evict_below = bytes.length - MIN(bytes.length, BYTES_BETWEEN_EVICTIONS)};
+    Snapshot s = snapshot_for_saving(cx);
+    s.is_loading = true;
+    snapshot_go_to(&s, bytes);
+    return s;
 }
 
 void snapshot_destroy(Snapshot *s) {
@@ -70,11 +67,16 @@ void snapshot_overwrite(Snapshot *s, uint64_t offset, Text bytes) {
     }
 }
 
+void snapshot_go_to(Snapshot *s, Text rest) {
+    s->rest = rest;
+    s->evict_below = rest.length - MIN(rest.length, BYTES_BETWEEN_EVICTIONS);
+}
+
 static NOT_INLINE void evict(Snapshot *s) {
     if (s->pager.evict) {
         s->pager.evict(s->pager.user);
     }
-    s->evict_below = s->rest.length - MIN(s->rest.length, BYTES_BETWEEN_EVICTIONS);
+    snapshot_go_to(s, s->rest);
 }
 
 static Text take(Snapshot *s, size_t length) {
@@ -207,6 +209,13 @@ void snapshot_owned_value(Snapshot *s, Value *value) {
         *value = value_own(s->cx, *value);
     }
     arena_rewind(&s->arena, mark);
+}
+
+void snapshot_notice_mark(Snapshot *s, NoticeMark *mark) {
+    bool was_given = snapshot_number(s, *mark > 0);
+    if (s->is_loading) {
+        *mark = was_given;
+    }
 }
 
 void snapshot_indexes(Snapshot *s, Indexes *indexes) {

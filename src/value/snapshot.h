@@ -63,6 +63,9 @@ void snapshot_append(Snapshot *s, Text bytes);
 void snapshot_flush(Snapshot *s);
 void snapshot_overwrite(Snapshot *s, uint64_t offset, Text bytes);
 
+/* While loading: goes on from what `rest` was at another time. */
+void snapshot_go_to(Snapshot *s, Text rest);
+
 /* Each of these two gives the number that it was handed, or the one that it loads. */
 int64_t snapshot_number(Snapshot *s, int64_t number);
 uint32_t snapshot_count(Snapshot *s, size_t count); /* of things that follow, a byte or more each */
@@ -75,7 +78,8 @@ uint32_t snapshot_count(Snapshot *s, size_t count); /* of things that follow, a 
 void snapshot_words(Snapshot *s, void *words, size_t count); /* of eight bytes, such as doubles */
 void snapshot_text(Snapshot *s, Text *text);
 void snapshot_value(Snapshot *s, Value *value);
-void snapshot_owned_value(Snapshot *s, Value *value); /* as value_own gives */
+void snapshot_owned_value(Snapshot *s, Value *value);     /* as value_own gives */
+void snapshot_notice_mark(Snapshot *s, NoticeMark *mark); /* lasts only in a run that ends */
 void snapshot_indexes(Snapshot *s, Indexes *indexes);
 void snapshot_names(Snapshot *s, Names *names); /* those that are loaded are added */
 

@@ -46,7 +46,8 @@ class Running:
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         rows = self.process.stdout.read().decode()
-        return harness.Result(self.process.wait(), rows, self.process.stderr.read().decode())
+        messages = self.process.stderr.read().decode()
+        return harness.Result(self.process.wait(), rows, messages).with_summary_apart()
 
 
 class Silence(InFolder):

@@ -37,14 +37,15 @@ def get(port, path, method="GET"):
 
 
 class Run:
-    """`ensue run` in the background."""
+    """`ensue run` in the background. The rules are a text or a Path."""
 
     def __init__(self, test, rules, *arguments, env=None):
         folder = Path(tempfile.mkdtemp(dir=test.folder))
         self.output, self.errors = folder / "stdout", folder / "stderr"
+        given = [rules] if isinstance(rules, Path) else ["-e", rules]
         with self.output.open("w") as output, self.errors.open("w") as errors:
             self.process = subprocess.Popen(
-                [harness.COMMAND, "run", "-e", rules, *map(str, arguments)], cwd=test.folder,
+                [harness.COMMAND, "run", *given, *map(str, arguments)], cwd=test.folder,
                 stdin=subprocess.PIPE, stdout=output, stderr=errors, env=os.environ | (env or {}))
         test.addCleanup(self.kill)
 
@@ -86,7 +87,7 @@ class Run:
 
     def stop(self):
         self.process.terminate()
-        return self.wait()
+        return self.wait().with_summary_apart()
 
     def kill(self):
         self.process.kill()

@@ -30,6 +30,13 @@ ssize_t write(int descriptor, const void *bytes, size_t length) {
     return is_failed ? failure() : count;
 }
 
+ssize_t pwrite(int descriptor, const void *bytes, size_t length, off_t offset) {
+    bool is_failed = fails();
+    ssize_t count =
+        syscall(SYS_pwrite64, descriptor, bytes, is_failed ? length / 2 : length, offset);
+    return is_failed ? failure() : count;
+}
+
 int fsync(int descriptor) {
     return fails() ? failure() : (int)syscall(SYS_fsync, descriptor);
 }

@@ -53,6 +53,13 @@ class Result:
         steady = re.sub(r"(?m)^.*warning: (.*?) is .*, where a rule needs one", r"\1", self.stderr)
         return "\n".join(sorted(steady.split("\n")))
 
+    def with_summary_apart(self):
+        """Moves the line that a stop prints from `stderr` to `summary`."""
+        line = re.search(r"(?m)^\d+ events?, .* MB at most.*\n", self.stderr)
+        self.summary = line[0] if line else ""
+        self.stderr = self.stderr.replace(self.summary, "")
+        return self
+
     def succeeded(self):
         """Fails the test unless the status is 0. Returns itself, for chaining."""
         if self.status != 0:

@@ -61,7 +61,7 @@ static EnsueStatus flush(Service *service) {
 static void wait_for(Service *service, double seconds) {
     uint64_t written = service->job.bytes_written;
     flush(service);
-    bool is_unsaved = service->has_read || service->job.bytes_written != service->saved_output;
+    bool is_unsaved = service_has_unsaved_work(service);
     service->has_unwatched |= outputs_have_pending(&service->job);
     service->has_unwatched |= service->job.bytes_written != written;
     seconds = fmin(seconds, service->has_unwatched ? look_again : seconds);
@@ -154,21 +154,14 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
     if (!is_last && service_tend_outputs(service, &is_held_up) != ENSUE_OK) {
         return ENSUE_FAILED;
     }
-    if (is_held_up) {
-        return ENSUE_OK;
+    if (!is_last) {
+        return is_held_up ? ENSUE_OK : service_save_when_due(service);
     }
-    if (!is_last && now - service->saved_at < service->interval) {
-        return ENSUE_OK;
-    }
-    if (!is_last && !service->has_read && service->job.bytes_written == service->saved_output) {
-        service->saved_at = now;
-        return ENSUE_OK;
-    }
-    if (is_last && service->has_live_source) {
+    if (service->has_live_source) {
         flush(service);
     }
     EnsueStatus status = service_save(service);
-    *is_stopped = is_last && service->saved_at >= now;
+    *is_stopped = service->saved_at >= now;
     return status;
 }
 
@@ -204,7 +197,10 @@ static EnsueStatus serve(Service *service) {
             return job_checked(&service->job, step);
         }
         if (take_reload()) {
-            service_reload(service);
+            EnsueStatus status = service_reload(service);
+            if (status != ENSUE_OK) {
+                return status;
+            }
             continue;
         }
         bool is_stopped = false;
@@ -221,7 +217,9 @@ static EnsueStatus serve(Service *service) {
             wait_for(service, (double)request.wait / 1e9);
         }
         if (status != ENSUE_OK || is_stopped) {
-            return status;
+            return status == ENSUE_OK
+                       ? job_checked(&service->job, ensue_report_stop(service->job.engine))
+                       : status;
         }
     }
 }

@@ -1,14 +1,17 @@
 /* A run that lasts: one with live inputs, a state, metrics, or a broker for its output.
  *
- *   service_open.c      its inputs, and the change of rules
+ *   service_open.c      its inputs
  *   service_outputs.c   its outputs, and their places in a checkpoint
- *   service_state.c     checkpoints, and going on from one
+ *   service_save.c      takes checkpoints
+ *   service_state.c     goes on from one
+ *   service_reload.c    changes the rules
  *   service_brokers.c   what brokers are told, and their new partitions
  *   service.c           the loop */
 #ifndef CLI_SERVICE_SERVICE_H
 #define CLI_SERVICE_SERVICE_H
 
 #include "cli/cli.h"
+#include "cli/service/checkpoint_writer.h"
 #include "cli/service/state_note.h"
 #include "cli/signals.h"
 #include "connect/file/state_folder.h"
@@ -41,8 +44,9 @@ typedef struct Service {
     MetricsServer *metrics; /* or null */
 
     StateFolder folder;
-    Label *labels;      /* of the sources */
-    WrittenFile *files; /* one for each output, and then one for --rejects */
+    CheckpointWriter writer; /* zeroed between checkpoints */
+    Label *labels;           /* of the sources */
+    WrittenFile *files;      /* one for each output, and then one for --rejects */
     size_t file_count;
     double interval, saved_at;
     uint64_t saved_output; /* the job's count of bytes then */
@@ -58,13 +62,23 @@ typedef struct Service {
 
 EnsueStatus service_open(Service *service);
 void service_close(Service *service);
-void service_reload(Service *service);
+EnsueStatus service_reload(Service *service);
 
 /* Loads the last checkpoint, if there is one, and puts each input and output where it then was. */
 EnsueStatus service_resume(Service *service);
 
-/* Does nothing if an input is between two places; `saved_at` then stays. */
+/* The checkpoint is durable when this returns. It does nothing if an input is between two places,
+ * and `saved_at` then stays. */
 EnsueStatus service_save(Service *service);
+
+/* Between two steps. A large state is saved in the background, which the second call gives up. */
+EnsueStatus service_save_when_due(Service *service);
+EnsueStatus service_cancel_save(Service *service);
+
+static inline bool service_has_unsaved_work(const Service *service) {
+    return service->has_read || service->job.bytes_written != service->saved_output ||
+           service->writer.is_in_background;
+}
 
 /* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
 EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
@@ -76,8 +90,8 @@ void service_close_outputs(Service *service);
  * checkpoint is due, but would have to wait for one of them. */
 EnsueStatus service_tend_outputs(Service *service, bool *is_held_up);
 
-/* Makes all rows so far durable, and notes where each output is. */
-EnsueStatus service_sync_outputs(Service *service, FILE *note);
+/* Delivers all rows so far, and notes where each output is. It syncs no file. */
+EnsueStatus service_note_outputs(Service *service, FILE *note);
 
 /* Before and after the engine is restored. Only the second changes a file. */
 EnsueStatus service_find_outputs(Service *service, Note *note);

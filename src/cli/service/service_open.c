@@ -101,6 +101,7 @@ EnsueStatus service_open(Service *service) {
 }
 
 void service_close(Service *service) {
+    checkpoint_writer_free(&service->writer);
     if (service->metrics) {
         metrics_server_stop(service->metrics);
     }
@@ -109,51 +110,4 @@ void service_close(Service *service) {
     state_folder_close(&service->folder);
     job_close(&service->job);
     free(service->labels);
-}
-
-/* Why the inputs that are sorted cannot be read again, or null. */
-static const char *hindrance_to_rereading(const Service *service) {
-    for (size_t i = 0; i < service->job.source_count; i++) {
-        const Source *source = service->job.sources[i];
-        if (ensue_rereads(service->job.engine, i) && !source_is_regular(source)) {
-            return "a pipe that is sorted cannot be read again";
-        }
-    }
-    return service->line->report_path ? "--report is about one set of rules" : NULL;
-}
-
-/* The old engine is saved, and a new one is loaded from that, as after a restart. */
-void service_reload(Service *service) {
-    Job *job = &service->job;
-    Ensue *old = job->engine;
-    EnsueBytes checkpoint;
-    const char *hindrance = hindrance_to_rereading(service);
-    if (hindrance) {
-        complain(ENSUE_OK, "the rules are not reloaded: %s", hindrance);
-        return;
-    }
-    if (ensue_save(old, (EnsueBytes){0}, &checkpoint) != ENSUE_OK || !checkpoint.bytes) {
-        return;
-    }
-    EnsueStatus status = job_start_engine(job);
-    status = status == ENSUE_OK ? job_add_inputs(job) : status;
-    status = status == ENSUE_OK ? job_checked(job, ensue_restore(job->engine, checkpoint, true))
-                                : status;
-    if (status != ENSUE_OK) {
-        ensue_destroy(job->engine);
-        job->engine = old;
-        complain(ENSUE_OK, "the rules are not reloaded, and the old ones go on");
-        return;
-    }
-    ensue_continue_silence(job->engine, old);
-    ensue_destroy(old);
-    for (size_t i = 0; i < service->job.source_count; i++) {
-        if (ensue_rereads(job->engine, i)) {
-            job_rewind(job, i, UINT64_MAX);
-        }
-    }
-    bool has_changes;
-    const char *changes = ensue_rule_changes(job->engine, &has_changes);
-    complain(ENSUE_OK, "the rules are reloaded%s%s", *changes ? "; " : "", changes);
-    service->has_read = true;
 }

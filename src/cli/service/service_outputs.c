@@ -72,7 +72,8 @@ void service_close_outputs(Service *service) {
 /* So that in a live run, one output that is down does not keep the rows from the others. */
 EnsueStatus service_tend_outputs(Service *service, bool *is_held_up) {
     Job *job = &service->job;
-    bool is_due = seconds_now() - service->saved_at >= service->interval;
+    bool is_due =
+        !service->writer.is_in_background && seconds_now() - service->saved_at >= service->interval;
     if (is_due) {
         ensue_write_finished(job->engine);
     }
@@ -84,11 +85,11 @@ EnsueStatus service_tend_outputs(Service *service, bool *is_held_up) {
     return status;
 }
 
-static EnsueStatus sync_file(const WrittenFile *file, const char *label, FILE *note) {
+static EnsueStatus note_file(const WrittenFile *file, const char *label, FILE *note) {
     struct stat now;
     int descriptor = file->sink->descriptor;
     int error = file_sink_write(file->sink, "", 0);
-    if (error || fdatasync(descriptor) != 0 || fstat(descriptor, &now) != 0) {
+    if (error || fstat(descriptor, &now) != 0) {
         return output_checked(file->path, error ? error : errno);
     }
     fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", label, (uint64_t)now.st_size,
@@ -96,7 +97,7 @@ static EnsueStatus sync_file(const WrittenFile *file, const char *label, FILE *n
     return ENSUE_OK;
 }
 
-EnsueStatus service_sync_outputs(Service *service, FILE *note) {
+EnsueStatus service_note_outputs(Service *service, FILE *note) {
     Job *job = &service->job;
     EnsueStatus status = outputs_deliver(job, WAIT_FULLY);
     for (size_t i = 0; i < job->output_count; i++) {
@@ -106,7 +107,7 @@ EnsueStatus service_sync_outputs(Service *service, FILE *note) {
     for (size_t i = 0; i < service->file_count && status == ENSUE_OK; i++) {
         const WrittenFile *file = &service->files[i];
         Label label = is_rejects(service, file) ? label_of("rejects", 0) : label_of("rows", i);
-        status = file->reader >= 0 ? sync_file(file, label.string, note) : ENSUE_OK;
+        status = file->reader >= 0 ? note_file(file, label.string, note) : ENSUE_OK;
     }
     return status;
 }

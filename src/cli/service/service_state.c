@@ -1,75 +1,23 @@
-/* The order is: sync the outputs, write the checkpoint, sync it, rename it, sync the folder. Its
- * note has a line for each output file, with its length, and one for each input, with its position.
- */
+/* Goes on from a checkpoint. Its note says where each output and each input then was. */
 #include "cli/service/service.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-static bool note_positions(const Service *service, FILE *note) {
-    for (size_t i = 0; i < service->job.source_count; i++) {
-        Shown position;
-        if (!source_position(service->job.sources[i], ensue_rereads(service->job.engine, i),
-                             &position)) {
-            return false;
-        }
-        fprintf(note, "%s %s\n", service->labels[i].string, position.string);
-    }
-    return true;
-}
-
-static EnsueStatus write_checkpoint(Service *service, EnsueBytes note) {
-    EnsueBytes checkpoint;
-    EnsueStatus status =
-        job_checked(&service->job, ensue_save(service->job.engine, note, &checkpoint));
-    int error = checkpoint.bytes ? state_folder_write(&service->folder,
-                                                      (Text){checkpoint.bytes, checkpoint.length})
-                                 : 0;
-    return error             ? complain(ENSUE_FAILED, "cannot save the state in %s: %s",
-                                        SHOWN(text_of(service->line->state_path)), strerror(error))
-           : is_done(status) ? ENSUE_OK
-                             : status;
-}
-
-EnsueStatus service_save(Service *service) {
-    char *bytes = NULL;
-    size_t length = 0;
-    FILE *note = open_memstream(&bytes, &length);
-    if (!note) {
-        return complain(ENSUE_FAILED, "out of memory");
-    }
-    bool is_placed = note_positions(service, note);
-    EnsueStatus status = is_placed
-                             ? job_checked(&service->job, ensue_write_finished(service->job.engine))
-                             : ENSUE_OK;
-    status = is_placed && status == ENSUE_OK ? service_sync_outputs(service, note) : status;
-    status = fclose(note) != 0 ? complain(ENSUE_FAILED, "out of memory") : status;
-    if (is_placed && status == ENSUE_OK && service->line->state_path) {
-        status = write_checkpoint(service, (EnsueBytes){bytes, length});
-        status =
-            status == ENSUE_OK ? service_acknowledge(service, (EnsueBytes){bytes, length}) : status;
-    }
-    free(bytes);
-    if (is_placed && status == ENSUE_OK) {
-        service->saved_at = seconds_now();
-        service->saved_output = service->job.bytes_written;
-        service->has_read = false;
-    }
-    return status;
-}
-
-/* Leaves `*bytes` null only if the folder has never had a checkpoint. */
-static EnsueStatus read_checkpoint(Service *service, Text *bytes, EnsueBytes *note) {
+/* Leaves the file empty only if the folder has never had a checkpoint. */
+static EnsueStatus read_checkpoint(Service *service, MappedFile *file, EnsueBytes *note) {
     Shown folder = text_shown(text_of(service->line->state_path));
     bool has_damage = false;
     for (Generation generation = CHECKPOINT_LAST; generation <= CHECKPOINT_BEFORE; generation++) {
         const char *name = checkpoint_names[generation];
-        int error = state_folder_read(&service->folder, generation, bytes);
+        int error = state_folder_map(&service->folder, generation, file);
         if (error == ENOENT) {
             continue;
         }
         EnsueCheckpoint verdict =
-            error ? ENSUE_DAMAGED : ensue_inspect((EnsueBytes){bytes->bytes, bytes->length}, note);
+            error ? ENSUE_DAMAGED
+                  : ensue_inspect_mapped((EnsueBytes){file->bytes, file->length}, note,
+                                         mapped_file_evict, file);
         if (error || verdict == ENSUE_TOO_NEW) {
             return complain(ENSUE_FAILED, "cannot read %s/%s: %s", folder.string, name,
                             error ? strerror(error) : "it is from a later version of ensue");
@@ -84,8 +32,7 @@ static EnsueStatus read_checkpoint(Service *service, Text *bytes, EnsueBytes *no
                                   folder.string, has_damage ? "damaged" : "missing");
         }
         has_damage = true;
-        free((void *)bytes->bytes);
-        *bytes = (Text){0};
+        mapped_file_close(file);
     }
     return has_damage ? complain(ENSUE_FAILED,
                                  "the checkpoint in %s is damaged, and there is no sound one "
@@ -116,13 +63,14 @@ static EnsueStatus start_inputs(Service *service, Note *note) {
     return ENSUE_OK;
 }
 
-static EnsueStatus restore(Service *service, Text checkpoint, Note *note) {
+static EnsueStatus restore(Service *service, MappedFile *checkpoint, Note *note) {
     EnsueStatus status = service_find_outputs(service, note);
     Job *job = &service->job;
     if (status == ENSUE_OK) {
         status = job_checked(
             job,
-            ensue_restore(job->engine, (EnsueBytes){checkpoint.bytes, checkpoint.length}, true));
+            ensue_restore_mapped(job->engine, (EnsueBytes){checkpoint->bytes, checkpoint->length},
+                                 true, mapped_file_evict, checkpoint));
     }
     status = is_done(status) ? start_inputs(service, note) : status;
     status = status == ENSUE_OK ? service_cut_outputs(service) : status;
@@ -134,7 +82,7 @@ static EnsueStatus restore(Service *service, Text checkpoint, Note *note) {
 }
 
 EnsueStatus service_resume(Service *service) {
-    Text checkpoint = {0};
+    MappedFile checkpoint = {0};
     EnsueBytes text = {0};
     Note note = {0};
     EnsueStatus status =
@@ -142,11 +90,11 @@ EnsueStatus service_resume(Service *service) {
     if (status == ENSUE_OK) {
         status = !note_read(&note, (Text){text.bytes, text.length})
                      ? complain(ENSUE_FAILED, "out of memory")
-                 : checkpoint.bytes ? restore(service, checkpoint, &note)
+                 : checkpoint.bytes ? restore(service, &checkpoint, &note)
                                     : start_inputs(service, &note);
     }
     note_free(&note);
-    free((void *)checkpoint.bytes);
+    mapped_file_close(&checkpoint);
     service->saved_at = seconds_now();
     return status;
 }

@@ -14,7 +14,7 @@
 
 #define UNFINISHED "checkpoint.new"
 
-enum { IDENTITY_LENGTH = 16 };
+enum { IDENTITY_LENGTH = 16, LOCK_TRIES = 100, MICROSECONDS_BETWEEN_TRIES = 10000 };
 
 const char *const checkpoint_names[] = {"checkpoint", "checkpoint.before"};
 
@@ -34,6 +34,17 @@ int sync_parent_of(const char *path) {
     return error;
 }
 
+/* A run that was killed just as it forked leaves the lock with its child for a moment. */
+static bool take_lock(int descriptor) {
+    for (int tries = 1; flock(descriptor, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == LOCK_TRIES) {
+            return false;
+        }
+        usleep(MICROSECONDS_BETWEEN_TRIES);
+    }
+    return true;
+}
+
 int state_folder_open(StateFolder *folder, const char *path) {
     int error = mkdir(path, 0700) == 0 ? sync_parent_of(path) : errno == EEXIST ? 0 : errno;
     if (error) {
@@ -41,7 +52,7 @@ int state_folder_open(StateFolder *folder, const char *path) {
     }
     if ((folder->descriptor = open(path, O_RDONLY | O_DIRECTORY)) < 0 ||
         (folder->lock = openat(folder->descriptor, "lock", O_RDWR | O_CREAT, 0600)) < 0 ||
-        flock(folder->lock, LOCK_EX | LOCK_NB) != 0) {
+        !take_lock(folder->lock)) {
         return errno;
     }
     if (pread(folder->lock, folder->identity, IDENTITY_LENGTH, 0) == IDENTITY_LENGTH) {
@@ -55,17 +66,13 @@ int state_folder_open(StateFolder *folder, const char *path) {
     return write_and_sync(folder->lock, text_of(folder->identity));
 }
 
-int state_folder_read(const StateFolder *folder, Generation generation, Text *bytes) {
+int state_folder_map(const StateFolder *folder, Generation generation, MappedFile *file) {
     int descriptor = openat(folder->descriptor, checkpoint_names[generation], O_RDONLY);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "rb");
-    if (!file) {
+    if (descriptor < 0) {
         return errno;
     }
-    struct stat status;
-    char *room = fstat(descriptor, &status) == 0 ? malloc((size_t)status.st_size + 1) : NULL;
-    *bytes = (Text){room, room ? fread(room, 1, (size_t)status.st_size, file) : 0};
-    int error = !room || ferror(file) ? errno : 0;
-    fclose(file);
+    int error = mapped_file_open(file, descriptor);
+    close(descriptor);
     return error;
 }
 
@@ -78,14 +85,24 @@ static bool keep_as_before(int at) {
            errno == ENOENT;
 }
 
-int state_folder_write(StateFolder *folder, Text bytes) {
+void state_folder_discard(const StateFolder *folder, ScratchFile *file) {
+    unlinkat(folder->descriptor, UNFINISHED, 0);
+    scratch_file_close(file);
+}
+
+/* It is always a new file, since the child of a run that was killed may still write the old one. */
+int state_folder_create(const StateFolder *folder, ScratchFile *file) {
+    state_folder_discard(folder, file);
+    int descriptor = openat(folder->descriptor, UNFINISHED, O_RDWR | O_CREAT | O_EXCL, 0600);
+    *file = (ScratchFile){.descriptor = descriptor, .is_open = descriptor >= 0};
+    return file->is_open ? 0 : errno;
+}
+
+int state_folder_commit(StateFolder *folder, ScratchFile *file) {
     int at = folder->descriptor;
-    int descriptor = openat(at, UNFINISHED, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    if (descriptor < 0) {
-        return errno;
-    }
-    int error = write_and_sync(descriptor, bytes);
-    error = close(descriptor) != 0 && !error ? errno : error;
+    int error = fsync(file->descriptor) != 0 ? errno : 0;
+    error = close(file->descriptor) != 0 && !error ? errno : error;
+    file->is_open = false;
     if (error) {
         return error;
     }

@@ -227,6 +227,7 @@ static void work(Ensue *engine, const Arguments *arguments) {
     EnsueRequest *request = arguments->request;
     engine_set_up_inputs(engine);
     buffer_destroy(&engine->replies.checkpoint);
+    reminders_tend(engine);
     do {
         engine->merge.waited_for = NULL;
         engine->is_done = arguments->work(engine) == ENSUE_OK;
@@ -333,37 +334,6 @@ static void end_file(Ensue *engine, const Arguments *arguments) {
 
 EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short) {
     return engine_call(engine, end_file, (Arguments){.flag = is_cut_short});
-}
-
-static void save(Ensue *engine, const Arguments *arguments) {
-    if (!engine->options.is_resumable || engine->task) {
-        fail(&engine->cx, FAILURE_USAGE, "only a run with the option 'resumable' can be saved");
-    }
-    engine_set_up_inputs(engine);
-    Text checkpoint = checkpoint_save(engine, (Text){arguments->text, arguments->length});
-    *arguments->result = (EnsueBytes){checkpoint.bytes, checkpoint.length};
-}
-
-EnsueStatus ensue_save(Ensue *engine, EnsueBytes note, EnsueBytes *checkpoint) {
-    *checkpoint = (EnsueBytes){0};
-    return engine_call(
-        engine, save, (Arguments){.text = note.bytes, .length = note.length, .result = checkpoint});
-}
-
-static void restore(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, !engine->bindings.are_made && !engine->task);
-    engine_set_up_inputs(engine);
-    /* Nothing is written if it fails half way. */
-    engine->outputs.are_muted = true;
-    checkpoint_load(engine, (Text){arguments->text, arguments->length}, arguments->flag);
-    engine->outputs.are_muted = false;
-}
-
-EnsueStatus ensue_restore(Ensue *engine, EnsueBytes checkpoint, bool continues_output) {
-    return engine_call(engine, restore,
-                       (Arguments){.text = checkpoint.bytes,
-                                   .length = checkpoint.length,
-                                   .flag = continues_output});
 }
 
 const char *ensue_rule_changes(const Ensue *engine, bool *has_any) {

@@ -135,14 +135,14 @@ static Time optional_time(Input *input, uint32_t row) {
 }
 
 static void warn_of_arrival(Input *input, uint64_t line) {
-    if (!input->admission.has_warned_of_arrival && input_needs_time(input)) {
+    if (notice_is_due(&input->engine->cx, &input->admission.arrival_warning) &&
+        input_needs_time(input)) {
         notify(&input->engine->cx,
                "%s:%llu: warning: the first records had no time, and the clock has since passed "
                "this one's, so it too is timed by its arrival; say --time %s to go by that alone",
                SHOWN(text_of(input->reader.name)), (unsigned long long)line,
                SHOWN(input->reader.time_field));
     }
-    input->admission.has_warned_of_arrival = true;
 }
 
 static Time arrival_time(Input *input, uint32_t row) {

@@ -26,7 +26,7 @@ typedef struct Admission {
     FarAhead far;
     uint64_t record_count, untyped_count;
     bool is_timeless; /* so rows have no column for the time */
-    bool has_warned_of_arrival;
+    NoticeMark arrival_warning;
 } Admission;
 
 void input_choose_timing(Input *input);

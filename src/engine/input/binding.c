@@ -270,11 +270,11 @@ bool are_fields_settled(const Input *input) {
 }
 
 /* An error if headers rule the field out, and otherwise a warning if it has never come. */
-static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
+static bool check_field(Ensue *engine, const FieldUse *use, bool may_refuse, bool may_warn) {
     Text name = engine->program.projection.fields.items[use->field];
     Suggestion suggestion = {.wrong = name};
     const Reader *example = NULL;
-    bool is_ruled_out = true;
+    bool is_ruled_out = may_refuse;
     EACH (input, engine->inputs) {
         if (may_supply(*input, use)) {
             if (has_field(*input, use->field)) {
@@ -285,7 +285,7 @@ static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
             suggestion_offer_all(&suggestion, &(*input)->reader.seen);
         }
     }
-    if (!example || !(is_ruled_out || is_at_end)) {
+    if (!example || !(is_ruled_out || may_warn)) {
         return true;
     }
     const char *advice = arena_format(&engine->arena, "%s", SUGGESTED(&suggestion));
@@ -302,17 +302,26 @@ static bool check_field(Ensue *engine, const FieldUse *use, bool is_at_end) {
     return false;
 }
 
-void check_fields(Ensue *engine, bool is_at_end) {
+static void check_each_field(Ensue *engine, bool may_refuse, bool may_warn) {
     Indexes reported = {0};
     EACH (use, engine->program.uses) {
-        if (!indexes_contain(&reported, use->field) && !check_field(engine, use, is_at_end)) {
+        if (!indexes_contain(&reported, use->field) &&
+            !check_field(engine, use, may_refuse, may_warn)) {
             ARRAY_PUSH(&engine->cx, reported, use->field);
         }
     }
+    ARRAY_FREE(&engine->cx, reported);
 }
 
-void check_streams_at_end(Ensue *engine) {
-    const Program *program = &engine->program;
+void check_fields(Ensue *engine, bool is_at_end) {
+    check_each_field(engine, true, is_at_end);
+}
+
+void check_fields_so_far(Ensue *engine) {
+    check_each_field(engine, false, true);
+}
+
+void check_untyped_records(Ensue *engine) {
     EACH (input, engine->inputs) {
         if ((*input)->admission.untyped_count > 0) {
             Suggestion suggestion = {.wrong = (*input)->options.type_field};
@@ -326,13 +335,39 @@ void check_streams_at_end(Ensue *engine) {
                        : "");
         }
     }
+}
+
+/* One that waits to be put in order has come too. */
+static bool has_had_event(const Ensue *engine, uint32_t stream) {
+    if (engine->runtime && runtime_event_count(engine->runtime, stream) > 0) {
+        return true;
+    }
+    EACH (input, engine->inputs) {
+        const Reorder *reorder = (*input)->order.reorder;
+        const Batch *ready = (*input)->cursor.is_ready ? (*input)->cursor.batch : NULL;
+        for (uint32_t i = 0; reorder && i < reorder->waiting.count; i++) {
+            if (reorder->waiting.items[i].event->head.stream == stream) {
+                return true;
+            }
+        }
+        for (uint32_t row = 0; ready && row < ready->count; row++) {
+            if (ready->heads[row].stream == stream) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+void check_streams(Ensue *engine) {
+    const Program *program = &engine->program;
     if (engine->task && engine->task->takes_any_stream) {
         return;
     }
     for (uint32_t stream = 0; stream < program->streams.count; stream++) {
         Text name = program->stream_names.items[stream];
         Suggestion suggestion = {.wrong = name};
-        if (is_input_stream(program, stream) && runtime_event_count(engine->runtime, stream) == 0) {
+        if (is_input_stream(program, stream) && !has_had_event(engine, stream)) {
             suggestion_offer_all(&suggestion, &engine->bindings.other_streams);
             EACH (rule, program->rules) {
                 suggestion_offer(&suggestion, rule->name);

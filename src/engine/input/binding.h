@@ -34,7 +34,9 @@ typedef struct Bindings {
 void bind_inputs(Ensue *engine);
 void check_input_start(Input *input);
 void check_fields(Ensue *engine, bool is_at_end);
-void check_streams_at_end(Ensue *engine);
+void check_fields_so_far(Ensue *engine); /* only warns */
+void check_untyped_records(Ensue *engine);
+void check_streams(Ensue *engine);
 bool are_fields_settled(const Input *input);
 
 #endif

@@ -32,6 +32,7 @@ typedef struct InputCursor {
 typedef struct Resumption {
     Reorder *events; /* that were next */
     uint64_t rows_to_skip, faults_to_skip;
+    Text held_events; /* where they are in the checkpoint, until they are loaded */
     bool lacks_saved_field;
 } Resumption;
 

@@ -4,6 +4,7 @@
  * --idle. Once all have, the clock moves on by itself, so that absences fall due. */
 #include "base/clock.h"
 #include "engine/engine.h"
+#include "engine/notices/zone_advice.h"
 
 #define LONGEST_WAIT SECOND
 
@@ -40,8 +41,11 @@ const char *live_check_time(Input *input, Time time) {
     return time <= time_plus(engine->clock.wall, engine->options.max_ahead)
                ? NULL
                : arena_format(&input->reader.arena,
-                              "it is dated more than %s after the wall clock; see --max-ahead",
-                              duration_shown(engine->options.max_ahead).string);
+                              "it is dated more than %s after the wall clock; see --max-ahead%s",
+                              duration_shown(engine->options.max_ahead).string,
+                              zone_advice(input->options.zone, engine->clock.wall,
+                                          time_back(time, engine->clock.wall))
+                                  .string);
 }
 
 void live_hold_early(Input *input, Time time) {

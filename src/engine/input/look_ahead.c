@@ -21,7 +21,18 @@ typedef struct LookAhead {
     NumberColumns number_columns;
     uint32_t rows_for_columns; /* that it may still take */
     bool knows_times, is_done;
+    uint64_t fault_count;
+    const char *first_fault;
 } LookAhead;
+
+static void count_fault(void *owner, uint64_t line, const char *cause, Text written) {
+    LookAhead *ahead = owner;
+    (void)line, (void)written;
+    if (ahead->fault_count++ == 0) {
+        ahead->first_fault =
+            memcpy(memory_allocate(ahead->cx, strlen(cause) + 1), cause, strlen(cause) + 1);
+    }
+}
 
 static LookAhead *create(Input *input) {
     Context *cx = scope_create(input->engine->pass_cx);
@@ -30,6 +41,8 @@ static LookAhead *create(Input *input) {
     *ahead = (LookAhead){.cx = cx, .input = input};
     ahead->reader = input_bare_reader(input, cx);
     ahead->reader.is_frugal = true;
+    ahead->reader.set_aside = count_fault;
+    ahead->reader.owner = ahead;
     ahead->survey = (TimeSurvey){.arena = arena_make(cx),
                                  .can_wait = input->rewinder.rewind,
                                  .needs_time = input_needs_time(input),
@@ -110,7 +123,7 @@ static bool stops_at_pause(LookAhead *ahead) {
     if (survey->record_count == 0) {
         /* A first row with an open quote is for the input's own reader to speak of. */
         const Csv *csv = ahead->reader.kind == &csv_reader ? ahead->reader.format : NULL;
-        return input->is_live && csv && csv->has_noted_open_quote;
+        return input->is_live && csv && csv->open_quote_note > 0;
     }
     if (!input->is_live) {
         return input->reader.is_silent;
@@ -246,4 +259,18 @@ bool look_ahead(Input *input) {
         input_rewind(input);
     }
     return true;
+}
+
+void look_ahead_warn(Input *input) {
+    LookAhead *ahead = input->survey.look_ahead;
+    if (ahead->first_fault && ahead->survey.record_count == 0) {
+        notify(&input->engine->cx,
+               "%s: warning: no record could be read, of %llu so far; for the first, %s",
+               SHOWN(text_of(input->reader.name)), (unsigned long long)ahead->fault_count,
+               ahead->first_fault);
+    }
+    ahead->cx->notice = input->engine->cx.notice;
+    ATTEMPT(ahead->cx, reader_warn_of_absent(&ahead->reader));
+    ahead->cx->notice = NULL;
+    ahead->cx->failure = FAILURE_NONE;
 }

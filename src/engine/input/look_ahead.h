@@ -17,4 +17,7 @@ typedef struct InputSurvey {
 /* Whether the reader may start. */
 bool look_ahead(Input *input);
 
+/* While a survey is under way: says why it may have found no record. */
+void look_ahead_warn(Input *input);
+
 #endif

@@ -73,6 +73,14 @@ static void word_reject(Buffer *out, const Reject *reject, bool is_error) {
     buffer_format(out, ": %s\n  %s", reject->cause, SHOWN(reject->written));
 }
 
+static bool is_to_be_shown(Ensue *engine, const Reject *reject) {
+    bool is_among_first = engine->rejects.count - engine->rejects.inherited_count <= MAX_REPORTED;
+    return engine->reminders.period
+               ? reject_causes_take(&engine->reminders.causes, &engine->cx, reject->rule,
+                                    reject->cause, is_among_first)
+               : is_among_first;
+}
+
 /* Writes, counts and reports it. Under --strict, returns the message with which the run ends. */
 static const char *take_reject(Ensue *engine, Reject reject) {
     bool is_strict = engine->options.is_strict;
@@ -80,7 +88,8 @@ static const char *take_reject(Ensue *engine, Reject reject) {
     if (engine->host.write_reject) {
         write_reject(engine, &reject);
     }
-    if (!is_strict && ++engine->rejects.count > MAX_REPORTED) {
+    engine->rejects.count += !is_strict;
+    if (!is_strict && !is_to_be_shown(engine, &reject)) {
         return NULL;
     }
     Buffer message = buffer_make(&engine->cx);
@@ -173,6 +182,7 @@ void report_set_aside(Ensue *engine) {
     if (count == 0) {
         return;
     }
+    reject_causes_tell(&engine->reminders.causes, &engine->cx, true);
     Buffer out = buffer_make(&engine->cx);
     buffer_format(&out, "%" PRIu64 " record%s set aside", count, count == 1 ? " was" : "s were");
     if (engine->rejects.late_count > 0) {

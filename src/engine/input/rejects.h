@@ -15,6 +15,7 @@ typedef struct InputRejects {
 
 typedef struct Rejects {
     uint64_t count, late_count;
+    uint64_t inherited_count; /* of those, from the run that left the checkpoint */
     Time needed_lateness;
 } Rejects;
 

@@ -15,6 +15,7 @@ typedef struct RunOptions {
     bool has_output_format, is_on_terminal;
     bool keeps_formulas, is_strict, is_resumable, pauses;
     Time idle, max_ahead;
+    Time remind; /* or 0 */
     uint64_t row_limit;
     Sharding sharding;
     size_t piece_budget;

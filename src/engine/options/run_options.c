@@ -79,6 +79,10 @@ const char *set_run_option(Ensue *engine, OptionId id, Text value) {
                                                  : &engine->options.max_ahead)
                    ? NULL
                    : "a duration such as 30s";
+    case OPTION_REMIND:
+        return option_duration(engine, value, &engine->options.remind) && engine->options.remind > 0
+                   ? NULL
+                   : "a duration above 0, such as 10min";
     case OPTION_XML_WITHOUT:
         return omit_optimisations(engine, value);
     case OPTION_TO:

@@ -43,6 +43,7 @@ typedef enum OptionId {
     OPTION_XML_WITHOUT,
     OPTION_IDLE,
     OPTION_MAX_AHEAD,
+    OPTION_REMIND,
 } OptionId;
 
 typedef struct OptionEntry {

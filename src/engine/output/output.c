@@ -88,7 +88,6 @@ static void warn_of_lack(RowOutput *output, Text rule, Value record, Text field)
     for (size_t i = 0; i < value_item_count(record); i += 2) {
         suggestion_offer(&suggestion, text_in(record.items[i]));
     }
-    output->has_warned = true;
     notify(&output->engine->cx, "warning: a row of %s has no '%s' for %s%s", SHOWN(rule),
            SHOWN(field), output->name ? output->name : "its message", SUGGESTED(&suggestion));
 }
@@ -101,7 +100,8 @@ static Value field_of(RowOutput *output, Text rule, Time time, Value record, Tex
         return writer_shows_time(&output->writer, time) ? writer_time(time) : value_null();
     }
     Value value = value_at_path(record, field, &output->engine->ev.arena);
-    if (value.kind == VALUE_NULL && !output->has_warned && !pairs_find(record, value_text(field))) {
+    if (value.kind == VALUE_NULL && !pairs_find(record, value_text(field)) &&
+        notice_is_due(&output->engine->cx, &output->lack_warning)) {
         warn_of_lack(output, rule, record, field);
     }
     return value;

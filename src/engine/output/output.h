@@ -32,7 +32,8 @@ typedef struct RowOutput {
 
     /* Once the run has started. */
     bool *takes; /* for each rule */
-    bool is_idle, has_warned;
+    bool is_idle;
+    NoticeMark lack_warning;
     EnsueCell *cells;
     Writer writer;
 } RowOutput;

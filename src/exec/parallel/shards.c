@@ -352,18 +352,22 @@ static bool push_on_trial(Shards *shards, const Batch *batch) {
     shards->trial_start = now;
     shards->trial_work = 0;
     shards->trial_rows = 0;
-    /* While they move, states are there twice. */
-    return shards->slow_trials >= SLOW_TRIALS && rt->cx->reserved < rt->cx->limit / 4;
+    return shards->slow_trials >= SLOW_TRIALS;
+}
+
+/* While they move, states are there twice. */
+static bool has_room_to_divide(const Runtime *rt) {
+    return rt->events_seen == 0 || rt->cx->reserved < rt->cx->limit / 4;
 }
 
 void shards_push(Runtime *rt, const Batch *batch) {
     Shards *shards = rt->shards;
-    if (shards->count == 0 && rt->sink.sharding == SHARD_ALWAYS) {
+    if (shards->count == 0 && rt->sink.sharding == SHARD_ALWAYS && has_room_to_divide(rt)) {
         divide_work(shards);
     }
     if (shards->count > 0) {
         push_in_rounds(shards, batch);
-    } else if (push_on_trial(shards, batch)) {
+    } else if (push_on_trial(shards, batch) && has_room_to_divide(rt)) {
         divide_work(shards);
     }
 }

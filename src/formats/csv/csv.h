@@ -40,7 +40,7 @@ typedef struct Csv {
     uint64_t totals_line;               /* of the last row so far, if it looks like totals */
     char fixed_mark;                    /* of every column, by --decimal or by the delimiter */
     char assumed_mark;                  /* of a column that had not shown its own */
-    bool has_seen_point, has_seen_comma, has_first_number, has_warned_of_mark, has_closed_columns;
+    bool has_seen_point, has_seen_comma, has_first_number, has_closed_columns;
 
     /* The chunk of bytes that was last scanned. Its first mark is the offset -1. */
     Scanner *scanner;
@@ -51,10 +51,10 @@ typedef struct Csv {
     uint32_t next_mark;
     uint32_t plain_rows; /* that are left, if all its rows are well formed and have no quotes */
     bool has_chunk;
-    bool has_noted_open_quote;
+    NoticeMark open_quote_note;
 
     Quoting quoting;
-    bool has_warned_of_quoted_rows;
+    NoticeMark quoted_rows_warning, decimal_mark_warning;
     bool is_quote_unclosed; /* in the next row, for good */
 
     /* Cell c of the batch's row r lies between the offsets bounds[r * stride + c] and the next. */

@@ -256,4 +256,4 @@ static void take_over(Reader *reader, const Reader *copy) {
 }
 
 const ReaderKind csv_reader = {csv_start,     fill,          record,    written,
-                               csv_serialize, csv_pass_seam, knowledge, take_over};
+                               csv_serialize, csv_pass_seam, knowledge, .take_over = take_over};

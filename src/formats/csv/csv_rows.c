@@ -207,8 +207,7 @@ static RowKind find_row(Reader *reader, uint32_t *bounds, CsvRow *row) {
 static void learn_quoting(Reader *reader, const CsvRow *row) {
     Csv *csv = reader->format;
     csv->quoting = MAX(csv->quoting, row->quoting);
-    if (row->covers_rows && !csv->has_warned_of_quoted_rows) {
-        csv->has_warned_of_quoted_rows = true;
+    if (row->covers_rows && notice_is_due(reader->cx, &csv->quoted_rows_warning)) {
         notify(reader->cx,
                "%s:%llu: warning: these %u lines may be rows, but are read as one with a quoted "
                "cell, since cells above are quoted",
@@ -267,8 +266,7 @@ bool csv_gives_up_quote(Reader *reader, uint64_t line, Text rest) {
         return false;
     }
     uint64_t count = reader_count_lines(reader, rest);
-    if (count > 1 && count <= MAX_LINES_HELD && !csv->has_noted_open_quote) {
-        csv->has_noted_open_quote = true;
+    if (count > 1 && count <= MAX_LINES_HELD && notice_is_due(reader->cx, &csv->open_quote_note)) {
         notify(reader->cx,
                "%s:%llu: note: a quote is still open, so what follows waits for its end, or for %d "
                "lines",

@@ -106,8 +106,8 @@ static char common_mark(const Csv *csv) {
 
 void csv_note_mark(Reader *reader, uint32_t row, Text cell, char mark) {
     Csv *csv = reader->format;
-    if (csv->assumed_mark == other_mark(mark) && !csv->has_warned_of_mark) {
-        csv->has_warned_of_mark = true;
+    if (csv->assumed_mark == other_mark(mark) &&
+        notice_is_due(reader->cx, &csv->decimal_mark_warning)) {
         notify(reader->cx,
                "%s:%llu: warning: '%s' may have a decimal %s, but the table is read with a %s; "
                "say --decimal point or --decimal comma",
@@ -436,6 +436,6 @@ void csv_survey_serialize(Reader *reader, Snapshot *s) {
     SNAPSHOT(s, csv->has_seen_point);
     SNAPSHOT(s, csv->has_seen_comma);
     SNAPSHOT(s, csv->has_first_number);
-    SNAPSHOT(s, csv->has_warned_of_mark);
+    snapshot_notice_mark(s, &csv->decimal_mark_warning);
     SNAPSHOT(s, csv->has_closed_columns);
 }

@@ -198,4 +198,4 @@ static void take_over(Reader *reader, const Reader *copy) {
 }
 
 const ReaderKind json_reader = {start,     fill, record,    written,
-                                serialize, NULL, knowledge, take_over};
+                                serialize, NULL, knowledge, .take_over = take_over};

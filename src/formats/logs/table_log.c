@@ -256,5 +256,6 @@ static void take_over(Reader *reader, const Reader *copy) {
 }
 
 const ReaderKind zeek_reader = {start,     fill, record,    written,
-                                serialize, NULL, knowledge, take_over};
-const ReaderKind w3c_reader = {start, fill, record, written, serialize, NULL, knowledge, take_over};
+                                serialize, NULL, knowledge, .take_over = take_over};
+const ReaderKind w3c_reader = {start,     fill, record,    written,
+                               serialize, NULL, knowledge, .take_over = take_over};

@@ -61,7 +61,7 @@ typedef struct XmlDocuments {
     XmlSyntax syntax;
     ARRAY(OuterElement) outer;
     uint32_t left_open; /* how many of them are from an earlier file, until a record comes */
-    bool has_warned_of_stray;
+    NoticeMark stray_warning;
     Buffer outer_names, namespaces;
     Recovery recovery;
     XmlGaps gaps;
@@ -97,6 +97,7 @@ bool xml_is_shifted(const XmlDocuments *documents, Text text);
 void xml_add_record_path(XmlDocuments *documents, const char *text);
 XmlOutcome xml_pass_outside(XmlDocuments *documents);
 void xml_finish_outside(XmlDocuments *documents);
+void xml_warn_of_no_record(XmlDocuments *documents);
 Text xml_outer_name(const XmlDocuments *documents, uint32_t depth);
 
 /* recovery.c. The second returns whether the broken part has been passed. */

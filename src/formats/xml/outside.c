@@ -68,10 +68,14 @@ static void warn_of_open_elements(XmlDocuments *documents) {
 }
 
 void xml_finish_outside(XmlDocuments *documents) {
-    Reader *reader = documents->reader;
     warn_of_open_elements(documents);
     /* A file that was truncated, or a pipe that is opened again, may go on inside them. */
     documents->left_open = documents->outer.count;
+    xml_warn_of_no_record(documents);
+}
+
+void xml_warn_of_no_record(XmlDocuments *documents) {
+    Reader *reader = documents->reader;
     if (!documents->records || documents->count > 0) {
         return;
     }
@@ -91,11 +95,13 @@ void xml_finish_outside(XmlDocuments *documents) {
         suggestion = suggestion.best.bytes || position->name == ANY_NAME ? suggestion : of_step;
     }
     bool is_elsewhere = names_find(reader->cx, &documents->passed, last) != NOT_FOUND;
+    ArenaMark mark = arena_mark(&documents->arena);
     notify(reader->cx, "%s: warning: --records %s matched no element%s",
            SHOWN(text_of(reader->name)), SHOWN(text_of(reader->options->records)),
            is_elsewhere && !suggestion.best.bytes
                ? arena_format(&documents->arena, "; did you mean '//%s'?", SHOWN(last))
                : SUGGESTED(&suggestion));
+    arena_rewind(&documents->arena, mark);
 }
 
 static void take_encoding(XmlDocuments *documents, Text declaration) {
@@ -207,9 +213,8 @@ static void close_left_open(XmlDocuments *documents, Text name, uint32_t number)
 /* Of an element that is called as the records are, and has lost what was around them. */
 static void warn_of_stray(XmlDocuments *documents, Text name) {
     Reader *reader = documents->reader;
-    if (!documents->has_warned_of_stray && reader->options->records &&
-        names_find(reader->cx, &documents->roots, name) != NOT_FOUND) {
-        documents->has_warned_of_stray = true;
+    if (reader->options->records && names_find(reader->cx, &documents->roots, name) != NOT_FOUND &&
+        notice_is_due(reader->cx, &documents->stray_warning)) {
         notify(reader->cx,
                "%s:%llu: warning: <%s> is not where --records %s looks, so it is passed over, as "
                "are others like it",

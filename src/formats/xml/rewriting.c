@@ -21,7 +21,7 @@ static Buffer *next_buffer(XmlDocuments *documents) {
 
 static void warn_at(XmlDocuments *documents, const char *start, const char *place) {
     Reader *reader = documents->reader;
-    if (!reader->decoder.has_warned_of_bad_bytes) {
+    if (notice_may_be_due(reader->cx, reader->decoder.bad_bytes_warning)) {
         reader_warn_of_bad_bytes(
             reader, reader->line + reader_count_lines(reader, text_between(start, place)));
     }

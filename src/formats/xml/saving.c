@@ -18,7 +18,7 @@ static void serialize_outer(XmlDocuments *documents, Snapshot *s) {
              SHOWN(text_of(documents->reader->name)));
     }
     SNAPSHOT(s, documents->left_open);
-    SNAPSHOT(s, documents->has_warned_of_stray);
+    snapshot_notice_mark(s, &documents->stray_warning);
     if (documents->left_open > documents->outer.count) {
         snapshot_fail(s);
     }

@@ -247,4 +247,13 @@ static void serialize(Reader *reader, Snapshot *s) {
     }
 }
 
-const ReaderKind xml_reader = {start, fill, record, written, .serialize = serialize};
+static void warn_of_absent(Reader *reader) {
+    XmlReader *own = reader->format;
+    xml_warn_of_no_record(&own->documents);
+    if (reader->is_started) {
+        xml_extractor_warn(own->extractor, reader->name);
+    }
+}
+
+const ReaderKind xml_reader = {
+    start, fill, record, written, .serialize = serialize, .warn_of_absent = warn_of_absent};

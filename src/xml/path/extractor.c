@@ -125,4 +125,6 @@ void xml_extractor_warn(const XmlExtractor *extractor, const char *source) {
                    SHOWN(text_of(source)), SHOWN(suggestion.wrong), SUGGESTED(&suggestion));
         }
     }
+    names_destroy(query->cx, &came);
+    ARRAY_FREE(query->cx, reported);
 }
