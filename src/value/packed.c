@@ -6,7 +6,7 @@ enum { MAX_HEAD_BYTES = 32 };
 
 _Static_assert((int)VALUE_UNPARSED <= (int)KIND_BITS, "a kind fits its bits");
 
-void value_pack(Buffer *out, Value value) {
+ALWAYS_INLINE void pack(Buffer *out, Value value) {
     char *at = buffer_reserve(out, MAX_HEAD_BYTES);
     bool has_measure = value.kind < VALUE_NUMERAL && value.length;
     *at++ = (char)(value.kind | (value.decimals ? HAS_DECIMALS : 0) |
@@ -24,12 +24,22 @@ void value_pack(Buffer *out, Value value) {
         size_t prefix = value_prefix_size(value);
         buffer_append(out, (Text){value.text - prefix, prefix + value.length});
     }
-    for (size_t i = 0; i < value_item_count(value); i++) {
-        value_pack(out, value.items[i]);
+    if (value_item_count(value) > 0) {
+        value_pack_all(out, value.items, value_item_count(value), 1);
     }
 }
 
-Value value_unpack(const char **at, Arena *arena) {
+void value_pack(Buffer *out, Value value) {
+    pack(out, value);
+}
+
+void value_pack_all(Buffer *out, const Value *values, size_t count, size_t stride) {
+    for (size_t i = 0; i < count; i++) {
+        pack(out, value_fresh(&values[i * stride]));
+    }
+}
+
+ALWAYS_INLINE Value unpack(const char **at, Arena *arena) {
     unsigned head = (unsigned char)*(*at)++;
     ValueKind kind = head & KIND_BITS;
     size_t decimals = head & HAS_DECIMALS ? number_unpack(at) : 0;
@@ -44,12 +54,27 @@ Value value_unpack(const char **at, Arena *arena) {
         *at = value.text + value.length;
     } else if (kind > VALUE_TEXT) {
         Value *items = ARENA_ARRAY(arena, Value, value_item_count(value));
-        for (size_t i = 0; i < value_item_count(value); i++) {
-            items[i] = value_unpack(at, arena);
-        }
+        const char *rest = *at;
+        value_unpack_all(&rest, arena, items, value_item_count(value), 1);
+        *at = rest;
         value.items = items;
     } else if (kind != VALUE_NULL) {
         value.integer = (int64_t)number_unpack(at);
     }
     return value;
+}
+
+Value value_unpack(const char **at, Arena *arena) {
+    const char *rest = *at;
+    Value value = unpack(&rest, arena);
+    *at = rest;
+    return value;
+}
+
+void value_unpack_all(const char **at, Arena *arena, Value *values, size_t count, size_t stride) {
+    const char *rest = *at;
+    for (size_t i = 0; i < count; i++) {
+        values[i * stride] = unpack(&rest, arena);
+    }
+    *at = rest;
 }

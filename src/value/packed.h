@@ -33,4 +33,8 @@ void value_pack(Buffer *out, Value value);
 /* Moves `*at` past the value, whose text stays where it is. */
 Value value_unpack(const char **at, Arena *arena);
 
+/* The same for `count` values that lie `stride` apart. */
+void value_pack_all(Buffer *out, const Value *values, size_t count, size_t stride);
+void value_unpack_all(const char **at, Arena *arena, Value *values, size_t count, size_t stride);
+
 #endif

@@ -1,10 +1,10 @@
 #include "engine/order/sorter.h"
 
+#include "value/copy.h"
 #include "value/packed.h"
 
 #include <assert.h>
 
-enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS };
 enum { FRUGAL_READ_SIZE = 4 << 10, MIN_READ_SIZE = 8 << 10, MAX_BATCH_BYTES = 128 << 10 };
 
 Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *spill,
@@ -21,47 +21,10 @@ Sorter *sorter_create(Context *cx, const Indexes *fields, Batch batch, Spill *sp
     return sorter;
 }
 
-static size_t digit_of(SortKey key, Time least, unsigned shift) {
-    return ((uint64_t)key.time - (uint64_t)least) >> shift & (DIGIT_COUNT - 1);
-}
-
-static void sort_by_digit(Sorter *sorter, Time least, unsigned shift) {
-    uint32_t places[DIGIT_COUNT] = {0};
-    EACH (key, sorter->keys) {
-        places[digit_of(*key, least, shift)]++;
-    }
-    for (uint32_t digit = 0, place = 0; digit < DIGIT_COUNT; digit++) {
-        place += places[digit];
-        places[digit] = place - places[digit];
-    }
-    EACH (key, sorter->keys) {
-        sorter->spare_keys.items[places[digit_of(*key, least, shift)]++] = *key;
-    }
-    sorter->spare_keys.count = sorter->keys.count;
-    __typeof__(sorter->keys) sorted = sorter->spare_keys;
-    sorter->spare_keys = sorter->keys;
-    sorter->keys = sorted;
-}
-
-/* A radix sort, over those bits in which the times differ. */
 static void sort_keys(Sorter *sorter) {
-    Time least = TIME_NEVER;
-    bool is_sorted = true;
-    EACH (key, sorter->keys) {
-        least = MIN(least, key->time);
-        is_sorted &= key == sorter->keys.items || key[-1].time <= key->time;
-    }
-    if (is_sorted) {
-        return;
-    }
-    uint64_t bits = 0;
-    EACH (key, sorter->keys) {
-        bits |= (uint64_t)key->time - (uint64_t)least;
-    }
-    ARRAY_RESERVE(sorter->cx, sorter->spare_keys, sorter->keys.count);
-    for (unsigned shift = (unsigned)__builtin_ctzll(bits); shift < 64 && bits >> shift;
-         shift += DIGIT_BITS) {
-        sort_by_digit(sorter, least, shift);
+    if (!sort_keys_are_in_order(sorter->keys.items, sorter->keys.count)) {
+        ARRAY_RESERVE(sorter->cx, sorter->spare_keys, sorter->keys.count);
+        sort_keys_by_time(sorter->keys.items, sorter->spare_keys.items, sorter->keys.count);
     }
 }
 
@@ -80,6 +43,43 @@ static void spill_run(Sorter *sorter) {
     sorter->records.length = sorter->keys.count = 0;
 }
 
+static bool has_names_of(Value record, Value model) {
+    bool has = record.kind == VALUE_RECORD && record.tag == model.tag;
+    for (size_t i = 0; has && i < value_item_count(record); i += 2) {
+        has = record.items[i].tag == model.items[i].tag &&
+              text_equal(text_in(record.items[i]), text_in(model.items[i]));
+    }
+    return has;
+}
+
+static void pack_whole_record(Sorter *sorter, Value record) {
+    if (UNLIKELY(sorter->model.kind == VALUE_NULL) && record.kind == VALUE_RECORD) {
+        sorter->model = value_own(sorter->cx, record);
+    }
+    bool is_like_model = has_names_of(record, sorter->model);
+    buffer_put(&sorter->records, (char)is_like_model);
+    if (is_like_model) {
+        value_pack_all(&sorter->records, record.items + 1, record.length, 2);
+    } else {
+        value_pack(&sorter->records, record);
+    }
+}
+
+static Value unpack_whole_record(Sorter *sorter, const char **at) {
+    if (!*(*at)++) {
+        return value_unpack(at, &sorter->arena);
+    }
+    Value record = sorter->model;
+    size_t size = value_item_count(record) * sizeof(Value);
+    Value *pairs = arena_allocate(&sorter->arena, size);
+    if (size > 0) {
+        memcpy(pairs, record.items, size);
+        value_unpack_all(at, &sorter->arena, pairs + 1, record.length, 2);
+    }
+    record.items = pairs;
+    return record;
+}
+
 void sorter_add(Sorter *sorter, const Batch *batch, uint32_t row) {
     const EventHead *head = &batch->heads[row];
     Buffer *records = &sorter->records;
@@ -90,7 +90,12 @@ void sorter_add(Sorter *sorter, const Batch *batch, uint32_t row) {
     records->length = (size_t)(at - records->bytes);
     ArenaMark mark = arena_mark(&sorter->arena);
     EACH (field, *sorter->fields) {
-        value_pack(records, value_parsed(batch_column(batch, *field)[row], &sorter->arena));
+        Value value = value_parsed(batch_column(batch, *field)[row], &sorter->arena);
+        if (*field == FIELD_RECORD) {
+            pack_whole_record(sorter, value);
+        } else {
+            value_pack(records, value);
+        }
     }
     arena_rewind(&sorter->arena, mark);
     if (records->length - offset > UINT32_MAX) {
@@ -113,7 +118,7 @@ static void merge_round(Sorter *sorter, uint32_t group) {
         SpillMerge *merge =
             spill_merge_create(sorter->cx, sorter->spill, sorter->runs.items + first,
                                MIN(group, sorter->runs.count - first), sorter->budget);
-        for (Text record; (record = spill_merge_next(merge)).length > 0;) {
+        for (Text record; (record = spill_merge_next(merge, false)).length > 0;) {
             spill_add(sorter->spill, &sorter->pending, record);
         }
         spill_merge_destroy(merge);
@@ -150,7 +155,7 @@ void sorter_finish(Sorter *sorter, bool is_frugal) {
 /* It lasts as long as the batch. */
 static Text next_record(Sorter *sorter) {
     if (sorter->merge) {
-        return arena_copy(&sorter->arena, spill_merge_next(sorter->merge));
+        return spill_merge_next(sorter->merge, sorter->batch.count > 0);
     }
     if (sorter->next_key == sorter->keys.count) {
         return (Text){0};
@@ -174,7 +179,7 @@ bool sorter_next(Sorter *sorter) {
         head->stream = (uint32_t)number_unpack(&at) - 1;
         head->source = sorter->source;
         EACH (field, *sorter->fields) {
-            batch_column(batch, *field)[batch->count] = value_unpack(&at, &sorter->arena);
+            batch_column(batch, *field)[batch->count] = *field == FIELD_RECORD ? unpack_whole_record(sorter, &at) : value_unpack(&at, &sorter->arena);
         }
     }
     return batch->count > 0;

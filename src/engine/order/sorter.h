@@ -6,13 +6,9 @@
 #ifndef ENGINE_ORDER_SORTER_H
 #define ENGINE_ORDER_SORTER_H
 
+#include "engine/order/sort_keys.h"
 #include "engine/order/spill.h"
 #include "value/batch.h"
-
-typedef struct SortKey {
-    Time time;
-    size_t offset; /* of its record */
-} SortKey;
 
 typedef struct Sorter {
     Context *cx;
@@ -22,6 +18,7 @@ typedef struct Sorter {
     uint32_t source;
     bool is_finished;
 
+    Value model; /* the first whole record. Others that have its names are packed without them */
     Buffer records;
     ARRAY(SortKey) keys, spare_keys;
     uint32_t next_key;

@@ -75,13 +75,23 @@ static void need(const SpillMerge *merge, RunCursor *cursor, size_t size) {
     buffer->length += length;
 }
 
-static void enter(SpillMerge *merge, RunCursor *cursor) {
-    if (cursor->at < cursor->buffer.length || cursor->unread.begin < cursor->unread.end) {
-        need(merge, cursor, RECORD_HEAD_SIZE);
-        contenders_push(merge->cx, &merge->contenders,
-                        (Contender){record_time(cursor->buffer.bytes + cursor->at),
-                                    (uint32_t)(cursor - merge->cursors)});
-    }
+static bool has_more(const RunCursor *cursor) {
+    return cursor->at < cursor->buffer.length || cursor->unread.begin < cursor->unread.end;
+}
+
+static bool has_whole_record(const RunCursor *cursor) {
+    size_t left = cursor->buffer.length - cursor->at;
+    return left >= RECORD_HEAD_SIZE && record_at(cursor->buffer.bytes + cursor->at).length <= left;
+}
+
+static void read_record(const SpillMerge *merge, RunCursor *cursor) {
+    need(merge, cursor, RECORD_HEAD_SIZE);
+    need(merge, cursor, record_at(cursor->buffer.bytes + cursor->at).length);
+}
+
+static Contender contender_of(const SpillMerge *merge, const RunCursor *cursor) {
+    return (Contender){record_time(cursor->buffer.bytes + cursor->at),
+                       (uint32_t)(cursor - merge->cursors)};
 }
 
 SpillMerge *spill_merge_create(Context *cx, const Spill *spill, const SpilledRun *runs,
@@ -91,7 +101,10 @@ SpillMerge *spill_merge_create(Context *cx, const Spill *spill, const SpilledRun
     for (uint32_t i = 0; i < count; i++) {
         merge->cursors[i] = (RunCursor){runs[i], buffer_make(cx), 0};
         buffer_reserve(&merge->cursors[i].buffer, MIN(budget / count, WRITE_SIZE));
-        enter(merge, &merge->cursors[i]);
+        if (has_more(&merge->cursors[i])) {
+            read_record(merge, &merge->cursors[i]);
+            contenders_push(cx, &merge->contenders, contender_of(merge, &merge->cursors[i]));
+        }
     }
     return merge;
 }
@@ -105,16 +118,27 @@ void spill_merge_destroy(SpillMerge *merge) {
     FREE_ARRAY(merge->cx, merge, 1);
 }
 
-Text spill_merge_next(SpillMerge *merge) {
-    if (merge->last) {
-        enter(merge, merge->last);
-        merge->last = NULL;
+/* In a file that is nearly in order, a run mostly goes on with no look at the heap. */
+Text spill_merge_next(SpillMerge *merge, bool keeps_earlier) {
+    RunCursor *cursor = merge->last && has_more(merge->last) ? merge->last : NULL;
+    if (cursor && UNLIKELY(!has_whole_record(cursor))) {
+        if (keeps_earlier) {
+            return (Text){0};
+        }
+        read_record(merge, cursor);
     }
-    if (merge->contenders.count == 0) {
+    if (merge->contenders.count == 0 && !cursor) {
         return (Text){0};
     }
-    RunCursor *cursor = merge->last = &merge->cursors[contenders_pop(&merge->contenders).run];
-    need(merge, cursor, record_at(cursor->buffer.bytes + cursor->at).length);
+    Contender own = cursor ? contender_of(merge, cursor) : (Contender){0};
+    if (merge->contenders.count > 0 &&
+        (!cursor || contender_precedes(merge->contenders.items, &own))) {
+        merge->last = &merge->cursors[contenders_pop(&merge->contenders).run];
+        if (cursor) {
+            contenders_push(merge->cx, &merge->contenders, own);
+        }
+        cursor = merge->last;
+    }
     Text record = record_at(cursor->buffer.bytes + cursor->at);
     cursor->at += record.length;
     return record;

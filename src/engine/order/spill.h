@@ -34,8 +34,9 @@ SpillMerge *spill_merge_create(Context *cx, const Spill *spill, const SpilledRun
                                uint32_t count, size_t budget);
 void spill_merge_destroy(SpillMerge *merge);
 
-/* The record lasts until the next call. It is empty at the end. */
-Text spill_merge_next(SpillMerge *merge);
+/* Empty at the end. With `keeps_earlier`, it is also empty if the records that were given since the
+ * last call without that would not outlast this one. */
+Text spill_merge_next(SpillMerge *merge, bool keeps_earlier);
 
 static inline Text record_at(const char *bytes) {
     return (Text){bytes, load_32(bytes)};
