@@ -53,6 +53,10 @@ static EnsueStatus set_options(Job *job) {
     if (job->capture) {
         ensue_option(job->engine, "to", "jsonl");
     }
+    /* So that a log gives the same rows whether it is followed or caught up on. */
+    if (job->line->follows || job->line->is_live) {
+        ensue_option(job->engine, "stream-files", NULL);
+    }
     if (job->line->is_service) {
         ensue_option(job->engine, "resumable", NULL);
     }

@@ -224,7 +224,8 @@ class Kinds(InFolder):
 
     def test_what_makes_a_file_a_stream(self):
         self.write("in.csv", counting([5, 7, 1]))
-        for rules, options in (LAG, ["--lateness=1s"]), (f"INPUT e (sort = false); {LAG}", []):
+        for rules, options in [(LAG, ["--lateness=1s"]), (LAG, ["--live"]),
+                               (f"INPUT e (sort = false); {LAG}", [])]:
             result = self.ensue("run", "-e", rules, "in.csv", *options)
             self.assertEqual((result.status, result.rows[0]["v"]), (3, 5))
 
@@ -245,6 +246,16 @@ class Kinds(InFolder):
             self.write(name, text)
             for more in [], ["--report", "page.html"], ["--limit=2"]:
                 self.assertEqual(self.values(name, *options, *more), [1, 2], (name, more))
+
+    def test_whole_records_of_several_shapes_and_times_of_any_spread(self):
+        rng = random.Random(1)
+        events = [{"ts": rng.randrange(10 ** rng.choice([1, 3, 4, 9])), **rng.choice(
+            [{"a": n}, {"b": n}, {"a": [n], "b": {}}, {"a": "x" * (n % 900)}])}
+                  for n in range(9000)]
+        self.write("in.jsonl", harness.jsonl_text(events))
+        for memory in "4MB", "1GB":
+            result = self.ensue("run", "-e", "FROM e", "in.jsonl", "--max-memory", memory)
+            self.assertTrue(result.succeeded().fields == sorted(events, key=lambda e: e["ts"]))
 
     def test_the_hour_that_repeats(self):
         def minutes(*clocks):
@@ -332,6 +343,11 @@ class Python(InFolder):
                 self.assertEqual((rows[-1]["v"], len(rows)), wanted)
                 self.assertEqual([row["was"] for row in rows[1:]], [row["v"] for row in rows[:-1]])
                 self.assertEqual((rows[0]["v"], len(notes)), (min(last, 10), int(last == 5)))
+
+    def test_rows_that_are_held_come_in_order_and_in_pieces(self):
+        self.write("in.csv", counting(range(50000)))
+        rows = ensue.run(LAG, self.folder / "in.csv")
+        self.assertTrue([row["v"] for row in rows] == [*range(50000)])
 
     def test_functions_and_rejects_see_one_pass(self):
         events = [{"ts": 10, "v": 0}, {"v": 1}, *({"ts": n, "v": n} for n in range(11, 5000)),

@@ -362,6 +362,9 @@ const char *ensue_metrics(Ensue *engine) {
 }
 
 static void flush(Ensue *engine, const Arguments *arguments) {
+    if (speculation_is_releasing(engine)) {
+        return;
+    }
     if (engine->runtime && arguments->flag) {
         engine_output_flush(engine);
     } else if (engine->runtime) {

@@ -122,6 +122,9 @@ const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     case OPTION_PAUSES:
         engine->options.pauses = true;
         return NULL;
+    case OPTION_STREAM_FILES:
+        engine->options.streams_files = true;
+        return NULL;
     case OPTION_TERMINAL:
         engine->options.is_on_terminal = true;
         return NULL;

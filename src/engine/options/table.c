@@ -198,6 +198,7 @@ static const OptionEntry entries[] = {
      OPTION_ELSEWHERE},
     {{"resumable", NULL, ENGINE, .taken_by = ALL}, OPTION_RESUMABLE},
     {{"pauses", NULL, ENGINE, .taken_by = ALL}, OPTION_PAUSES},
+    {{"stream-files", NULL, ENGINE, .taken_by = ALL}, OPTION_STREAM_FILES},
 
     {{"output", "FILE", COMMAND, RUNS, RUNS, "Output",
       "write there, or to a broker; the extension picks the format", .letter = 'o'},

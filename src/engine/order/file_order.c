@@ -8,7 +8,8 @@ enum { MAX_FILES_NOTED = 3 };
 void file_order_open(Input *input) {
     const InputOptions *options = &input->options;
     input->file.is_unchecked = input->rewinder.rewind && !options->sorts &&
-                               !options->has_lateness && !options->keeps_order;
+                               !options->has_lateness && !options->keeps_order &&
+                               !input->engine->options.streams_files;
     input->engine->files.unchecked_count += input->file.is_unchecked;
 }
 

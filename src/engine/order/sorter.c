@@ -179,7 +179,9 @@ bool sorter_next(Sorter *sorter) {
         head->stream = (uint32_t)number_unpack(&at) - 1;
         head->source = sorter->source;
         EACH (field, *sorter->fields) {
-            batch_column(batch, *field)[batch->count] = *field == FIELD_RECORD ? unpack_whole_record(sorter, &at) : value_unpack(&at, &sorter->arena);
+            batch_column(batch, *field)[batch->count] = *field == FIELD_RECORD
+                                                            ? unpack_whole_record(sorter, &at)
+                                                            : value_unpack(&at, &sorter->arena);
         }
     }
     return batch->count > 0;

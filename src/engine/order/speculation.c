@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "engine/input/backlog.h"
 
 #include <assert.h>
@@ -7,12 +8,19 @@ enum { MAX_HELD_IN_MEMORY = 4 << 20, MAX_HELD = 1 << 30, RELEASED_AT_ONCE = 1 <<
 /* Spilling a byte costs about as much as checking this many bytes of a file. */
 enum { COST_OF_SPILLING = 2 };
 
+/* Beside rules that take this long, a check costs next to nothing, and then their rows can come. */
+enum { SLOW_NANOSECONDS_A_BYTE = 100 };
+
 /* The targets of held items, besides the numbers of the outputs. */
 #define TO_NOTICE UINT32_MAX
 #define TO_REJECTS (UINT32_MAX - 1)
 
 bool speculation_is_on(const Ensue *engine) {
     return engine->speculation.stage != SPECULATION_OFF;
+}
+
+bool speculation_is_releasing(const Ensue *engine) {
+    return engine->speculation.stage == SPECULATION_RELEASING;
 }
 
 /* ---- Holding ---- */
@@ -23,9 +31,15 @@ static uint64_t worth_holding(const Speculation *pass) {
     return MAX(pass->held.budget, spilled);
 }
 
-static bool holds_too_much(const Ensue *engine) {
-    const Speculation *pass = &engine->speculation;
-    return pass->held.size > (pass->is_awaited ? 0 : worth_holding(pass));
+static bool is_slow(const Speculation *pass) {
+    Time spent = steady_clock() - pass->began;
+    return spent > SECOND && pass->bytes_read > 0 &&
+           (uint64_t)spent / pass->bytes_read > SLOW_NANOSECONDS_A_BYTE;
+}
+
+static bool holds_too_much(const Speculation *pass) {
+    return pass->held.size > 0 &&
+           (pass->is_awaited || pass->held.size > worth_holding(pass) || is_slow(pass));
 }
 
 static __attribute__((noreturn)) void abandon(Ensue *engine) {
@@ -134,12 +148,14 @@ void speculation_give_up(Ensue *engine) {
     if (is_holding(engine)) {
         release(engine, UINT64_MAX);
     }
+    /* The rows that the writers have must not follow a gap. */
+    engine->outputs.are_muted |= speculation_is_releasing(engine);
 }
 
 /* ---- Beginning, and beginning again ---- */
 
 /* What the host or a tool has been shown cannot be taken back, and a pipe cannot be read again.
- * With either option, no file is in doubt. */
+ * With these options, no file is in doubt. */
 static bool may_speculate(const Ensue *engine) {
     bool may = engine->inputs.count > 0 && engine->observers.all.count == 0 && !engine->task &&
                engine->program.definitions.count == 0 && !engine->program.share.take_graph &&
@@ -150,7 +166,7 @@ static bool may_speculate(const Ensue *engine) {
     EACH (input, engine->inputs) {
         may &= (*input)->rewinder.rewind != NULL;
     }
-    return may;
+    return may && !engine->options.streams_files;
 }
 
 void speculation_begin(Ensue *engine) {
@@ -160,6 +176,7 @@ void speculation_begin(Ensue *engine) {
         pass->held = held_output_make(scope_create(&engine->cx), &engine->spill,
                                       MIN(MAX_HELD_IN_MEMORY, engine->cx.limit / 32));
         pass->is_awaited = engine_output_has_terminal(engine);
+        pass->began = steady_clock();
         pass->ev = engine->ev;
         engine->pass_cx = scope_create(&engine->cx);
         engine->ev = evaluator_like(engine->pass_cx, &pass->ev);
@@ -208,7 +225,7 @@ void speculation_note_late(Input *input, uint64_t line) {
 
 bool speculation_is_due(const Ensue *engine) {
     return engine->speculation.stage == SPECULATION_RUNNING &&
-           (engine->files.unchecked_count == 0 || holds_too_much(engine));
+           (engine->files.unchecked_count == 0 || holds_too_much(&engine->speculation));
 }
 
 bool speculation_note_failure(Input *input) {

@@ -28,6 +28,7 @@ typedef struct Speculation {
     bool is_in_step, must_restart;
     bool is_awaited; /* by a person at a terminal */
     HeldOutput held;
+    Time began; /* by the steady clock */
     uint64_t bytes_read;
     uint32_t checked_count; /* of the inputs */
     Failure ending;         /* with which the pass has stopped, if it has */
@@ -45,6 +46,7 @@ void speculation_begin(Ensue *engine);
 EnsueStatus speculation_run(Ensue *engine);
 
 bool speculation_is_on(const Ensue *engine);
+bool speculation_is_releasing(const Ensue *engine); /* so newer rows must wait */
 
 /* Whether pipeline_run should return, as it does for a pause. */
 bool speculation_is_due(const Ensue *engine);

@@ -6,6 +6,7 @@ int main(void) {
     test_checkpoints();
     test_sharing();
     test_packed_files();
+    test_file_order();
     test_tools();
     test_options();
     test_outputs();

@@ -29,6 +29,7 @@ EnsueValue integer(int64_t number);
 int join(void *user, const EnsueValue *parts, size_t count, EnsueValue *result);
 /* False if there is no memory for an engine. */
 bool create(Run *run);
+bool create_plain(Run *run); /* not resumable, and with no functions of the host's */
 void compile(Run *run, const char *rules, const char *first, const char *second);
 void start(Run *run, const char *rules, const char *first, const char *second);
 void stop(Run *run);
@@ -41,6 +42,7 @@ void test_feeding(void);
 void test_checkpoints(void);
 void test_sharing(void);
 void test_packed_files(void);
+void test_file_order(void);
 void test_tools(void);
 void test_options(void);
 void test_outputs(void);

@@ -57,10 +57,14 @@ static int picky(void *user, const EnsueValue *arguments, size_t count, EnsueVal
     return is_odd ? EDOM : 0;
 }
 
-bool create(Run *run) {
+bool create_plain(Run *run) {
     run->engine =
         ensue_create(&(EnsueHost){.user = run, .write_rows = write_rows, .reallocate = reallocate});
-    if (run->engine) {
+    return run->engine;
+}
+
+bool create(Run *run) {
+    if (create_plain(run)) {
         ensue_option(run->engine, "resumable", NULL);
         ensue_define_aggregate(run->engine, "joined", NULL, join, NULL, run);
         ensue_define_function(run->engine, "picky", 1, 1, picky, NULL);
