@@ -96,11 +96,15 @@ static uint32_t admit_plain_times(Input *input) {
     Admission *admission = &input->admission;
     EventHead newest = {MAX(admission->newest, admission->released),
                         .stream = input->binding.stream, .source = input->number};
-    TimeBounds bounds = {input_passes_late_events(input), far_ahead_reach(input)};
+    bool sorts = input->options.sorts;
+    TimeBounds bounds = {input_passes_late_events(input) ||
+                             (sorts && admission->released == TIME_MIN),
+                         far_ahead_reach(input)};
     uint32_t count = plain_times_read(&admission->times, &input->reader, &newest, bounds);
     if (count > 0) {
         admission->far.step = newest.time > admission->newest ? 0 : admission->far.step;
-        admission->newest = admission->released = newest.time;
+        admission->newest = newest.time;
+        admission->released = sorts ? admission->released : newest.time;
         admission->record_count += count;
     }
     return count;
@@ -376,8 +380,7 @@ void input_admit(Input *input) {
     if (input->admission.record_count == 0) {
         number_columns_restart(&input->number_columns);
     }
-    bool has_plain_times =
-        input->admission.timing == TIMING_OWN && !input->order.reorder && !input->options.sorts;
+    bool has_plain_times = input->admission.timing == TIMING_OWN && !input->order.reorder;
     bool has_read = input->admission.times.has_read;
     Time style_unit = input->admission.times.style_unit;
     uint32_t plain_count = has_plain_times ? admit_plain_times(input) : 0;
@@ -385,13 +388,20 @@ void input_admit(Input *input) {
     if (marker) {
         field_marker_mark_rows(marker, plain_count);
     }
-    for (uint32_t row = 0; !batch->is_one_stream && row < plain_count; row++) {
-        choose_streams(input, row);
+    bool sorts = input->options.sorts;
+    for (uint32_t row = 0; (sorts || marks_strays || !batch->is_one_stream) && row < plain_count;
+         row++) {
+        if (!batch->is_one_stream) {
+            choose_streams(input, row);
+        }
+        if (marks_strays) {
+            mark_stray_text(input, row);
+        }
+        if (sorts) {
+            order_row(input, row);
+        }
     }
-    for (uint32_t row = 0; marks_strays && row < plain_count; row++) {
-        mark_stray_text(input, row);
-    }
-    batch->count = admit_rest(input, plain_count, marker, marks_strays);
+    batch->count = admit_rest(input, plain_count, marker, marks_strays) - (sorts ? plain_count : 0);
     follow_style(input, has_read, style_unit);
     input->admission.far.heard_at = input_is_stream(input) ? steady_clock() : 0;
 }

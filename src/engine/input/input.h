@@ -93,8 +93,8 @@ static inline bool input_is_muted(const Input *input) {
 
 /* Whether it is run as it comes, and not as if it were sorted. */
 static inline bool input_is_stream(const Input *input) {
-    return !input->options.sorts &&
-           (input->is_live || input->options.has_lateness || !input->rewinder.rewind);
+    return !input->options.sorts && (input->is_live || input->options.has_lateness ||
+                                     input->options.keeps_order || !input->rewinder.rewind);
 }
 
 static inline bool input_is_reread(const Input *input) {

@@ -6,10 +6,8 @@
 enum { MAX_FILES_NOTED = 3 };
 
 void file_order_open(Input *input) {
-    const InputOptions *options = &input->options;
-    input->file.is_unchecked = input->rewinder.rewind && !options->sorts &&
-                               !options->has_lateness && !options->keeps_order &&
-                               !input->engine->options.streams_files;
+    input->options.keeps_order |= input->engine->options.streams_files;
+    input->file.is_unchecked = !input->options.sorts && !input_is_stream(input);
     input->engine->files.unchecked_count += input->file.is_unchecked;
 }
 
