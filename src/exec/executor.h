@@ -58,6 +58,13 @@ typedef struct Delivery {
 
 typedef ARRAY(Delivery) Deliveries;
 
+/* A state that has held only its key's clock. A sweep fills in the last two. */
+typedef struct IdleState {
+    State *state;
+    const Key *key;
+    Time heard_at; /* by the run's clock */
+} IdleState;
+
 typedef struct Shards Shards;
 typedef struct Journal Journal;
 typedef struct Watermark Watermark;
@@ -101,7 +108,7 @@ typedef struct Pipeline {
     bool has_admitted_batch; /* in stages that ran ahead */
     bool is_chained, only_expires;
     uint64_t keys_behind;
-    ARRAY(State *) idle;
+    ARRAY(IdleState) idle;
     /* In a shard. */
     bool is_read_by_main;
     Indexes handed_slots, handed_fields; /* those that the main runtime reads of its rows */

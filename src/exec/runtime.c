@@ -58,7 +58,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
     Runtime *rt = create_bare(ev, plan_create(ev), sink);
     if (sink.may_be_late && !program_is_stateless(rt->program)) {
         rt->watermark = NEW(rt->cx, Watermark);
-        rt->watermark->newest = TIME_MIN;
+        rt->watermark->newest = rt->watermark->unknown_until = TIME_MIN;
     }
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {
         pipeline_open(&rt->pipelines[i]);

@@ -144,6 +144,15 @@ class AnyOrder(RandomTest):
     def test_threads_and_checkpoints_change_no_row(self):
         self.hold(events_of, any_rule, 12, check_any_disorder, until_end=0.3)
 
+    def test_the_same_keys_are_forgotten_with_any_threads(self):
+        rng = random.Random(1)
+        events = [f"{n - rng.choice([0, 0, 0, 2 * n // 3])},{rng.randrange(9000)}\n"
+                  for n in range(20000)]
+        result = harness.on_any_threads(
+            harness.ensue, "run", "-e", "FROM e BY k AGGREGATE first(ts) WITHIN 10 s", "--count",
+            "--max-memory", "32MB", "--max-ahead", "1d", stdin="ts,k\n" + "".join(events))
+        self.assertEqual(result.status, 3)
+
     def test_each_event_is_counted_once_in_each_window_or_reported(self):
         for seed in seeds(12):
             rng = random.Random(seed)

@@ -8,6 +8,7 @@ enum {
     BYTES_OF_LIMIT_FOR_KEY = 8192, /* so that they take a small part of --max-memory */
     MAX_SWEEP_INTERVAL = 8192,
     MIN_SWEEP_INTERVAL = 1024,
+    FETCH_DISTANCE = 8,
 };
 
 static uint64_t most_idle_keys(const Runtime *rt) {
@@ -23,15 +24,10 @@ uint32_t idle_keys_rows_until_sweep(const Runtime *rt) {
 void idle_keys_add(Pipeline *pipeline, State *state) {
     KeyClock *clock = key_clock_of(pipeline, state);
     if (!clock->is_listed) {
-        ARRAY_PUSH(pipeline->cx, pipeline->idle, state);
+        ARRAY_PUSH(pipeline->cx, pipeline->idle, (IdleState){.state = state});
         clock->is_listed = true;
     }
     key_clock_set_mode(pipeline, state, KEY_IDLE);
-}
-
-/* When the key last spoke, by the run's clock. */
-static Time heard_at(const KeyClock *clock) {
-    return time_plus(clock->latest, clock->lag);
 }
 
 typedef struct IdleSum {
@@ -39,46 +35,74 @@ typedef struct IdleSum {
     __extension__ __int128 times;
 } IdleSum;
 
-/* Frees the states that were last heard before `time`, and adds up those that stay. */
-static void forget_before(Pipeline *pipeline, Time time, IdleSum *sum) {
-    State **kept = pipeline->idle.items;
-    EACH (state, pipeline->idle) {
-        KeyClock *clock = key_clock_of(pipeline, *state);
-        if (clock->mode != KEY_IDLE) {
-            clock->is_listed = false;
-        } else if (heard_at(clock) < time || time == TIME_NEVER) {
-            state_free(pipeline, *state);
-        } else {
-            sum->count++;
-            sum->times += heard_at(clock);
-            *kept++ = *state;
+static void keep(IdleState **place, IdleState idle, IdleSum *sum) {
+    sum->count++;
+    sum->times += idle.heard_at;
+    *(*place)++ = idle;
+}
+
+/* Takes out the states that are no longer idle, and dates the others. */
+static void survey(Pipeline *pipeline, IdleSum *sum) {
+    IdleState *kept = pipeline->idle.items;
+    for (uint32_t i = 0; i < pipeline->idle.count; i++) {
+        const IdleState *ahead =
+            &pipeline->idle.items[MIN(i + FETCH_DISTANCE, pipeline->idle.count - 1)];
+        prefetch_bytes(key_clock_of(pipeline, ahead->state), sizeof(KeyClock));
+        State *state = pipeline->idle.items[i].state;
+        KeyClock *clock = key_clock_of(pipeline, state);
+        clock->is_listed = clock->mode == KEY_IDLE;
+        if (clock->is_listed) {
+            keep(&kept, (IdleState){state, state->key, time_plus(clock->latest, clock->lag)}, sum);
         }
     }
     pipeline->idle.count = (uint32_t)(kept - pipeline->idle.items);
 }
 
-static IdleSum forget_in_all_parts(Runtime *rt, Time time) {
-    IdleSum sum = {0};
-    EACH (part, rt->parts) {
-        for (uint32_t i = 0; i < rt->program->rules.count; i++) {
-            forget_before(&(*part)->pipelines[i], time, &sum);
+static void forget_until(Pipeline *pipeline, Time time, IdleSum *sum) {
+    IdleState *kept = pipeline->idle.items;
+    for (uint32_t i = 0; i < pipeline->idle.count; i++) {
+        const IdleState *ahead =
+            &pipeline->idle.items[MIN(i + FETCH_DISTANCE, pipeline->idle.count - 1)];
+        if (ahead->heard_at <= time) {
+            prefetch_bytes(ahead->state, MIN(pipeline->state_size, MAX_FETCHED_STATE_BYTES));
+            prefetch_bytes(ahead->key, sizeof(Key));
+        }
+        if (pipeline->idle.items[i].heard_at <= time) {
+            state_free(pipeline, pipeline->idle.items[i].state);
+        } else {
+            keep(&kept, pipeline->idle.items[i], sum);
         }
     }
-    return sum;
+    pipeline->idle.count = (uint32_t)(kept - pipeline->idle.items);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
+#define EACH_PIPELINE(pipeline, rt)                   \
+    EACH (part, (rt)->parts)                          \
+        for (Pipeline *pipeline = (*part)->pipelines; \
+             pipeline < (*part)->pipelines + (rt)->program->rules.count; pipeline++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 void idle_keys_sweep(Runtime *rt) {
-    uint64_t count = 0;
-    EACH (part, rt->parts) {
-        for (uint32_t i = 0; i < rt->program->rules.count; i++) {
-            count += (*part)->pipelines[i].totals.idle_keys;
-        }
+    uint64_t count = 0, idle_count = 0;
+    EACH_PIPELINE (pipeline, rt) {
+        count += pipeline->totals.keys;
+        idle_count += pipeline->totals.idle_keys;
     }
-    if (count <= most_idle_keys(rt)) {
+    rt->watermark->is_crowded = count > most_idle_keys(rt) / 2;
+    if (idle_count <= most_idle_keys(rt)) {
         return;
     }
+    IdleSum sum = {0};
+    EACH_PIPELINE (pipeline, rt) {
+        survey(pipeline, &sum);
+    }
     /* The mean of their times parts off about the older half, and needs no sorting. */
-    for (IdleSum sum = forget_in_all_parts(rt, TIME_MIN); sum.count > most_idle_keys(rt);) {
-        sum = forget_in_all_parts(rt, time_plus((Time)(sum.times / (int64_t)sum.count), 1));
+    while (sum.count > most_idle_keys(rt)) {
+        Time mean = (Time)(sum.times / (int64_t)sum.count);
+        sum = (IdleSum){0};
+        EACH_PIPELINE (pipeline, rt) {
+            forget_until(pipeline, mean, &sum);
+        }
     }
 }

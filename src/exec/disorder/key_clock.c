@@ -22,8 +22,8 @@ void key_clock_set_mode(Pipeline *pipeline, State *state, KeyMode mode) {
 }
 
 void key_clock_begin(Pipeline *pipeline, State *state) {
-    *key_clock_of(pipeline, state) =
-        (KeyClock){TIME_MIN, .reported = TIME_MIN, TIME_MIN, KEY_NEW, false};
+    *key_clock_of(pipeline, state) = (KeyClock){
+        TIME_MIN, .reported = pipeline->rt->watermark->unknown_until, TIME_MIN, KEY_NEW, false};
 }
 
 /* The clock moves in steps, so a lag is known only to within one. It also varies. */

@@ -37,6 +37,8 @@ typedef struct RowClock {
 struct Watermark {
     Time newest;            /* of the events; silence may have moved the clock further */
     Time step;              /* the largest by which that has lately moved */
+    Time unknown_until;     /* keys had no clocks up to then, so any window may have given a row */
+    bool is_crowded;        /* with states, at the last sweep */
     const EventHead *heads; /* of the batch if it has a late row, and else null */
     RowClock rows[MAX_BATCH_ROWS];
 };

@@ -123,7 +123,8 @@ void key_timers_catch_up_chains(Runtime *rt, const Event *event) {
 static bool grant_grace(Pipeline *pipeline, State *state, Time due) {
     KeyClock *clock = key_clock_of(pipeline, state);
     const Runtime *rt = pipeline->rt;
-    if (!pipeline->only_expires || clock->grace > 0 || rt->is_draining || rt->has_ended) {
+    if (!pipeline->only_expires || clock->grace > 0 || rt->is_draining || rt->has_ended ||
+        (rt->watermark->is_crowded && !rt->is_silent)) {
         return false;
     }
     clock->grace = MAX(time_gap(clock->latest, due), rt->is_silent ? GRACE_IN_SILENCE : 1);

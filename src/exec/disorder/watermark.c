@@ -42,15 +42,16 @@ void watermark_follow(Runtime *rt, const Batch *batch) {
     }
 }
 
+/* A run without clocks may save, and rules that keep no state may load. */
 void watermark_serialize(Runtime *rt, Snapshot *s) {
-    Time newest = rt->watermark && !s->is_loading ? rt->watermark->newest : rt->now.time;
-    Time step = rt->watermark ? rt->watermark->step : 0;
-    if (s->version >= 2) {
-        SNAPSHOT(s, newest);
-        SNAPSHOT(s, step);
+    Watermark none = {.newest = rt->now.time, .unknown_until = rt->now.time};
+    Watermark *mark = rt->watermark ? rt->watermark : &none;
+    if (s->version < 2) {
+        *mark = none;
+        return;
     }
-    if (rt->watermark && s->is_loading) {
-        rt->watermark->newest = newest;
-        rt->watermark->step = MAX(step, 0);
-    }
+    SNAPSHOT(s, mark->newest);
+    SNAPSHOT(s, mark->step);
+    SNAPSHOT(s, mark->unknown_until);
+    SNAPSHOT(s, mark->is_crowded);
 }
