@@ -99,6 +99,13 @@ void fail_upward(Context *child) {
     fail(child->parent, child->failure, "%s", child->message);
 }
 
+void fail_again(Context *cx) {
+    if (!cx->trap) {
+        fail_upward(cx);
+    }
+    longjmp(*cx->trap, 1);
+}
+
 void notify(Context *cx, const char *format, ...) {
     char message[MESSAGE_SIZE];
     va_list arguments;

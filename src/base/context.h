@@ -67,7 +67,7 @@ typedef struct Context {
     struct HostBlock *large_blocks;
     size_t large_bytes;
     size_t reviewed_at; /* the least that was reserved since idle memory was looked for */
-    size_t headroom;    /* above the limit, for work that soon gives it back */
+    _Atomic size_t headroom;    /* above the limit, for work that soon gives it back */
     MemoryGauge gauge;
     struct Cleanup *cleanups;
     uint64_t hash_seed;
@@ -105,6 +105,19 @@ void context_init_child(Context *cx, Context *parent);
 Context *scope_create(Context *parent);
 void scope_destroy(Context *scope);
 
+/* The one whose limit and count of bytes it shares. */
+static inline Context *payer_of(Context *cx) {
+    return cx->root ? cx->root : cx;
+}
+
+/* Scopes are on their parent's thread, and any other child has a thread of its own. */
+static inline Context *context_of_thread(Context *cx) {
+    while (cx->is_scope) {
+        cx = cx->parent;
+    }
+    return cx;
+}
+
 /* Has `release(object)` run when the context is destroyed: for what other libraries own. Returns
  * where to put the object, so that it can be made after the last thing that may fail. */
 void **context_on_destroy(Context *cx, void (*release)(void *object));
@@ -122,6 +135,9 @@ bool notice_is_due(const Context *cx, NoticeMark *mark);
 
 /* Fails the parent as the child has failed. */
 __attribute__((noreturn)) void fail_upward(Context *child);
+
+/* After an ATTEMPT that failed: hands the failure to the next trap. */
+__attribute__((noreturn)) void fail_again(Context *cx);
 
 /* Makes the call under a trap of its own. `cx->failure` then says how it went. Calls may nest. */
 #define ATTEMPT(cx, call)                 \

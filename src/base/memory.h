@@ -38,6 +38,7 @@ void memory_release_all(Context *cx);
 /* Coalesces this thread's free blocks if the engine has grown. Allocating does that too, so it is
  * for a context that may lie still while those of other threads grow. */
 void memory_review(Context *cx);
+void memory_give_back_idle(Context *cx); /* the same, at once */
 
 /* Whether the process can take that many more bytes, which another library may be about to do. */
 bool memory_process_has_room(Context *cx, size_t size);

@@ -12,8 +12,7 @@ static void place(Table *table, TableSlot slot) {
     table->count++;
 }
 
-static void grow(Context *cx, Table *table) {
-    size_t capacity = MAX(table->capacity * 2, FIRST_CAPACITY);
+static void resize(Context *cx, Table *table, size_t capacity) {
     Table grown = {NEW_ARRAY(cx, TableSlot, capacity), capacity, 0, table->is_sparse};
     for (size_t i = 0; i < table->capacity; i++) {
         if (table->slots[i].item) {
@@ -27,7 +26,7 @@ static void grow(Context *cx, Table *table) {
 void table_insert(Context *cx, Table *table, uint64_t hash, void *item) {
     bool is_sparse = table->is_sparse && table->capacity < MAX_SPARSE_SLOTS;
     if (table->count * (is_sparse ? SPARSE_SLOTS_PER_ITEM : 2) >= table->capacity) {
-        grow(cx, table);
+        resize(cx, table, MAX(table->capacity * 2, FIRST_CAPACITY));
     }
     place(table, (TableSlot){hash, item});
 }
@@ -47,6 +46,16 @@ void table_remove(Table *table, uint64_t hash, const void *item) {
     }
     table->slots[hole].item = NULL;
     table->count--;
+}
+
+void table_shrink(Context *cx, Table *table) {
+    size_t capacity = MAX_SPARSE_SLOTS;
+    while (capacity <= 2 * table->count) {
+        capacity *= 2;
+    }
+    if (capacity <= table->capacity / 4) {
+        resize(cx, table, capacity);
+    }
 }
 
 void table_destroy(Context *cx, Table *table) {

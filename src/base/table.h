@@ -20,6 +20,7 @@ typedef struct Table {
 
 void table_insert(Context *cx, Table *table, uint64_t hash, void *item);
 void table_remove(Table *table, uint64_t hash, const void *item);
+void table_shrink(Context *cx, Table *table); /* if it is large and mostly empty */
 void table_destroy(Context *cx, Table *table);
 
 /* The first slot from `index` on that has this hash, or null. */

@@ -5,6 +5,7 @@
 #include "exec/disorder/key_clock.h"
 #include "exec/operators/aggregate.h"
 #include "exec/parallel/journal.h"
+#include "exec/stopping.h"
 
 enum { FEW_KEYS = 1024, LITTLE_MEMORY = 32 << 20, WINDOWS_OF_GRACE = 15 };
 
@@ -219,19 +220,30 @@ void state_take_timer(Pipeline *pipeline, State *state, Timer timer) {
     }
 }
 
-void clock_fire(Runtime *rt, Timer timer) {
-    Pipeline *pipeline = &rt->pipelines[timer.rule];
-    rt->now = stamp_of_timer(&rt->now, timer);
-    if (pipeline->is_elsewhere) {
-        replay(rt, timer.state);
-        return;
-    }
+ALWAYS_INLINE void fire_here(Pipeline *pipeline, Timer timer) {
     State *state = pipeline->state = timer.state;
     pipeline_enter(pipeline);
     state->timer_count--;
     (pipeline->clock_offset ? key_timers_take : state_take_timer)(pipeline, state, timer);
     state_charge(pipeline, state);
     state_schedule(pipeline, state);
+}
+
+static void fire_guarded(Pipeline *pipeline, void *timer) {
+    fire_here(pipeline, *(const Timer *)timer);
+}
+
+void clock_fire(Runtime *rt, Timer timer) {
+    Pipeline *pipeline = &rt->pipelines[timer.rule];
+    rt->now = stamp_of_timer(&rt->now, timer);
+    if (pipeline->is_elsewhere) {
+        replay(rt, timer.state);
+    } else if (pipeline_needs_guard(pipeline)) {
+        Timer copy = timer;
+        pipeline_guard(pipeline, fire_guarded, &copy);
+    } else {
+        fire_here(pipeline, timer);
+    }
 }
 
 static bool is_due(const Runtime *rt, Time time, Phase phase) {

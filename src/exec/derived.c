@@ -1,5 +1,6 @@
 /* Rows that rules derive, on their way to the rules below. */
 #include "exec/operators/match.h"
+#include "exec/stopping.h"
 
 /* An event comes before those derived from it, and they before its later siblings. */
 static bool origin_precedes(const Lineage *a, const Lineage *b) {
@@ -94,6 +95,18 @@ static bool is_next(const Runtime *rt, const Delivery *like) {
     return rt->deliveries.count > 0 && next->rule == like->rule && next->origin == like->origin;
 }
 
+static void push_views(Pipeline *pipeline, void *unused) {
+    (void)unused;
+    Runtime *rt = pipeline->rt;
+    rt->now.rule = pipeline->number;
+    pipeline_enter(pipeline);
+    next_order(rt);
+    EACH (view, rt->views) {
+        view->event->order = rt->last_order;
+    }
+    pattern_rule_push_views(pipeline, rt->views.items, rt->views.count);
+}
+
 void deliver_next(Runtime *rt) {
     Delivery first = deliveries_pop(&rt->deliveries);
     Pipeline *pipeline = &rt->pipelines[first.rule];
@@ -114,13 +127,7 @@ void deliver_next(Runtime *rt) {
         while (is_next(rt, &first)) {
             ARRAY_PUSH(rt->cx, rt->views, deliveries_pop(&rt->deliveries));
         }
-        rt->now.rule = pipeline->number;
-        pipeline_enter(pipeline);
-        next_order(rt);
-        EACH (view, rt->views) {
-            view->event->order = rt->last_order;
-        }
-        pattern_rule_push_views(pipeline, rt->views.items, rt->views.count);
+        pipeline_guard(pipeline, push_views, NULL);
     }
     pipeline->partitioner->event = NULL;
     arena_rewind(&rt->ev->arena, mark);

@@ -2,6 +2,7 @@
 #include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
 #include "exec/parallel/shards.h"
+#include "exec/stopping.h"
 
 static int oldest_first(const void *a, const void *b) {
     return COMPARE(((const Closing *)a)->oldest, ((const Closing *)b)->oldest);
@@ -32,6 +33,9 @@ Closings open_states(const Operator *op,
 static void set_aside_timer(Runtime *rt, Timer timer, Timers *waiting) {
     Pipeline *pipeline = &rt->pipelines[timer.rule];
     State *state = timer.state;
+    if (!pipeline_is_running(pipeline)) {
+        return;
+    }
     if (pipeline->has_slide && state->due.time != TIME_MIN) {
         pipeline_enter(pipeline);
         state->timer = TIME_NEVER;
@@ -71,6 +75,17 @@ static void close_windows(Runtime *rt, Timers *waiting) {
     }
 }
 
+typedef struct Finishing {
+    Operator *op;
+    Time clock;
+} Finishing;
+
+static void finish_operator(Pipeline *pipeline, void *given) {
+    const Finishing *finishing = given;
+    pipeline_enter(pipeline);
+    finishing->op->kind->finish(finishing->op, finishing->clock);
+}
+
 static void end_rule(Pipeline *pipeline, Time clock, Timers *waiting) {
     Runtime *rt = pipeline->rt;
     if (pipeline->is_elsewhere) {
@@ -79,16 +94,14 @@ static void end_rule(Pipeline *pipeline, Time clock, Timers *waiting) {
     }
     deliver_last_rows(pipeline);
     rt->now = (Stamp){MAX(clock, pipeline->latest), PHASE_END_OF_INPUT, .rule = pipeline->number};
-    pipeline_enter(pipeline);
     if (pipeline->match) {
-        pipeline->match->kind->finish(pipeline->match, clock);
+        pipeline_guard(pipeline, finish_operator, &(Finishing){pipeline->match, clock});
     }
     close_windows(rt, waiting);
     for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end;
          op++) {
         if (op->kind->finish) {
-            pipeline_enter(pipeline);
-            op->kind->finish(op, clock);
+            pipeline_guard(pipeline, finish_operator, &(Finishing){op, clock});
             close_windows(rt, waiting);
         }
     }
@@ -103,7 +116,7 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
         Pipeline *pipeline = &rt->pipelines[timer->rule];
         State *state = timer->state;
         pipeline_enter(pipeline);
-        while (pattern && pattern_is_absence(pattern) && state->due.time != TIME_MIN) {
+        while (pipeline_is_running(pipeline) && pattern && pattern_is_absence(pattern) && state->due.time != TIME_MIN) {
             state->due = pipeline->matcher->kind->advance(
                 pipeline->matcher, matcher_state(pipeline, state), state->due.time);
         }
@@ -134,9 +147,11 @@ void runtime_close_rules(Runtime *rt) {
     }
     count_pending_absences(rt, &waiting);
     rt->ev->cx = rt->cx;
+    stopping_end_input(rt);
 }
 
 void runtime_finish(Runtime *rt, Time until) {
+    stopping_begin_work(rt);
     if (rt->watermark) {
         shards_drain(rt, until);
         key_timers_drain(rt, until);

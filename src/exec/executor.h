@@ -69,6 +69,9 @@ typedef struct Shards Shards;
 typedef struct Journal Journal;
 typedef struct Watermark Watermark;
 
+/* See stopping.h. */
+typedef enum RuleHealth { RULE_RUNNING, RULE_STOPPING, RULE_STOPPED } RuleHealth;
+
 /* A rule as it runs: its operators, and the states of its keys.
  *
  *   events ─▶ match ─▶ stage 0 ─▶ stage 1 ─▶ ... ─▶ rows        FROM has no match */
@@ -78,6 +81,7 @@ typedef struct Pipeline {
     uint32_t number;
     Context *cx; /* a scope for its states alone, if it has any */
     Partitioner *partitioner;
+    size_t guarded_from; /* bytes of the engine, from which on its turns have a trap */
     size_t bytes_when_open; /* that the scope held before any state */
     size_t bytes_charged;   /* that it held when a key was last charged */
     uint32_t key_field;  /* if the rule has a state and its key is one field; else FIELD_RECORD */
@@ -103,6 +107,8 @@ typedef struct Pipeline {
     bool is_elsewhere;   /* it runs in the shards; or for a shard, in the main runtime */
     bool is_read_here;   /* by a rule of this runtime */
     bool is_encoded;     /* its rows are made into bytes by the shards */
+    RuleHealth health;
+    uint32_t stopped_by; /* the rule that ran out of memory: itself, or one that it reads */
     /* If keys have their own clocks: see disorder/key_clock.h. */
     uint32_t clock_offset;   /* in a state; else 0 */
     bool has_admitted_batch; /* in stages that ran ahead */
@@ -146,6 +152,8 @@ struct Runtime {
     Time horizon;              /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
     bool counts_pending, has_limit;
+    bool has_stopping_rule, is_writing;
+    const _Atomic size_t *reserved; /* by the whole engine */
     struct ListingTeam *team;
     Hits input_hits, derived_hits;
     Arrived arrived[MAX_BATCH_ROWS];
@@ -234,6 +242,9 @@ void pipeline_set_aside_late(Pipeline *pipeline, const Event *event, const char 
 void runtime_report_reject(Runtime *rt, const RuleReject *reject); /* in the main runtime */
 void pipeline_take_fault(Pipeline *pipeline, const Event *event);  /* the evaluator's */
 void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving); /* which may be null */
+
+/* totals.c: by what runtime_weigh last found. */
+const Pipeline *runtime_largest_pipeline(const Runtime *rt);
 
 /* derived.c */
 void derive_row(Pipeline *pipeline, const Event *event);

@@ -39,11 +39,21 @@ void key_attach(Context *cx, Key *key, uint32_t rule, void *state) {
     key->holders[place] = (Holder){rule, state};
 }
 
-void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule) {
+static void remove_holder(Key *key, uint32_t rule) {
     uint32_t place = key_place_of(key, rule);
     memmove(key->holders + place, key->holders + place + 1,
             (--key->count - place) * sizeof(Holder));
     key->holders[key->count].rule = UINT32_MAX;
+}
+
+static void remove_key(Context *cx, Keys *keys, Key *key) {
+    table_remove(&keys->table, key->hash, key);
+    free_holders(cx, key);
+    memory_free(cx, key, key_size(keys, key->values));
+}
+
+void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule) {
+    remove_holder(key, rule);
     if (key->count == 0 && !key->awaits_sweep) {
         key->awaits_sweep = true;
         ARRAY_PUSH(cx, keys->emptied, key);
@@ -71,10 +81,26 @@ void keys_sweep(Context *cx, Keys *keys) {
         Key *key = *emptied;
         key->awaits_sweep = false;
         if (key->count == 0) {
-            table_remove(&keys->table, key->hash, key);
-            free_holders(cx, key);
-            memory_free(cx, key, key_size(keys, key->values));
+            remove_key(cx, keys, key);
         }
     }
     keys->emptied.count = 0;
+}
+
+void keys_drop_rule(Context *cx, Keys *keys, uint32_t rule) {
+    keys_sweep(cx, keys);
+    ARRAY_FREE(cx, keys->emptied);
+    /* A removal moves later keys back, so its slot is looked at again. */
+    for (size_t i = 0; i < keys->table.capacity;) {
+        Key *key = keys->table.slots[i].item;
+        if (key && key->count > 0 && key_state(key, rule)) {
+            remove_holder(key, rule);
+        }
+        if (key && key->count == 0) {
+            remove_key(cx, keys, key);
+        } else {
+            i++;
+        }
+    }
+    table_shrink(cx, &keys->table);
 }

@@ -38,6 +38,9 @@ void key_detach(Context *cx, Keys *keys, Key *key, uint32_t rule);
 /* Frees the keys that no rule holds. Until then, pointers to them stay good. */
 void keys_sweep(Context *cx, Keys *keys);
 
+/* Detaches all of a rule's states, without a look at them, and sweeps. */
+void keys_drop_rule(Context *cx, Keys *keys, uint32_t rule);
+
 ALWAYS_INLINE uint64_t keys_hash(const Context *cx, const Keys *keys, const Value *values) {
     uint64_t hash = cx->hash_seed;
     for (uint32_t i = 0; i < keys->width; i++) {

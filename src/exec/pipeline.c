@@ -2,6 +2,7 @@
  * take all its rows of a batch at once. */
 #include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
+#include "exec/stopping.h"
 #include "expr/compare.h"
 #include "value/collection.h"
 
@@ -56,6 +57,7 @@ void pipeline_open(Pipeline *pipeline) {
     open_operators(pipeline);
     rt->ev->cx = rt->cx;
     pipeline->bytes_when_open = pipeline->cx->used;
+    pipeline_prepare_guard(pipeline);
     if (pipeline->state_size > 0 && rule->key.count == 1 &&
         expr_is(rule->key.items[0], EXPR_FIELD)) {
         pipeline->key_field = rule->key.items[0]->field;
@@ -133,12 +135,10 @@ static void run_batch_stages(Pipeline *pipeline, RowSet *rows) {
     }
 }
 
-void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
+static void run_ahead(Pipeline *pipeline, void *given) {
     Runtime *rt = pipeline->rt;
     const Rule *rule = pipeline->rule;
-    if (!row_set_has_at_least(rows, MIN_ROWS_AHEAD)) {
-        return;
-    }
+    RowSet *rows = given;
     pipeline_enter(pipeline);
     for (uint32_t i = 0; pipeline->state_size > 0 && i < rule->key.count; i++) {
         pipeline_expect(pipeline, rule->key.items[i], rows);
@@ -147,7 +147,6 @@ void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
     Operator *next =
         pipeline->match ? pipeline->match : pipeline->operators + pipeline->done_stages;
     if (next < pipeline->operators + pipeline->operator_count) {
-        pipeline->expected_steps = target.steps;
         if (next->kind->expect) {
             next->kind->expect(next, rows);
         }
@@ -155,6 +154,13 @@ void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
                rule->forget_after == TIME_NEVER) {
         pipeline->totals.rows += row_set_count(rows, rt->router.vectors->batch->count);
         *rows = (RowSet){{0}};
+    }
+}
+
+void pipeline_run_ahead(Pipeline *pipeline, RouteTarget target, RowSet *rows) {
+    if (row_set_has_at_least(rows, MIN_ROWS_AHEAD)) {
+        pipeline->expected_steps = target.steps;
+        pipeline_guard(pipeline, run_ahead, rows);
     }
 }
 
@@ -218,7 +224,9 @@ void pipeline_emit(Pipeline *pipeline, const Event *event) {
                 pipeline_take_fault(pipeline, event);
                 return;
             }
+            rt->is_writing = true;
             rt->sink.take(rt->sink.user, &stamp, record);
+            rt->is_writing = false;
         }
         count_rows(pipeline, 1);
     }

@@ -1,6 +1,7 @@
 #include "exec/operators/match.h"
 #include "exec/parallel/journal.h"
 #include "exec/parallel/shards.h"
+#include "exec/stopping.h"
 
 static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     Context *cx = ev->cx;
@@ -12,6 +13,7 @@ static Runtime *create_bare(Evaluator *ev, const Plan *plan, RowSink sink) {
     rt->program = program;
     rt->plan = plan;
     rt->sink = sink;
+    rt->reserved = &payer_of(cx)->reserved;
     rt->has_limit = sink.limit != UINT64_MAX;
     ARRAY_PUSH(cx, rt->parts, rt);
     rt->next_timer = rt->horizon = rt->key_time = TIME_NEVER;
@@ -71,7 +73,7 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal) {
     Runtime *rt = create_bare(
         ev, main->plan,
-        (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX});
+        (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX, .stop_rule = main->sink.stop_rule});
     rt->journal = journal;
     rt->watermark = main->watermark;
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {
@@ -85,6 +87,7 @@ Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journ
             journal_prepare(&rt->pipelines[i]);
         }
     }
+    stopping_pass_on(rt, main);
     return rt;
 }
 
@@ -121,11 +124,7 @@ static bool needs_state(const Pipeline *pipeline) {
     return pipeline->matcher || pipeline->done_stages < pipeline->stateful_end;
 }
 
-void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps) {
-    if (UNLIKELY(pipeline->is_elsewhere)) {
-        replay_turn(pipeline->rt, pipeline->number, false);
-        return;
-    }
+ALWAYS_INLINE void push_here(Pipeline *pipeline, Event *event, StepMask steps) {
     pipeline->rt->now.rule = pipeline->number;
     event->order = next_order(pipeline->rt);
     if (!needs_state(pipeline)) {
@@ -135,6 +134,20 @@ void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps) {
     State *state = state_for(pipeline, event, steps);
     if (state) {
         push_to_state(pipeline, state, event, steps);
+    }
+}
+
+static void push_guarded(Pipeline *pipeline, void *delivery) {
+    push_here(pipeline, ((Delivery *)delivery)->event, ((Delivery *)delivery)->steps);
+}
+
+void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps) {
+    if (UNLIKELY(pipeline->is_elsewhere)) {
+        replay_turn(pipeline->rt, pipeline->number, false);
+    } else if (pipeline_needs_guard(pipeline)) {
+        pipeline_guard(pipeline, push_guarded, &(Delivery){.event = event, .steps = steps});
+    } else {
+        push_here(pipeline, event, steps);
     }
 }
 
@@ -244,7 +257,7 @@ ALWAYS_INLINE void push_arrival(Runtime *rt, const Arrived *arrived, Event *even
     }
     event->order = next_order(rt);
     State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
-    if (LIKELY(state)) {
+    if (LIKELY(state) && !pipeline_needs_guard(pipeline)) {
         push_to_state(pipeline, state, event, arrived->steps);
     } else {
         push_event(rt, event, arrived->first_hit);
@@ -339,9 +352,11 @@ void runtime_run_rows(Runtime *rt, const Batch *batch) {
         keys_sweep(rt->cx, &rt->partitioners[i].keys);
     }
     rt->ev->cx = rt->cx;
+    stopping_end_work(rt);
 }
 
 void runtime_push_here(Runtime *rt, const Batch *batch) {
+    stopping_begin_work(rt);
     RowSet all = row_set_below(batch->count);
     router_route(&rt->router, batch, &all);
     EACH (routed, rt->router.routed) {
@@ -372,6 +387,7 @@ void runtime_push(Runtime *rt, const Batch *batch) {
 void runtime_advance(Runtime *rt, Time time) {
     Time clock = rt->now.time;
     if (time >= clock) {
+        stopping_begin_work(rt);
         shards_advance(rt, time);
         rt->horizon = time == TIME_NEVER ? clock : TIME_NEVER;
         rt->is_silent = true;
@@ -380,6 +396,7 @@ void runtime_advance(Runtime *rt, Time time) {
         rt->has_passed_deadlines = time == TIME_NEVER;
         rt->now.time = time == TIME_NEVER ? clock : time;
         rt->ev->cx = rt->cx;
+        stopping_end_work(rt);
     }
 }
 

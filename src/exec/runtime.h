@@ -45,6 +45,8 @@ typedef struct RowSink {
     void (*set_aside)(void *user, const RuleReject *reject); /* may be null */
     bool may_be_late;    /* otherwise events must come in time order */
     size_t memory_limit; /* of the run */
+    /* If not null, a lack of memory stops a rule and not the run, unless this then fails. */
+    void (*stop_rule)(void *user, uint32_t rule, bool is_restored);
 } RowSink;
 
 typedef struct RuleTotals {
@@ -64,6 +66,7 @@ typedef enum RuleFate { FATE_KEPT, FATE_RESET, FATE_ADDED } RuleFate;
 typedef struct Inheritance {
     RuleFate *fates; /* for each rule that there is now */
     Names removed;
+    bool restarts_stopped; /* set by the caller */
 } Inheritance;
 
 Runtime *runtime_create(Evaluator *ev, RowSink sink);
@@ -95,7 +98,11 @@ RuleTotals runtime_totals(const Runtime *rt, uint32_t rule);
 Value runtime_row_count(const Runtime *rt, uint32_t rule);
 uint64_t runtime_event_count(const Runtime *rt, uint32_t stream);
 
-/* Names the rule that holds the most memory, and its largest key. Returns the rule's bytes. */
-size_t runtime_describe_memory(Runtime *rt, Buffer *out);
+/* Says what a rule holds, and names its largest key; with NO_RULE, for the one that holds most.
+ * Returns the rule's bytes. */
+size_t runtime_describe_memory(Runtime *rt, uint32_t rule, Buffer *out);
+
+/* The rule whose lack of memory has stopped this one, which may be itself; or NO_RULE. */
+uint32_t runtime_stopped_by(const Runtime *rt, uint32_t rule);
 
 #endif

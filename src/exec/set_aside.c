@@ -45,6 +45,9 @@ void runtime_report_reject(Runtime *rt, const RuleReject *reject) {
 }
 
 void pipeline_set_aside_late(Pipeline *pipeline, const Event *event, const char *cause, Time lag) {
+    if (pipeline->health != RULE_RUNNING) {
+        return;
+    }
     Runtime *rt = pipeline->rt;
     Evaluator *ev = rt->ev;
     ArenaMark mark = arena_mark(&ev->arena);

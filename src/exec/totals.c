@@ -63,9 +63,8 @@ void runtime_weigh(Runtime *rt) {
     }
 }
 
-static const Pipeline *largest_pipeline(Runtime *rt) {
+const Pipeline *runtime_largest_pipeline(const Runtime *rt) {
     const Pipeline *largest = rt->pipelines;
-    runtime_weigh(rt);
     for (const Pipeline *pipeline = largest; pipeline < rt->pipelines + rt->program->rules.count;
          pipeline++) {
         largest = pipeline->totals.bytes > largest->totals.bytes ? pipeline : largest;
@@ -91,8 +90,9 @@ static const State *largest_state(const Pipeline *pipeline) {
     return largest;
 }
 
-size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
-    const Pipeline *pipeline = largest_pipeline(rt);
+size_t runtime_describe_memory(Runtime *rt, uint32_t rule, Buffer *out) {
+    runtime_weigh(rt);
+    const Pipeline *pipeline = rule == NO_RULE ? runtime_largest_pipeline(rt) : &rt->pipelines[rule];
     const State *largest = largest_state(pipeline);
     uint32_t width = pipeline->partitioner->keys.width;
     buffer_format(out, "rule %s holds %.1f MB", SHOWN(pipeline->rule->name),
@@ -105,6 +105,7 @@ size_t runtime_describe_memory(Runtime *rt, Buffer *out) {
                    &rt->ev->time_style);
         buffer_format(out, " for %zu key%s, and its largest key is %s with %zu bytes", key_count,
                       plural(key_count), SHOWN(buffer_text(&key)), bytes_of(largest));
+        buffer_destroy(&key);
     }
     return pipeline->totals.bytes;
 }

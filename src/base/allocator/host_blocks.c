@@ -14,17 +14,9 @@ static void coalesce_scopes(Context *cx, bool is_urgent) {
     }
 }
 
-/* Scopes are on their parent's thread, and any other child has a thread of its own. */
-static Context *top_of_thread(Context *cx) {
-    while (cx->is_scope) {
-        cx = cx->parent;
-    }
-    return cx;
-}
-
 /* Idle memory does no harm until more is taken, so a run that has stopped growing pays nothing. */
 static void review(Context *cx, size_t growth) {
-    Context *top = top_of_thread(cx);
+    Context *top = context_of_thread(cx);
     const Context *payer = payer_of(cx);
     size_t reserved = payer->reserved;
     top->reviewed_at = MIN(top->reviewed_at, reserved);
@@ -36,6 +28,10 @@ static void review(Context *cx, size_t growth) {
 
 void memory_review(Context *cx) {
     review(cx, 0);
+}
+
+void memory_give_back_idle(Context *cx) {
+    coalesce_scopes(context_of_thread(cx), true);
 }
 
 bool memory_process_has_room(Context *cx, size_t size) {
@@ -53,7 +49,8 @@ bool memory_process_has_room(Context *cx, size_t size) {
 
 static bool has_room(Context *cx, size_t growth) {
     const Context *payer = payer_of(cx);
-    size_t limit = payer->limit + MIN(payer->headroom, SIZE_MAX - payer->limit);
+    size_t headroom = payer->headroom;
+    size_t limit = payer->limit + MIN(headroom, SIZE_MAX - payer->limit);
     size_t reserved = payer->reserved;
     return growth <= limit - MIN(limit, reserved) && memory_process_has_room(cx, growth);
 }
@@ -63,7 +60,7 @@ static bool make_room(Context *cx, size_t growth) {
     if (has_room(cx, growth)) {
         return true;
     }
-    coalesce_scopes(top_of_thread(cx), true);
+    memory_give_back_idle(cx);
     return has_room(cx, growth);
 }
 

@@ -12,10 +12,6 @@ typedef struct HostBlock {
     size_t size;
 } HostBlock;
 
-static inline Context *payer_of(Context *cx) {
-    return cx->root ? cx->root : cx;
-}
-
 /* Resizes a block, or from null makes one and puts it in the list. Returns null if the limit or the
  * host says no. It may first coalesce the free blocks of any context of this thread. */
 HostBlock *host_block_resize(Context *cx, HostBlock **list, HostBlock *old, size_t size);

@@ -16,6 +16,7 @@ Matcher *trend_rule_create(Pipeline *pipeline);
 
 /* parallel/listing.c: returns how many of the trends it has dealt with. */
 uint64_t list_in_parallel(Pipeline *pipeline, const Listing *listing);
+void listing_team_dismiss(Runtime *rt); /* after a failure in that */
 
 /* Works out the columns that `steps` need and `known` do not. */
 ALWAYS_INLINE void fill_columns(Pipeline *pipeline, const Event *event, StepMask steps,

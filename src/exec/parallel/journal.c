@@ -173,6 +173,9 @@ void replay(Runtime *rt, const JournalEntry *entry) {
     }
     Evaluator *ev = rt->ev;
     Pipeline *pipeline = &rt->pipelines[entry->stamp.rule];
+    if (UNLIKELY(pipeline->health != RULE_RUNNING)) {
+        return;
+    }
     const Event *arriving = ev->event;
     ArenaMark mark = arena_mark(&ev->arena);
     Event event = entry->event;

@@ -81,14 +81,21 @@ static void team_dismiss(void *shared) {
     }
 }
 
+void listing_team_dismiss(Runtime *rt) {
+    if (rt->team) {
+        team_dismiss(rt->team);
+    }
+}
+
 static ListingTeam *team_for(Pipeline *pipeline, const Listing *listing) {
     Runtime *rt = pipeline->rt;
     if (!rt->team) {
         void **cleanup = context_on_destroy(rt->cx, team_dismiss);
-        *cleanup = rt->team = NEW(rt->cx, ListingTeam);
+        ListingTeam *made = NEW(rt->cx, ListingTeam);
         for (uint32_t i = 0; i < rt->cx->thread_count; i++) {
-            rt->team->workers[i] = NEW(rt->cx, Worker);
+            made->workers[i] = NEW(rt->cx, Worker);
         }
+        *cleanup = rt->team = made;
     }
     ListingTeam *team = rt->team;
     team->listing = listing;

@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "exec/disorder/key_clock.h"
 #include "exec/parallel/journal.h"
+#include "exec/stopping.h"
 #include "planner/partitioning.h"
 
 enum {
@@ -274,6 +275,7 @@ static void run_round(Shards *shards, ShardOrder order, uint32_t count, bool is_
             order == ORDER_ROUTE ? shard->journal.entries.count : shard->journal.ahead_count;
         journal_replay_messages(rt, &shard->journal);
     }
+    stopping_spread(rt);
 }
 
 /* Returns how many rows go to the shards. */
@@ -310,6 +312,7 @@ static void take_replays(Runtime *rt) {
 
 static void push_round(Shards *shards) {
     Runtime *rt = shards->main;
+    stopping_begin_work(rt);
     run_round(shards, ORDER_PUSH, shards->count, route_in_parts(shards) >= MIN_SHARED_ROWS);
     if (shards->plan.rule_count == rt->program->rules.count && rt->router.faults.count == 0) {
         journals_replay(rt);

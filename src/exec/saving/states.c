@@ -3,6 +3,7 @@
  * signature, and skips the others. */
 #include "exec/disorder/key_clock.h"
 #include "exec/saving/signature.h"
+#include "exec/stopping.h"
 
 enum { FETCH_DISTANCE = 8 };
 
@@ -11,6 +12,7 @@ typedef ARRAY(State *) States;
 typedef struct SavedRule {
     Text name;
     uint64_t signature;
+    uint64_t outgrown_limit; /* 0 unless it was stopped for its own memory */
     uint32_t successor; /* the rule that takes its states, or NO_RULE */
     States states;      /* that were loaded, if their timers or a replay need the list */
 } SavedRule;
@@ -342,6 +344,16 @@ static void serialize_event_counts(Runtime *rt, Snapshot *s) {
     }
 }
 
+/* A stopped rule is saved with no operators. So if it runs again, it counts as reset. */
+static void restore_stops(Runtime *rt, const SavedRules *saved, const Inheritance *inheritance) {
+    EACH (rule, *saved) {
+        if (rule->successor != NO_RULE && rule->outgrown_limit >= payer_of(rt->cx)->limit &&
+            !inheritance->restarts_stopped) {
+            stopping_restore(rt, rule->successor);
+        }
+    }
+}
+
 void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
     const Program *program = rt->program;
     SNAPSHOT(s, rt->now.time);
@@ -356,15 +368,19 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
             rule = (SavedRule){program->rules.items[i].name,
                                signature_of_rule(s->cx, program, &program->rules.items[i],
                                                  rt->ev->time_style.zone),
-                               .successor = i};
+                               runtime_stopped_by(rt, i) == i ? payer_of(rt->cx)->limit : 0, .successor = i};
         }
         snapshot_text(s, &rule.name);
         snapshot_words(s, &rule.signature, 1);
+        if (s->version >= 2) {
+            SNAPSHOT(s, rule.outgrown_limit);
+        }
         ARRAY_PUSH(s->cx, saved, rule);
     }
     if (s->is_loading) {
         inheritance->fates = NEW_ARRAY(s->cx, RuleFate, program->rules.count);
         find_successors(rt, &saved, inheritance->fates, s->version);
+        restore_stops(rt, &saved, inheritance);
     }
     EACH (rule, saved) {
         size_t mark = snapshot_begin_part(s);
