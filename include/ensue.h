@@ -97,6 +97,8 @@ bool ensue_is_done(const Ensue *engine);
 const char *ensue_message(const Ensue *engine);
 const char *ensue_summary(Ensue *engine);
 const char *ensue_metrics(Ensue *engine); /* in Prometheus's text format */
+/* Null if all rules run; else a line that names those that "max-memory" has stopped. */
+const char *ensue_trouble(Ensue *engine);
 
 /* The bytes that count toward "max-memory", and in `*limit` that option, or SIZE_MAX. */
 size_t ensue_memory(const Ensue *engine, size_t *limit);

@@ -66,8 +66,8 @@ typedef struct Context {
     Slabs slabs;
     struct HostBlock *large_blocks;
     size_t large_bytes;
-    size_t reviewed_at; /* the least that was reserved since idle memory was looked for */
-    _Atomic size_t headroom;    /* above the limit, for work that soon gives it back */
+    size_t reviewed_at;      /* the least that was reserved since idle memory was looked for */
+    _Atomic size_t headroom; /* above the limit, for work that soon gives it back */
     MemoryGauge gauge;
     struct Cleanup *cleanups;
     uint64_t hash_seed;

@@ -14,7 +14,7 @@
 
 /* What calls have given to the host. Each lasts until the next call of its kind. */
 typedef struct Replies {
-    Buffer checkpoint, metrics, description;
+    Buffer checkpoint, metrics, description, stopped_rules;
     const char *summary;
 } Replies;
 
@@ -66,5 +66,12 @@ const char *load_file(void *owner, Text path, Text column, Value *value);
 /* summary.c */
 const char *summary_of(Ensue *engine);
 void explain_lack_of_memory(Ensue *engine);
+bool are_waiting_events_larger(const Ensue *engine, size_t bytes); /* those held to be ordered */
+
+/* stopped_rules.c */
+bool may_stop_rules(const Ensue *engine);
+bool is_rule_stopped(const Ensue *engine, uint32_t rule);
+void report_stopped_rule(void *user, uint32_t rule, bool is_restored); /* `user` is the engine */
+const char *stopped_rules_of(Ensue *engine);                           /* or null */
 
 #endif

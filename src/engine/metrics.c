@@ -42,7 +42,8 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
         {"rows_total", "Rows that a rule has given."},
         {"keys", "Keys that a rule holds a state for."},
         {"state_bytes", "Memory of those states."},
-        {"rule_set_aside_total", "Events set aside for one rule."}};
+        {"rule_set_aside_total", "Events set aside for one rule."},
+        {"rule_stopped", "1 if a rule was stopped for lack of memory."}};
     Runtime *runtime = engine->runtime;
     if (runtime) {
         runtime_weigh(runtime);
@@ -52,7 +53,7 @@ static void add_for_rules(Ensue *engine, Buffer *out) {
         for (uint32_t rule = 0; rule < engine->program.rules.count; rule++) {
             RuleTotals totals = runtime ? runtime_totals(runtime, rule) : (RuleTotals){0};
             uint64_t figures[COUNT_OF(series)] = {0, totals.keys - totals.idle_keys, totals.bytes,
-                                                  totals.set_aside};
+                                                  totals.set_aside, is_rule_stopped(engine, rule)};
             Value value = kind == 0 && runtime ? runtime_row_count(runtime, rule)
                                                : value_integer((int64_t)figures[kind]);
             add_labelled(out, series[kind][0], "rule", engine->program.rules.items[rule].name);

@@ -14,6 +14,7 @@ static void add_count(Buffer *out, uint64_t count, const char *noun, const char 
 
 const char *summary_of(Ensue *engine) {
     uint64_t events = 0;
+    uint64_t stopped = 0;
     RuleTotals all = {0};
     EACH (input, engine->inputs) {
         events += (*input)->admission.record_count;
@@ -22,6 +23,7 @@ const char *summary_of(Ensue *engine) {
         RuleTotals totals = runtime_totals(engine->runtime, i);
         all.null_keys += totals.null_keys;
         all.pending += totals.pending;
+        stopped += is_rule_stopped(engine, i);
     }
     Buffer out = buffer_make(&engine->cx);
     add_count(&out, events, "event", "");
@@ -29,6 +31,7 @@ const char *summary_of(Ensue *engine) {
                                                      : value_integer(0));
     buffer_format(&out, ", %s row%s", SHOWN(rows), text_is(rows, "1") ? "" : "s");
     add_count(&out, engine->rejects.count, "record", " set aside");
+    add_count(&out, stopped, "rule", " stopped");
     add_count(&out, all.null_keys, "event", " ignored for a null key");
     add_count(&out, engine->ev.mismatch_count, "value", " with text in place of a number");
     add_count(&out, all.pending, "absence", " not yet due (see --until)");
@@ -36,21 +39,29 @@ const char *summary_of(Ensue *engine) {
     return buffer_string(&out);
 }
 
-void explain_lack_of_memory(Ensue *engine) {
-    Context *cx = &engine->cx;
-    Buffer out = buffer_make(cx);
-    size_t held = engine->runtime ? runtime_describe_memory(engine->runtime, &out) : 0;
+static uint64_t waiting_events(const Ensue *engine) {
     uint64_t waiting = 0;
     EACH (input, engine->inputs) {
         waiting += (*input)->order.reorder ? (*input)->order.reorder->waiting.count : 0;
         waiting +=
             (*input)->order.sorter && !engine->spill.write ? (*input)->order.sorter->keys.count : 0;
     }
-    if (waiting * sizeof(StoredEvent) > held) {
+    return waiting;
+}
+
+bool are_waiting_events_larger(const Ensue *engine, size_t bytes) {
+    return waiting_events(engine) * sizeof(StoredEvent) > bytes;
+}
+
+void explain_lack_of_memory(Ensue *engine) {
+    Context *cx = &engine->cx;
+    Buffer out = buffer_make(cx);
+    size_t held = engine->runtime ? runtime_describe_memory(engine->runtime, NO_RULE, &out) : 0;
+    if (are_waiting_events_larger(engine, held)) {
         out.length = 0;
         buffer_format(&out,
                       "%" PRIu64 " events are held to be put in order; %s, or allow more memory",
-                      waiting,
+                      waiting_events(engine),
                       engine->spill.write ? "use --sort in place of --lateness"
                                           : "sort the input beforehand");
     } else if (held * 8 > cx->used) {

@@ -116,7 +116,8 @@ static void count_pending_absences(Runtime *rt, const Timers *waiting) {
         Pipeline *pipeline = &rt->pipelines[timer->rule];
         State *state = timer->state;
         pipeline_enter(pipeline);
-        while (pipeline_is_running(pipeline) && pattern && pattern_is_absence(pattern) && state->due.time != TIME_MIN) {
+        while (pipeline_is_running(pipeline) && pattern && pattern_is_absence(pattern) &&
+               state->due.time != TIME_MIN) {
             state->due = pipeline->matcher->kind->advance(
                 pipeline->matcher, matcher_state(pipeline, state), state->due.time);
         }

@@ -81,7 +81,7 @@ typedef struct Pipeline {
     uint32_t number;
     Context *cx; /* a scope for its states alone, if it has any */
     Partitioner *partitioner;
-    size_t guarded_from; /* bytes of the engine, from which on its turns have a trap */
+    size_t guarded_from;    /* bytes of the engine, from which on its turns have a trap */
     size_t bytes_when_open; /* that the scope held before any state */
     size_t bytes_charged;   /* that it held when a key was last charged */
     uint32_t key_field;  /* if the rule has a state and its key is one field; else FIELD_RECORD */

@@ -71,9 +71,11 @@ Runtime *runtime_create(Evaluator *ev, RowSink sink) {
 }
 
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal) {
-    Runtime *rt = create_bare(
-        ev, main->plan,
-        (RowSink){.format = main->sink.format, .user = main->sink.user, .limit = UINT64_MAX, .stop_rule = main->sink.stop_rule});
+    Runtime *rt = create_bare(ev, main->plan,
+                              (RowSink){.format = main->sink.format,
+                                        .user = main->sink.user,
+                                        .limit = UINT64_MAX,
+                                        .stop_rule = main->sink.stop_rule});
     rt->journal = journal;
     rt->watermark = main->watermark;
     for (uint32_t i = 0; i < rt->program->rules.count; i++) {

@@ -79,6 +79,9 @@ void runtime_advance(Runtime *rt, Time time);
  * all. */
 void runtime_finish(Runtime *rt, Time until);
 
+/* For the sink, while it takes a row that it cannot write. */
+void runtime_set_row_aside(Runtime *rt, uint32_t rule, Value row, const char *cause);
+
 /* The clock, and when a timer next goes off, which may be TIME_NEVER. */
 Time runtime_clock(const Runtime *rt);
 Time runtime_next_timer(const Runtime *rt);

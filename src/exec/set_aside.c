@@ -94,3 +94,8 @@ void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving) {
     pipeline_set_aside(pipeline, is_arriving ? arriving : &(Event){.head = head}, cause);
     arena_rewind(&ev->arena, mark);
 }
+
+void runtime_set_row_aside(Runtime *rt, uint32_t rule, Value row, const char *cause) {
+    EventHead head = rt->is_writing ? *rt->ev->event->head : (EventHead){.source = NO_SOURCE};
+    runtime_report_reject(rt, &(RuleReject){rule, head, .cause = cause, .fields = row});
+}

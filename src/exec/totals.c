@@ -92,7 +92,8 @@ static const State *largest_state(const Pipeline *pipeline) {
 
 size_t runtime_describe_memory(Runtime *rt, uint32_t rule, Buffer *out) {
     runtime_weigh(rt);
-    const Pipeline *pipeline = rule == NO_RULE ? runtime_largest_pipeline(rt) : &rt->pipelines[rule];
+    const Pipeline *pipeline =
+        rule == NO_RULE ? runtime_largest_pipeline(rt) : &rt->pipelines[rule];
     const State *largest = largest_state(pipeline);
     uint32_t width = pipeline->partitioner->keys.width;
     buffer_format(out, "rule %s holds %.1f MB", SHOWN(pipeline->rule->name),

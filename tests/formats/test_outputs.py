@@ -62,7 +62,7 @@ class Formats(unittest.TestCase):
         result = harness.run("FROM e", [{"a": 1}] * 999 + [{"b": 2}], "--to", "csv").succeeded()
         self.assertEqual(result.stdout, "_rule,a,b\n" + "rule1,1,\n" * 999 + "rule1,,2\n")
         result = harness.run("FROM e", [{"a": 1}] * 1000 + [{"b": 2}], "--to", "csv")
-        self.assertEqual((result.status, result.stdout), (1, "_rule,a\n" + "rule1,1\n" * 1000))
+        self.assertEqual((result.status, result.stdout), (3, "_rule,a\n" + "rule1,1\n" * 1000))
         self.assertIn("'b', which came too late for the CSV header", result.stderr)
 
 

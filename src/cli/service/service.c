@@ -48,7 +48,7 @@ static void answer_metrics(Service *service) {
     const char *metrics = ensue_metrics(service->job.engine);
     char *text = with_own_metrics(service, metrics);
     metrics_server_answer(service->metrics, text ? text : metrics,
-                          behind || stuck ? trouble : NULL);
+                          behind || stuck ? trouble : ensue_trouble(service->job.engine));
     free(text);
 }
 

@@ -25,7 +25,7 @@ static void close_output(Ensue *engine, const Arguments *arguments) {
     for (uint32_t i = 0;
          has_counts && engine->callbacks.take_row && i < engine->program.rules.count; i++) {
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
-        if (engine->program.rules.items[i].is_printed) {
+        if (engine->program.rules.items[i].is_printed && !is_rule_stopped(engine, i)) {
             hand_out_row(engine, i, value_null(), value_of_items(VALUE_RECORD, pair, 1));
         }
     }
@@ -34,6 +34,14 @@ static void close_output(Ensue *engine, const Arguments *arguments) {
 static void report_rejects(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
     report_set_aside(engine);
+}
+
+static void fail_for_stopped_rules(Ensue *engine, const Arguments *arguments) {
+    (void)arguments;
+    const char *stopped = stopped_rules_of(engine);
+    if (stopped) {
+        fail(&engine->cx, FAILURE_RUNNING, "rows are missing from the rules that were %s", stopped);
+    }
 }
 
 static EnsueStatus status_of(Failure failure) {
@@ -83,6 +91,9 @@ static void wind_up(Ensue *engine, Failure failure) {
         engine->status = ENSUE_SET_ASIDE;
         note_failure(engine, attempt(engine, report_rejects, NULL));
     }
+    if (engine->status == ENSUE_OK || engine->status == ENSUE_SET_ASIDE) {
+        note_failure(engine, attempt(engine, fail_for_stopped_rules, NULL));
+    }
     /* A task has most of its work still to do. */
     cx->limit = engine->task ? limit : SIZE_MAX;
 }
@@ -123,6 +134,7 @@ static void make_parts(Ensue *engine, const Arguments *arguments) {
     engine->ev = evaluator_make(&engine->cx, &engine->program);
     engine->replies.checkpoint = buffer_make(&engine->cx);
     engine->replies.metrics = buffer_make(&engine->cx);
+    engine->replies.stopped_rules = buffer_make(&engine->cx);
     engine->replies.description = buffer_make(&engine->cx);
     engine_output_add_host(engine);
 }
@@ -359,6 +371,16 @@ static void measure(Ensue *engine, const Arguments *arguments) {
 
 const char *ensue_metrics(Ensue *engine) {
     return attempt(engine, measure, NULL) == FAILURE_NONE ? engine->replies.summary : "";
+}
+
+static void list_stopped(Ensue *engine, const Arguments *arguments) {
+    (void)arguments;
+    engine->replies.summary = stopped_rules_of(engine);
+}
+
+const char *ensue_trouble(Ensue *engine) {
+    return attempt(engine, list_stopped, NULL) == FAILURE_NONE ? engine->replies.summary
+                                                               : "out of memory";
 }
 
 static void flush(Ensue *engine, const Arguments *arguments) {

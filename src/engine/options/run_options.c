@@ -101,6 +101,10 @@ const char *set_run_option(Ensue *engine, OptionId id, Text value) {
     case OPTION_SHARD:
         engine->options.sharding = (Sharding)place_among(value, shardings, COUNT_OF(shardings));
         return engine->options.sharding < COUNT_OF(shardings) ? NULL : "auto, always or never";
+    case OPTION_WORK_LIMIT:
+        return option_count(engine, value, &engine->ev.work_limit) && engine->ev.work_limit > 0
+                   ? NULL
+                   : "a whole number from 1";
     case OPTION_PIECE_MEMORY:
         engine->options.piece_budget = 0;
         return text_is(value, "0") || option_size(engine, value, &engine->options.piece_budget)

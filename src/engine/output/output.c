@@ -130,6 +130,33 @@ static void fill_cells(RowOutput *output, Text rule, Time time, Value record) {
     }
 }
 
+static void set_row_aside(const RowOutput *output, uint32_t rule, Time time, Value record,
+                          Text field) {
+    Ensue *engine = output->engine;
+    Arena *arena = &engine->ev.arena;
+    ArenaMark mark = arena_mark(arena);
+    Value *pairs = ARENA_ARRAY(arena, Value, value_item_count(record) + 2);
+    Value *end = pairs;
+    if (writer_shows_time(&output->writer, time)) {
+        *end++ = value_text(text_of("_time"));
+        *end++ = writer_time(time);
+    }
+    for (size_t i = 0; i < value_item_count(record); i += 2) {
+        if (!writer_omits(&output->writer, text_in(record.items[i]))) {
+            *end++ = record.items[i];
+            *end++ = record.items[i + 1];
+        }
+    }
+    const char *name = engine->outputs.busy.count > 1 ? output->name : NULL;
+    runtime_set_row_aside(
+        engine->runtime, rule, value_of_items(VALUE_RECORD, pairs, (size_t)(end - pairs) / 2),
+        arena_format(arena,
+                     "its row has the field '%s', which came too late for the CSV header%s%s; list "
+                     "the fields with SELECT, or use --to jsonl",
+                     SHOWN(field), name ? " of " : "", name ? SHOWN(text_of(name)) : ""));
+    arena_rewind(arena, mark);
+}
+
 static void add_row(Ensue *engine, uint32_t rule, Time time, Value record) {
     Text name = engine->program.rules.items[rule].name;
     EACH (each, engine->outputs.busy) {
@@ -138,7 +165,10 @@ static void add_row(Ensue *engine, uint32_t rule, Time time, Value record) {
             continue;
         }
         if (output->write) {
-            writer_add(&output->writer, name, time, record);
+            Text misfit = writer_add(&output->writer, name, time, record);
+            if (UNLIKELY(misfit.bytes)) {
+                set_row_aside(output, rule, time, record, misfit);
+            }
         } else if (output->take) {
             fill_cells(output, name, time, record);
             writer_add(&output->writer, name, time, record);
@@ -256,7 +286,8 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
                      MIN(engine->options.piece_budget, engine->cx.limit / 4),
                      engine->options.row_limit,
                      engine->options.sharding,
-                     .set_aside = set_aside_for_rule};
+                     .set_aside = set_aside_for_rule,
+.stop_rule = may_stop_rules(engine) ? report_stopped_rule : NULL};
 }
 
 void engine_output_flush(Ensue *engine) {
@@ -302,7 +333,7 @@ void engine_output_close(Ensue *engine) {
     bool has_counts = engine->options.compiling.only_counts && engine->status == ENSUE_OK;
     for (uint32_t i = 0; has_counts && i < engine->program.rules.count; i++) {
         Value pair[] = {value_text(text_of("count")), runtime_row_count(engine->runtime, i)};
-        if (engine->program.rules.items[i].is_printed) {
+        if (engine->program.rules.items[i].is_printed && !is_rule_stopped(engine, i)) {
             add_row(engine, i, 0, value_of_items(VALUE_RECORD, pair, 1));
         }
     }

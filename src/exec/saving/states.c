@@ -13,8 +13,8 @@ typedef struct SavedRule {
     Text name;
     uint64_t signature;
     uint64_t outgrown_limit; /* 0 unless it was stopped for its own memory */
-    uint32_t successor; /* the rule that takes its states, or NO_RULE */
-    States states;      /* that were loaded, if their timers or a replay need the list */
+    uint32_t successor;      /* the rule that takes its states, or NO_RULE */
+    States states;           /* that were loaded, if their timers or a replay need the list */
 } SavedRule;
 
 typedef ARRAY(SavedRule) SavedRules;
@@ -368,7 +368,8 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
             rule = (SavedRule){program->rules.items[i].name,
                                signature_of_rule(s->cx, program, &program->rules.items[i],
                                                  rt->ev->time_style.zone),
-                               runtime_stopped_by(rt, i) == i ? payer_of(rt->cx)->limit : 0, .successor = i};
+                               runtime_stopped_by(rt, i) == i ? payer_of(rt->cx)->limit : 0,
+                               .successor = i};
         }
         snapshot_text(s, &rule.name);
         snapshot_words(s, &rule.signature, 1);

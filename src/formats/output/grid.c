@@ -183,24 +183,18 @@ void grid_flush(Writer *writer, bool is_last) {
     arena_reset(&grid->arena);
 }
 
+/* NOT_FOUND if it comes too late for the header. */
 static uint32_t column_for(Writer *writer, Text name) {
     Grid *grid = writer->grid;
     if (writer->format == OUTPUT_TABLE || grid->header_width == 0) {
         return names_add(writer->cx, &grid->columns, name);
     }
-    uint32_t column = names_find(writer->cx, &grid->columns, name);
-    if (column == NOT_FOUND) {
-        fail(writer->cx, FAILURE_RUNNING,
-             "a row has the field '%s', which came too late for the CSV header; list the fields "
-             "with "
-             "SELECT, or use --to jsonl",
-             SHOWN(name));
-    }
-    return column;
+    return names_find(writer->cx, &grid->columns, name);
 }
 
-void grid_add(Writer *writer, Text rule, Time time, Value record) {
+Text grid_add(Writer *writer, Text rule, Time time, Value record) {
     Grid *grid = writer->grid;
+    ArenaMark mark = arena_mark(&grid->arena);
     size_t room = grid->columns.count + record.length;
     HeldRow row = {ARENA_ZEROED(&grid->arena, GridCell, room), 0};
     row.cells[0] = cell_of(writer, value_text(rule));
@@ -209,9 +203,16 @@ void grid_add(Writer *writer, Text rule, Time time, Value record) {
     }
     for (const Value *pair = record.items; pair < record.items + value_item_count(record);
          pair += 2) {
-        if (!writer_omits(writer, text_in(*pair))) {
-            row.cells[column_for(writer, text_in(*pair))] = cell_of(writer, pair[1]);
+        Text name = text_in(*pair);
+        if (writer_omits(writer, name)) {
+            continue;
         }
+        uint32_t column = column_for(writer, name);
+        if (column == NOT_FOUND) {
+            arena_rewind(&grid->arena, mark);
+            return name.bytes ? name : text_of("");
+        }
+        row.cells[column] = cell_of(writer, pair[1]);
     }
     row.count = grid->columns.count;
     ARRAY_PUSH(writer->cx, grid->rows, row);
@@ -219,6 +220,7 @@ void grid_add(Writer *writer, Text rule, Time time, Value record) {
     if (is_settled || grid->rows.count == MAX_HELD_ROWS) {
         grid_flush(writer, false);
     }
+    return (Text){0};
 }
 
 /* The columns that the rules name now must fit under a header that is written. */

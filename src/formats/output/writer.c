@@ -70,15 +70,17 @@ static void finish_rows(Writer *writer) {
     }
 }
 
-void writer_add(Writer *writer, Text rule, Time time, Value record) {
+Text writer_add(Writer *writer, Text rule, Time time, Value record) {
+    Text misfit = {0};
     if (writer->grid) {
-        grid_add(writer, rule, time, record);
+        misfit = grid_add(writer, rule, time, record);
     } else if (writer->format == OUTPUT_XML) {
         xml_add_row(writer, rule, time, record);
     } else {
         writer_format(writer, &writer->out, &writer->heading, rule, time, record);
     }
     finish_rows(writer);
+    return misfit;
 }
 
 void writer_add_formatted(Writer *writer, Text rows) {

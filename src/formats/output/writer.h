@@ -36,7 +36,10 @@ typedef struct Writer {
 /* The caller has set the first group of members. `columns` are those that the rules name, and
  * `is_open` says that rows may have others. */
 void writer_init(Writer *writer, const Names *columns, bool is_open);
-void writer_add(Writer *writer, Text rule, Time time, Value record);
+
+/* Returns a text with no bytes; or else adds nothing, and returns the name of a field that the
+ * header lacks. */
+Text writer_add(Writer *writer, Text rule, Time time, Value record);
 
 /* For JSON Lines, writer_add in two steps. The first changes nothing in the writer. */
 void writer_format(const Writer *writer, Buffer *out, RowHeading *heading, Text rule, Time time,
@@ -54,7 +57,7 @@ void writer_serialize(Writer *writer, Snapshot *s, bool is_continued);
 
 /* For grid.c, which has the formats with columns. */
 void grid_create(Writer *writer, const Names *columns, bool is_open);
-void grid_add(Writer *writer, Text rule, Time time, Value record);
+Text grid_add(Writer *writer, Text rule, Time time, Value record);
 void grid_flush(Writer *writer, bool is_last);
 void grid_serialize(Writer *writer, Snapshot *s, bool is_continued);
 
