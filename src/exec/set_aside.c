@@ -2,6 +2,17 @@
  * in the order of one thread. */
 #include "exec/parallel/journal.h"
 #include "expr/convert.h"
+#include "value/number.h"
+
+/* 7 and "7" are one key, and which of them a Key holds depends on batches. */
+static Value key_shown(const Pipeline *pipeline, size_t place) {
+    Value value = state_key(pipeline, pipeline->state)[place];
+    if (value.kind == VALUE_TEXT) {
+        Value number = number_from_text(text_in(value), &pipeline->rt->ev->arena);
+        value = number.kind != VALUE_NULL && identical(number, value) ? number : value;
+    }
+    return identity_plain(value);
+}
 
 /* A match or a window has no fields, and is known by its key. */
 static Value key_of_row(const Pipeline *pipeline) {
@@ -13,7 +24,7 @@ static Value key_of_row(const Pipeline *pipeline) {
         pairs[2 * i] = value_text(expr->kind == EXPR_FIELD
                                       ? ev->program->projection.fields.items[expr->index]
                                       : text_of(arena_format(&ev->arena, "key %zu", i + 1)));
-        pairs[2 * i + 1] = state_key(pipeline, pipeline->state)[i];
+        pairs[2 * i + 1] = key_shown(pipeline, i);
     }
     return value_of_items(VALUE_RECORD, pairs, width);
 }
@@ -85,7 +96,10 @@ void pipeline_take_search_fault(Pipeline *pipeline, const Event *arriving) {
     const char *cause = ev->search_fault_cause;
     uint32_t width = pipeline->rule->key.count;
     if (width > 0) {
-        const Value *key = state_key(pipeline, pipeline->state);
+        Value *key = ARENA_ARRAY(&ev->arena, Value, width);
+        for (uint32_t i = 0; i < width; i++) {
+            key[i] = key_shown(pipeline, i);
+        }
         cause = arena_format(&ev->arena, "for the key '%s', %s",
                              SHOWN(as_text(ev, width == 1 ? *key : value_list(key, width))), cause);
     }

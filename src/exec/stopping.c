@@ -92,6 +92,11 @@ static void abandon_turn(Pipeline *pipeline, const TurnSetting *before) {
     allow_margin(rt, 2);
 }
 
+static Failure attempt(Context *cx, Pipeline *pipeline, TurnWork *work, void *argument) {
+    ATTEMPT(cx, work(pipeline, argument));
+    return cx->failure;
+}
+
 void pipeline_guard(Pipeline *pipeline, TurnWork *work, void *argument) {
     if (!pipeline_is_running(pipeline)) {
         return;
@@ -103,12 +108,12 @@ void pipeline_guard(Pipeline *pipeline, TurnWork *work, void *argument) {
     Runtime *rt = pipeline->rt;
     Context *cx = context_of_thread(rt->cx);
     const TurnSetting before = setting_of(rt);
-    ATTEMPT(cx, work(pipeline, argument));
+    Failure failure = attempt(cx, pipeline, work, argument);
     /* Half a row cannot be taken back from the output. */
-    if (cx->failure == FAILURE_MEMORY && !rt->is_writing) {
+    if (failure == FAILURE_MEMORY && !rt->is_writing) {
         cx->failure = FAILURE_NONE;
         abandon_turn(pipeline, &before);
-    } else if (cx->failure) {
+    } else if (failure) {
         fail_again(cx);
     }
 }

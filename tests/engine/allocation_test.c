@@ -44,6 +44,16 @@ static const Trial trials[] = {
                    "$2/a/b processing n = $n + 1"),
      ON("in", DOCUMENTS)},
 
+    /* Rules that fail. */
+    {RULES("CONST p = {'a': [1, 2], 'b': [1]}; far = FROM e WHERE euclidean(p[k], [0, 0]) > 1; "
+           "FROM e BY k AGGREGATE sum(manhattan(p[k], [v, v])) AS s; FROM far SELECT lag(v) AS l"),
+     .options = {"threads=2", "shard=always"}},
+    {RULES("FROM e WHERE k || 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!' MATCHES '^(a+)+$|^b'")},
+    {RULES("PATTERN SEQ(e a, e b, e c) WHERE c.v > a.v + b.v WITHIN 9 s; FROM e"),
+     .options = {"work-limit=4"}},
+    {RULES("m = PATTERN e+ s[] WHERE s[i].v > s[i-1].v WITHIN 8 s SLIDE 4 s SELECT len(s) AS n; "
+           "FROM m BY n AGGREGATE count(*) AS c; FROM e BY k SELECT avg(v) OVER 3 EVENTS AS a")},
+
     /* Outputs and orders. */
     {RULES("PATTERN SEQ(e a, NOT e(v > 8) b) BY k WITHIN 3 s; FROM e BY k AGGREGATE sum(k) AS s"),
      .options = {"threads=2", "shard=always"}},

@@ -115,7 +115,8 @@ class Shards(harness.WithFolder):
         events = [{"ts": n, "k": n % 9, "s": "a" * 40 + "!" if n == 700 else "a"}
                   for n in range(900)]
         result = harness.on_any_threads(
-            harness.run, "FROM e BY k LET n = count(*) OVER ALL WHERE s MATCHES '^(a+)+$'", events)
+            harness.run, r"FROM e BY k LET n = count(*) OVER ALL WHERE s MATCHES '^(a+)+\1?$'",
+            events, "--strict")
         self.assertEqual((result.status, len(result.rows)), (1, 700), result.stderr)
 
     def test_the_shards_share_the_limit_on_memory(self):

@@ -109,6 +109,23 @@ class Run(Case):
         self.assertEqual(column(ensue.run("FROM s", events, lateness=timedelta(seconds=1)), "ts"),
                          [1, 2])
 
+    def test_a_rule_that_fails_on_an_event(self):
+        events, rejects = [{"p": [3, 4]}, {"p": [1]}, {"p": [6, 8]}], []
+        rules = "far = FROM s SELECT euclidean(p, [0, 0]) AS n; size = FROM s SELECT len(p) AS n"
+        with self.assertWarnsRegex(ensue.EnsueWarning, "events:2: set aside for rule far"):
+            rows = list(ensue.run(rules, events, rejects=rejects.append))
+        self.assertEqual(column(rows, "n"), [5, 2, 1, 10, 2])
+        self.assertEqual((column(rejects, "rule"), column(rejects, "text")),
+                         (["far"], ['{"p":[1]}']))
+
+    def test_a_rule_that_outgrows_the_memory(self):
+        events = [{"x": n, "k": f"{n:0400}x"} for n in range(30000)]
+        rules = "hog = FROM s BY k AGGREGATE count(*) AS x; last = FROM s WHERE x = 29999"
+        rows = ensue.run(rules, iter(events), max_memory="8MB")
+        with self.assertWarnsRegex(ensue.EnsueWarning, "rule hog holds .* it is stopped"):
+            self.assertEqual(next(rows)["x"], 29999)
+        self.assertRaisesRegex(ensue.Failed, "lack of memory: hog", next, rows)
+
     def test_a_sort_that_spills(self):
         events = counting(30000)
         rows = ensue.run("FROM s SELECT x", events[::-1], sort=True, max_memory="4MB")
