@@ -411,10 +411,10 @@ static bool serialize_all_but_states(Ensue *engine, Snapshot *s, bool continues_
 
 void checkpoint_serialize(Ensue *engine, Snapshot *s, bool continues_output) {
     bool has_started = serialize_all_but_states(engine, s, continues_output);
+    Inheritance inheritance = {.restarts_stopped = engine->changes.predecessor};
     if (s->is_loading) {
         take_over(engine, s);
     }
-    Inheritance inheritance = {0};
     if (has_started) {
         runtime_serialize(engine->runtime, s, &inheritance);
     }

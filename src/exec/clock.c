@@ -225,8 +225,11 @@ ALWAYS_INLINE void fire_here(Pipeline *pipeline, Timer timer) {
     pipeline_enter(pipeline);
     state->timer_count--;
     (pipeline->clock_offset ? key_timers_take : state_take_timer)(pipeline, state, timer);
-    state_charge(pipeline, state);
-    state_schedule(pipeline, state);
+    /* In a chain, it may have had a turn within this one. */
+    if (LIKELY(pipeline_is_running(pipeline))) {
+        state_charge(pipeline, state);
+        state_schedule(pipeline, state);
+    }
 }
 
 static void fire_guarded(Pipeline *pipeline, void *timer) {

@@ -168,6 +168,7 @@ struct Runtime {
     Time key_time;        /* of the key at hand; else TIME_NEVER */
     Time lag, step;       /* as in RowClock, for the event at hand */
     uint64_t chained_keys_behind;
+    uint32_t chain_depth; /* of the turns that have put the deliveries of others by */
     bool is_silent, is_draining, has_ended;
     Time last_clock, until; /* while it drains */
 

@@ -105,6 +105,9 @@ uint64_t runtime_event_count(const Runtime *rt, uint32_t stream);
  * Returns the rule's bytes. */
 size_t runtime_describe_memory(Runtime *rt, uint32_t rule, Buffer *out);
 
+/* Stops rules until the memory is within its limit, as is done after each batch. */
+void runtime_check_memory(Runtime *rt);
+
 /* The rule whose lack of memory has stopped this one, which may be itself; or NO_RULE. */
 uint32_t runtime_stopped_by(const Runtime *rt, uint32_t rule);
 

@@ -40,6 +40,8 @@ static void mark(Pipeline *pipeline, uint32_t cause) {
     pipeline->health = RULE_STOPPING;
     pipeline->stopped_by = cause;
     pipeline->guarded_from = 0;
+    pipeline->rt->chained_keys_behind -= pipeline->is_chained ? pipeline->keys_behind : 0;
+    pipeline->is_chained = false;
     pipeline->rt->has_stopping_rule = true;
 }
 
@@ -70,11 +72,14 @@ static void mark_in_all_parts(Runtime *rt, uint32_t rule) {
 typedef struct TurnSetting {
     const Event *event;
     const Lineage *origin;
+    Time lag, key_time;
+    uint32_t chain_depth;
     bool counts_pending;
 } TurnSetting;
 
 static TurnSetting setting_of(const Runtime *rt) {
-    return (TurnSetting){rt->ev->event, rt->origin, rt->counts_pending};
+    return (TurnSetting){rt->ev->event, rt->origin,      rt->lag,
+                         rt->key_time,  rt->chain_depth, rt->counts_pending};
 }
 
 static void abandon_turn(Pipeline *pipeline, const TurnSetting *before) {
@@ -82,6 +87,8 @@ static void abandon_turn(Pipeline *pipeline, const TurnSetting *before) {
     Evaluator *ev = rt->ev;
     ev->event = before->event;
     rt->origin = before->origin;
+    rt->lag = before->lag;
+    rt->key_time = before->key_time;
     rt->counts_pending = before->counts_pending;
     ev->bound = NULL;
     ev->has_fault = ev->has_search_fault = false;
@@ -109,8 +116,8 @@ void pipeline_guard(Pipeline *pipeline, TurnWork *work, void *argument) {
     Context *cx = context_of_thread(rt->cx);
     const TurnSetting before = setting_of(rt);
     Failure failure = attempt(cx, pipeline, work, argument);
-    /* Half a row cannot be taken back from the output. */
-    if (failure == FAILURE_MEMORY && !rt->is_writing) {
+    /* Half a row cannot be taken back from the output, nor can deliveries that were put by. */
+    if (failure == FAILURE_MEMORY && !rt->is_writing && rt->chain_depth == before.chain_depth) {
         cx->failure = FAILURE_NONE;
         abandon_turn(pipeline, &before);
     } else if (failure) {
@@ -160,7 +167,7 @@ static void free_pipeline(Pipeline *pipeline) {
                            .stopped_by = pipeline->stopped_by,
                            .latest = pipeline->latest,
                            .totals = pipeline->totals};
-    pipeline->totals.keys = 0;
+    pipeline->totals.keys = pipeline->totals.idle_keys = 0;
 }
 
 static void free_marked(Runtime *rt) {
@@ -246,6 +253,10 @@ void stopping_end_work(Runtime *rt) {
         mark_in_all_parts(rt, rule_to_blame(rt));
         report_and_free(rt, false);
     }
+}
+
+void runtime_check_memory(Runtime *rt) {
+    stopping_end_work(rt);
 }
 
 uint32_t runtime_stopped_by(const Runtime *rt, uint32_t rule) {

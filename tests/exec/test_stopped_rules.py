@@ -10,16 +10,16 @@ from servers import reserve_port
 OTHERS = """sums = FROM e BY g AGGREGATE sum(v) AS total WITHIN 1000 s;
             pairs = PATTERN SEQ(e(v = 0) a, NOT e(v = 1) b) BY k WITHIN 5 s SELECT k;
             rare = FROM e BY g WHERE v = 7 SELECT ts - lag(ts) AS gap"""
+ABSENCE = "PATTERN SEQ(e(v = 0) a, NOT e(v = 1) b) BY k WITHIN 5 s SELECT k, a.pad AS pad"
 HOGS = {
     "many keys": "hog = FROM e BY k AGGREGATE count(*) AS n",
-    "timers": "hog = PATTERN SEQ(e a, NOT e(v < 0) b) BY k WITHIN 9 d SELECT a.pad AS n",
+    "timers": "hog = PATTERN SEQ(e a, NOT e(v < 0) b) BY k WITHIN 9 d SELECT k, a.pad AS n",
     "one key": "hog = FROM e AGGREGATE count_distinct(pad) AS n",
     "stages ahead": "hog = FROM e BY k LET n = last(pad) OVER 9 EVENTS WHERE n = ''",
     "one turn": "hog = PATTERN e(ts < 15)+ s[] WITHIN 100 s SLIDE 100 s MATCH ALL "
                 "LET t = s.pad || '' AGGREGATE count_distinct(t) AS n",
-    "derived rows": "STREAM all_of = PATTERN e(ts < 15)+ s[] WITHIN 100 s SLIDE 100 s MATCH ALL "
-                    "SELECT s.pad || '' AS pads; "
-                    "hog = FROM all_of AGGREGATE count_distinct(pads) AS n",
+    "derived rows": "STREAM copies = FROM e LET t = pad || 'y'; "
+                    "hog = FROM copies BY t AGGREGATE count(*) AS n",
 }
 
 
@@ -48,6 +48,19 @@ class InFiles(harness.WithFolder):
                                                     "rules that read it: reader")
                     self.assertRegex(result.stderr, "rows are missing .*: hog, reader\n")
                     self.assertTrue(result.stdout == expected)
+
+    def test_on_a_pipe_whose_keys_run_behind(self):
+        rules = f"STREAM gone = {ABSENCE}; kept = FROM gone BY k AGGREGATE count(*) AS n WITHIN 1 h"
+        text = harness.csv_text([event | {"ts": event["ts"] - 60 * (event["g"] == 1)}
+                                 for event in events(30000, 100)])
+        expected = harness.ensue("run", "-e", rules, stdin=text).succeeded().stdout
+        hogs = (f"{HOGS['timers']}; reader = FROM hog BY k THROTTLE 1 s; {rules}",
+                f"{rules}; hog = FROM gone, e BY k LET n = last(pad) OVER 9 d WHERE n = ''")
+        for both, threads in zip(hogs, harness.THREADS[::-1]):
+            result = harness.ensue("run", "-e", both, "--max-memory", "12MB", *threads, stdin=text)
+            self.assertRegex(result.stderr, "rule hog holds .* it is stopped")
+            self.assertEqual(result.status, 1)
+            self.assertCountEqual(result.stdout.splitlines(), expected.splitlines())
 
     def test_memory_that_was_freed_serves_the_next_rule(self):
         result = self.run_rules(f"{HOGS['many keys']}; later = FROM e BY k WHERE ts >= 42000 "

@@ -146,6 +146,9 @@ static void restore(Ensue *engine, const Arguments *arguments) {
     checkpoint_serialize(engine, &s, arguments->flag);
     snapshot_destroy(&s);
     cx->headroom = 0;
+    if (engine->runtime) {
+        runtime_check_memory(engine->runtime);
+    }
     engine->outputs.are_muted = false;
 }
 

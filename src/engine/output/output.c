@@ -287,7 +287,7 @@ RowSink engine_output_open(Ensue *engine, bool has_times) {
                      engine->options.row_limit,
                      engine->options.sharding,
                      .set_aside = set_aside_for_rule,
-.stop_rule = may_stop_rules(engine) ? report_stopped_rule : NULL};
+                     .stop_rule = may_stop_rules(engine) ? report_stopped_rule : NULL};
 }
 
 void engine_output_flush(Ensue *engine) {

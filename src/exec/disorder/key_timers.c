@@ -1,6 +1,7 @@
 /* The timers of keys that are behind. What such a state needs next is worked out from what it
  * holds, in its own time, and only that one need has a timer on the run's clock. */
 #include "exec/disorder/key_clock.h"
+#include "exec/stopping.h"
 
 /* Silence brings no new states, so there is room to keep the old ones for a batch that is late. */
 #define GRACE_IN_SILENCE HOUR
@@ -82,6 +83,14 @@ static bool next_need_of_chains(Runtime *rt, const Key *key, Timer *next) {
     return has_next;
 }
 
+static void fire_for_chain(Pipeline *pipeline, void *given) {
+    const Timer *need = given;
+    pipeline_enter(pipeline);
+    fire(pipeline, need->state, *need);
+    state_charge(pipeline, need->state);
+    state_schedule(pipeline, need->state);
+}
+
 /* A rule must get the rows of another's timers before the key's later events. So for such rules a
  * key's time passes as the run's does: for all of them, in one order. */
 static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
@@ -96,10 +105,8 @@ static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
             return;
         }
         Pipeline *pipeline = &rt->pipelines[rt->now.rule = need.rule];
-        pipeline_enter(pipeline);
-        fire(pipeline, need.state, last = need);
-        state_charge(pipeline, need.state);
-        state_schedule(pipeline, need.state);
+        last = need;
+        pipeline_guard(pipeline, fire_for_chain, &need);
     }
 }
 
@@ -112,7 +119,9 @@ void key_timers_catch_up_chains(Runtime *rt, const Event *event) {
         Pipeline *pipeline = &rt->pipelines[*rule];
         state_find(pipeline, event);
         pipeline->partitioner->event = NULL;
-        if (pipeline->partitioner->key) {
+        if (rt->ev->has_fault) {
+            rt->ev->has_fault = false; /* a rule that takes the event reports it */
+        } else if (pipeline->partitioner->key) {
             catch_up_key(rt, pipeline->partitioner->key, event->head->time, PHASE_EVENT);
         }
     }
@@ -157,7 +166,9 @@ static void fire_in_chain(Pipeline *pipeline, State *state, Timer need) {
     Deliveries waiting = rt->deliveries;
     Stamp now = rt->now;
     rt->deliveries = (Deliveries){0};
+    rt->chain_depth++;
     catch_up_key(rt, state->key, need.time, (Phase)(need.phase + 1));
+    rt->chain_depth--;
     ARRAY_FREE(rt->cx, rt->deliveries);
     rt->deliveries = waiting;
     rt->now = now;

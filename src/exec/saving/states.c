@@ -347,7 +347,7 @@ static void serialize_event_counts(Runtime *rt, Snapshot *s) {
 /* A stopped rule is saved with no operators. So if it runs again, it counts as reset. */
 static void restore_stops(Runtime *rt, const SavedRules *saved, const Inheritance *inheritance) {
     EACH (rule, *saved) {
-        if (rule->successor != NO_RULE && rule->outgrown_limit >= payer_of(rt->cx)->limit &&
+        if (rule->successor != NO_RULE && rule->outgrown_limit >= rt->sink.memory_limit &&
             !inheritance->restarts_stopped) {
             stopping_restore(rt, rule->successor);
         }
@@ -368,7 +368,7 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
             rule = (SavedRule){program->rules.items[i].name,
                                signature_of_rule(s->cx, program, &program->rules.items[i],
                                                  rt->ev->time_style.zone),
-                               runtime_stopped_by(rt, i) == i ? payer_of(rt->cx)->limit : 0,
+                               runtime_stopped_by(rt, i) == i ? rt->sink.memory_limit : 0,
                                .successor = i};
         }
         snapshot_text(s, &rule.name);
