@@ -425,7 +425,8 @@ EnsueStatus ensue_restore_mapped(Ensue *engine, EnsueBytes checkpoint, bool cont
 
 /* Before a restore from `*old`, whose checkpoint must not be the one that ensue_save holds. Once
  * the rules are known to fit, and before any state is loaded, the restore continues the silence,
- * destroys `*old` and sets it to null. If it fails before that, `*old` can go on. */
+ * destroys `*old` and sets it to null. If it fails before that, `*old` can go on. Rules that
+ * "max-memory" had stopped start again. */
 void ensue_replace(Ensue *engine, Ensue **old);
 
 /* ---- Explaining, testing and reporting ----

@@ -10,5 +10,6 @@ int main(void) {
     test_tools();
     test_options();
     test_outputs();
+    test_failures();
     return 0;
 }

@@ -46,5 +46,6 @@ void test_file_order(void);
 void test_tools(void);
 void test_options(void);
 void test_outputs(void);
+void test_failures(void);
 
 #endif
