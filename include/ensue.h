@@ -314,7 +314,7 @@ typedef struct EnsueRequest {
 } EnsueRequest;
 
 /* One that may have nothing now and more later, so that silence moves the clock. An engine that
- * has one cannot be fed. */
+ * has one cannot be fed, and may be given up to 4096 more while it runs. */
 EnsueStatus ensue_add_live_input(Ensue *engine, const char *stream, const char *source);
 
 /* A file, which unlike a pipe can be read again, and so is sorted if it is out of order. Rows and
@@ -360,6 +360,34 @@ EnsueStatus ensue_write_finished(Ensue *engine);
  * ENSUE_SET_ASIDE if records were set aside since the engine was created or restored. One that has
  * replaced another counts that one's too. */
 EnsueStatus ensue_report_stop(Ensue *engine);
+
+/* ---- Brokers ---- */
+
+/* Whose clock a message's timestamp is from. */
+typedef enum EnsueTimestampKind {
+    ENSUE_NO_TIMESTAMP,
+    ENSUE_CREATED,  /* the sender's, so messages may be out of order */
+    ENSUE_APPENDED, /* the broker's */
+    ENSUE_RECEIVED, /* the host's */
+} EnsueTimestampKind;
+
+/* From a broker. The bytes of a part that it lacks are null. */
+typedef struct EnsueMessage {
+    EnsueBytes payload;        /* whole lines in the input's format; the last needs no end */
+    EnsueBytes subject, key;   /* the fields `_subject` and `_key` */
+    const EnsueBytes *headers; /* `_headers`: name, value, name, value... */
+    size_t header_count;       /* of those pairs */
+    int64_t timestamp;         /* `_timestamp`, and the time of each record that has none */
+    EnsueTimestampKind timestamp_kind;
+} EnsueMessage;
+
+/* Answers the request of a live input in place of its room, and may be repeated until the engine
+ * next runs. The message is copied. An input takes either messages or bytes. */
+EnsueStatus ensue_supply_message(Ensue *engine, const EnsueMessage *message);
+
+/* As ensue_supply_nothing when caught up, for a source that could hang unnoticed. The input's
+ * silence then grows only by the nanoseconds that each call adds, and not with the clock. */
+void ensue_supply_silence(Ensue *engine, int64_t nanoseconds);
 
 /* ---- Compressed inputs ----
  *

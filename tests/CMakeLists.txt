@@ -51,7 +51,9 @@ if(ENSUE_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 
 # Compiled in every build, so that it is kept in step and linted.
-add_library(fuzz_targets OBJECT fuzz/targets.c)
+add_library(fuzz_targets OBJECT fuzz/targets.c fuzz/brokers.c ../src/connect/byte_queue.c
+  ../src/connect/broker/message.c ../src/connect/broker/payload.c
+  ../src/connect/mqtt/journal_entry.c)
 target_link_libraries(fuzz_targets PUBLIC memory_host)
 if(ENSUE_FUZZ)
   add_executable(fuzz)

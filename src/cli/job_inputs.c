@@ -80,7 +80,12 @@ ReadStatus job_read(Job *job, EnsueRequest request, size_t *length, BrokerFault 
 }
 
 void job_answer(Job *job, size_t input, ReadStatus read_status, size_t length) {
-    if (read_status == READ_LEFTOVER) {
+    BrokerSource *broker = job->sources[input]->broker;
+    if (broker && read_status == READ_BYTES) {
+        for (EnsueMessage message; broker_source_next_message(broker, &message);) {
+            ensue_supply_message(job->engine, &message);
+        }
+    } else if (read_status == READ_LEFTOVER) {
         ensue_set_aside_leftover(job->engine, input, job->sources[input]->file.unpacker);
     } else if (read_status == READ_BYTES || read_status == READ_END) {
         ensue_supply(job->engine, length);

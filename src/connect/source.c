@@ -90,7 +90,7 @@ ReadStatus source_read(Source *source, char *room, size_t size, size_t *length,
     ReadStatus status = source->pending;
     source->pending = READ_BYTES;
     if (status == READ_BYTES) {
-        status = source->broker ? broker_source_read(source->broker, room, size, length, fault)
+        status = source->broker ? broker_source_read(source->broker, size, length, fault)
                                 : (source->follower ? read_followed : read_file)(source, room, size,
                                                                                  length, fault);
     }
@@ -157,7 +157,8 @@ static FilePosition position_in_log(LogFile *file) {
 
 bool source_position(Source *source, bool is_reread, Shown *position) {
     if (source->broker) {
-        return broker_source_position(source->broker, position);
+        broker_source_position(source->broker, position);
+        return true;
     }
     if (!source_is_regular(source)) {
         snprintf(position->string, sizeof position->string, "%s",

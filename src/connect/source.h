@@ -34,6 +34,7 @@ const char *source_open_file(Source *source, FilePool *pool, const char *path, b
                              bool are_pipes_live);
 void source_close(Source *source);
 
+/* A broker puts nothing in the room, and has its messages ready instead. */
 ReadStatus source_read(Source *source, char *room, size_t size, size_t *length, BrokerFault *fault);
 int source_descriptor(const Source *source); /* for poll; -1 if it must be looked at now and then */
 

@@ -241,6 +241,7 @@ void checkpoint_input(Input *input, Snapshot *s) {
         snapshot_names(s, &input->reader.time_hint);
         far_ahead_serialize(&input->admission.far, s);
     }
+    envelopes_serialize(input, s);
     /* What the reader loads must be freed with it. */
     Context *cx = s->cx;
     s->cx = s->is_loading ? input->cx : cx;

@@ -52,7 +52,7 @@ void pipeline_start(Ensue *engine, bool has_times) {
     RowSink sink = engine_output_open(engine, has_times);
     sink.may_be_late = engine->bindings.has_late_events = may_be_late(engine);
     sink.memory_limit = engine->cx.limit;
-    if (engine->inputs.count > 1) {
+    if (engine->inputs.count > 1 || engine->bindings.has_live_input) {
         Batch *merged = &engine->merge.batch;
         *merged = batch_make(engine->pass_cx, engine->program.projection.fields.count);
         merged->lags = sink.may_be_late ? NEW_ARRAY(engine->pass_cx, Time, merged->capacity) : NULL;

@@ -14,10 +14,12 @@ static void choose_encoding(Reader *reader) {
     Decoder *decoder = &reader->decoder;
     Text all = buffer_text(&reader->buffer);
     const char *encoding = reader->options->encoding;
-    if (utf8_without_bom(all).length < all.length) {
+    bool has_marks = !reader->options->has_messages;
+    if (has_marks && utf8_without_bom(all).length < all.length) {
         encoding = NULL;
-    } else if (!encoding && (text_starts_with(all, text_of("\xFF\xFE")) ||
-                             text_starts_with(all, text_of("\xFE\xFF")))) {
+    } else if (has_marks && !encoding &&
+               (text_starts_with(all, text_of("\xFF\xFE")) ||
+                text_starts_with(all, text_of("\xFE\xFF")))) {
         encoding = "UTF-16";
     }
     decoder->knows_encoding = true;
@@ -116,10 +118,10 @@ static void note_line_end(Reader *reader, size_t length) {
 }
 
 /* A run in the middle of a line has taken the place of that line's end. A few zeros there are
- * characters. */
+ * characters, as are all in a broker's message. */
 static void append_zeros(Reader *reader, Text zeros) {
     bool is_in_line = reader->decoder.is_in_line;
-    if (is_in_line && zeros.length < SHORTEST_ZERO_RUN) {
+    if ((is_in_line && zeros.length < SHORTEST_ZERO_RUN) || reader->options->has_messages) {
         buffer_append(&reader->buffer, zeros);
         return;
     }
@@ -189,6 +191,10 @@ static void put_back_held_bytes(Reader *reader) {
 void decoder_run(Reader *reader) {
     Decoder *decoder = &reader->decoder;
     Buffer *buffer = &reader->buffer;
+    /* A broker's first message says nothing about the others. */
+    if (!decoder->knows_encoding && reader->options->has_messages) {
+        choose_encoding(reader);
+    }
     if (!decoder->knows_encoding && (buffer->length >= LONGEST_SIGNATURE || reader->has_ended)) {
         refuse_binary_file(reader);
         choose_encoding(reader);

@@ -304,6 +304,16 @@ static void fail_as_log(const Reader *reader, const LogSample *sample) {
          SHOWN(text_of(reader->name)), format_for(sample));
 }
 
+bool is_known_header(const Reader *reader, Text line) {
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        LineCut cut = cut_at(reader, line, *delimiter);
+        if (cut.has_known_name && cut.cells > 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool refuse_log(const Reader *reader, Text text, char newline) {
     LogSample sample = take_sample(reader, text, newline);
     if (sample.count == 0 || (is_one_name(sample.lines[0]) && !is_called_log(reader)) ||

@@ -12,4 +12,7 @@ bool refuse_log(const Reader *reader, Text text, char newline);
 /* Whether a line that is not empty starts as "[time] message" does. */
 bool starts_with_tag(Text line);
 
+/* Whether a line has several cells, of which one names the time or a field that rules read. */
+bool is_known_header(const Reader *reader, Text line);
+
 #endif

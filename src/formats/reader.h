@@ -71,7 +71,8 @@ struct Reader {
     Names seen;      /* the names of fields */
     Text time_field; /* the first of them; empty if there is none */
     Names time_hint; /* fields for the time that a look ahead has found in a later record */
-    uint32_t names_without_time; /* how many had been seen when none was a usual one for it */
+    uint32_t names_without_time;       /* how many had been seen when none was a usual one for it */
+    uint32_t names_without_other_time; /* and when none was but that of the time field */
     const Projection *projection;
     const Indexes *fields;
     bool wants_record;
@@ -131,6 +132,10 @@ bool reader_is_time_name(const Reader *reader, Text name); /* one that it could 
 
 /* While there is no time field: wants one if a record of the batch has it, and fills its column. */
 void reader_look_for_time(Reader *reader);
+
+/* For a row that lacks the time field: fills the time's columns from another usual one, if it can.
+ */
+bool reader_fill_other_time(Reader *reader, uint32_t row);
 
 /* How many fields the time is in, and their names. */
 uint32_t reader_time_fields(const Reader *reader, Text names[MAX_TIME_FIELDS]);

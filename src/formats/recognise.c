@@ -86,15 +86,19 @@ char newline_of(Text text) {
     return at == text.length ? '\0' : text.bytes[at] == '\n' ? '\n' : '\r';
 }
 
-/* A broker's first message may be junk, which must not pass for a header and hide all the rest. */
+/* A broker's first message may be junk, which must not hide all the rest. So its messages are JSON
+ * if any that is at hand looks so, and a table only if the first names a field that is wanted. */
+static bool has_json_message(const Reader *reader, Text start) {
+    const InputOptions *options = reader->options;
+    return options->has_messages && options->columns.count == 0 && !options->delimiter &&
+           !reader->projection->takes_only_xml && text_find(start, text_of("\n{\""));
+}
+
 static bool is_stray_message(const Reader *reader, Text line) {
     const InputOptions *options = reader->options;
-    bool is_stray = options->has_messages && options->columns.count == 0 && !options->delimiter;
-    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        is_stray &= !memchr(line.bytes, *delimiter, line.length);
-    }
-    return is_stray || (options->has_messages && options->columns.count == 0 &&
-                        memchr(line.bytes, '}', line.length));
+    return options->has_messages && options->columns.count == 0 &&
+           (memchr(line.bytes, '}', line.length) ||
+            (!options->delimiter && !is_known_header(reader, line)));
 }
 
 /* Zeek's and the W3C's logs are known by one of the # lines that they start with. False if that
@@ -159,6 +163,9 @@ bool recognise_input(Reader *reader) {
     Text line = first_line_of(start);
     InputFormat format = reader->options->format;
     char first = start.length > 0 ? start.bytes[0] : '\0';
+    if (format == FORMAT_UNKNOWN && has_json_message(reader, start)) {
+        format = FORMAT_JSON;
+    }
     /* Syslog's priority also stands in angle brackets. */
     if (format == FORMAT_UNKNOWN &&
         (reader->projection->takes_only_xml ||
@@ -174,7 +181,7 @@ bool recognise_input(Reader *reader) {
         !reader->has_ended && all.length <= MAX_RECORD_BYTES) {
         return await_bytes(reader);
     }
-    newline = newline == '\r' && !is_enclosed ? '\r' : '\n';
+    newline = newline == '\r' && !is_enclosed && !reader->options->has_messages ? '\r' : '\n';
     if (newline == '\r' && reader->has_ended) {
         reader->buffer.bytes[all.length - 1] = '\r';
     }

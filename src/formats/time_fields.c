@@ -119,6 +119,36 @@ static Value member_named(const Reader *reader, Value record, Text name) {
     return value_null();
 }
 
+static bool has_other_name(Reader *reader) {
+    for (; reader->names_without_other_time < reader->seen.count;
+         reader->names_without_other_time++) {
+        Text name = bare_name(reader, reader->seen.items[reader->names_without_other_time]);
+        if (reader_is_time_name(reader, name) && !names_alike(name, reader->time_field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool reader_fill_other_time(Reader *reader, uint32_t row) {
+    if (reader->has_fixed_fields || reader->time_field.length == 0 || !has_other_name(reader)) {
+        return false;
+    }
+    Value record = reader->kind->record(reader, row, &reader->arena);
+    for (size_t i = 0; value_has_pairs(record) && i < COUNT_OF(usual_names); i++) {
+        Text name = text_of(usual_names[i]);
+        Value value = member_named(reader, record, name);
+        if (value.kind != VALUE_NULL) {
+            reader_extra(reader, COLUMN_TIME)[row] = value;
+            reader_extra(reader, COLUMN_TIME + 1)[row] =
+                text_is(name, "date") ? member_named(reader, record, text_of("time"))
+                                      : value_null();
+            return true;
+        }
+    }
+    return false;
+}
+
 void reader_look_for_time(Reader *reader) {
     if (reader->has_fixed_fields || reader->options->has_no_usual_time ||
         is_time_given(reader->options) || !may_have_time(reader)) {

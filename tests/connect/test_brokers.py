@@ -364,11 +364,11 @@ class Mqtt(EveryBroker, WithSecurity, Case):
         self.assertEqual([(row["topic"], row.get("value")) for row in fields],
                          [('p/"1"/t/x', value) for _, value in cases] + [("own", 2)])
 
-    def test_a_payload_that_is_not_text_is_set_aside(self):
-        run = self.ready(self.read())
-        self.broker.publish("in", [*events(0, 1), b"\xff\xfe", *events(1, 2)])
-        result = run.printed(2).stop()
-        self.assertEqual((result.status, len(result.rows)), (3, 2))
+    def test_a_payload_that_is_not_text_is_mended(self):
+        run = self.ready(self.read(rules="copy = FROM e SELECT value;"))
+        self.broker.publish("in", ["on", b"\xff\xfe", "off"])
+        result = run.printed(3).stop().succeeded()
+        self.assertEqual([row["value"] for row in result.rows], ["on", "\ufffd" * 2, "off"])
         self.assertIn("not valid text", result.stderr)
 
     def test_another_format_is_passed_through(self):

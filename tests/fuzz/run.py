@@ -32,6 +32,8 @@ SEED_EXTENSIONS = {
     "cri": [".cri"],
     "auditd": [".auditd"],
     "multiline": [".multiline"],
+    "messages": [".payloads"],
+    "journal": [".packed"],
     "unpacking": [".gz", ".zst"],
 }
 LONGEST_INPUT = 1024

@@ -4,9 +4,10 @@
  * The first byte picks one of the target's rows, and the rest stand where that row has no text: as
  * the rules or as the input. An input is read whole, pulled in pieces and pushed in pieces, and
  * must give the same. In one of the last two, each piece of a short input goes to a new engine,
- * loaded from a checkpoint of the one before. The target "unpacking" has no rows: it drives the
- * unpacker alone. */
+ * loaded from a checkpoint of the one before. The targets in `drivers` have no rows, and drive
+ * one part alone. */
 #include "base/unpack/unpacker.h"
+#include "brokers.h"
 #include "memory_host.h"
 
 #include <stdio.h>
@@ -125,7 +126,15 @@ enum { LONGEST_RELOADED = 128, MAX_OPTION_SIZE = 256, MAX_UNPACKED = 1 << 16 };
 static const Trial *chosen[COUNT_OF(variants)];
 static size_t chosen_count;
 static bool starts_with_time_format;
-static bool unpacks;
+static void unpack_in_pieces(Text input, uint8_t choice);
+
+static const struct {
+    const char *target;
+    void (*drive)(Text input, uint8_t choice);
+} drivers[] = {
+    {"unpacking", unpack_in_pieces}, {"messages", fuzz_messages}, {"journal", fuzz_journal}};
+
+static void (*drive)(Text input, uint8_t choice);
 
 int LLVMFuzzerInitialize(const int *count, char ***words) {
     (void)count, (void)words;
@@ -135,8 +144,10 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
             chosen[chosen_count++] = &variants[i].trial;
         }
     }
-    unpacks = target && strcmp(target, "unpacking") == 0;
-    if (!target || (chosen_count == 0 && !unpacks)) {
+    for (size_t i = 0; target && i < COUNT_OF(drivers); i++) {
+        drive = strcmp(drivers[i].target, target) == 0 ? drivers[i].drive : drive;
+    }
+    if (!target || (chosen_count == 0 && !drive)) {
         fputs("ENSUE_FUZZ_TARGET must name a target\n", stderr);
         exit(2);
     }
@@ -241,8 +252,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) {
         return 0;
     }
-    if (unpacks) {
-        unpack_in_pieces((Text){(const char *)data + 1, size - 1}, data[0]);
+    if (drive) {
+        drive((Text){(const char *)data + 1, size - 1}, data[0]);
         return 0;
     }
     Trial trial = *chosen[data[0] % chosen_count];

@@ -8,6 +8,7 @@
  *     list TOPIC PARTITION         prints its messages
  *     keys TOPIC PARTITION         prints "key" and its key, or "none", for each
  *     down, up
+ *     version                      prints the library's
  */
 #include <librdkafka/rdkafka.h>
 #include <librdkafka/rdkafka_mock.h>
@@ -116,6 +117,8 @@ static void obey(char *line) {
         rd_kafka_mock_topic_set_error(cluster, topic, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
     } else if (strcmp(verb, "list") == 0 || strcmp(verb, "keys") == 0) {
         list(topic, number, *verb == 'k');
+    } else if (strcmp(verb, "version") == 0) {
+        printf("%d\n", rd_kafka_version());
     } else if (strcmp(verb, "down") == 0) {
         require(!rd_kafka_mock_broker_set_down(cluster, BROKER), verb);
     } else if (strcmp(verb, "up") == 0) {

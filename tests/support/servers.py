@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import shutil
+import signal
 import socket
 import ssl
 import struct
@@ -99,6 +100,12 @@ class Server:
         self.process.terminate()
         self.process.wait(HANG_SECONDS)
 
+    def hang(self):
+        self.process.send_signal(signal.SIGSTOP)
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def kill(self):
         if self.process:
             self.process.kill()
@@ -135,13 +142,15 @@ class NatsClient(Client):
             pass
         super().__init__(server.certificates.wrap(connection) if server.certificates
                          else connection)
-        hello = {"verbose": False} | dict(zip(("user", "pass"), server.login or ()))
+        hello = dict(zip(("user", "pass"), server.login or ()), verbose=False, headers=True)
         self.connection.sendall(b"CONNECT %s\r\nSUB answers 1\r\n" % encoded(hello))
 
-    def send(self, subject, message, reply="answers"):
-        payload = encoded(message)
-        self.connection.sendall(f"PUB {subject} {reply} {len(payload)}\r\n".encode()
-                                + payload + b"\r\n")
+    def send(self, subject, message, reply="answers", headers=()):
+        payload, start = encoded(message), f"PUB {subject} {reply}"
+        if headers:
+            head = "\r\n".join(["NATS/1.0", *map(": ".join, headers), "", ""]).encode()
+            payload, start = head + payload, f"H{start} {len(head)}"
+        self.connection.sendall(f"{start} {len(payload)}\r\n".encode() + payload + b"\r\n")
 
     def receive(self):
         while not (line := self.input.readline()).startswith((b"MSG", b"HMSG")):
@@ -164,12 +173,12 @@ class NatsClient(Client):
 
 class Nats(Server):
     scheme, program = "nats", "nats-server"
-    has_jetstream = True
+    has_jetstream, limits = True, ""
 
     def settings(self):
         yield f"listen: {HOST}:{self.port}"
         if self.has_jetstream:
-            yield f'jetstream {{ store_dir: "{self.folder}" }}'
+            yield f'jetstream {{ store_dir: "{self.folder}", limits {{ {self.limits} }} }}'
         if self.login:
             yield 'authorization {{ user: "{}", password: "{}", timeout: 60 }}'.format(*self.login)
         if files := self.certificates:
@@ -184,11 +193,11 @@ class Nats(Server):
         """A stream, whose one subject is by default its name."""
         self.ask(f"STREAM.CREATE.{name}", {"name": name, "subjects": [name]} | config)
 
-    def publish(self, subject, messages):
+    def publish(self, subject, messages, headers=()):
         with NatsClient(self) as client:
             for start in range(0, len(messages), 1000):
                 for message in (batch := messages[start:start + 1000]):
-                    client.send(subject, message)
+                    client.send(subject, message, headers=headers)
                 for _ in batch:
                     client.answer()
 
@@ -209,16 +218,17 @@ def counted(text):
 
 
 class MqttClient(Client):
-    """Speaks version 3.1.1. One with a name has a session that the broker keeps."""
+    """Speaks version 3.1.1, or connects with 5. The broker keeps the session of one with a name."""
 
     CONNECT, PUBLISH, PUBACK, SUBSCRIBE = 0x10, 0x32, 0x40, 0x82
 
-    def __init__(self, server, name=""):
+    def __init__(self, server, name="", version=4):
         connection = server.connect()
         super().__init__(server.certificates.wrap(connection) if server.certificates
                          else connection)
         flags = (0 if name else 0x02) | (0xC0 if server.login else 0)
-        self.send(self.CONNECT, counted("MQTT") + bytes([4, flags, 0, 0])
+        self.send(self.CONNECT, counted("MQTT") + bytes([version, flags, 0, 0])
+                  + b"\0" * (version == 5)
                   + b"".join(map(counted, [name, *(server.login or ())])))
         assert self.receive()[1][1] == 0, "the broker refused the connection"
 
@@ -306,6 +316,9 @@ class Kafka:
             assert line, "the mock cluster has ended"
             answer.append(line[:-1])
         return answer
+
+    def library_version(self):
+        return int(*self.tell("version"))
 
     def create(self, topic, partitions=1):
         self.tell(f"create {topic} {partitions}")

@@ -90,7 +90,10 @@ static void note_nothing(Service *service, size_t number, ReadStatus read_status
     const Source *source = service->job.sources[number];
     watch_descriptor(&service->watches[number], source_descriptor(source));
     service->has_unwatched |= source_descriptor(source) < 0;
-    if (source->is_live) {
+    if (source->broker && read_status == READ_IDLE) {
+        flush(service);
+        ensue_supply_silence(service->job.engine, broker_source_silence(source->broker));
+    } else if (source->is_live) {
         flush(service);
         ensue_supply_nothing(service->job.engine, read_status == READ_IDLE);
     } else {
@@ -213,6 +216,7 @@ static EnsueStatus serve(Service *service) {
         service->is_cut_short = is_stopped && !service->has_live_source;
         if (status == ENSUE_OK && !is_stopped && step == ENSUE_NEEDS_INPUT) {
             status = answer(service, request);
+            status = status == ENSUE_OK ? service_add_partitions(service, request.input) : status;
         } else if (status == ENSUE_OK && !is_stopped && service->has_live_source) {
             wait_for(service, (double)request.wait / 1e9);
         }
@@ -224,17 +228,17 @@ static EnsueStatus serve(Service *service) {
     }
 }
 
-static EnsueStatus prepare_loop(Service *service) {
+EnsueStatus service_watch_sources(Service *service, size_t first) {
     size_t count = service->job.source_count;
+    Watch *watches = reallocarray(service->watches, count + 1, sizeof *watches);
+    service->watches = watches ? watches : service->watches;
+    free(service->watched);
     service->watched = calloc(FIRST_SOURCE_WATCH + count, sizeof *service->watched);
-    service->watches = calloc(count, sizeof *service->watches);
-    if (!service->watched || !service->watches) {
+    if (!service->watched || !watches) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    if (signal_descriptor() < 0) {
-        return complain(ENSUE_FAILED, "cannot catch signals: %s", strerror(errno));
-    }
-    (service->has_live_source || service->line->state_path ? catch_stops : announce_stops)();
+    memset(watches + first, 0, (count - first) * sizeof *watches);
+    service->has_unwatched = first > 0;
     for (size_t i = 0; i < FIRST_SOURCE_WATCH + count; i++) {
         service->watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     }
@@ -242,13 +246,21 @@ static EnsueStatus prepare_loop(Service *service) {
     service->watched_count = FIRST_SOURCE_WATCH;
     for (size_t i = 0; i < count; i++) {
         if (!source_is_regular(service->job.sources[i])) {
-            service->watches[i].slot = &service->watched[service->watched_count++];
+            watches[i].slot = &service->watched[service->watched_count++];
         }
     }
     service->watched[WATCH_SIGNALS].fd = signal_descriptor();
     service->watched[WATCH_METRICS].fd =
         service->metrics ? metrics_server_descriptor(service->metrics) : -1;
     return ENSUE_OK;
+}
+
+static EnsueStatus prepare_loop(Service *service) {
+    if (signal_descriptor() < 0) {
+        return complain(ENSUE_FAILED, "cannot catch signals: %s", strerror(errno));
+    }
+    (service->has_live_source || service->line->state_path ? catch_stops : announce_stops)();
+    return service_watch_sources(service, 0);
 }
 
 EnsueStatus service_run(const CommandLine *line) {

@@ -83,6 +83,10 @@ static inline bool service_has_unsaved_work(const Service *service) {
 /* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
 EnsueStatus service_acknowledge(const Service *service, EnsueBytes text);
 
+/* If that input is of a topic that has gained partitions, makes inputs of those. */
+EnsueStatus service_add_partitions(Service *service, size_t input);
+EnsueStatus service_watch_sources(Service *service, size_t first); /* of those that are new */
+
 EnsueStatus service_open_outputs(Service *service);
 void service_close_outputs(Service *service);
 

@@ -1,4 +1,4 @@
-/* Brokers, as sources of bytes and as sinks of rows. Each connects in the background, and again
+/* Brokers, as sources of messages and as sinks of rows. Each connects in the background, and again
  * with back-off whenever it has to. No call waits unless it says so, and all come from one
  * thread. The order of calls is
  *
@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "connect/read_status.h"
+#include "ensue.h"
 
 typedef struct BrokerSource BrokerSource;
 typedef struct BrokerSink BrokerSink;
@@ -48,6 +49,9 @@ Shown broker_address_shown(const char *address);
 size_t broker_sources_open(const BrokerSetup *setup, BrokerSource ***sources, BrokerFault *fault);
 void broker_source_close(BrokerSource *source);
 
+/* The source, already started, of a partition that this one's topic has gained; or null. */
+BrokerSource *broker_source_open_next(const BrokerSource *source);
+
 /* The shown address, with the partition if the broker has those. */
 const char *broker_source_name(const BrokerSource *source);
 
@@ -55,15 +59,20 @@ const char *broker_source_name(const BrokerSource *source);
  * Nothing comes until all the sources of the address have been started. */
 bool broker_source_start(BrokerSource *source, const char *position, BrokerFault *fault);
 
-/* Messages, each with a line end after it. One that is larger than the room comes in parts. */
-ReadStatus broker_source_read(BrokerSource *source, char *room, size_t size, size_t *length,
+/* Takes whole messages until they have `size` bytes or none is left. The second call then gives
+ * each in turn, with its records as lines, and it lasts until the next call. */
+ReadStatus broker_source_read(BrokerSource *source, size_t size, size_t *length,
                               BrokerFault *fault);
+bool broker_source_next_message(BrokerSource *source, EnsueMessage *message);
+
+/* After READ_IDLE: the nanoseconds of silence that the broker has confirmed since the last one. */
+int64_t broker_source_silence(const BrokerSource *source);
 
 /* Becomes readable, for poll, when a read may give something else than the last one did. */
 int broker_source_descriptor(const BrokerSource *source);
 
-/* One line of text that stands for all that has been read. False while a message is half read. */
-bool broker_source_position(const BrokerSource *source, Shown *position);
+/* One line of text that stands for all that has been read. */
+void broker_source_position(const BrokerSource *source, Shown *position);
 
 /* A checkpoint with this position has been synced. */
 void broker_source_acknowledge(BrokerSource *source, const char *position);

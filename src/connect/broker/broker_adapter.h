@@ -3,6 +3,7 @@
 #define CONNECT_BROKER_BROKER_ADAPTER_H
 
 #include "connect/broker/broker_link.h"
+#include "connect/broker/message.h"
 
 typedef struct BrokerAdapter {
     int port, tls_port; /* by default */
@@ -19,19 +20,32 @@ extern const BrokerAdapter nats_adapter, mqtt_adapter, kafka_adapter;
 
 /* A position between messages. */
 typedef struct BrokerOffset {
-    int64_t next; /* the number of the message after it, or FROM_EARLIEST */
-    int64_t time; /* the broker's for the message before it, where that is of use */
+    int64_t next;         /* the number of the message after it, or FROM_EARLIEST */
+    int64_t time;         /* the broker's for the message before it, where that is of use */
+    int64_t last;         /* the number of that message, */
+    uint64_t fingerprint; /* and a hash of it, by which it is known again; or 0 */
 } BrokerOffset;
 
 enum { FROM_EARLIEST = -1 };
 
-BrokerSource *broker_source_of(const BrokerLink *link, size_t partition);
-BrokerOffset broker_source_first_offset(const BrokerSource *source);
+BrokerSource *broker_source_of(BrokerLink *link, size_t partition);
+BrokerSource *broker_source_add(BrokerLink *link); /* of the next partition; null after a fault */
 
-/* Never waits: ask for room before taking more from the broker. An empty message only moves the
- * position, and `is_last` says that the broker has no other now. */
-void broker_source_put(BrokerSource *source, Text message, BrokerOffset after, bool is_last);
+/* Where the run began, and where the last two checkpoints are. */
+BrokerOffset broker_source_first_offset(const BrokerSource *source);
+BrokerOffset broker_source_saved(BrokerSource *source);
+BrokerOffset broker_source_saved_before(BrokerSource *source);
+
+/* These never wait: ask for room before taking more from the broker. The first finds the records in
+ * the payload, and the second has them as lines. After either, the source is not caught up. */
+void broker_source_put(BrokerSource *source, const EnsueMessage *message, BrokerOffset after);
+void broker_source_put_lines(BrokerSource *source, const EnsueMessage *message, BrokerOffset after);
+void broker_source_move(BrokerSource *source, BrokerOffset offset);
+
+/* The silence of a source that is caught up counts only as far as the broker confirms it, which it
+ * should be asked to do every LINK_PROBE_MS. So one that hangs moves no clock. */
 void broker_source_set_caught_up(BrokerSource *source, bool is_caught_up);
+void broker_source_confirm_silence(BrokerSource *source);
 
 /* A read wakes the link when it makes either of these true. */
 bool broker_source_has_room(BrokerSource *source);

@@ -84,7 +84,7 @@ BrokerLink *link_open(const BrokerSetup *setup, bool is_sink, BrokerFault *fault
     link->is_stopping = setup->is_stopping;
     for (const BrokerLink *other = open_links; other; other = other->next_open) {
         link->duplicate_count +=
-            other->sources && strcmp(other->shown.string, link->shown.string) == 0;
+            other->opened_count > 0 && strcmp(other->shown.string, link->shown.string) == 0;
     }
     link->next_open = open_links;
     open_links = link;
@@ -140,11 +140,19 @@ bool link_is_running(BrokerLink *link) {
     return goes_on;
 }
 
-bool link_has_failed(BrokerLink *link) {
+static LinkState state_of(BrokerLink *link) {
     pthread_mutex_lock(&link->lock);
-    bool has_failed = link->state == LINK_FAILED;
+    LinkState state = link->state;
     pthread_mutex_unlock(&link->lock);
-    return has_failed;
+    return state;
+}
+
+bool link_has_failed(BrokerLink *link) {
+    return state_of(link) == LINK_FAILED;
+}
+
+bool link_is_up(BrokerLink *link) {
+    return state_of(link) == LINK_UP;
 }
 
 /* Returns the state before, or LINK_FAILED if the link does not go on. */

@@ -14,6 +14,7 @@
 
 enum {
     LINK_TICK_MS = 100,     /* the longest that a thread waits without looking at the link */
+    LINK_PROBE_MS = 250,    /* between the signs of life that a silent source asks for */
     LINK_TIMEOUT_MS = 10000 /* for an answer from the broker */
 };
 
@@ -35,23 +36,23 @@ typedef struct BrokerLink {
     void (*notice)(const char *message);
     bool (*is_stopping)(void);
     void (*on_change)(struct BrokerLink *link); /* of the state, with the lock held; or null */
-    BrokerSource *sources;
-    size_t source_count;
 
     /* The main thread's. */
     struct BrokerLink *next_open;
     pthread_t thread;
     bool has_thread;
-    size_t started_count, closed_count;
+    size_t opened_count, started_count, closed_count;
 
     /* The thread's. */
-    bool was_ever_up;
+    _Atomic bool was_ever_up;
     unsigned failed_tries;
     size_t host_turn;
 
     /* The lock also guards the queues of the sources or the sink. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    BrokerSource **sources;
+    _Atomic size_t source_count; /* which only the link's thread adds to, once that runs */
     LinkState state;
     BrokerFault fault;
     bool is_closing, is_woken;
@@ -70,6 +71,7 @@ bool link_stop(BrokerLink *link);
 bool link_is_running(BrokerLink *link); /* it has not failed, and is not being closed */
 bool link_has_failed(BrokerLink *link);
 void link_set_state(BrokerLink *link, LinkState state); /* up or down, with no notice */
+bool link_is_up(BrokerLink *link);
 void link_up(BrokerLink *link);
 void link_down(BrokerLink *link, const char *why);
 void link_fail(BrokerLink *link, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -33,6 +33,7 @@ static const struct {
     [SETTING_CREDENTIALS_FILE] = {"credentials_file", "nats", NULL},
     [SETTING_VERSION] = {"version", "mqtt", "5, 3.1.1"},
     [SETTING_MECHANISM] = {"mechanism", "kafka", "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512"},
+    [SETTING_GROUP] = {"group", "kafka", NULL},
     [SETTING_PATH] = {"path", "http", NULL},
     [SETTING_BODY] = {"body", "http", NULL},
     [SETTING_TIMEOUT] = {"timeout_seconds", "http", NULL},

@@ -1,6 +1,7 @@
 #include "connect/kafka/kafka_client.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MAX_TOPIC_LENGTH = 249, METADATA_MS = 1000 };
 
@@ -19,8 +20,12 @@ static const KafkaProperty defaults[] = {
     {"fetch.wait.max.ms", "100"},
     {"fetch.error.backoff.ms", "100"},
     {"queued.max.messages.kbytes", "8192"},
+#if RD_KAFKA_VERSION >= 0x02020000
+    {"fetch.queue.backoff.ms", "10"},
+#endif
     {"linger.ms", "1"},
     {"partitioner", "murmur2_random"}, /* a key goes where Java's client would put it */
+    {"allow.auto.create.topics", "false"},
     {NULL, NULL},
 };
 static const KafkaProperty consumer_needs[] = {
@@ -50,6 +55,17 @@ static const char *check_subject(const char *topic, bool is_sink) {
 const BrokerAdapter kafka_adapter = {
     9092, 9092, check_subject, kafka_count_partitions, kafka_receive, kafka_send};
 
+/* Those versions repeat the client's nonce, which older brokers let pass. */
+static const char *scram_advice(const BrokerLink *link) {
+    enum { FIRST_WITH_SOUND_SCRAM = 0x02060100 };
+    const char *mechanism = link->settings.values[SETTING_MECHANISM];
+    return mechanism && text_starts_with(text_of(mechanism), text_of("SCRAM")) &&
+                   rd_kafka_version() < FIRST_WITH_SOUND_SCRAM
+               ? ". Kafka 4 also refuses SCRAM from a librdkafka before 2.6.1, such as this one, "
+                 "whatever the password; use a later librdkafka, or PLAIN with TLS"
+               : "";
+}
+
 void kafka_report(KafkaClient *client, rd_kafka_resp_err_t error, const char *why) {
     BrokerLink *link = client->link;
     Shown shown = text_shown(text_of(why));
@@ -58,8 +74,10 @@ void kafka_report(KafkaClient *client, rd_kafka_resp_err_t error, const char *wh
         link_fail(link, "%s", shown.string);
     } else if (error == RD_KAFKA_RESP_ERR__AUTHENTICATION && !strstr(why, "Local: ")) {
         /* The broker's words may quote what it was sent. "Local" is a connection that broke. */
-        link_fail(link, "the broker refused the credentials; check kafka.user, kafka.password and "
-                        "kafka.mechanism");
+        link_fail(link,
+                  "the broker refused the credentials; check kafka.user, kafka.password and "
+                  "kafka.mechanism%s",
+                  scram_advice(link));
     } else if (error == RD_KAFKA_RESP_ERR__SSL && strstr(why, "certificate")) {
         link_fail(link, "TLS failed; check the certificates: %s", shown.string);
     } else if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
@@ -142,6 +160,23 @@ static bool set_properties(BrokerLink *link, rd_kafka_conf_t *config) {
     return true;
 }
 
+static bool set_role(const KafkaClient *client, rd_kafka_conf_t *config) {
+    BrokerLink *link = client->link;
+    const KafkaProperty monitor_needs[] = {
+        {"isolation.level", "read_uncommitted"},
+        {"group.id", link->settings.values[SETTING_GROUP]},
+        {NULL, NULL},
+    };
+    return set_all(link, config, client->on_delivery ? producer_needs : consumer_needs) &&
+           (!client->is_monitor || set_all(link, config, monitor_needs));
+}
+
+static size_t number_set(const rd_kafka_conf_t *config, const char *name) {
+    char digits[32] = "";
+    rd_kafka_conf_get(config, name, digits, &(size_t){sizeof digits});
+    return strtoull(digits, NULL, 10);
+}
+
 bool kafka_open(KafkaClient *client) {
     BrokerLink *link = client->link;
     rd_kafka_conf_t *config = rd_kafka_conf_new();
@@ -153,8 +188,9 @@ bool kafka_open(KafkaClient *client) {
     }
     char why[256] = "";
     if (set_all(link, config, defaults) && set_connection(link, config) &&
-        set_properties(link, config) &&
-        set_all(link, config, client->on_delivery ? producer_needs : consumer_needs)) {
+        set_properties(link, config) && set_role(client, config)) {
+        client->max_queued_count = number_set(config, "queued.min.messages");
+        client->max_queued_bytes = number_set(config, "queued.max.messages.kbytes") << 10;
         client->handle = rd_kafka_new(client->on_delivery ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER,
                                       config, why, sizeof why);
     }
@@ -182,7 +218,7 @@ void kafka_close(KafkaClient *client) {
     if (client->handle) {
         rd_kafka_queue_cb_event_enable(client->events, NULL, NULL);
         rd_kafka_queue_destroy(client->events);
-        rd_kafka_destroy(client->handle);
+        rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     }
 }
 

@@ -10,11 +10,13 @@ typedef struct KafkaClient {
     /* Set before opening. A producer has `on_delivery`, whose last argument is this client. */
     BrokerLink *link;
     void *user;
+    bool is_monitor; /* a consumer that sees open transactions, and commits for kafka.group */
     void (*on_delivery)(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client);
 
     rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
-    rd_kafka_queue_t *events; /* wakes the link, and is served by rd_kafka_poll */
+    rd_kafka_queue_t *events;                  /* wakes the link, and is served by rd_kafka_poll */
+    size_t max_queued_count, max_queued_bytes; /* that it fetches ahead for a partition */
     /* The library has said that it lost a broker. It never says that one is back. */
     bool is_in_doubt;
     Shown doubt;

@@ -9,7 +9,7 @@ static void add(MqttRecord *record, const char *string) {
     byte_queue_append(&record->text, text_of(string));
 }
 
-/* Bytes that are not UTF-8 stay as they are, so that the reader sets the record aside. */
+/* Bytes that are not UTF-8 stay as they are, so that the reader warns of them. */
 static void add_quoted(MqttRecord *record, Text text) {
     add(record, "\"");
     for (size_t i = 0; i < text.length; i++) {
@@ -25,10 +25,10 @@ static void add_quoted(MqttRecord *record, Text text) {
     add(record, "\"");
 }
 
-static void begin(MqttRecord *record, const char *topic, const char *after) {
+static void begin(MqttRecord *record, Text topic, const char *after) {
     byte_queue_clear(&record->text);
     add(record, "{\"topic\":");
-    add_quoted(record, text_of(topic));
+    add_quoted(record, topic);
     add(record, after);
 }
 
@@ -102,7 +102,7 @@ static bool has_second_topic(const JsonTokens *tokens) {
     return false;
 }
 
-static Text record_of(MqttRecord *record, const char *topic, Text payload) {
+static Text record_of(MqttRecord *record, Text topic, Text payload) {
     Text json = text_trimmed(payload);
     if (json.length == 0) {
         return json;
@@ -128,7 +128,7 @@ static Text record_of(MqttRecord *record, const char *topic, Text payload) {
     return byte_queue_text(&record->text);
 }
 
-bool mqtt_record_make(MqttRecord *record, const char *topic, Text *payload) {
+bool mqtt_record_make(MqttRecord *record, Text topic, Text *payload) {
     *payload = record_of(record, topic, *payload);
     return !record->lacks_memory && !record->text.lacks_memory;
 }

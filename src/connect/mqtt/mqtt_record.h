@@ -15,7 +15,7 @@ typedef struct MqttRecord {
 
 /* Replaces the payload by its record, which lasts until the next call. An empty one stays so.
  * False for lack of memory. */
-bool mqtt_record_make(MqttRecord *record, const char *topic, Text *payload);
+bool mqtt_record_make(MqttRecord *record, Text topic, Text *payload);
 void mqtt_record_free(MqttRecord *record);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     PULL_MS = 1000,
@@ -17,6 +18,8 @@ enum {
     PULL_BYTES = 1 << 20,
 };
 
+enum { STATUS_HEARTBEAT = 100, STATUS_EXPIRED = 408 };
+
 #define NANOSECONDS(milliseconds) ((int64_t)(milliseconds)*1000000)
 
 typedef struct NatsSubscriber {
@@ -26,12 +29,14 @@ typedef struct NatsSubscriber {
     bool is_whole;     /* the stream has no other subjects, so every gap is a loss */
     int64_t first_gap; /* among the numbers of the messages since that look */
     int64_t gap_total;
-    bool has_reported_gap;
+    bool has_reported_gap, has_noted_headers;
     int pull_size;
+    ByteQueue headers;
 
     NatsClient *client;
     NatsInbox inbox;
     char consumer[256]; /* empty while there is none */
+    int max_pull_size;  /* that the server allows it */
     uint64_t delivered; /* by this consumer */
     int64_t last_pull;
 } NatsSubscriber;
@@ -70,6 +75,8 @@ static bool make_consumer(NatsSubscriber *subscriber) {
     }
     snprintf(subscriber->consumer, sizeof subscriber->consumer, "%s", info->Name);
     bool is_caught_up = info->NumPending == 0;
+    int64_t limit = info->Config ? info->Config->MaxRequestBatch : 0;
+    subscriber->max_pull_size = (int)MIN(limit > 0 ? limit : INT64_MAX, MAX_PULL_MESSAGES);
     jsConsumerInfo_Destroy(info);
     subscriber->delivered = 0;
     if (!nats_inbox_open(client, &subscriber->inbox, "")) {
@@ -82,7 +89,7 @@ static bool make_consumer(NatsSubscriber *subscriber) {
 
 static void move_offset(NatsSubscriber *subscriber, BrokerOffset offset) {
     subscriber->offset = offset;
-    broker_source_put(subscriber->source, text_of(""), offset, false);
+    broker_source_move(subscriber->source, offset);
 }
 
 static void report_loss(const NatsSubscriber *subscriber, int64_t count, int64_t first) {
@@ -115,7 +122,7 @@ static bool was_recreated(const jsStreamInfo *info, BrokerOffset offset) {
 static void compare_with_offset(NatsSubscriber *subscriber, const jsStreamInfo *info) {
     const BrokerLink *link = subscriber->client->link;
     int64_t first = MAX((int64_t)info->State.FirstSeq, 1);
-    BrokerOffset start = {first, info->Created};
+    BrokerOffset start = {.next = first, .time = info->Created};
     if (subscriber->gap_total > 0 && (subscriber->is_whole || subscriber->first_gap < first)) {
         report_loss(subscriber, subscriber->gap_total, subscriber->first_gap);
     }
@@ -136,11 +143,12 @@ static void compare_with_offset(NatsSubscriber *subscriber, const jsStreamInfo *
                     " on, which were read; going on from there",
                     subscriber->end.next);
         drop_consumer(subscriber);
-        move_offset(subscriber, (BrokerOffset){subscriber->end.next, subscriber->offset.time});
+        move_offset(subscriber,
+                    (BrokerOffset){.next = subscriber->end.next, .time = subscriber->offset.time});
     } else if (subscriber->offset.next < first) {
         report_loss(subscriber, first - subscriber->offset.next, subscriber->offset.next);
         drop_consumer(subscriber);
-        move_offset(subscriber, (BrokerOffset){first, subscriber->offset.time});
+        move_offset(subscriber, (BrokerOffset){.next = first, .time = subscriber->offset.time});
     }
 }
 
@@ -159,7 +167,8 @@ static bool look_at_stream(NatsSubscriber *subscriber) {
         subscriber->is_whole =
             strcmp(subject, ">") == 0 || (config->SubjectsLen == 1 && config->SourcesLen == 0 &&
                                           strcmp(config->Subjects[0], subject) == 0);
-        subscriber->end = (BrokerOffset){(int64_t)info->State.LastSeq + 1, info->State.LastTime};
+        subscriber->end =
+            (BrokerOffset){.next = (int64_t)info->State.LastSeq + 1, .time = info->State.LastTime};
         compare_with_offset(subscriber, info);
     } else {
         link_fail(client->link, "the stream drops messages once they are delivered, so they could "
@@ -167,6 +176,44 @@ static bool look_at_stream(NatsSubscriber *subscriber) {
     }
     jsStreamInfo_Destroy(info);
     return keeps_messages;
+}
+
+/* The library allocates the lists of names and values, but not their texts. */
+static natsStatus add_headers(EnsueMessage *to, ByteQueue *headers, natsMsg *from) {
+    const char **names = NULL;
+    int name_count = 0;
+    natsStatus status = natsMsgHeader_Keys(from, &names, &name_count);
+    byte_queue_clear(headers);
+    for (int i = 0; status == NATS_OK && i < name_count; i++) {
+        const char **values = NULL;
+        int count = 0;
+        status = natsMsgHeader_Values(from, names[i], &values, &count);
+        for (int j = 0; status == NATS_OK && j < count; j++) {
+            message_add_header(to, headers, message_part(text_of(names[i])),
+                               message_part(text_of(values[j] ? values[j] : "")));
+        }
+        free((void *)values);
+    }
+    free((void *)names);
+    return headers->lacks_memory ? NATS_NO_MEMORY : status;
+}
+
+static void hand_on(NatsSubscriber *subscriber, natsMsg *received, int64_t timestamp) {
+    const BrokerLink *link = subscriber->client->link;
+    EnsueMessage message = {.payload = message_part(nats_payload(received)),
+                            .subject = message_part(text_of(natsMsg_GetSubject(received))),
+                            .timestamp = timestamp,
+                            .timestamp_kind = ENSUE_APPENDED};
+    natsStatus status = add_headers(&message, &subscriber->headers, received);
+    if (status == NATS_NO_MEMORY) {
+        link_fail(subscriber->client->link, "out of memory");
+    } else if (status != NATS_OK && status != NATS_NOT_FOUND && !subscriber->has_noted_headers) {
+        subscriber->has_noted_headers = true;
+        link_notice(link, link->shown.string,
+                    "the headers of sequence %" PRId64 " are malformed, and are left out",
+                    subscriber->offset.next - 1);
+    }
+    broker_source_put(subscriber->source, &message, subscriber->offset);
 }
 
 /* False if one went missing on the way, so that the consumer is ahead of the offset. */
@@ -178,10 +225,12 @@ static bool take_message(NatsSubscriber *subscriber, natsMsg *message) {
     if (is_next && (int64_t)about->Sequence.Stream >= subscriber->offset.next) {
         int64_t sequence = (int64_t)about->Sequence.Stream;
         note_gap(subscriber, sequence);
-        subscriber->offset =
-            (BrokerOffset){sequence + 1, MAX(about->Timestamp, subscriber->offset.time)};
-        broker_source_put(subscriber->source, nats_payload(message), subscriber->offset,
-                          about->NumPending == 0);
+        subscriber->offset = (BrokerOffset){.next = sequence + 1,
+                                            .time = MAX(about->Timestamp, subscriber->offset.time)};
+        hand_on(subscriber, message, about->Timestamp);
+        if (about->NumPending == 0) {
+            broker_source_set_caught_up(subscriber->source, true);
+        }
     }
     jsMsgMetaData_Destroy(about);
     return is_next;
@@ -206,50 +255,80 @@ static bool confirm_end(NatsSubscriber *subscriber) {
         drop_consumer(subscriber);
     } else if (info->NumPending == 0) {
         note_gap(subscriber, subscriber->end.next);
-        subscriber->offset = (BrokerOffset){subscriber->end.next,
-                                            MAX(subscriber->end.time, subscriber->offset.time)};
-        broker_source_put(subscriber->source, text_of(""), subscriber->offset, true);
+        move_offset(subscriber,
+                    (BrokerOffset){.next = subscriber->end.next,
+                                   .time = MAX(subscriber->end.time, subscriber->offset.time)});
+        broker_source_set_caught_up(subscriber->source, true);
     }
     jsConsumerInfo_Destroy(info);
     return true;
 }
 
-/* natsSubscription_Fetch gives nothing until it has its batch, and this hands on each at once. */
-static bool pull(NatsSubscriber *subscriber) {
+static bool request_messages(NatsSubscriber *subscriber) {
     NatsClient *client = subscriber->client;
     char subject[sizeof client->stream + sizeof subscriber->consumer + 32];
-    char request[64];
+    char request[128];
+    subscriber->pull_size = MIN(subscriber->pull_size, subscriber->max_pull_size);
     snprintf(subject, sizeof subject, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", client->stream,
              subscriber->consumer);
-    snprintf(request, sizeof request, "{\"batch\":%d,\"expires\":%" PRId64 "}",
-             subscriber->pull_size, NANOSECONDS(PULL_MS));
+    snprintf(request, sizeof request,
+             "{\"batch\":%d,\"expires\":%" PRId64 ",\"idle_heartbeat\":%" PRId64 "}",
+             subscriber->pull_size, NANOSECONDS(PULL_MS), NANOSECONDS(LINK_PROBE_MS));
     subscriber->last_pull = milliseconds_now();
     natsStatus status = natsConnection_PublishRequestString(client->connection, subject,
                                                             subscriber->inbox.subject, request);
-    if (!nats_check(client, status, 0)) {
+    return nats_check(client, status, 0);
+}
+
+/* Of the server's own words, which have nothing to reply to; 0 for a message of the stream. */
+static long status_of(natsMsg *message) {
+    const char *code;
+    return !natsMsg_GetReply(message) && natsMsgHeader_Get(message, "Status", &code) == NATS_OK
+               ? strtol(code, NULL, 10)
+               : 0;
+}
+
+/* Another consumer mends most refusals, such as one for a change of leader, but not a limit. */
+static void heed_refusal(const NatsSubscriber *subscriber, natsMsg *message) {
+    BrokerLink *link = subscriber->client->link;
+    const char *why = NULL;
+    natsMsgHeader_Get(message, "Description", &why);
+    if (why && text_starts_with(text_of(why), text_of("Exceeded"))) {
+        link_fail(link, "JetStream refused to deliver: %s", SHOWN(text_of(why)));
+    }
+    link_pause_until(link, milliseconds_now() + LINK_TICK_MS);
+}
+
+/* natsSubscription_Fetch gives nothing until it has its batch, and this hands on each at once. */
+static bool pull(NatsSubscriber *subscriber) {
+    if (!request_messages(subscriber)) {
         return false;
     }
     size_t bytes = 0;
-    for (int count = 0; count < subscriber->pull_size; count++) {
-        natsMsg *message = nats_inbox_next(client, &subscriber->inbox);
+    for (int count = 0; count < subscriber->pull_size;) {
+        natsMsg *message = nats_inbox_next(subscriber->client, &subscriber->inbox);
         if (!message) {
             return false;
         }
-        /* The server's own words have nothing to reply to. */
-        const char *code = "";
-        bool has_expired = !natsMsg_GetReply(message) &&
-                           natsMsgHeader_Get(message, "Status", &code) == NATS_OK &&
-                           strcmp(code, "408") == 0;
-        bool is_taken = !has_expired && take_message(subscriber, message);
-        bytes += nats_payload(message).length;
-        natsMsg_Destroy(message);
-        if (has_expired) {
-            return confirm_end(subscriber);
+        long status = status_of(message);
+        bool is_refusal = status != 0 && status != STATUS_HEARTBEAT && status != STATUS_EXPIRED;
+        if (is_refusal) {
+            heed_refusal(subscriber, message);
         }
-        if (!is_taken) {
+        bool goes_on = status == 0 ? take_message(subscriber, message) : !is_refusal;
+        bytes += nats_payload(message).length;
+        count += status == 0;
+        natsMsg_Destroy(message);
+        if (!goes_on) {
             broker_source_set_caught_up(subscriber->source, false);
             drop_consumer(subscriber);
             return true;
+        }
+        if (status != 0) {
+            broker_source_confirm_silence(subscriber->source);
+        }
+        if (status == STATUS_EXPIRED) {
+            return confirm_end(subscriber);
         }
     }
     size_t fitting = PULL_BYTES / (bytes / (size_t)subscriber->pull_size + 1) + 1;
@@ -280,4 +359,5 @@ void nats_receive(BrokerLink *link) {
                                  .pull_size = FIRST_PULL_MESSAGES};
     subscriber.offset = broker_source_first_offset(subscriber.source);
     nats_keep_connected(link, read_stream, &subscriber);
+    byte_queue_free(&subscriber.headers);
 }

@@ -196,7 +196,9 @@ EnsueStatus ensue_compile(Ensue *engine, const char *name, const char *text, siz
 }
 
 static void add_input(Ensue *engine, const Arguments *arguments) {
-    engine_require(engine, engine->source.name && !engine->bindings.are_made);
+    bool is_late = engine->bindings.has_live_input && arguments->flag;
+    engine_require(engine, engine->source.name && (!engine->bindings.are_made || is_late));
+    make_room_for_input(engine, arguments->flag);
     Input *input = NEW(&engine->cx, Input);
     input->engine = engine;
     input->number = engine->inputs.count;
@@ -206,6 +208,9 @@ static void add_input(Ensue *engine, const Arguments *arguments) {
     input->reader.name = arena_copy(&engine->arena, text_of(arguments->text)).bytes;
     ARRAY_PUSH(&engine->cx, engine->inputs, input);
     ARRAY_PUSH(&engine->cx, engine->ev.source_names, text_of(input->reader.name));
+    if (is_late) {
+        bind_late_input(engine, input);
+    }
 }
 
 EnsueStatus ensue_add_input(Ensue *engine, const char *stream, const char *source) {
@@ -356,6 +361,7 @@ const char *ensue_rule_changes(const Ensue *engine, bool *has_any) {
 void ensue_continue_silence(Ensue *engine, const Ensue *old) {
     for (uint32_t i = 0; i < MIN(engine->inputs.count, old->inputs.count); i++) {
         engine->inputs.items[i]->live.silent_since = old->inputs.items[i]->live.silent_since;
+        engine->inputs.items[i]->live.counted = old->inputs.items[i]->live.counted;
     }
     engine->clock.resumed = old->clock.resumed;
 }

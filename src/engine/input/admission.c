@@ -155,12 +155,17 @@ static Time arrival_time(Input *input, uint32_t row) {
     Time arrival =
         input->admission.first_arrival ? input->admission.first_arrival : engine->clock.wall;
     Time own;
+    bool needs_no_order = engine->bindings.is_stateless && !input_needs_time(input);
     input->admission.first_arrival = 0;
     if (has_usable_time(input, row, &own)) {
-        if (own >= earliest || (engine->bindings.is_stateless && !input_needs_time(input))) {
+        if (own >= earliest || needs_no_order) {
             return MIN(own, MAX(earliest, arrival));
         }
         warn_of_arrival(input, input->reader.batch.heads[row].line);
+    }
+    if (message_timestamp(input, row, &own)) {
+        arrival = MIN(own, arrival);
+        earliest = needs_no_order ? arrival : earliest;
     }
     return MAX(earliest, arrival);
 }
@@ -183,7 +188,7 @@ static Time given_time(Input *input, uint32_t row) {
 
 /* Returns why the row cannot have its own time, or null. */
 static const char *take_own_time(Input *input, uint32_t row, Time *time) {
-    const char *fault = event_time_read(&input->admission.times, &input->reader, row, time);
+    const char *fault = message_time_read(input, row, time);
     fault = !fault && input->is_live ? live_check_time(input, *time) : fault;
     if (fault) {
         return fault;

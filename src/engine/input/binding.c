@@ -191,7 +191,28 @@ void bind_inputs(Ensue *engine) {
     }
 }
 
-void check_input_start(Input *input) {
+/* Evaluators on other threads have the list of the inputs' names, so it must not move in a run. */
+void make_room_for_input(Ensue *engine, bool is_live) {
+    enum { MAX_LATE_INPUTS = 4096 };
+    Context *cx = &engine->cx;
+    if (!engine->bindings.are_made && (is_live || engine->bindings.keeps_room)) {
+        engine->bindings.keeps_room = true;
+        ARRAY_RESERVE(cx, engine->ev.source_names, engine->inputs.count + 1 + MAX_LATE_INPUTS);
+    }
+    if (engine->bindings.are_made && ++engine->bindings.late_count > MAX_LATE_INPUTS) {
+        fail(cx, FAILURE_RUNNING, "more than %d inputs were added during the run; start it again",
+             MAX_LATE_INPUTS);
+    }
+}
+
+void bind_late_input(Ensue *engine, Input *input) {
+    names_add(&engine->cx, &engine->bindings.given_names, input->given_name);
+    StreamChoice binding = binding_of(engine, input);
+    bind_input(engine, input, &binding);
+    input_open(input);
+}
+
+static void check_start(Input *input) {
     Ensue *engine = input->engine;
     Reader *reader = &input->reader;
     /* The next file of a followed input may start again with another header. */
@@ -241,6 +262,12 @@ void check_input_start(Input *input) {
     if (engine->runtime && reader->has_header && input->is_live) {
         check_fields(engine, false);
     }
+}
+
+void check_input_start(Input *input) {
+    envelopes_annotate(input);
+    check_start(input);
+    message_timing_update(input);
 }
 
 static bool may_supply(const Input *input, const FieldUse *use) {

@@ -24,6 +24,8 @@ typedef struct Bindings {
     bool is_resumed;
     bool has_late_events; /* or may come to have */
     bool has_live_input;
+    bool keeps_room;        /* for live inputs that are added during the run, */
+    uint32_t late_count;    /* of which there are so many */
     bool has_doubted_times; /* and said so */
     Names given_names;      /* of the inputs */
     Names other_streams;    /* that inputs gave and no rule reads */
@@ -32,7 +34,9 @@ typedef struct Bindings {
 } Bindings;
 
 void bind_inputs(Ensue *engine);
-void check_input_start(Input *input);
+void make_room_for_input(Ensue *engine, bool is_live); /* before it is added */
+void bind_late_input(Ensue *engine, Input *input);     /* a live one, once the others are bound */
+void check_input_start(Input *input); /* whenever its reader has run or been loaded */
 void check_fields(Ensue *engine, bool is_at_end);
 void check_fields_so_far(Ensue *engine); /* only warns */
 void check_untyped_records(Ensue *engine);

@@ -90,7 +90,7 @@ static Batch batch_for_ordering(const Input *input, Context *cx) {
 
 static Reorder *make_reorder(const Input *input) {
     return reorder_create(input->cx, &input->binding.held_fields,
-                          batch_for_ordering(input, input->cx), input->options.lateness);
+                          batch_for_ordering(input, input->cx), message_lateness(input));
 }
 
 /* Once it is known that the input's events have times of their own. */
@@ -159,6 +159,11 @@ char *input_room(Input *input, size_t *size) {
     return room;
 }
 
+static void reopen(Input *input) {
+    reader_reopen(&input->reader);
+    envelopes_clear(&input->envelopes);
+}
+
 void input_end_file(Input *input) {
     Reader *reader = &input->reader;
     if (input->file.check) {
@@ -168,7 +173,7 @@ void input_end_file(Input *input) {
         input->awaits_next_file = true;
         reader_supply(reader, 0);
     } else {
-        reader_reopen(reader);
+        reopen(input);
     }
 }
 
@@ -241,7 +246,7 @@ static Readiness next_batch(Input *input) {
         } else if (input->awaits_next_file) {
             input->awaits_next_file = false;
             file_order_settle(input);
-            reader_reopen(reader);
+            reopen(input);
         } else if (live_outlasts_its_end(input)) {
             live_note_idle(input, true);
             return INPUT_NEEDS_BYTES;

@@ -5,6 +5,7 @@
 #include "engine/input/admission.h"
 #include "engine/input/binding.h"
 #include "engine/input/dormancy.h"
+#include "engine/input/envelopes.h"
 #include "engine/input/live.h"
 #include "engine/input/look_ahead.h"
 #include "engine/input/number_columns.h"
@@ -49,6 +50,7 @@ struct Input {
     struct Backlog *backlog; /* null unless the host pushes */
 
     InputBinding binding;
+    Envelopes envelopes;
     Dormancy dormancy;
     InputSurvey survey;
     Admission admission;

@@ -29,6 +29,12 @@ void live_note_idle(Input *input, bool is_caught_up) {
         !is_caught_up ? TIME_NEVER : MIN(input->live.silent_since, steady_clock());
 }
 
+void live_count_silence(Input *input, Time more) {
+    input->live.is_counted = true;
+    input->live.counted =
+        input->live.silent_since == TIME_NEVER ? 0 : time_plus(input->live.counted, more);
+}
+
 void live_note_silence(Input *input) {
     const Ensue *engine = input->engine;
     input->reader.is_silent =
@@ -67,6 +73,7 @@ void live_take_due(Input *input) {
         input->admission.newest = MAX(input->admission.newest, time);
         input->live.silent_since =
             input->live.silent_since == TIME_NEVER ? TIME_NEVER : engine->clock.steady;
+        input->live.counted = 0;
     }
     if (input->admission.far.is_near ? has_caught_up(input) : input->reader.is_silent) {
         far_ahead_settle(input);
@@ -94,8 +101,9 @@ static void wake_within(Ensue *engine, Time wait) {
 
 /* How much longer an input must be silent before it is no longer waited for. */
 static Time patience_with(const Ensue *engine, const Input *input) {
-    return input->live.silent_since == TIME_NEVER
-               ? TIME_NEVER
+    return input->live.silent_since == TIME_NEVER ? TIME_NEVER
+           : input->live.is_counted
+               ? time_plus(-input->live.counted, engine->options.idle)
                : time_plus(input->live.silent_since - engine->clock.steady, engine->options.idle);
 }
 

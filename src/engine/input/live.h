@@ -27,7 +27,9 @@ typedef struct Liveness {
     bool is_idle;
     Time idle_since;   /* by the steady clock; TIME_NEVER unless no byte has come since */
     Time silent_since; /* by the steady clock; TIME_NEVER unless it is caught up and silent */
-    Times early;       /* of the events that are held since they are dated after the wall clock */
+    bool is_counted;   /* the host says for how long it has been silent since then: */
+    Time counted;
+    Times early; /* of the events that are held since they are dated after the wall clock */
 } Liveness;
 
 /* A step is taken whenever some input is idle and none needs input. */
@@ -37,6 +39,7 @@ LiveStep live_step(Ensue *engine);
 void live_read_clocks(Ensue *engine);
 void live_note_silence(Input *input); /* tells its reader, if no byte has come for long */
 void live_note_idle(Input *input, bool is_caught_up);
+void live_count_silence(Input *input, Time more);     /* before that */
 const char *live_check_time(Input *input, Time time); /* gives the fault, or null */
 void live_hold_early(Input *input, Time time);
 void live_take_due(Input *input);

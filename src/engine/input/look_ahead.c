@@ -215,7 +215,9 @@ static void conclude(LookAhead *ahead) {
 static bool has_nothing_to_find(const Input *input) {
     const InputOptions *options = &input->options;
     bool is_counted = options->time_is_row || options->time_is_arrival || options->time_is_start;
-    return (is_counted && !options->time_word) || options->has_no_usual_time ||
+    bool is_timestamp = input->envelopes.are_used && options->time_fields.count > 0 &&
+                        text_is(*options->time_fields.items, "_timestamp");
+    return (is_counted && !options->time_word) || is_timestamp || options->has_no_usual_time ||
            options->format == FORMAT_XES;
 }
 

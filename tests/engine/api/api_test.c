@@ -7,6 +7,7 @@ int main(void) {
     test_sharing();
     test_packed_files();
     test_file_order();
+    test_messages();
     test_tools();
     test_options();
     test_outputs();

@@ -43,6 +43,7 @@ void test_checkpoints(void);
 void test_sharing(void);
 void test_packed_files(void);
 void test_file_order(void);
+void test_messages(void);
 void test_tools(void);
 void test_options(void);
 void test_outputs(void);
