@@ -25,7 +25,7 @@ class Away(Rotating):
                 run = self.follow(*STATE, log=log).printed(len(known))
                 run.until((self.folder / "state/checkpoint").exists)
                 if is_stopped:
-                    self.assert_gives(run, known)
+                    self.assert_numbers(run.stop(), known)
                     happen()
                     run, known = self.follow(*STATE, log=log), []
                 else:
@@ -85,6 +85,18 @@ class Away(Rotating):
             self.append("app.log", [5])
         self.check(happen, [3, 4, 5], log="app.log")
 
+    def test_numbers_that_count_upwards(self):
+        def prepare():
+            self.append("log.1", [99])
+            os.utime(self.folder / "log.1", (1, 1))
+
+        def happen():
+            for n in 3, 4:
+                self.append("log", [n])
+                self.rename("log", f"log.{n - 1}")
+            self.append("log", [5])
+        self.check(happen, [3, 4, 5], prepare=prepare)
+
     def test_older_generations_are_not_read(self):
         def happen():
             self.rename("log.1", "log.2")
@@ -93,6 +105,29 @@ class Away(Rotating):
             self.rename("log", "log.1")
             self.append("log", [4])
         self.check(happen, [3, 4], prepare=lambda: self.append("log.1", [99]))
+
+    def test_a_file_that_was_empty_or_had_only_its_header(self):
+        for before, rotate, packs in itertools.product(
+                ["", "ts,n\n"], [self.rename, self.copytruncate], [False, True]):
+            def happen():
+                for n, name in (1, "log.2"), (2, "log.1"), (3, None):
+                    self.append("log", ("" if before and n == 1 else "ts,n\n") + f"9,{n}\n")
+                    if name:
+                        rotate("log", name)
+                    if name and packs:
+                        self.compress(name)
+            with self.subTest(before=before, rotate=rotate.__name__, packs=packs):
+                self.check(happen, [1, 2, 3], before=before)
+
+    def test_a_copy_that_lacks_lines_that_were_read(self):
+        for count in 1, 2:
+            def happen():
+                self.append("log.2", range(count))
+                self.truncate("log")
+                self.append("log", [3])
+                self.copytruncate("log", "log.1")
+                self.append("log", [4])
+            self.check(happen, [3, 4])
 
     def test_a_copy_is_not_read_before_the_truncation(self):
         def happen():
@@ -111,6 +146,25 @@ class Away(Rotating):
             (self.folder / "log.1.gz").write_bytes(b"\x1f\x8b\x08")
             self.append("log", [5])
         self.check(happen, [3, 4, 5])
+
+    def test_a_link_that_is_moved_on(self):
+        def point(name):
+            os.symlink(f"days/{name}", self.folder / "new")
+            self.rename("new", "log")
+
+        def prepare():
+            (self.folder / "days").mkdir()
+            self.append("days/a-2024-12-30.log", [99])
+            point("a-2024-12-31.log")
+
+        def happen():
+            self.append("log", [3])
+            self.append("days/a-2025-01-01.log", [4])
+            self.append("days/b-2025-01-01.log", [98])
+            self.append("days/a-2025-01-02.log", [5])
+            self.append("log.1", [97])
+            point("a-2025-01-02.log")
+        self.check(happen, [3, 4, 5], prepare=prepare)
 
     def test_a_link_whose_target_is_rotated(self):
         def prepare():
@@ -176,6 +230,29 @@ class Running(Rotating):
         self.append("log.1", lines([6])[9:])
         self.assert_gives(run, range(7))
 
+    def test_late_writes_during_a_stop(self):
+        for packs in False, True:
+            self.setUp()
+            self.assert_gives(self.rotated(*STATE), [0, 1])
+            self.append("log.1", [2])
+            self.append("log", [3])
+            if packs:
+                self.compress("log.1")
+            self.assert_gives(self.follow(*STATE), [2, 3])
+
+    def test_late_writes_to_a_file_that_was_empty_when_it_was_renamed(self):
+        run = self.rotated(*STATE)
+        self.pause(run)
+        self.rename("log.1", "log.3")
+        self.rename("log", "log.2")
+        self.append("log.1", "")
+        self.append("log", [2])
+        self.go_on(run)
+        self.assert_gives(run, [0, 1, 2])
+        self.append("log.1", [3])
+        self.compress("log.1")
+        self.assert_gives(self.follow(*STATE), [3])
+
     def test_a_start_between_the_rename_and_the_new_file(self):
         self.append("log.1", [0])
         run = self.follow(*STATE).printed(1)
@@ -198,6 +275,21 @@ class Running(Rotating):
         self.rename("log", "log.1")
         self.append("log", [1])
         self.assert_gives(self.follow(*STATE), [0, 1])
+
+    def test_a_stop_inside_a_compressed_generation(self):
+        self.append("log", [0])
+        self.assert_gives(self.follow(*STATE), [0])
+        self.append("log", range(1, 60000))
+        self.rename("log", "log.1")
+        self.compress("log.1")
+        self.append("log", [60000])
+        options = *STATE, "-o", "out", "--checkpoint", "0"
+        self.follow(*options, "--limit", "40000").wait().succeeded()
+        self.rename("log.1.gz", "log.2.gz")
+        run = self.follow(*options)
+        run.until(lambda: b":60000}" in (self.folder / "out").read_bytes())
+        run.stop().succeeded()
+        self.assertEqual((self.folder / "out").read_text().count("\n"), 60000)
 
     def test_a_state_that_was_saved_without_following(self):
         """Its position is as the first release wrote it for a followed file too."""

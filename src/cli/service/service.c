@@ -187,6 +187,15 @@ static EnsueStatus begin(Service *service) {
     for (size_t i = 0; i < service->job.source_count; i++) {
         has_new_file |= service->job.sources[i]->follower && service->job.sources[i]->is_untouched;
     }
+    for (size_t i = 0; i < service->file_count; i++) {
+        const WrittenFile *file = &service->files[i];
+        bool is_new = file->sink->log && !file->position && service->line->state_path;
+        has_new_file |= is_new;
+        if (is_new && file->sink->identity.st_size > 0) {
+            complain(ENSUE_OK, "note: %s is not empty, so new rows go after what it holds",
+                     SHOWN(text_of(file->path)));
+        }
+    }
     EnsueStatus status = refuse_sorted_pipes(service);
     return status == ENSUE_OK && has_new_file && service->line->state_path ? service_save(service)
                                                                            : status;
@@ -212,6 +221,7 @@ static EnsueStatus serve(Service *service) {
         service->has_read |= step == ENSUE_WAITING && !service->has_live_source;
         EnsueStatus status = is_first ? begin(service) : ENSUE_OK;
         is_first = false;
+        status = status == ENSUE_OK ? service_tend_files(service, &service->has_unwatched) : status;
         status = status == ENSUE_OK ? do_duties(service, &is_stopped) : status;
         service->is_cut_short = is_stopped && !service->has_live_source;
         if (status == ENSUE_OK && !is_stopped && step == ENSUE_NEEDS_INPUT) {

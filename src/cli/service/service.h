@@ -14,6 +14,7 @@
 #include "cli/service/checkpoint_writer.h"
 #include "cli/service/state_note.h"
 #include "cli/signals.h"
+#include "connect/file/output_log.h"
 #include "connect/file/state_folder.h"
 #include "connect/http/metrics_server.h"
 
@@ -22,10 +23,10 @@
 /* An output, or --rejects, as a checkpoint sees it. */
 typedef struct WrittenFile {
     FileSink *sink;
-    const char *path; /* or null */
-    int reader;       /* to read it back; -1 if it is no file */
-    size_t former;    /* which output it was when the state was saved */
-    off_t length;     /* from which it goes on, or -1 if it starts afresh */
+    const char *path;     /* or null */
+    size_t former;        /* which output it was when the state was saved */
+    const char *position; /* from which it goes on, or null */
+    OutputFate fate;
 } WrittenFile;
 
 /* What the loop knows of a source. */
@@ -100,5 +101,8 @@ EnsueStatus service_note_outputs(Service *service, FILE *note);
 /* Before and after the engine is restored. Only the second changes a file. */
 EnsueStatus service_find_outputs(Service *service, Note *note);
 EnsueStatus service_cut_outputs(Service *service);
+
+/* Between two steps: sees to files that were rotated. `*is_busy` asks for another call soon. */
+EnsueStatus service_tend_files(Service *service, bool *is_busy);
 
 #endif

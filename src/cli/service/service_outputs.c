@@ -1,12 +1,11 @@
 /* The outputs in a checkpoint's note. Each has a line that says which it is, and how many rows it
- * has refused. One that is a file has another with its length and its fingerprint, and so has
+ * has refused. One that is a file has another with its position, and so has
  * --rejects. */
 #include "base/hash.h"
+#include "cli/outputs/output_files.h"
 #include "cli/service/service.h"
-#include "connect/file/fingerprint.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,17 +28,13 @@ static bool is_rejects(const Service *service, const WrittenFile *file) {
     return file->sink == &service->job.rejects;
 }
 
-static EnsueStatus prepare_file(const Service *service, WrittenFile *file) {
-    if (!file->path || !file->sink->has_old_contents) {
+static EnsueStatus prepare_file(const Service *service, const WrittenFile *file) {
+    if (!file->sink->log || !service->line->state_path) {
         return ENSUE_OK;
     }
-    /* So that rows go on at the start of a file that is truncated to rotate it. */
-    int error = fcntl(file->sink->descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0;
-    if (!error && service->line->state_path) {
-        error =
-            (file->reader = open(file->path, O_RDONLY)) < 0 ? errno : sync_parent_of(file->path);
-    }
-    return output_checked(file->path, error);
+    /* It may be the only record of an earlier run. */
+    file->sink->has_old_contents = false;
+    return output_checked(file->path, sync_parent_of(file->path));
 }
 
 EnsueStatus service_open_outputs(Service *service) {
@@ -48,24 +43,20 @@ EnsueStatus service_open_outputs(Service *service) {
     if (!service->files) {
         return complain(ENSUE_FAILED, "out of memory");
     }
-    EnsueStatus status = outputs_open(job, service->has_live_source);
+    EnsueStatus status = output_files_open(job, service->has_live_source);
     for (size_t i = 0; i <= job->output_count && status == ENSUE_OK; i++) {
         Output *output = &job->outputs[i];
         WrittenFile *file = &service->files[service->file_count++];
         *file = i < job->output_count
-                    ? (WrittenFile){&output->file, output->named.path, .reader = -1}
-                    : (WrittenFile){&job->rejects, service->line->rejects_path, .reader = -1};
+                    ? (WrittenFile){&output->file, .path = output->named.path}
+                    : (WrittenFile){&job->rejects, .path = service->line->rejects_path};
         status = prepare_file(service, file);
     }
     return status;
 }
 
 void service_close_outputs(Service *service) {
-    for (size_t i = 0; i < service->file_count; i++) {
-        if (service->files[i].reader >= 0) {
-            close(service->files[i].reader);
-        }
-    }
+    output_files_free(&service->job);
     free(service->files);
 }
 
@@ -86,15 +77,10 @@ EnsueStatus service_tend_outputs(Service *service, bool *is_held_up) {
 }
 
 static EnsueStatus note_file(const WrittenFile *file, const char *label, FILE *note) {
-    struct stat now;
-    int descriptor = file->sink->descriptor;
-    int error = file_sink_write(file->sink, "", 0);
-    if (error || fstat(descriptor, &now) != 0) {
-        return output_checked(file->path, error ? error : errno);
-    }
-    fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", label, (uint64_t)now.st_size,
-            fingerprint_of(file->reader, (uint64_t)now.st_size));
-    return ENSUE_OK;
+    fputs(label, note);
+    int error = output_log_save(file->sink->log, note);
+    fputc('\n', note);
+    return output_checked(file->path, error);
 }
 
 EnsueStatus service_note_outputs(Service *service, FILE *note) {
@@ -107,16 +93,10 @@ EnsueStatus service_note_outputs(Service *service, FILE *note) {
     for (size_t i = 0; i < service->file_count && status == ENSUE_OK; i++) {
         const WrittenFile *file = &service->files[i];
         Label label = is_rejects(service, file) ? label_of("rejects", 0) : label_of("rows", i);
-        status = file->reader >= 0 ? note_file(file, label.string, note) : ENSUE_OK;
+        status = file->sink->log && service->line->state_path ? note_file(file, label.string, note)
+                                                              : ENSUE_OK;
     }
     return status;
-}
-
-/* Whether the file starts with all that the entry stands for. */
-static bool fits(const WrittenFile *file, const char *entry) {
-    char *rest;
-    uint64_t length = strtoull(entry, &rest, 10);
-    return fingerprint_of(file->reader, length) == strtoull(rest, NULL, 10);
 }
 
 static bool has_name(const Service *service, Note *note, size_t number, size_t former) {
@@ -127,7 +107,7 @@ static bool has_name(const Service *service, Note *note, size_t number, size_t f
 static bool has_contents(const Service *service, Note *note, size_t number, size_t former) {
     const char *entry = note_claim(note, label_of("rows", former).string);
     const WrittenFile *file = &service->files[number];
-    return entry && file->reader >= 0 && *entry != '0' && fits(file, entry);
+    return entry && file->sink->log && *entry != '0' && output_log_holds(file->sink->log, entry);
 }
 
 static bool is_claimed(const Service *service, size_t former) {
@@ -163,24 +143,24 @@ static void find_formers(Service *service, Note *note) {
     }
 }
 
-static EnsueStatus find_length(WrittenFile *file, const char *entry) {
-    file->length = -1;
-    if (file->reader < 0 || !entry) {
-        return ENSUE_OK;
-    }
-    if (fits(file, entry)) {
-        file->length = (off_t)strtoull(entry, NULL, 10);
-        return ENSUE_OK;
+/* A live run may have gone on in a file that was truncated with no copy left, so it must start. */
+static EnsueStatus find_place(const Service *service, WrittenFile *file, const char *entry) {
+    file->position = file->sink->log ? entry : NULL;
+    int error = file->position ? output_log_find(file->sink->log, entry, &file->fate) : 0;
+    if (error || !file->position) {
+        return output_checked(file->path, error);
     }
     Shown path = text_shown(text_of(file->path));
-    return file->sink->identity.st_size == 0
-               ? complain(ENSUE_OK,
-                          "warning: %s is empty, and gets only what follows the checkpoint",
-                          path.string)
-               : complain(
-                     ENSUE_FAILED,
-                     "%s is not as it was when the state was saved; restore it, or move it away",
-                     path.string);
+    if (file->fate == OUTPUT_IS_EDITED ||
+        (file->fate == OUTPUT_IS_REPLACED && !service->has_live_source)) {
+        return complain(ENSUE_FAILED,
+                        "%s is not as it was when the state was saved; restore it, or move it away",
+                        path.string);
+    }
+    return file->fate == OUTPUT_IS_GONE || file->fate == OUTPUT_IS_REPLACED
+               ? complain(ENSUE_OK, "warning: %s is %s, and gets only what follows the checkpoint",
+                          path.string, file->fate == OUTPUT_IS_GONE ? "empty" : "another file")
+               : ENSUE_OK;
 }
 
 EnsueStatus service_find_outputs(Service *service, Note *note) {
@@ -190,26 +170,41 @@ EnsueStatus service_find_outputs(Service *service, Note *note) {
     for (size_t i = 0; i < job->output_count && status == ENSUE_OK; i++) {
         WrittenFile *file = &service->files[i];
         bool is_known = file->former != NO_FORMER;
-        status = find_length(
-            file, is_known ? note_claim(note, label_of("rows", file->former).string) : NULL);
+        status =
+            find_place(service, file,
+                       is_known ? note_claim(note, label_of("rows", file->former).string) : NULL);
         const char *entry =
             is_known ? note_claim(note, label_of("output", file->former).string) : NULL;
         const char *count = entry ? strchr(entry, ' ') : NULL;
         job->outputs[i].refused_count = count ? strtoull(count, NULL, 10) : 0;
         ensue_resume_output(job->engine, i, file->former,
-                            file->length >= 0 || job->outputs[i].broker);
+                            (file->position && file->fate == OUTPUT_GOES_ON) ||
+                                job->outputs[i].broker);
     }
-    return status == ENSUE_OK
-               ? find_length(&service->files[job->output_count], note_claim(note, "rejects"))
-               : status;
+    return status == ENSUE_OK ? find_place(service, &service->files[job->output_count],
+                                           note_claim(note, "rejects"))
+                              : status;
 }
 
 EnsueStatus service_cut_outputs(Service *service) {
     for (WrittenFile *file = service->files; file < service->files + service->file_count; file++) {
-        file->sink->has_old_contents &= file->length < 0;
-        if (file->length >= 0 && ftruncate(file->sink->descriptor, file->length) != 0) {
-            return output_checked(file->path, errno);
+        int error =
+            file->position ? output_log_resume(file->sink->log, file->position, file->fate) : 0;
+        if (error) {
+            return output_checked(file->path, error);
         }
+    }
+    return ENSUE_OK;
+}
+
+EnsueStatus service_tend_files(Service *service, bool *is_busy) {
+    for (WrittenFile *file = service->files; file < service->files + service->file_count; file++) {
+        OutputLog *log = file->sink->log;
+        int error = log ? output_log_tend(log) : 0;
+        if (error) {
+            return output_checked(file->path, error);
+        }
+        *is_busy |= log && byte_queue_length(&log->unsettled) > 0;
     }
     return ENSUE_OK;
 }

@@ -42,7 +42,7 @@ static int open_files(Service *service) {
     }
     for (const WrittenFile *file = service->files; file < service->files + service->file_count;
          file++) {
-        if (file->reader < 0) {
+        if (!file->sink->log) {
             continue;
         }
         int descriptor = fcntl(file->sink->descriptor, F_DUPFD_CLOEXEC, 0);
