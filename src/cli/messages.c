@@ -11,7 +11,8 @@ static void print_message(FILE *stream, const char *format, va_list arguments) {
     }
     /* One that starts with its file and line needs no more. */
     const char *space = strchr(message, ' ');
-    bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]);
+    bool has_place = space && space - message > 2 && space[-1] == ':' && is_digit(space[-2]) &&
+                     !is_webhook_address(message);
     fprintf(stream ? stream : stderr, "%s%s\n",
             has_place || strstr(message, ": error: ") || strstr(message, ": warning: ") ? ""
                                                                                         : "ensue: ",

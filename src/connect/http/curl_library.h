@@ -16,7 +16,7 @@
     X(easy_cleanup)   \
     X(easy_strerror) X(slist_append) X(slist_free_all) X(url) X(url_set) X(url_cleanup)
 
-#define CURL_MEMBER(name) __typeof__(curl_##name) *name;
+#define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 
 typedef struct CurlLibrary {
     CURL_CALLS(CURL_MEMBER)

@@ -302,22 +302,24 @@ void engine_output_write_finished(Ensue *engine) {
     }
 }
 
-static RowOutput *successor_of(const RowOutputs *outputs, size_t former) {
+/* The number that a saved output has now, or NOT_FOUND. */
+static uint32_t successor_of(const RowOutputs *outputs, size_t former) {
     EACH (output, outputs->all) {
         if ((*output)->former == former) {
-            return *output;
+            return (*output)->number;
         }
     }
-    return NULL;
+    return NOT_FOUND;
 }
 
 void engine_output_serialize(Ensue *engine, Snapshot *s, bool is_continued) {
     RowOutputs *outputs = &engine->outputs;
     uint32_t count = s->version == 1 ? 1 : snapshot_count(s, outputs->all.count);
     for (uint32_t i = 0; i < count; i++) {
-        RowOutput *output = s->is_loading ? successor_of(outputs, i) : outputs->all.items[i];
+        uint32_t number = s->is_loading ? successor_of(outputs, i) : i;
         size_t mark = snapshot_begin_part(s);
-        if (output) {
+        if (number != NOT_FOUND) {
+            RowOutput *output = outputs->all.items[number];
             writer_serialize(&output->writer, s,
                              s->is_loading && output->has_own_past ? output->is_continued
                                                                    : is_continued);
