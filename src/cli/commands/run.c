@@ -39,7 +39,7 @@ const Command run_command = {
         "or [NAME=]kafka://HOST:PORT/TOPIC, nats://HOST:PORT/SUBJECT or mqtt://HOST:PORT/TOPIC.\n"
         "A DEST is a file, -, such an address with perhaps a {field} in its topic, or an http:// "
         "or\n"
-        "https:// URL. With RULES, such as a,b, it takes only those, and the rest are printed.\n",
+        "https:// URL. A file's extension picks its format. Rules that no -o takes are printed.\n",
     .examples = "  ensue run examples/break_in.ensue examples/auth.csv\n"
                 "  ensue run -e \"FROM auth WHERE result = 'fail'\" examples/auth.csv --count\n"
                 "  ensue run examples/unpaid.ensue examples/shop.jsonl --type type --until end\n",
