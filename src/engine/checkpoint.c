@@ -240,6 +240,7 @@ void checkpoint_input(Input *input, Snapshot *s) {
     if (s->version >= 2) {
         snapshot_names(s, &input->reader.time_hint);
         far_ahead_serialize(&input->admission.far, s);
+        held_rejects_serialize(input, s);
     }
     envelopes_serialize(input, s);
     /* What the reader loads must be freed with it. */

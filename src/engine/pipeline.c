@@ -126,16 +126,20 @@ static Input *run_some(Ensue *engine) {
         }
         Batch *batch = input->cursor.batch;
         const MergeEntry *rival = engine->merge.heap.count > 0 ? engine->merge.heap.items : NULL;
-        if (merged->count == 0 && input->cursor.next_row == 0 &&
-            (!rival || batch_precedes(input, rival))) {
-            push(engine, batch);
-            return input;
+        uint32_t *row = &input->cursor.next_row;
+        uint32_t end = held_rejects_next_row(input);
+        if (merged->count == 0 && (!rival || (*row == 0 && batch_precedes(input, rival)))) {
+            Batch part = batch_part(batch, *row, end - *row);
+            push(engine, &part);
+            *row = end;
+        } else {
+            batch_copy_row(merged, merged->count++, batch, (*row)++);
         }
-        batch_copy_row(merged, merged->count++, batch, input->cursor.next_row++);
-        if (input->cursor.next_row == batch->count || merged->count == merged->capacity) {
+        if (*row == end || merged->count == merged->capacity) {
             push_merged(engine);
+            held_rejects_write_due(input);
         }
-        if (input->cursor.next_row == batch->count) {
+        if (*row == batch->count) {
             return input;
         }
         enter_merge(&engine->merge.heap, input);

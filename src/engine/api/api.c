@@ -17,6 +17,9 @@ static void explain_memory(Ensue *engine, const Arguments *arguments) {
 static void close_output(Ensue *engine, const Arguments *arguments) {
     (void)arguments;
     speculation_give_up(engine);
+    EACH (input, engine->inputs) {
+        held_rejects_write_all(*input);
+    }
     if (engine->runtime) {
         engine_output_close(engine);
     }

@@ -342,6 +342,7 @@ static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker, boo
         const TimeColumn *times = &input->admission.times;
         bool had_read = times->has_read;
         DateOrder order = times->order;
+        input->rejects.held.kept_count = kept;
         if (!admit_row(input, row)) {
             continue;
         }
@@ -364,6 +365,7 @@ static uint32_t admit_rest(Input *input, uint32_t kept, FieldMarker *marker, boo
             }
         }
     }
+    input->rejects.held.kept_count = 0;
     return kept;
 }
 

@@ -42,6 +42,7 @@ typedef struct Reject {
     Text rule; /* has no bytes if no rule gets the record */
     const char *cause;
     Text written;
+    Input *input; /* if no rule gets the record */
 } Reject;
 
 static void write_reject(Ensue *engine, const Reject *reject) {
@@ -58,7 +59,11 @@ static void write_reject(Ensue *engine, const Reject *reject) {
     append_member(&out, ",\"cause\":", text_of(reject->cause));
     append_member(&out, ",\"text\":", reject->written);
     buffer_append(&out, text_of("}\n"));
-    write_reject_line(engine, buffer_text(&out));
+    if (reject->input) {
+        held_rejects_add(reject->input, buffer_text(&out));
+    } else {
+        write_reject_line(engine, buffer_text(&out));
+    }
     buffer_destroy(&out);
 }
 
@@ -114,7 +119,7 @@ void set_aside(void *owner, uint64_t line, const char *cause, Text written) {
     }
     input->rejects.strict_fault =
         take_reject(input->engine, (Reject){text_of(input->reader.name), line, .cause = cause,
-                                            .written = written});
+                                            .written = written, .input = input});
 }
 
 /* The event's row in its input's batch, or NOT_FOUND. A merge of inputs pushes copies, which are

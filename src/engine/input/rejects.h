@@ -3,6 +3,7 @@
 #define ENGINE_INPUT_REJECTS_H
 
 #include "base/text.h"
+#include "engine/input/held_rejects.h"
 #include "ensue.h"
 #include "exec/runtime.h"
 #include "expr/vector/row_set.h"
@@ -11,6 +12,7 @@ typedef struct InputRejects {
     uint64_t count;
     RowSet rows;              /* of the reader's batch, whose other rows have moved up */
     const char *strict_fault; /* which ends the run once the events before it are through */
+    HeldRejects held;
 } InputRejects;
 
 typedef struct Rejects {
