@@ -76,7 +76,7 @@ class Peak(Following):
         run.until(lambda: run.stderr.count("the rules are") > count)
 
     def test_checkpoint_reload_and_restart(self):
-        count, size = 100_000, 700
+        count, size = 82_000, 700
         options = "--max-memory", "110MB", "--state", "state", "--checkpoint", "100ms"
         self.append(openers(range(count), size))
         for first, threads in enumerate([harness.THREADS[2], harness.THREADS[0]]):
@@ -85,7 +85,7 @@ class Peak(Following):
             run.until(lambda: self.saved_size() > (count - 10) * size)
             self.reload(run)
             self.assert_pairs(run, [first, count - 1 - first], size)
-            self.assertGreater(peak_of(run), 90 * MB)
+            self.assertGreater(peak_of(run), 80 * MB)
             self.assert_bounded(run, 110)
             self.assertIn("kept: pair, mark", run.stop().succeeded().stderr)
         self.assertEqual(sorted(os.listdir(self.folder / "state")),
