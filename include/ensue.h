@@ -358,7 +358,7 @@ EnsueStatus ensue_write_finished(Ensue *engine);
 
 /* For a host that stops before the inputs end: gives the notices that are still to come, and
  * ENSUE_SET_ASIDE if records were set aside since the engine was created or restored. One that has
- * replaced another counts that one's too. */
+ * replaced another counts that one's too. It is ENSUE_FAILED if a rule is stopped. */
 EnsueStatus ensue_report_stop(Ensue *engine);
 
 /* ---- Brokers ---- */

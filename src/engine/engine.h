@@ -71,7 +71,8 @@ bool are_waiting_events_larger(const Ensue *engine, size_t bytes); /* those held
 /* stopped_rules.c */
 bool may_stop_rules(const Ensue *engine);
 bool is_rule_stopped(const Ensue *engine, uint32_t rule);
-void report_stopped_rule(void *user, uint32_t rule, bool is_restored); /* `user` is the engine */
-const char *stopped_rules_of(Ensue *engine);                           /* or null */
+void report_stopped_rule(void *user, uint32_t rule, bool is_restored);  /* `user` is the engine */
+void fail_for_stopped_rules(Ensue *engine, const Arguments *arguments); /* if there are any */
+const char *stopped_rules_of(Ensue *engine);                            /* or null */
 
 #endif

@@ -64,3 +64,11 @@ const char *stopped_rules_of(Ensue *engine) {
                ? buffer_string(out)
                : NULL;
 }
+
+void fail_for_stopped_rules(Ensue *engine, const Arguments *arguments) {
+    (void)arguments;
+    const char *stopped = stopped_rules_of(engine);
+    if (stopped) {
+        fail(&engine->cx, FAILURE_RUNNING, "rows are missing from the rules that were %s", stopped);
+    }
+}

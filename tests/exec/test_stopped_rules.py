@@ -114,7 +114,7 @@ class InAService(Case):
         run, port = self.stop_the_hog()
         self.assert_stopped(run, port, True)
         run.until(lambda: 'ensue_keys{rule="hog"} 0\n' in get(port, "/metrics")[1])
-        run.stop()
+        self.assertEqual(run.stop().status, 1)
         run, port = self.start()
         run.said("rule hog stays stopped")
         self.assertEqual(self.mark(run, 30001), ["marks"])

@@ -160,7 +160,9 @@ EnsueStatus outputs_finish_delivery(Job *job, EnsueStatus status) {
             ensue_flush(job->engine); /* the engine may not know, and still hold rows */
         }
     }
-    if (outputs_deliver(job, is_done(status) ? WAIT_FULLY : WAIT_BRIEFLY) != ENSUE_OK) {
+    /* A rule that was stopped fails the run, but the others must lose no row. */
+    bool is_whole = is_done(status) || (job->engine && ensue_trouble(job->engine));
+    if (outputs_deliver(job, is_whole ? WAIT_FULLY : WAIT_BRIEFLY) != ENSUE_OK) {
         status = is_done(status) ? ENSUE_FAILED : status;
     }
     for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {

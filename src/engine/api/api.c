@@ -39,14 +39,6 @@ static void report_rejects(Ensue *engine, const Arguments *arguments) {
     report_set_aside(engine);
 }
 
-static void fail_for_stopped_rules(Ensue *engine, const Arguments *arguments) {
-    (void)arguments;
-    const char *stopped = stopped_rules_of(engine);
-    if (stopped) {
-        fail(&engine->cx, FAILURE_RUNNING, "rows are missing from the rules that were %s", stopped);
-    }
-}
-
 static EnsueStatus status_of(Failure failure) {
     return failure == FAILURE_NONE || failure == FAILURE_ENOUGH ? ENSUE_OK
            : failure == FAILURE_USAGE                           ? ENSUE_REFUSED
