@@ -84,9 +84,9 @@ typedef struct Pipeline {
     size_t guarded_from;    /* bytes of the engine, from which on its turns have a trap */
     size_t bytes_when_open; /* that the scope held before any state */
     size_t bytes_charged;   /* that it held when a key was last charged */
-    uint32_t key_field;  /* if the rule has a state and its key is one field; else FIELD_RECORD */
-    Operator *operators; /* one for each stage, and then `match` */
+    uint32_t key_field; /* if the rule has a state and its key is one field; else FIELD_RECORD */
     uint32_t operator_count;
+    Operator *operators;   /* one for each stage, and then `match` */
     Operator *match;       /* or null */
     Matcher *matcher;      /* of that */
     Matcher *saver;        /* of the states that are being loaded, if it is another */
