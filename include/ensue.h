@@ -350,6 +350,11 @@ EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short);
  * to give from before that place, and will then ask for the same bytes again. */
 bool ensue_supply_failure(Ensue *engine);
 
+/* Says that the inputs are about to be ended although they go on, as when a live run is stopped.
+ * The events that wait are still run, but what has not ended by then gives no row: no window,
+ * session or run, and nothing that "until" would bring. An aggregate of the whole input does. */
+void ensue_interrupt(Ensue *engine);
+
 /* Writes the rows that are held back to be written together. */
 EnsueStatus ensue_flush(Ensue *engine);
 

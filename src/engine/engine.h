@@ -25,7 +25,7 @@ struct Ensue {
     EnsueHost host;
     Callbacks callbacks;
     EnsueStatus status;
-    bool is_done;
+    bool is_done, is_interrupted;
     Replies replies;
     RunOptions options;
     Task *task; /* or null */

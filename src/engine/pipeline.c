@@ -182,7 +182,11 @@ EnsueStatus pipeline_run(Ensue *engine) {
             return ENSUE_WAITING;
         }
     }
-    runtime_finish(engine->runtime, engine->options.until ? options_until(engine) : TIME_MIN);
+    if (engine->is_interrupted) {
+        runtime_interrupt(engine->runtime);
+    } else {
+        runtime_finish(engine->runtime, engine->options.until ? options_until(engine) : TIME_MIN);
+    }
     observers_show_end(&engine->observers);
     check_fields(engine, true);
     check_untyped_records(engine);

@@ -67,6 +67,9 @@ static void deliver_last_rows(Pipeline *pipeline) {
 static void close_windows(Runtime *rt, Timers *waiting) {
     while (rt->timers.count > 0) {
         Timer timer = timers_pop(&rt->timers);
+        if (rt->is_interrupted) {
+            continue;
+        }
         if (timer.phase == PHASE_CLOSE) {
             clock_fire(rt, timer);
         } else {
@@ -86,6 +89,12 @@ static void finish_operator(Pipeline *pipeline, void *given) {
     finishing->op->kind->finish(finishing->op, finishing->clock);
 }
 
+/* Of the whole input, so it has no end but the run's. */
+static bool is_total(const Operator *op) {
+    return op->stage && op->stage->kind == STAGE_GROUP &&
+           op->pipeline->rule->forget_after == TIME_NEVER;
+}
+
 static void end_rule(Pipeline *pipeline, Time clock, Timers *waiting) {
     Runtime *rt = pipeline->rt;
     if (pipeline->is_elsewhere) {
@@ -94,13 +103,13 @@ static void end_rule(Pipeline *pipeline, Time clock, Timers *waiting) {
     }
     deliver_last_rows(pipeline);
     rt->now = (Stamp){MAX(clock, pipeline->latest), PHASE_END_OF_INPUT, .rule = pipeline->number};
-    if (pipeline->match) {
+    if (pipeline->match && !rt->is_interrupted) {
         pipeline_guard(pipeline, finish_operator, &(Finishing){pipeline->match, clock});
     }
     close_windows(rt, waiting);
     for (Operator *op = pipeline->operators; op < pipeline->operators + pipeline->stateful_end;
          op++) {
-        if (op->kind->finish) {
+        if (op->kind->finish && (!rt->is_interrupted || is_total(op))) {
             pipeline_guard(pipeline, finish_operator, &(Finishing){op, clock});
             close_windows(rt, waiting);
         }
@@ -130,6 +139,7 @@ void runtime_close_rules(Runtime *rt) {
     shards_finish(rt);
     Time clock = rt->now.time;
     Timers all = rt->timers;
+    all.count = rt->is_interrupted ? 0 : all.count;
     Timers waiting = {0};
     rt->timers = (Timers){0};
     rt->horizon = MIN(rt->horizon, clock);
@@ -159,6 +169,13 @@ void runtime_finish(Runtime *rt, Time until) {
     }
     if (until != TIME_MIN) {
         runtime_advance(rt, until);
+    }
+    runtime_close_rules(rt);
+}
+
+void runtime_interrupt(Runtime *rt) {
+    EACH (part, rt->parts) {
+        (*part)->is_interrupted = (*part)->has_ended = true;
     }
     runtime_close_rules(rt);
 }

@@ -149,7 +149,8 @@ struct Runtime {
     Time next_timer;
     Stamp now;
     bool has_passed_deadlines; /* by --until end */
-    Time horizon;              /* empty windows that start after it are not filled in */
+    bool is_interrupted;
+    Time horizon; /* empty windows that start after it are not filled in */
     uint64_t events_seen, last_order;
     bool counts_pending, has_limit;
     bool has_stopping_rule, is_writing;

@@ -79,6 +79,9 @@ void runtime_advance(Runtime *rt, Time time);
  * all. */
 void runtime_finish(Runtime *rt, Time until);
 
+/* In place of that: gives the totals of the whole input, and closes nothing else. */
+void runtime_interrupt(Runtime *rt);
+
 /* For the sink, while it takes a row that it cannot write. */
 void runtime_set_row_aside(Runtime *rt, uint32_t rule, Value row, const char *cause);
 

@@ -37,6 +37,36 @@ class CutShort(Case):
         self.assertTrue(numbers(rows + rest.stdout.splitlines()) == list(range(100000)))
 
 
+class LiveStop(Case):
+    UNENDED = """
+        tumbling = FROM e BY k AGGREGATE count(*) AS n WITHIN 10 s;
+        hopping = FROM e BY k AGGREGATE count(*) AS n WITHIN 20 s SLIDE 10 s;
+        session = FROM e BY k FORGET AFTER 5 s AGGREGATE count(*) AS n;
+        run = PATTERN e{2,} t BY k WHERE t[i].n = t[i-1].n + 40 MATCH CONTIGUOUS SELECT len(t) AS n;
+        trend = PATTERN e+ s[] BY k WITHIN 10 s SLIDE 10 s MATCH ALL AGGREGATE count(*) AS n;
+        absent = PATTERN SEQ(e a, NOT e b) BY k WITHIN 5 s SELECT k;
+        total = FROM e BY k AGGREGATE count(*) AS n;
+        copy = FROM e WHERE n = 0 SELECT n;"""
+
+    def test_what_has_not_ended_gives_no_row(self):
+        """So the rows are those that a longer input gives up to that time, and the totals."""
+        times = [1, 2, 3, 11, 12, 21, 22]
+        records = [{"ts": 1000 + time, "k": k, "n": 40 * time + k - 40}
+                   for time in times for k in range(40)]
+        later = [{"ts": 1022.5, "k": 99, "n": -1}, {"ts": 2000, "k": 99, "n": -1}]
+        whole = Run(self, self.UNENDED)
+        whole.feed(records + later)
+        expected = [row for row in whole.end().succeeded().rows if row["_time"] <= 1022]
+        self.assertEqual(len({row["_rule"] for row in expected}), 7)
+        (self.folder / "log").write_text(harness.jsonl_text(records))
+        for threads in 1, 3:
+            run = Run(self, self.UNENDED, "e=log", "--follow", "--lateness", "5s", "--idle", "1h",
+                      "--until", "end", "--threads", threads)
+            rows = run.printed(1).stop().succeeded().rows
+            self.assertEqual([row for row in rows if row["_rule"] != "total"], expected)
+            self.assertEqual([row["n"] for row in rows if row["_rule"] == "total"], [7] * 40)
+
+
 class Start(Case):
     def open_once_read(self, path):
         try:

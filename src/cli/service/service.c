@@ -106,8 +106,11 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
     Watch *watch = &service->watches[request.input];
     BrokerFault fault = {0};
     size_t length = 0;
-    /* With no state to keep them in, a stop is the end of the inputs. */
+    /* With no state to keep them in, the events that wait are run now. */
     bool is_closing = is_stop_asked() && !service->line->state_path;
+    if (is_closing) {
+        ensue_interrupt(job->engine);
+    }
     ReadStatus read_status = !is_closing        ? job_read(job, request, &length, &fault)
                              : watch->is_closed ? READ_END
                                                 : READ_NEXT_AFTER_CUT;

@@ -114,6 +114,10 @@ void engine_heed(Ensue *engine, int error) {
     }
 }
 
+void ensue_interrupt(Ensue *engine) {
+    engine->is_interrupted = true;
+}
+
 bool ensue_is_done(const Ensue *engine) {
     return engine->is_done;
 }
