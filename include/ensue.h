@@ -350,6 +350,10 @@ EnsueStatus ensue_next_file(Ensue *engine, bool is_cut_short);
  * to give from before that place, and will then ask for the same bytes again. */
 bool ensue_supply_failure(Ensue *engine);
 
+/* The columns by which a table is now read, as a line that its next file could start with. It is
+ * empty for any other input, or one that is not in UTF-8, and lasts until the next call. */
+EnsueBytes ensue_input_header(Ensue *engine, size_t input);
+
 /* Says that the inputs are about to be ended although they go on, as when a live run is stopped.
  * The events that wait are still run, but what has not ended by then gives no row: no window,
  * session or run, and nothing that "until" would bring. An aggregate of the whole input does. */

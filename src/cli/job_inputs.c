@@ -90,6 +90,11 @@ void job_answer(Job *job, size_t input, ReadStatus read_status, size_t length) {
     } else if (read_status == READ_BYTES || read_status == READ_END) {
         ensue_supply(job->engine, length);
     } else {
+        Follower *follower = job->sources[input]->follower;
+        if (follower) {
+            EnsueBytes header = ensue_input_header(job->engine, input);
+            follower_note_header(follower, (Text){header.bytes, header.length});
+        }
         ensue_next_file(job->engine, read_status == READ_NEXT_AFTER_CUT);
     }
 }

@@ -16,6 +16,7 @@
 typedef struct Replies {
     Buffer checkpoint, metrics, description, stopped_rules;
     const char *summary;
+    Buffer header;
 } Replies;
 
 struct Ensue {

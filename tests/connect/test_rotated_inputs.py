@@ -218,6 +218,23 @@ class Running(Rotating):
             file.write(lines([8]))
         self.assert_gives(run, range(9))
 
+    def test_late_lines_are_read_by_their_own_header(self):
+        for comma, options in itertools.product(",\t", [(), STATE]):
+            self.setUp()
+            self.append("log", "ts,n\n9,0\n".replace(",", comma))
+            run = self.follow(*options).printed(1)
+            self.rename("log", "log.1")
+            self.append("log", "n,ts\n1,9\n".replace(",", comma))
+            first = 0
+            if options:
+                self.assert_gives(run, [0, 1])
+                run, first = self.follow(*options), 2
+            for n in range(2, 6):
+                run.printed(n - first)
+                name, line = ("log", f"{n},9\n") if n % 2 else ("log.1", f"9,{n}\n")
+                self.append(name, line.replace(",", comma))
+            self.assert_gives(run, range(first, 6))
+
     def test_lines_that_come_in_parts_are_not_mixed(self):
         run = self.rotated()
         self.append("log", lines([2]) + lines([3])[:9])

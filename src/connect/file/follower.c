@@ -17,7 +17,7 @@
 enum { MAX_OLD_FILES = 4, LINE_SEARCH_SIZE = 1 << 16 };
 
 /* An entry's flags. */
-enum { IS_CURRENT = 1, WAS_LEFT = 2, HAS_UNREAD = 4 };
+enum { IS_CURRENT = 1, WAS_LEFT = 2, HAS_UNREAD = 4, IS_LAST_LEFT = 8, OWES_HEADER = 16 };
 
 static void tell(const Follower *follower, const char *what, const char *cause) {
     char message[3 * sizeof(Shown)];
@@ -213,15 +213,41 @@ static ReadStatus move_on(Follower *follower, LogEntry *current, LogEntry *next)
     }
     follower->waiting_since = 0;
     follower->is_behind = true;
-    current->flags = (current->flags & ~(unsigned)IS_CURRENT) | WAS_LEFT;
+    current->flags = (current->flags & ~(unsigned)IS_CURRENT) | WAS_LEFT | IS_LAST_LEFT;
     next->flags |= IS_CURRENT;
     return current->is_cut ? READ_NEXT_AFTER_CUT : READ_NEXT_FILE;
+}
+
+void follower_note_header(Follower *follower, Text header) {
+    LogChain *chain = &follower->chain;
+    for (LogEntry *entry = chain->entries; entry < chain->entries + chain->count; entry++) {
+        if (entry->flags & IS_LAST_LEFT && header.length > 0) {
+            byte_queue_clear(&entry->header);
+            byte_queue_append(&entry->header, header);
+        }
+        entry->flags &= ~(unsigned)IS_LAST_LEFT;
+    }
+    LogEntry *current = current_entry(follower);
+    Text own = byte_queue_text(&current->header);
+    current->flags |= own.length > 0 && !text_equal(own, header) ? OWES_HEADER : 0;
+}
+
+static ReadStatus give_header(LogEntry *entry, char *room, size_t size, size_t *length) {
+    Text header = byte_queue_text(&entry->header);
+    *length = MIN(size, header.length);
+    memcpy(room, header.bytes, *length);
+    entry->header.begin += *length;
+    entry->flags &= *length < header.length ? ~0U : ~(unsigned)OWES_HEADER;
+    return READ_BYTES;
 }
 
 static ReadStatus read_some(Follower *follower, char *room, size_t size, size_t *length,
                             int *error) {
     const LogChain *chain = &follower->chain;
     LogEntry *current = current_entry(follower);
+    if (current->flags & OWES_HEADER) {
+        return give_header(current, room, size, length);
+    }
     LogEntry *next = chain->entries;
     while (next < chain->entries + chain->count && !has_unread(follower, next)) {
         next++;

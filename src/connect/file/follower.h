@@ -27,6 +27,10 @@ void follower_close(Follower *follower);
 /* Never waits, and never ends. With READ_FAILED, `*error` is an errno value. */
 ReadStatus follower_read(Follower *follower, char *room, size_t size, size_t *length, int *error);
 
+/* Right after a read has moved on to another generation: the header by which the last one was read,
+ * if it is a table. Late lines of that one are given it again if another has come in between. */
+void follower_note_header(Follower *follower, Text header);
+
 LogFile *follower_file(const Follower *follower); /* that is being read; it may be closed */
 void follower_print(Follower *follower, FILE *out);
 

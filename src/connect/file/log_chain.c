@@ -184,6 +184,7 @@ int log_chain_update(LogChain *chain) {
 void log_chain_drop_oldest(LogChain *chain) {
     log_file_close(&chain->entries->file);
     free(chain->entries->home);
+    byte_queue_free(&chain->entries->header);
     memmove(chain->entries, chain->entries + 1, --chain->count * sizeof *chain->entries);
 }
 
@@ -201,6 +202,7 @@ void log_chain_print(const LogChain *chain, FILE *out) {
         fprintf(out, " %d %d %d", entry->is_finished, entry->is_cut, (int)entry->flags);
         log_mark_print(&entry->file.mark, out);
         print_hex_word(text_of(strcmp(entry->home, chain->path) == 0 ? "" : entry->home), out);
+        print_hex_word(byte_queue_text(&entry->header), out);
     }
 }
 
@@ -222,6 +224,9 @@ int log_chain_parse(LogChain *chain, const char **at) {
         entry->is_finished = is_finished;
         entry->is_cut = is_cut;
         entry->flags = flags;
+        if ((error = parse_hex_word_onto(at, &entry->header))) {
+            return error;
+        }
     }
     return chain->count > 0 ? 0 : EBADMSG;
 }

@@ -6,6 +6,7 @@
 #ifndef CONNECT_FILE_LOG_CHAIN_H
 #define CONNECT_FILE_LOG_CHAIN_H
 
+#include "connect/byte_queue.h"
 #include "connect/file/log_file.h"
 
 typedef struct LogEntry {
@@ -15,7 +16,10 @@ typedef struct LogEntry {
     bool is_lost;     /* finished, since it was not found */
     bool is_cut;      /* it was truncated, so it may stop anywhere */
     bool is_being_packed;
-    unsigned flags; /* the owner's, which are printed and parsed with the rest */
+
+    /* The owner's, which are printed and parsed with the rest. */
+    unsigned flags;
+    ByteQueue header;
 } LogEntry;
 
 /* In nanoseconds: a copy that is older is a backup, and no truncation will follow it. */

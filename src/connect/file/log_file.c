@@ -205,6 +205,17 @@ bool parse_hex_word(const char **at, char *room, size_t size, size_t *length) {
     return *length <= size;
 }
 
+int parse_hex_word_onto(const char **at, ByteQueue *queue) {
+    size_t size = **at ? strcspn(*at + 1, " ") / 2 : 0;
+    size_t length = 0;
+    char *room = malloc(size + 1);
+    bool is_parsed = room && parse_hex_word(at, room, size, &length);
+    byte_queue_append(queue, is_parsed ? (Text){room, length} : text_of(""));
+    int error = !room || queue->lacks_memory ? ENOMEM : is_parsed ? 0 : EBADMSG;
+    free(room);
+    return error;
+}
+
 uint64_t parse_number_word(const char **at) {
     char *rest;
     uint64_t number = strtoull(*at, &rest, 10);

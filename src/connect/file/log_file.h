@@ -3,7 +3,7 @@
 #ifndef CONNECT_FILE_LOG_FILE_H
 #define CONNECT_FILE_LOG_FILE_H
 
-#include "base/text.h"
+#include "connect/byte_queue.h"
 #include "ensue.h"
 
 #include <stdio.h>
@@ -61,6 +61,7 @@ void log_mark_print(const LogMark *mark, FILE *out);
 bool log_mark_parse(LogMark *mark, const char **at);
 void print_hex_word(Text bytes, FILE *out);
 bool parse_hex_word(const char **at, char *room, size_t size, size_t *length);
+int parse_hex_word_onto(const char **at, ByteQueue *queue); /* gives 0 or an errno value */
 uint64_t parse_number_word(const char **at);
 
 static inline int64_t nanoseconds_of(struct timespec time) {

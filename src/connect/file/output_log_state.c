@@ -42,17 +42,6 @@ bool output_log_holds(const OutputLog *log, const char *position) {
     return holds;
 }
 
-static int parse_bytes(const char **at, ByteQueue *queue) {
-    size_t size = **at ? strcspn(*at + 1, " ") / 2 : 0;
-    size_t length = 0;
-    char *room = malloc(size + 1);
-    bool is_parsed = room && parse_hex_word(at, room, size, &length);
-    byte_queue_append(queue, is_parsed ? (Text){room, length} : text_of(""));
-    int error = !room || queue->lacks_memory ? ENOMEM : is_parsed ? 0 : EBADMSG;
-    free(room);
-    return error;
-}
-
 static int read_header(OutputLog *log, LogFile *file) {
     char room[4096];
     size_t length = 0;
@@ -73,8 +62,8 @@ static int load(OutputLog *log, const char *at) {
     bool has_mark = *at;
     int error =
         has_mark ? log_chain_parse(&log->chain, &at) : log_chain_add_mark(&log->chain, &mark);
-    error = error || !has_mark ? error : parse_bytes(&at, &log->header);
-    error = error || !has_mark ? error : parse_bytes(&at, &log->unsettled);
+    error = error || !has_mark ? error : parse_hex_word_onto(&at, &log->header);
+    error = error || !has_mark ? error : parse_hex_word_onto(&at, &log->unsettled);
     error = error || !has_mark ? error : written_rows_parse(&log->written, &at);
     if (error) {
         return error;
