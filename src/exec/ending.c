@@ -174,6 +174,7 @@ void runtime_finish(Runtime *rt, Time until) {
 }
 
 void runtime_interrupt(Runtime *rt) {
+    stopping_begin_work(rt);
     EACH (part, rt->parts) {
         (*part)->is_interrupted = (*part)->has_ended = true;
     }
