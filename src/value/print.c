@@ -4,7 +4,7 @@
 #include "time/time_text.h"
 #include "value/number.h"
 
-static bool needs_escape(char c) {
+ALWAYS_INLINE bool needs_escape(char c) {
     return (unsigned char)c < 0x20 || c == '"' || c == '\\' || c == 0x7F;
 }
 
@@ -183,7 +183,15 @@ ALWAYS_INLINE char *put_usual_value(char *at, const Value *value) {
     }
 }
 
-void print_json_members(Buffer *out, const Value *pairs, const Value *end, const TimeStyle *style) {
+static NOT_INLINE void print_any_member(Buffer *out, const Value *pair, const TimeStyle *style) {
+    buffer_put(out, ',');
+    print_json_text(out, text_in(pair[0]));
+    buffer_put(out, ':');
+    print_json(out, pair[1], style);
+}
+
+inline __attribute__((always_inline)) void
+print_json_members(Buffer *out, const Value *pairs, const Value *end, const TimeStyle *style) {
     for (; pairs < end; pairs += 2) {
         Text name = text_in(pairs[0]);
         char *start =
@@ -197,12 +205,9 @@ void print_json_members(Buffer *out, const Value *pairs, const Value *end, const
         }
         if (LIKELY(at)) {
             out->length += (size_t)(at - start);
-            continue;
+        } else {
+            print_any_member(out, pairs, style);
         }
-        out->length++;
-        print_json_text(out, name);
-        buffer_put(out, ':');
-        print_json(out, pairs[1], style);
     }
 }
 

@@ -97,13 +97,16 @@ static uint64_t compare_texts(const Expr *expr, const Vector *a, uint32_t word, 
                               Lanes *out) {
     Text constant = text_in(expr->arguments[1]->constant);
     const Value *cells = a->values + (size_t)word * WORD_ROWS * a->stride;
-    uint64_t texts = 0, equal = 0;
+    uint64_t texts = 0, as_long = 0, equal = 0;
+    /* Lengths are unpredictable, so they are compared first, with no branch. */
     EACH_BIT (place, rows & a->lanes[word].stored) {
         const Value *cell = &cells[place * a->stride];
-        if (LIKELY(cell->kind == VALUE_TEXT && text_equals_by_bytes(*cell))) {
-            texts |= UINT64_C(1) << place;
-            equal |= (uint64_t)text_equal(text_in(*cell), constant) << place;
-        }
+        texts |= (uint64_t)((cell->kind == VALUE_TEXT) & text_equals_by_bytes(*cell)) << place;
+        as_long |= (uint64_t)(cell->length == constant.length) << place;
+    }
+    EACH_BIT (place, texts & as_long) {
+        Text text = {cells[place * a->stride].text, constant.length};
+        equal |= (uint64_t)text_equal(text, constant) << place;
     }
     lanes_put_truths(out, texts, expr->comparison == EQUAL ? equal : ~equal);
     return rows & ~texts;
