@@ -6,6 +6,10 @@
 
 int text_compare(Text a, Text b) {
     size_t shared = MIN(a.length, b.length);
+    /* Short keys mostly differ at once, and the call would cost more than the comparison. */
+    if (shared >= 4 && load_32(a.bytes) != load_32(b.bytes)) {
+        return COMPARE(__builtin_bswap32(load_32(a.bytes)), __builtin_bswap32(load_32(b.bytes)));
+    }
     int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
     return order ? COMPARE(order, 0) : COMPARE(a.length, b.length);
 }

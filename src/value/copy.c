@@ -1,11 +1,26 @@
 #include "value/copy.h"
 
-size_t value_pointee_size(Value value) {
-    if (value_has_bytes(value)) {
-        return value_prefix_size(value) + (((size_t)value.length + 7) & ~(size_t)7);
+/* Items mostly point to nothing, and a recursion that is unrolled would cost more than they do. */
+static NOT_INLINE size_t items_size(const Value *items, size_t count) {
+    return count * sizeof(Value) + values_extra_size(items, count);
+}
+
+static NOT_INLINE const Value *copy_items(const Value *items, size_t count, char **room) {
+    Value *copies = (Value *)*room;
+    *room += count * sizeof(Value);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = items[i];
+        if (UNLIKELY(items[i].kind >= VALUE_NUMERAL)) {
+            copies[i] = value_copy_pointee(items[i], room);
+        }
     }
-    size_t count = value_item_count(value);
-    return count * sizeof(Value) + values_extra_size(value.items, count);
+    return copies;
+}
+
+size_t value_pointee_size(Value value) {
+    return value_has_bytes(value)
+               ? value_prefix_size(value) + (((size_t)value.length + 7) & ~(size_t)7)
+               : items_size(value.items, value_item_count(value));
 }
 
 Value value_copy_pointee(Value value, char **room) {
@@ -15,13 +30,7 @@ Value value_copy_pointee(Value value, char **room) {
         value.text = *room + prefix;
         *room += value_pointee_size(value);
     } else if (value.kind != VALUE_UNPARSED) {
-        size_t count = value_item_count(value);
-        Value *items = (Value *)*room;
-        *room += count * sizeof(Value);
-        for (size_t i = 0; i < count; i++) {
-            items[i] = value_copy(value.items[i], room);
-        }
-        value.items = items;
+        value.items = copy_items(value.items, value_item_count(value), room);
     }
     return value;
 }

@@ -64,10 +64,12 @@ static bool push(Operator *op, const Event *event) {
 /* It points into the window, which the next rows will change. */
 static NOT_INLINE void keep_result(const Operator *op, Value *result) {
     Pipeline *pipeline = op->pipeline;
-    if (value_extra_size(*result) > MAX_COPIED_BYTES) {
+    size_t size = value_pointee_size(*result);
+    if (size > MAX_COPIED_BYTES) {
         pipeline->batch_stages = MIN(pipeline->batch_stages, op->number);
     }
-    *result = value_copy_to_arena(*result, &pipeline->rt->router.vectors->arena);
+    char *room = arena_allocate(&pipeline->rt->router.vectors->arena, size);
+    *result = value_copy_pointee(*result, &room);
 }
 
 ALWAYS_INLINE void keep_results(const Operator *op, Value *slots) {

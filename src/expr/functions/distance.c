@@ -101,16 +101,43 @@ ALWAYS_INLINE bool next_component(Pairing *p) {
     return true;
 }
 
+/* Takes the next two only if they are reals with one key, as most are. */
+ALWAYS_INLINE bool next_usual_component(Pairing *p, bool has_keys) {
+    if (p->left == p->left_end || p->right == p->right_end) {
+        return false;
+    }
+    const Value *left = p->left + has_keys, *right = p->right + has_keys;
+    if (left->kind != VALUE_REAL || right->kind != VALUE_REAL ||
+        (has_keys && !identical(*p->left, *p->right))) {
+        return false;
+    }
+    p->a = left->real;
+    p->b = right->real;
+    p->left = left + 1;
+    p->right = right + 1;
+    return true;
+}
+
+typedef struct Gaps {
+    double sum, largest;
+} Gaps;
+
+ALWAYS_INLINE Gaps gaps_of(Pairing *p, bool has_keys, bool is_squared) {
+    Gaps gaps = {0, 0};
+    while (LIKELY(next_usual_component(p, has_keys)) || next_component(p)) {
+        double gap = fabs(p->a - p->b);
+        gaps.sum += is_squared ? gap * gap : gap;
+        gaps.largest = MAX(gaps.largest, gap);
+    }
+    return gaps;
+}
+
 static Value norm_of_gaps(const Call *call) {
     Pairing p = pairing_of(call->ev, call->arguments);
-    double sum = 0;
-    double largest = 0;
     Pairing again = p;
-    while (next_component(&p)) {
-        double gap = fabs(p.a - p.b);
-        sum += call->variant == EUCLIDEAN ? gap * gap : gap;
-        largest = MAX(largest, gap);
-    }
+    bool is_squared = call->variant == EUCLIDEAN;
+    Gaps gaps = p.has_keys ? gaps_of(&p, true, is_squared) : gaps_of(&p, false, is_squared);
+    double sum = gaps.sum, largest = gaps.largest;
     if (call->variant == MINKOWSKI) {
         Value order = number_argument(call, 2);
         p.has_null |= order.kind == VALUE_NULL || real_in(order) <= 0;
