@@ -65,7 +65,9 @@ static bool push(Operator *op, const Event *event) {
 static NOT_INLINE void keep_result(const Operator *op, Value *result) {
     Pipeline *pipeline = op->pipeline;
     size_t size = value_pointee_size(*result);
-    if (size > MAX_COPIED_BYTES) {
+    /* To copy a list pays only if the stages that read it take batches too. */
+    bool is_read_by_row = pipeline->batch_stages < pipeline->rule->stages.count;
+    if (size > MAX_COPIED_BYTES || (result->kind >= VALUE_LIST && is_read_by_row)) {
         pipeline->batch_stages = MIN(pipeline->batch_stages, op->number);
     }
     char *room = arena_allocate(&pipeline->rt->router.vectors->arena, size);
