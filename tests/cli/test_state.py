@@ -34,8 +34,10 @@ class InFolder(harness.WithFolder):
 
 
 class Crashes(InFolder):
-    def prepare(self, count, *options):
+    def prepare(self, count, *options, is_shuffled=False):
         lines = every_rule.events(count)
+        if is_shuffled:
+            random.Random(1).shuffle(lines)
         lines[7::997] = ["not JSON\n"] * len(lines[7::997])
         self.write("in.jsonl", "".join(lines))
         self.write("rules.ensue", every_rule.RULES)
@@ -80,6 +82,10 @@ class Crashes(InFolder):
     def test_kills_while_sorted(self):
         self.prepare(30000, "--sort")
         self.kill_often(15)
+
+    def test_kills_while_a_file_is_found_out_of_order(self):
+        self.prepare(30000, is_shuffled=True)
+        self.kill_often(10)
 
     def test_each_write_and_sync_fails_in_turn(self):
         self.prepare(4000)

@@ -310,7 +310,6 @@ static void take_step(Ensue *engine, EnsueStatus *status) {
     pass->is_in_step = false;
     if (engine->cx.failure != FAILURE_NONE) {
         engine->merge.waited_for = NULL;
-        *status = ENSUE_WAITING;
         take_failure(engine);
     }
 }
@@ -318,7 +317,7 @@ static void take_step(Ensue *engine, EnsueStatus *status) {
 EnsueStatus speculation_run(Ensue *engine) {
     Speculation *pass = &engine->speculation;
     while (is_holding(engine)) {
-        EnsueStatus status;
+        EnsueStatus status = ENSUE_WAITING;
         take_step(engine, &status);
         if (status == ENSUE_NEEDS_INPUT) {
             return status;
