@@ -320,6 +320,15 @@ class Growing(InFolder):
         self.assertEqual([(row["n"], row["last"]) for row in
                           harness.Result(0, self.take("out"), "").rows], [(1, 12), (3, 28)])
 
+    def test_a_resumed_sort_keeps_its_rejects(self):
+        self.write("in.csv", counting([*range(40000, 100, -1), "soon", *range(100)]))
+        for option in "--sort", "--stats":
+            for limit in 5, 9000:
+                self.resume("-o", "out", "--rejects", "rejects", "--checkpoint=0", option,
+                            "--limit", limit)
+            self.assertEqual(self.take("rejects").count("\n"), 1, option)
+            shutil.rmtree(self.folder / "state")
+
     def test_it_grows_while_a_sorted_run_is_stopped(self):
         self.write("in.csv", counting(range(40000, 0, -1)))
         self.resume("-o", "out", "--checkpoint=0", "--limit=3000")

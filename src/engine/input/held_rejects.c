@@ -16,7 +16,8 @@ void held_rejects_add(Input *input, Text line) {
     const Reorder *reorder = input->order.reorder;
     uint64_t ahead = input->rejects.held.kept_count +
                      (reorder ? QUEUE_COUNT(reorder->released) - reorder->batch.count : 0);
-    if (ahead == 0 && QUEUE_COUNT(input->rejects.held.lines) == 0) {
+    /* What is sorted is all read before any of it is run, and its checkpoint has no lines. */
+    if (input->options.sorts || (ahead == 0 && QUEUE_COUNT(input->rejects.held.lines) == 0)) {
         write_reject_line(input->engine, line);
     } else {
         hold(input, input->cursor.given_count + ahead, line);
