@@ -406,6 +406,10 @@ Time runtime_clock(const Runtime *rt) {
     return rt->now.time;
 }
 
+Time runtime_lag(const Runtime *rt) {
+    return rt->lag;
+}
+
 Time runtime_next_timer(const Runtime *rt) {
     Time next = TIME_NEVER;
     EACH (part, rt->parts) {

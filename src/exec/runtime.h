@@ -88,6 +88,7 @@ void runtime_set_row_aside(Runtime *rt, uint32_t rule, Value row, const char *ca
 /* The clock, and when a timer next goes off, which may be TIME_NEVER. */
 Time runtime_clock(const Runtime *rt);
 Time runtime_next_timer(const Runtime *rt);
+Time runtime_lag(const Runtime *rt); /* by which the event at hand is behind the clock */
 
 /* Between batches. A runtime that is loaded is new, and `inheritance` is only for that. */
 void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance);

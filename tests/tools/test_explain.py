@@ -100,6 +100,13 @@ class Mistakes(unittest.TestCase):
             "The window is too short: WITHIN is 1 min, and p came 1 min 12 s after the first "
             "event."])
 
+    def test_a_key_that_runs_behind(self):
+        events = [{"ts": time - lag, "k": lag} for time in range(100, 130) for lag in (0, 60)]
+        funnel = funnel_of(explained("PATTERN SEQ(e a, NOT e b) BY k WITHIN 3 s", events,
+                                     "--lateness", "0"))
+        self.assertEqual(funnel[3:5], [(58, "hit by NOT b"),
+                                       (2, "not yet due when the input ended")])
+
     def test_a_late_event_many_batches_on(self):
         others = [{"ts": 1 + n, "type": "order", "id": 100 + n % 7, "total": 0}
                   for n in range(5000)]

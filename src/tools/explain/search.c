@@ -295,6 +295,10 @@ static bool needs_lost_events(const Tracker *t, const TrackedEvent *start) {
            t->lost_until >= time_back(entry_time(start), pattern->within);
 }
 
+static Time clock_of_key(const Tracker *t, const TrackedEvent *entry) {
+    return time_back(t->rule->profile->clock, entry->track->lag);
+}
+
 /* Every step has its events, which are in the trial. */
 static Fate judge_candidate(Tracker *t, TrackedEvent *start, Time deadline) {
     if (t->pattern->slide) {
@@ -320,16 +324,15 @@ static Fate judge_candidate(Tracker *t, TrackedEvent *start, Time deadline) {
     if (needs_lost_events(t, start)) {
         return FATE_UNFOLLOWED;
     }
-    Fate fate = pattern_is_absence(t->pattern) && deadline >= t->rule->profile->clock
-                    ? FATE_NOT_DUE
-                    : FATE_USED_UP;
+    Fate fate = pattern_is_absence(t->pattern) && deadline >= clock_of_key(t, start) ? FATE_NOT_DUE
+                                                                                     : FATE_USED_UP;
     miss_offer(t, miss_make(t, &t->trial.path, standing, fate));
     return fate;
 }
 
 static Fate judge_unfinished(Tracker *t, const Search *s, const TrackedEvent *start) {
     bool is_broken = pattern_is_contiguous(t->pattern) && !s->met_end && !s->met_deadline;
-    bool is_over = s->met_deadline || t->pattern->slide || s->deadline < t->rule->profile->clock;
+    bool is_over = s->met_deadline || t->pattern->slide || s->deadline < clock_of_key(t, start);
     Fate fate = is_broken ? FATE_BROKEN : is_over ? FATE_EXPIRED : FATE_OPEN;
     Standing standing = standing_of(t, start, s->progress >> 32);
     int order = standing_compare(standing, t->best);

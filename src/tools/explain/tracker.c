@@ -238,6 +238,7 @@ Value tracker_add(Tracker *t, StepMask steps) {
     if (!track || (track->last && event->head->time < track->last->kept->head.time)) {
         return value_null();
     }
+    track->lag = runtime_lag(t->rule->profile->runtime);
     TrackedEvent *entry = track->last;
     if (entry && entry->origin == origin) {
         StoredEvent *merged = keep_event(t, steps, entry);

@@ -34,6 +34,7 @@ typedef struct TrackedEvent {
 typedef struct Track {
     Key *key;
     TrackedEvent *last;
+    Time lag;            /* of that */
     struct Miss *parked; /* it waits to see whether its event comes late */
     bool is_listed;      /* among those that may have one */
 } Track;
