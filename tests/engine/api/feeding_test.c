@@ -25,7 +25,9 @@ static void test_the_clock(void) {
     CHECK_TEXT(run.rows, "");
     CHECK(ensue_advance(run.engine, 11 * SECOND + 1) == ENSUE_OK);
     CHECK_TEXT(run.rows, "{\"_rule\":\"r\",\"_time\":11,\"x\":7}\n");
+    /* Both are late. The first is still in its key's order. */
     feed(&run, 1, 11, integer(7));
+    feed(&run, 1, 10, integer(7));
     CHECK(ensue_finish(run.engine) == ENSUE_SET_ASIDE);
     stop(&run);
 }
