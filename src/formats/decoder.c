@@ -1,6 +1,7 @@
 #include "formats/decoder.h"
 
 #include "base/utf8.h"
+#include "base/vector.h"
 #include "formats/recognise.h"
 
 enum { PLAIN_STRIDE = 256 };
@@ -65,7 +66,7 @@ static void warn_of_zeros(Reader *reader) {
 }
 
 /* Whole strides of ASCII with no zero byte, which is nearly all of most inputs. */
-static size_t plain_length(Text text) {
+ALWAYS_INLINE size_t plain_strides(Text text) {
     size_t at = 0;
     for (; text.length - at >= PLAIN_STRIDE; at += PLAIN_STRIDE) {
         const unsigned char *bytes = (const unsigned char *)text.bytes + at;
@@ -78,6 +79,14 @@ static size_t plain_length(Text text) {
         }
     }
     return at;
+}
+
+WITH_AVX2 static size_t plain_strides_avx2(Text text) {
+    return plain_strides(text);
+}
+
+static size_t plain_length(Text text) {
+    return has_avx2() ? plain_strides_avx2(text) : plain_strides(text);
 }
 
 static bool mends_characters(const Reader *reader) {
