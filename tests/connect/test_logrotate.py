@@ -104,6 +104,8 @@ class Logrotate(Rotating):
         self.assertGreater(len(kept), writer.count / 10)
         self.until_written(run, out, kept)
         self.assertIn(run.stop().status, (0, 3), run.stderr)
+        for name in "log", out:
+            self.assertTrue(list(self.folder.glob(f"{name}[.-][0-9]*")), f"{name} was not rotated")
         rows = self.counts(out)
         self.assertEqual([n for n in kept if not rows[n]], [], "lost")
         self.assertEqual([n for n in rows if rows[n] > 1 or n > writer.count], [], "doubled")

@@ -111,7 +111,7 @@ ssize_t log_file_read(LogFile *file, uint64_t offset, char *room, size_t size) {
 
 int log_file_length(LogFile *file, uint64_t *length) {
     char byte;
-    struct stat status;
+    struct stat status = {0};
     if (file->is_packed ? log_file_read(file, INT64_MAX, &byte, 1) < 0
                         : fstat(file->descriptor, &status) != 0) {
         return errno;

@@ -1,16 +1,12 @@
 #include "connect/file/log_survey.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 enum { COMPARED_BLOCK_SIZE = 4096, MAX_COMPARED_BLOCKS = 16 };
-
-#define EACH_SIBLING(each, survey)                                     \
-    for (Sibling *each = (survey)->siblings.items,                     \
-                 *end = each ? each + (survey)->siblings.count : NULL; \
-         each != end; each++)
 
 char *path_or_target(const char *path) {
     struct stat status;
@@ -34,7 +30,7 @@ static bool is_open(LogSurvey *survey, Sibling *sibling) {
 /* One file may be listed under several names. */
 static Sibling *take(LogSurvey *survey, Sibling *sibling) {
     if (sibling) {
-        EACH_SIBLING(other, survey) {
+        EACH (other, survey->siblings) {
             other->is_known |= other->inode == sibling->inode;
         }
         sibling->is_known = true;
@@ -90,7 +86,7 @@ static bool is_born_after(const LogMark *copy, const LogMark *live) {
 static void find_copies(LogSurvey *survey, int64_t since) {
     LogFile *live = &survey->live.file;
     since = MIN(since, wall_clock() - LONGEST_COPY);
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         uint64_t length = 0;
         sibling->is_copy = sibling->inode != live->mark.inode && sibling->modified >= since &&
                            is_open(survey, sibling) &&
@@ -112,7 +108,7 @@ static Sibling *find_by_inode(LogSurvey *survey, const LogMark *mark) {
     if (has_live(survey) && !survey->live.is_known && is_same_inode(&survey->live, mark)) {
         return &survey->live;
     }
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if (sibling->inode == mark->inode && !sibling->is_known && is_open(survey, sibling) &&
             is_same_inode(sibling, mark)) {
             return sibling;
@@ -132,7 +128,7 @@ static bool is_sought(const LogEntry *entry) {
 
 /* One that was still empty when it was renamed is a file that no other generation has claimed. */
 static Sibling *find_filled(LogSurvey *survey, const LogMark *mark) {
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if (sibling->naming == NAMING_SUFFIX && !sibling->is_copy &&
             is_candidate(survey, sibling, mark->since + 1)) {
             return sibling;
@@ -145,7 +141,7 @@ static Sibling *find_filled(LogSurvey *survey, const LogMark *mark) {
  * that is shorter than the mark. */
 static Sibling *find_by_contents(LogSurvey *survey, const LogMark *mark, int64_t since) {
     Sibling *shorter = NULL;
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if ((mark->head_length == 0 && !mark->fingerprint && sibling->naming != NAMING_SUFFIX) ||
             !is_candidate(survey, sibling, since)) {
             continue;
@@ -180,7 +176,7 @@ static Sibling *find_earlier(LogSurvey *survey, const LogEntry *entry, int64_t n
         return find_rotated(survey, mark);
     }
     /* It only must not be taken for another, so an old one is not unpacked to find the tail. */
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if (is_candidate(survey, sibling, mark->since) && log_file_has_head(&sibling->file, mark) &&
             (sibling->modified < newest_since ||
              log_file_match(&sibling->file, mark) != LOG_DIFFERS)) {
@@ -192,7 +188,7 @@ static Sibling *find_earlier(LogSurvey *survey, const LogEntry *entry, int64_t n
 
 /* An empty file, or a header, looks the same after it has been filled, copied and truncated. */
 static Sibling *find_unnoticed_copy(LogSurvey *survey, const LogMark *mark) {
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if (sibling->naming == NAMING_SUFFIX && !sibling->is_copy &&
             sibling->modified > mark->since && is_candidate(survey, sibling, mark->since) &&
             sibling->file.mark.born >= survey->live.file.mark.born &&
@@ -220,7 +216,7 @@ static Sibling *find_newest(LogSurvey *survey, const LogEntry *entry) {
 
 /* Of files with dates in their names, only those up to the one that the link now leads to. */
 static bool precedes_live(const LogSurvey *survey, const Sibling *sibling) {
-    EACH_SIBLING(other, survey) {
+    EACH (other, survey->siblings) {
         if (other > sibling && other->family == sibling->family &&
             other->inode == survey->live.inode) {
             return true;
@@ -233,7 +229,7 @@ static void find_later(LogSurvey *survey, const Sibling *last, const LogMark *ma
     /* An empty file may be anyone's. */
     last = last && last->file.mark.head_length == 0 && last->inode != mark->inode ? NULL : last;
     int64_t since = last ? MIN(mark->since, last->modified) : mark->since;
-    EACH_SIBLING(sibling, survey) {
+    EACH (sibling, survey->siblings) {
         if (sibling->is_known || sibling->is_copy || sibling->naming == NAMING_OTHER ||
             (has_live(survey) && sibling->inode == survey->live.inode)) {
             continue;

@@ -107,7 +107,8 @@ void written_rows_filter(WrittenRows *rows, Text text, ByteQueue *others) {
 
 void written_rows_clear(WrittenRows *rows) {
     free(rows->items);
-    *rows = (WrittenRows){.has_quotes = rows->has_quotes};
+    rows->items = NULL;
+    rows->count = rows->capacity = rows->awaited = rows->patience = 0;
 }
 
 void written_rows_print(const WrittenRows *rows, FILE *out) {
