@@ -1,6 +1,7 @@
 /* Takes checkpoints. The note of one says where each output and each input is at that moment. */
 #include "cli/service/service.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -57,6 +58,7 @@ static int open_files(Service *service) {
 static EnsueStatus conclude(Service *service) {
     const CheckpointWriter *writer = &service->writer;
     if (writer->error) {
+        assert(service->line->state_path);
         return writer->failed_output
                    ? output_checked(writer->failed_output, writer->error)
                    : complain(ENSUE_FAILED, "cannot save the state in %s: %s",
