@@ -21,6 +21,7 @@ static void write_header(Ensue *engine, const Arguments *arguments) {
     const Csv *csv = reader->format;
     Buffer *out = &engine->replies.header;
     *out = (Buffer){.cx = &engine->cx, .bytes = out->bytes, .capacity = out->capacity};
+    buffer_reserve(out, 1);
     EACH (column, csv->columns) {
         if (!column->is_skipped) {
             buffer_repeat(out, csv->delimiter, out->length > 0);
