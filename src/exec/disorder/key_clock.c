@@ -8,6 +8,8 @@
 /* A margin shrinks by this share of the time that passes. */
 enum { MARGIN_FADING = 32 };
 
+enum { MOST_STALE_TIMERS = 4 };
+
 static void count_mode(Pipeline *pipeline, KeyMode mode, int change) {
     pipeline->totals.idle_keys += mode == KEY_IDLE ? change : 0;
     pipeline->keys_behind += mode == KEY_BEHIND ? change : 0;
@@ -39,6 +41,13 @@ static void measure_lag(KeyClock *clock, const Runtime *rt, Time time) {
     clock->latest = MAX(clock->latest, time);
     clock->lag = rt->lag;
     clock->grace = 0;
+}
+
+/* Each change leaves stale timers until they are due, which may be in a month. So a key that keeps
+ * changing stays behind, with no delay, until they are gone. */
+static KeyMode mode_for(const KeyClock *clock, const State *state) {
+    bool stays = clock->mode == KEY_BEHIND && state->timer_count > MOST_STALE_TIMERS;
+    return stays || key_clock_delay(clock) > 0 ? KEY_BEHIND : KEY_ON_TIME;
 }
 
 /* The timers of one mode mean nothing in the other. */
@@ -107,7 +116,7 @@ bool key_clock_admit_in_full(Pipeline *pipeline, State *state, const Event *even
     if (clock->mode == KEY_IDLE) {
         state_keep_spelling(pipeline, state, event);
     }
-    KeyMode mode = key_clock_delay(clock) > 0 ? KEY_BEHIND : KEY_ON_TIME;
+    KeyMode mode = mode_for(clock, state);
     if (mode != clock->mode) {
         change_mode(pipeline, state, mode);
     } else if (mode == KEY_BEHIND) {
