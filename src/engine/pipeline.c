@@ -14,12 +14,28 @@ static bool choose_time_style(Ensue *engine) {
     return has_times;
 }
 
+/* An event with a bad time is merged first, and the one that showed it to be bad comes after it. */
+static Time first_time_of(const Input *input, const MergeEntry *turn) {
+    const Batch *batch = input->cursor.batch;
+    const Reorder *reorder = input->order.reorder;
+    if (turn->time != TIME_MIN || !reorder || !batch) {
+        return turn->time;
+    }
+    for (uint32_t row = input->cursor.next_row; row < batch->count; row++) {
+        if (batch_lag(batch, row) != LAG_OF_STRAY) {
+            return batch->heads[row].time;
+        }
+    }
+    return reorder->waiting.count > 0 ? reorder->waiting.items->time : TIME_MIN;
+}
+
 static void start_clock(Ensue *engine) {
     Time start = TIME_NEVER;
     EACH (turn, engine->merge.heap) {
-        bool has_time = !turn->is_roster && turn->time != TIME_MIN &&
-                        !engine->inputs.items[turn->input]->admission.is_timeless;
-        start = has_time ? MIN(start, turn->time) : start;
+        const Input *input = engine->inputs.items[turn->input];
+        Time time = first_time_of(input, turn);
+        bool has_time = !turn->is_roster && time != TIME_MIN && !input->admission.is_timeless;
+        start = has_time ? MIN(start, time) : start;
     }
     engine->clock.start = start != TIME_NEVER            ? start
                           : engine->merge.idle.count > 0 ? engine->clock.wall

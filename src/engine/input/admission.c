@@ -102,7 +102,8 @@ static uint32_t admit_plain_times(Input *input) {
                          far_ahead_reach(input)};
     uint32_t count = plain_times_read(&admission->times, &input->reader, &newest, bounds);
     if (count > 0) {
-        admission->far.step = newest.time > admission->newest ? 0 : admission->far.step;
+        /* All that counts of these steps is that they are short. */
+        admission->far.step = newest.time > admission->newest ? 1 : admission->far.step;
         admission->newest = newest.time;
         admission->released = sorts ? admission->released : newest.time;
         admission->record_count += count;

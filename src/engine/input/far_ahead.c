@@ -24,6 +24,11 @@ static bool is_ordinary(const Input *input, Time gap, Time step) {
     return step > far_ahead_reach(input) && gap / ORDINARY_STEPS <= step;
 }
 
+/* A first event has no clock to be ahead of but the wall's. A day leaves room for a wrong zone. */
+static bool is_in_future(const Input *input, Time time) {
+    return time > time_plus(wall_clock(), MAX(DAY, far_ahead_reach(input)));
+}
+
 static void move_clock(Input *input, Time time) {
     Admission *admission = &input->admission;
     if (time > admission->newest) {
@@ -62,31 +67,41 @@ static void judge_near(Input *input, Time time) {
     }
 }
 
-void far_ahead_judge(Input *input, Time time) {
+/* For an event that moves the clock by `step`. A slow device's may cover only a part of the gap. */
+static bool bears_out(const Input *input, Time gap, Time step) {
+    bool brings_within_reach = gap - step <= far_ahead_reach(input) && step >= gap / ORDINARY_STEPS;
+    return step >= gap / 2 || brings_within_reach || is_ordinary(input, gap, step);
+}
+
+static void judge_far(Input *input, Time time) {
     FarAhead *far = &input->admission.far;
-    if (LIKELY(!far->has_event)) {
-        return;
-    }
-    if (far->is_near) {
-        judge_near(input, time);
-        return;
-    }
     Time clock = clock_of(input);
     Time gap = time_gap(clock, far->time);
-    if (gap <= far_ahead_reach(input) || time > clock) {
-        Time step = time_gap(clock, time);
-        conclude(input,
-                 gap <= far_ahead_reach(input) || step >= gap / 2 || is_ordinary(input, gap, step));
+    Time reach = far_ahead_reach(input);
+    if (clock == TIME_MIN) {
+        conclude(input, time_gap(time, far->time) <= reach || is_in_future(input, time));
+    } else if (gap <= reach || time > clock) {
+        conclude(input, gap <= reach || bears_out(input, gap, time_gap(clock, time)));
+    } else if (time == clock && far->step > 0 && far->step <= reach) {
+        conclude(input, false);
     } else {
-        /* One from a slow device, or of the same instant, leaves the question open. */
+        /* One from a slow device leaves the question open. Until the clock has moved in short
+         * steps, that may be one whole step behind. */
         far->is_doubted |= !is_ordinary(input, gap, time_gap(time, clock));
+    }
+}
+
+void far_ahead_judge(Input *input, Time time) {
+    const FarAhead *far = &input->admission.far;
+    if (UNLIKELY(far->has_event)) {
+        (far->is_near ? judge_near : judge_far)(input, time);
     }
 }
 
 void far_ahead_move_clock(Input *input, Time time) {
     FarAhead *far = &input->admission.far;
     Time clock = clock_of(input);
-    Time gap = clock == TIME_MIN ? 0 : time_gap(clock, time);
+    Time gap = clock != TIME_MIN || is_in_future(input, time) ? time_gap(clock, time) : 0;
     Time reach = far_ahead_reach(input);
     bool is_near = gap <= reach || is_ordinary(input, gap, far->step);
     Time allowed = !is_near                                ? reach

@@ -16,7 +16,7 @@ typedef struct FarAhead {
     bool is_near;    /* within --max-ahead */
     bool is_doubted; /* events have come since, from long before it */
     Time time;
-    Time step;     /* by which the input's clock last moved */
+    Time step;     /* by which the input's clock last moved; or 0 */
     Time heard_at; /* by the steady clock, when the last batch came; or 0 */
 } FarAhead;
 
