@@ -258,7 +258,11 @@ void tick_end(Runtime *rt);
 /* runtime.c */
 Runtime *runtime_create_shard(Evaluator *ev, const Runtime *main, Journal *journal);
 void runtime_find_readers(Runtime *rt);
-void runtime_close_rules(Runtime *rt); /* in ending.c: the last step of runtime_finish */
+
+/* ending.c */
+void runtime_close_rules(Runtime *rt); /* the last step of runtime_finish */
+
+/* turns.c */
 void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps);
 
 /* A batch's rows are given to their rules, any number of times, and then take their turns. */
@@ -266,7 +270,7 @@ void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows);
 void runtime_run_rows(Runtime *rt, const Batch *batch);
 void runtime_push_here(Runtime *rt, const Batch *batch); /* routes it, and does both */
 
-/* saving/states.c: moves the states of the rules that are elsewhere, with their timers. */
+/* saving/moving.c: moves the states of the rules that are elsewhere, with their timers. */
 void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, const Key *key));
 
 /* Only one rule's events are ever compared, so each is numbered as it is handed over. A shard goes

@@ -84,6 +84,15 @@ class Silence(InFolder):
         self.assertIn("more than 1h after the wall clock", result.stderr)
         self.assertIn("1 record was set aside", result.stderr)
 
+    def test_an_event_that_waits_at_a_stop_closes_no_window(self):
+        rules = "copy = FROM e SELECT k; PATTERN SEQ(e a, NOT e b) BY k WITHIN 10 min SELECT k"
+        run = Running(self, "-e", rules, "--live", "--lateness", "0")
+        run.send({"ts": time.time() + 1800, "k": "fast"}, {"ts": time.time() - 1, "k": "x"})
+        self.assertEqual(run.row(), {"k": "x"})
+        result = run.stop()
+        self.assertEqual((result.status, result.fields), (3, [{"k": "fast"}]))
+        self.assertIn("set aside for rule rule2: it is dated ahead", result.stderr)
+
     def test_a_fast_device_gives_the_same_rows_live_and_later(self):
         def start():
             return Running(self, "-e", "FROM e SELECT n, lag(n) AS was", "log.jsonl", "--follow",

@@ -98,12 +98,12 @@ class Run(Case):
             ensue.run("FROM s", "no such file.csv")
 
     def test_late_events(self):
-        events, rejects = [{"ts": 2}, {"ts": 1}], []
+        events, rejects, rule = [{"ts": 2}, {"ts": 1}], [], "FROM s LET was = lag(ts)"
+        self.assertEqual(column(ensue.run("FROM s", iter(events)), "ts"), [2, 1])
         with self.assertWarnsRegex(ensue.EnsueWarning, "events:2: set aside") as caught:
-            self.assertEqual(len(list(ensue.run("FROM s", iter(events), rejects=rejects.append))),
-                             1)
+            self.assertEqual(len(list(ensue.run(rule, iter(events), rejects=rejects.append))), 1)
         self.assertEqual((caught.filename, column(rejects, "line")), (__file__, [2]))
-        rows = ensue.run("FROM s", iter(events), strict=True)
+        rows = ensue.run(rule, iter(events), strict=True)
         self.assertEqual(next(rows)["ts"], 2)
         self.assertRaisesRegex(ensue.Failed, "older than a record before it", next, rows)
         self.assertEqual(column(ensue.run("FROM s", events, lateness=timedelta(seconds=1)), "ts"),

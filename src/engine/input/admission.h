@@ -29,7 +29,11 @@ typedef struct Admission {
     NoticeMark arrival_warning;
 } Admission;
 
+/* timing.c */
 void input_choose_timing(Input *input);
+bool input_has_time_field(const Input *input);
+Time input_give_time(Input *input, uint32_t row); /* unless the timing is its own */
+
 void input_admit(Input *input); /* its reader's batch */
 uint32_t input_stream_of_type(Input *input, Value type);
 

@@ -49,7 +49,7 @@ static void conclude(Input *input, bool is_borne_out) {
         reorder_release(reorder, time_back(admission->newest, reorder->lateness),
                         &admission->released);
     } else {
-        reorder_release_strays(reorder, admission->far.time);
+        reorder_release_strays(reorder, admission->far.time, admission->far.time);
     }
 }
 

@@ -223,6 +223,17 @@ bool input_read(Input *input) {
     return has_batch;
 }
 
+/* At a stop, an event that is dated ahead must close no window. */
+static void release_last_events(Input *input) {
+    Reorder *reorder = input->order.reorder;
+    bool keeps_clock = input->engine->is_interrupted && input->is_live;
+    far_ahead_settle(input);
+    reorder_release(
+        reorder, keeps_clock ? MAX(input->engine->clock.wall, input->admission.newest) : TIME_NEVER,
+        &input->admission.released);
+    reorder_release_strays(reorder, TIME_MIN, TIME_NEVER);
+}
+
 static Readiness next_batch(Input *input) {
     Reader *reader = &input->reader;
     while (!has_ordered_batch(input)) {
@@ -251,8 +262,7 @@ static Readiness next_batch(Input *input) {
             live_note_idle(input, true);
             return INPUT_NEEDS_BYTES;
         } else if (input->order.reorder && input->order.reorder->waiting.count > 0) {
-            far_ahead_settle(input);
-            reorder_release(input->order.reorder, TIME_NEVER, &input->admission.released);
+            release_last_events(input);
         } else if (input->order.sorter) {
             sorter_finish(input->order.sorter, sort_budget(input->engine) == MIN_SORT_BUDGET);
             if (input_can_sleep(input) && !file_order_reads_on(input)) {

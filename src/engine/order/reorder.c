@@ -61,17 +61,19 @@ void reorder_release(Reorder *reorder, Time time, Time *latest) {
     }
 }
 
-void reorder_release_strays(Reorder *reorder, Time time) {
+void reorder_release_strays(Reorder *reorder, Time from, Time to) {
     WaitingHeap all = reorder->waiting;
-    reorder->waiting.count = 0; /* the new heap grows in the place of what has been read */
-    EACH (each, all) {
-        if (each->time == time) {
-            each->event->order = LAG_OF_STRAY;
-            QUEUE_PUSH(reorder->cx, reorder->released, each->event);
+    reorder->waiting = (WaitingHeap){0};
+    while (all.count > 0) {
+        Waiting next = waiting_pop(&all);
+        if (next.time >= from && next.time <= to) {
+            next.event->order = LAG_OF_STRAY;
+            QUEUE_PUSH(reorder->cx, reorder->released, next.event);
         } else {
-            waiting_push(reorder->cx, &reorder->waiting, *each);
+            waiting_push(reorder->cx, &reorder->waiting, next);
         }
     }
+    ARRAY_FREE(reorder->cx, all);
 }
 
 bool reorder_next(Reorder *reorder) {

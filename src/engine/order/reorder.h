@@ -39,8 +39,8 @@ HeldExtras reorder_extras(const Reorder *reorder, const StoredEvent *event);
 /* Lets go of the events up to `time`, and raises `*latest` to the time of the last. */
 void reorder_release(Reorder *reorder, Time time, Time *latest);
 
-/* Lets go of the events of that very time, as strays. */
-void reorder_release_strays(Reorder *reorder, Time time);
+/* Lets go of the events between those times, as strays. */
+void reorder_release_strays(Reorder *reorder, Time from, Time to);
 
 /* Fills `batch` with released events, in place of those it had. False if there is none. */
 bool reorder_next(Reorder *reorder);

@@ -65,7 +65,7 @@ static bool set_aside_late(Pipeline *pipeline, State *state, const Event *event)
     if (lag == LAG_OF_STRAY) {
         pipeline_set_aside(
             pipeline, event,
-            "it is dated far ahead, and the next event did not bear that out; see --max-ahead");
+            "it is dated ahead of the clock, and no event bore that out; see --max-ahead");
     } else {
         pipeline_set_aside_late(
             pipeline, event,

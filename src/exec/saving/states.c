@@ -1,13 +1,13 @@
 /* The runtime in a checkpoint: the clock, each rule's states by the values of their keys, and the
  * timers. Loading gives a saved rule's states to the rule that has its
  * signature, and skips the others. */
+#include "exec/saving/states.h"
+
 #include "exec/disorder/key_clock.h"
 #include "exec/saving/signature.h"
 #include "exec/stopping.h"
 
 enum { FETCH_DISTANCE = 8 };
-
-typedef ARRAY(State *) States;
 
 typedef struct SavedRule {
     Text name;
@@ -34,27 +34,13 @@ static void serialize_state(Pipeline *pipeline, State *state, Snapshot *s) {
     }
 }
 
-/* Gives them the numbers from `first` on. The caller frees the list. */
-static States list_states(const Pipeline *pipeline, Context *cx, uint32_t first) {
-    States states = {0};
-    for (const TableSlot *slot = pipeline->partitioner->keys.table.slots;
-         states.count < pipeline->totals.keys; slot++) {
-        State *state = slot->item ? key_state(slot->item, pipeline->number) : NULL;
-        if (state) {
-            state->number = first + states.count;
-            ARRAY_PUSH(cx, states, state);
-        }
-    }
-    return states;
-}
-
 static void save_key(const Pipeline *pipeline, State *state, Snapshot *s) {
     for (uint32_t k = 0; k < pipeline->partitioner->keys.width; k++) {
         snapshot_value(s, &state_key(pipeline, state)[k]);
     }
 }
 
-static void save_state(Pipeline *pipeline, State *state, Snapshot *s) {
+void state_save(Pipeline *pipeline, State *state, Snapshot *s) {
     save_key(pipeline, state, s);
     serialize_state(pipeline, state, s);
 }
@@ -72,7 +58,7 @@ static void save_states(Pipeline *pipeline, Snapshot *s) {
         State *state =
             keys->slots[i].item ? key_state(keys->slots[i].item, pipeline->number) : NULL;
         if (state) {
-            save_state(pipeline, state, s);
+            state_save(pipeline, state, s);
             left--;
         }
     }
@@ -89,7 +75,7 @@ static State *load_key(const Pipeline *pipeline, Snapshot *s) {
     return partitioner->key ? key_state(partitioner->key, pipeline->number) : NULL;
 }
 
-static State *load_state(Pipeline *pipeline, Snapshot *s) {
+State *state_load(Pipeline *pipeline, Snapshot *s) {
     if (load_key(pipeline, s) || pipeline->state_size == 0) {
         snapshot_fail(s);
     }
@@ -180,7 +166,7 @@ static void serialize_pipeline(Pipeline *pipeline, SavedRule *saved, Snapshot *s
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
-        State *state = load_state(pipeline, s);
+        State *state = state_load(pipeline, s);
         if (s->version == 1 || pipeline->saver) {
             ARRAY_PUSH(pipeline->rt->cx, saved->states, state);
         }
@@ -412,65 +398,4 @@ void runtime_serialize(Runtime *rt, Snapshot *s, Inheritance *inheritance) {
             fail(rt->cx, FAILURE_ENOUGH, "the limit on rows is reached");
         }
     }
-}
-
-/* A state that has been saved, and loaded into another runtime. */
-typedef struct StateMove {
-    Pipeline *from, *to;
-    State *old, *moved;
-} StateMove;
-
-static StateMove move_state(Pipeline *from, State *state, Runtime *home, Snapshot *saving) {
-    Pipeline *to = &home->pipelines[from->number];
-    saving->out.length = 0;
-    save_state(from, state, saving);
-    Snapshot loading = snapshot_for_loading(to->cx, buffer_text(&saving->out));
-    loading.width = saving->width;
-    for (uint32_t i = 0; i < loading.width; i++) {
-        ARRAY_PUSH(to->cx, loading.columns, i);
-    }
-    for (uint32_t i = 0; i < home->ev->source_names.count; i++) {
-        ARRAY_PUSH(to->cx, loading.sources, i);
-    }
-    State *moved = load_state(to, &loading);
-    snapshot_destroy(&loading);
-    return (StateMove){from, to, state, moved};
-}
-
-void states_move_out(Runtime *rt, Runtime *(*home_of)(const Pipeline *pipeline, const Key *key)) {
-    ARRAY(StateMove) moves = {0};
-    Snapshot saving = snapshot_for_saving(rt->cx);
-    for (Pipeline *pipeline = rt->pipelines; pipeline < rt->pipelines + rt->program->rules.count;
-         pipeline++) {
-        States states =
-            pipeline->is_elsewhere ? list_states(pipeline, rt->cx, moves.count) : (States){0};
-        saving.width = pipeline->rule->pattern ? pipeline->rule->pattern->columns.count : 0;
-        EACH (state, states) {
-            StateMove move =
-                move_state(pipeline, *state, home_of(pipeline, (*state)->key), &saving);
-            ARRAY_PUSH(rt->cx, moves, move);
-        }
-        ARRAY_FREE(rt->cx, states);
-    }
-    snapshot_destroy(&saving);
-    Timers timers = rt->timers;
-    rt->timers = (Timers){0};
-    rt->next_timer = TIME_NEVER;
-    EACH (timer, timers) {
-        if (moves.items && rt->pipelines[timer->rule].is_elsewhere) {
-            const StateMove *move = &moves.items[((const State *)timer->state)->number];
-            timer->state = move->moved;
-            state_add_timer(move->to, move->moved, *timer);
-        } else {
-            clock_add_timer(rt, *timer);
-        }
-    }
-    EACH (move, moves) {
-        pipeline_enter(move->from);
-        state_free(move->from, move->old);
-        move->from->idle.count = 0;
-    }
-    rt->ev->cx = rt->cx;
-    ARRAY_FREE(rt->cx, timers);
-    ARRAY_FREE(rt->cx, moves);
 }

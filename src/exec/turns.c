@@ -1,0 +1,282 @@
+/* The rows of a batch take their turns: the clock moves to each, and its rules get it. */
+#include "exec/operators/match.h"
+#include "exec/parallel/journal.h"
+#include "exec/stopping.h"
+
+/* Only the input batch's rows come to a rule that has done stages. */
+ALWAYS_INLINE void run_stages(Pipeline *pipeline, const Event *event) {
+    if (pipeline->done_stages > 0) {
+        uint32_t count = pipeline->rule->slot_count;
+        const Value *slots = pipeline->batch_slots +
+                             (event->head - pipeline->rt->router.vectors->batch->heads) * count;
+        for (uint32_t i = 0; i < count; i++) {
+            pipeline->slots[i] = slots[i];
+        }
+    }
+    pipeline_run_from(pipeline, event, pipeline->done_stages);
+}
+
+ALWAYS_INLINE void push_to_state(Pipeline *pipeline, State *state, const Event *event,
+                                 StepMask steps) {
+    pipeline_enter(pipeline);
+    if (!key_clock_admit(pipeline, state, event, steps)) {
+        return;
+    }
+    if (pipeline->matcher) {
+        fill_columns(pipeline, event, steps, 0);
+        arrive(pipeline, state, event, steps);
+    } else {
+        pipeline->state = state;
+        run_stages(pipeline, event);
+        state_settle(pipeline, state, event);
+    }
+}
+
+static bool needs_state(const Pipeline *pipeline) {
+    return pipeline->matcher || pipeline->done_stages < pipeline->stateful_end;
+}
+
+ALWAYS_INLINE void push_here(Pipeline *pipeline, Event *event, StepMask steps) {
+    pipeline->rt->now.rule = pipeline->number;
+    event->order = next_order(pipeline->rt);
+    if (!needs_state(pipeline)) {
+        run_stages(pipeline, event);
+        return;
+    }
+    State *state = state_for(pipeline, event, steps);
+    if (state) {
+        push_to_state(pipeline, state, event, steps);
+    }
+}
+
+static void push_guarded(Pipeline *pipeline, void *delivery) {
+    push_here(pipeline, ((Delivery *)delivery)->event, ((Delivery *)delivery)->steps);
+}
+
+void pipeline_push(Pipeline *pipeline, Event *event, StepMask steps) {
+    if (UNLIKELY(pipeline->is_elsewhere)) {
+        replay_turn(pipeline->rt, pipeline->number, false);
+    } else if (pipeline_needs_guard(pipeline)) {
+        pipeline_guard(pipeline, push_guarded, &(Delivery){.event = event, .steps = steps});
+    } else {
+        push_here(pipeline, event, steps);
+    }
+}
+
+static void push_event(Runtime *rt, Event *event, uint32_t first_hit) {
+    uint32_t count;
+    const Hit *hits = hits_from(rt->cx, &rt->input_hits, first_hit, &count);
+    for (const Hit *hit = hits; hit < hits + count; hit++) {
+        if (UNLIKELY(rt->deliveries.count > 0)) {
+            deliver_before(rt, hit->rule);
+            if (rt->deliveries.count > 0 && rt->deliveries.items->rule == hit->rule) {
+                deliver_later(
+                    rt, (Delivery){hit->rule, &rt->root, 0, event, hit->steps, rt->lag, NULL});
+                continue;
+            }
+        }
+        pipeline_push(&rt->pipelines[hit->rule], event, hit->steps);
+    }
+    for (const Hit *hit = hits; hit < hits + count; hit++) {
+        rt->pipelines[hit->rule].partitioner->event = NULL;
+    }
+}
+
+static inline void move_clock_to(Runtime *rt, Time time) {
+    if (UNLIKELY(time >= rt->next_timer)) {
+        clock_advance(rt, time, PHASE_EVENT);
+    }
+    rt->now.time = time;
+    rt->now.phase = PHASE_EVENT;
+}
+
+static void fetch_states(const Arrived *arrived, const Arrived *end) {
+    for (; arrived < end; arrived++) {
+        if (arrived->key) {
+            state_fetch(arrived->pipeline, key_state(arrived->key, arrived->pipeline->number));
+        }
+    }
+}
+
+/* Looks keys up ahead, in loops whose turns overlap. Between the unpredictable branches of
+ * matching, each lookup would be waited for in full. */
+NOT_INLINE static uint32_t list_arrivals(Runtime *rt, const Batch *batch) {
+    Hits *hits = &rt->input_hits;
+    const Hit *all = hits->all.items;
+    Arrived *arrived = rt->arrived;
+    uint64_t seed = rt->cx->hash_seed;
+    /* Of the rule that the row before went to, which this one mostly does too. */
+    uint32_t rule = NO_RULE;
+    Pipeline *pipeline = rt->pipelines;
+    const Value *column = NULL;
+    const Table *keys = NULL;
+    KeySearch *pending = rt->searches;
+    for (uint32_t word = 0; word * 64 < batch->count; word++) {
+        for (uint64_t rows = hits->rows.words[word]; rows; rows &= rows - 1) {
+            uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
+            uint32_t first = hits->first[row];
+            Hit hit = all[first];
+            if (UNLIKELY(hit.rule != rule)) {
+                rule = hit.rule;
+                pipeline = &rt->pipelines[rule];
+                column = pipeline->key_field != FIELD_RECORD && needs_state(pipeline)
+                             ? batch_column(batch, pipeline->key_field)
+                             : NULL;
+                keys = &pipeline->partitioner->keys.table;
+            }
+            arrived->row = row;
+            arrived->first_hit = first;
+            arrived->pipeline = pipeline;
+            arrived->steps = hit.steps;
+            arrived->key = NULL;
+            if (column && !hit.next) {
+                pending = key_search(pending, keys, &column[row], seed, &arrived->key);
+            }
+            arrived++;
+            hits->first[row] = 0;
+        }
+        hits->rows.words[word] = 0;
+    }
+    if (pending > rt->searches) {
+        key_searches_finish(rt->searches, pending);
+        fetch_states(rt->arrived, arrived);
+    }
+    return (uint32_t)(arrived - rt->arrived);
+}
+
+/* Among many rules, each row finds its own out of the cache. So the rule of a later row is asked
+ * for, and then what that points to. */
+enum { MAX_CACHED_RULES = 64, ROWS_TO_A_FETCH = 3 };
+
+ALWAYS_INLINE void fetch_rules(const Arrived *arrived) {
+    prefetch_bytes(arrived[2 * ROWS_TO_A_FETCH].pipeline, offsetof(Pipeline, totals));
+    const Pipeline *pipeline = arrived[ROWS_TO_A_FETCH].pipeline;
+    __builtin_prefetch(&pipeline->cx->used);
+    __builtin_prefetch(&pipeline->rule->forget_after);
+    __builtin_prefetch(&pipeline->rule->pattern);
+    if (pipeline->matcher) {
+        prefetch_bytes(pipeline->matcher, sizeof(Matcher) + CACHE_LINE_BYTES / 2);
+        __builtin_prefetch(&pipeline->match->offset);
+        prefetch_bytes(arrived[1].pipeline->rule->pattern, sizeof(Pattern));
+    }
+}
+
+ALWAYS_INLINE void push_arrival(Runtime *rt, const Arrived *arrived, Event *event, ArenaMark mark) {
+    Pipeline *pipeline = arrived->pipeline;
+    if (rt->journal) {
+        rt->now.rule = pipeline->number;
+        rt->last_order = rt->order_base + arrived->row;
+    }
+    event->order = next_order(rt);
+    State *state = arrived->key ? key_state(arrived->key, pipeline->number) : NULL;
+    if (LIKELY(state) && !pipeline_needs_guard(pipeline)) {
+        push_to_state(pipeline, state, event, arrived->steps);
+    } else {
+        push_event(rt, event, arrived->first_hit);
+    }
+    if (UNLIKELY(rt->derived_count > 0)) {
+        tick_end(rt);
+    }
+    if (UNLIKELY(rt->ev->arena.next != mark.next)) {
+        arena_rewind(&rt->ev->arena, mark);
+    }
+}
+
+static void push_arrivals(Runtime *rt, const Batch *batch, uint32_t count) {
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    Event event = batch_event(batch, 0, 0);
+    bool has_many_rules = rt->program->rules.count > MAX_CACHED_RULES;
+    for (const Arrived *arrived = rt->arrived, *end = arrived + count; arrived < end; arrived++) {
+        if (UNLIKELY(has_many_rules) && end - arrived > 2 * ROWS_TO_A_FETCH) {
+            fetch_rules(arrived);
+        }
+        event.cells = batch->cells + arrived->row;
+        event.head = batch->heads + arrived->row;
+        move_clock_to(rt, event.head->time);
+        rt->now.cause = rt->events_seen + arrived->row;
+        push_arrival(rt, arrived, &event, mark);
+    }
+}
+
+static bool has_chains(const Runtime *rt) {
+    return rt->watermark && rt->plan->chain_of_each_key.count > 0 && !rt->journal;
+}
+
+/* The main runtime reports those of routing. */
+static uint32_t fault_count(const Runtime *rt) {
+    return rt->journal ? 0 : rt->router.faults.count;
+}
+
+/* In place of push_arrivals, where rows may be late or need a turn though no rule takes them: one
+ * may have made a condition fail, or move its key's clock in chained rules. */
+static NOT_INLINE void visit_each_row(Runtime *rt, const Batch *batch, uint32_t count) {
+    ArenaMark mark = arena_mark(&rt->ev->arena);
+    const Arrived *arrived = rt->arrived;
+    const RoutingFault *faults = rt->router.faults.items;
+    for (uint32_t row = 0, fault = 0; row < batch->count; row++) {
+        RowClock clock = watermark_at(rt->watermark, batch, row);
+        Event event = batch_event(batch, row, 0);
+        move_clock_to(rt, clock.time);
+        rt->now.cause = rt->events_seen + row;
+        if (rt->chained_keys_behind > 0 && clock.lag != LAG_OF_STRAY) {
+            key_timers_catch_up_chains(rt, &event);
+            arena_rewind(&rt->ev->arena, mark);
+        }
+        for (; fault < fault_count(rt) && faults[fault].row == row; fault++) {
+            pipeline_set_aside(&rt->pipelines[faults[fault].rule], &event, faults[fault].cause);
+        }
+        if (arrived < rt->arrived + count && arrived->row == row) {
+            rt->lag = clock.lag;
+            rt->step = clock.lag > 0 ? clock.step : 0;
+            push_arrival(rt, arrived++, &event, mark);
+            rt->lag = rt->step = 0;
+        }
+    }
+}
+
+void runtime_take_rows(Runtime *rt, RouteTarget target, RowSet rows) {
+    Pipeline *pipeline = &rt->pipelines[target.rule];
+    assert(!pipeline->is_elsewhere);
+    pipeline_run_ahead(pipeline, target, &rows);
+    hits_add(rt->cx, &rt->input_hits, target, &rows);
+}
+
+static void end_batch(Runtime *rt) {
+    EACH (pipeline, rt->ahead) {
+        (*pipeline)->done_stages = 0;
+        (*pipeline)->has_admitted_batch = false;
+    }
+    rt->ahead.count = rt->slots_ahead = 0;
+    vectors_begin(rt->router.vectors, NULL, false);
+    hits_begin(rt->cx, &rt->input_hits);
+    rt->ev->event = NULL;
+}
+
+void runtime_run_rows(Runtime *rt, const Batch *batch) {
+    arena_reset(&rt->ev->arena);
+    bool is_plain =
+        !(rt->watermark && rt->watermark->heads) && !has_chains(rt) && fault_count(rt) == 0;
+    (is_plain ? push_arrivals : visit_each_row)(rt, batch, list_arrivals(rt, batch));
+    end_batch(rt);
+    rt->events_seen += batch->count;
+    move_clock_to(rt, watermark_at(rt->watermark, batch, batch->count - 1).time);
+    for (uint32_t i = 0; i < rt->plan->partitions.count; i++) {
+        keys_sweep(rt->cx, &rt->partitioners[i].keys);
+    }
+    rt->ev->cx = rt->cx;
+    stopping_end_work(rt);
+}
+
+void runtime_push_here(Runtime *rt, const Batch *batch) {
+    stopping_begin_work(rt);
+    RowSet all = row_set_below(batch->count);
+    router_route(&rt->router, batch, &all);
+    EACH (routed, rt->router.routed) {
+        if (routed->only_row != SEVERAL_ROWS) {
+            hits_add_row(rt->cx, &rt->input_hits, routed->target, routed->only_row);
+        } else {
+            runtime_take_rows(rt, routed->target, routed->rows);
+        }
+    }
+    runtime_run_rows(rt, batch);
+}
