@@ -90,6 +90,20 @@ class EveryBroker:
         run.process.terminate()
         self.assert_fault(run, 1, "stopped before the broker had taken all rows")
 
+    def test_rows_for_a_sink_that_is_down_are_kept_in_the_state(self):
+        options = "--state", "state", "-o", "-"
+        run = self.write(*options)
+        run.feed(events(0, 1))
+        run.printed(1)
+        self.broker.stop()
+        run.said("connection is lost")
+        run.feed(events(1, 100))
+        run.printed(100).process.terminate()
+        self.assert_fault(run, 1, "stopped before the broker had taken all rows")
+        self.broker.start()
+        self.write(*options).end().succeeded()
+        self.assert_delivered(numbers(self.broker.messages("out")), range(100), may_double=True)
+
     def test_a_source_that_is_down_can_be_stopped(self):
         run = self.ready(self.read("--state", "state"))
         self.broker.publish("in", events(0, 1))

@@ -6,6 +6,7 @@ import json
 import random
 import re
 import signal
+import time
 from pathlib import Path
 
 import harness
@@ -229,7 +230,7 @@ class Trouble(Webhooks):
         self.assert_fault(run, 1, "stopped before the receiver had taken all rows")
         self.assertLess((self.folder / "all.jsonl").stat().st_size, 10 << 20)
 
-    def test_an_outage_shows_and_holds_back_only_the_checkpoint(self):
+    def test_an_outage_shows_and_holds_back_nothing_else(self):
         receiver, port = Receiver(self), reserve_port(self)
         url = receiver.place.replace("//", f"//ada:{SECRET}@") + f"/{SECRET}?key={SECRET}"
         run = self.live(url, "-o", "-", "--metrics", port, "--state", "state", "--checkpoint", "0",
@@ -243,6 +244,8 @@ class Trouble(Webhooks):
         run.until(lambda: get(port, "/healthz") == (503, f"{receiver.place} takes no rows\n"))
         self.assertIn(f'ensue_output_pending_rows{{output="{receiver.place}"}} 3\n',
                       get(port, "/metrics")[1])
+        run.until(lambda: b'"n":2' in (self.folder / "state/checkpoint").read_bytes())
+        self.assertNotIn(SECRET.encode(), (self.folder / "state/checkpoint").read_bytes())
         receiver.answer = lambda request: 400 if request.json["n"] == 1 else 200
         receiver.start()
         run.until(lambda: 2 in receiver.numbers and self.rejects)
@@ -258,6 +261,84 @@ class Trouble(Webhooks):
         kept = [self.folder / "rejects", *(self.folder / "state").iterdir()]
         for text in [result.stderr.encode(), metrics.encode(), *map(Path.read_bytes, kept)]:
             self.assertNotIn(SECRET.encode(), text)
+
+
+class Undelivered(Webhooks):
+    """A pipe cannot be read again, so its rows must be in the state."""
+
+    LEFT = "stopped before the receiver had taken all rows"
+
+    def piped(self, *outputs, rules=COPY, settings=""):
+        return Run(self, rules, "-", "--live", *STEADY, "--state", "state", "--checkpoint", "0",
+                   *(f"--output={each}" for each in outputs), "--rejects", "rejects",
+                   *self.settings(settings))
+
+    def saved(self, words):
+        path = self.folder / "state/checkpoint"
+        return path.exists() and words.encode() in path.read_bytes()
+
+    def test_they_outlast_stops_and_kills(self):
+        receiver = Receiver(self)
+        texts = ["", " ", "a b\n\0%", "%@%`", None, "é"]
+        options = {"rules": "FROM e SELECT n, text",
+                   "settings": 'http.body = {"n": {n}, "json": {text}, "plain": "{text}"}'}
+        for n, text in enumerate(texts):
+            run = self.piped(receiver.place, "all.jsonl", **options)
+            run.feed(events(n, n + 1, text=text))
+            run.until(lambda: self.saved(f'"n":{n}') and len(self.lines("all.jsonl")) > n)
+            if n % 2:
+                run.kill()
+            else:
+                run.process.terminate()
+                self.assert_fault(run, 1, self.LEFT)
+        for _ in range(2):
+            self.piped(receiver.start().place, "all.jsonl", **options).end().succeeded()
+            receiver.stop()
+        self.assertEqual([each.json for each in receiver.requests],
+                         [{"n": n, "json": text, "plain": text or ""}
+                          for n, text in enumerate(texts)])
+        self.assertEqual(numbers(self.lines("all.jsonl")), list(range(len(texts))))
+
+    def test_a_stop_with_a_full_queue(self):
+        receiver = Receiver(self)
+        run = self.piped("all.jsonl", receiver.place, rules="FROM e SELECT n, text")
+        run.feed(events(0, 5, text="x" * 1_000_000))
+        run.until(lambda: len(self.lines("all.jsonl")) == 5)
+        run.process.terminate()
+        self.assert_fault(run, 1, self.LEFT)
+        self.piped("all.jsonl", receiver.start().place,
+                   rules="FROM e SELECT n, text").end().succeeded()
+        self.assertEqual(receiver.numbers, list(range(5)))
+        self.assertEqual(numbers(self.lines("all.jsonl")), list(range(5)))
+
+    def test_a_slow_receiver_holds_up_no_other_output(self):
+        receiver = Receiver(self, lambda request: time.sleep(0.2) or 200).start()
+        run = self.piped(receiver.place, "-")
+        run.feed(events(0, 1000))
+        run.until(lambda: len(receiver.taken) > 1)
+        run.feed(events(1000, 1001))
+        run.printed(1001).until(lambda: self.saved('"n":1000'))
+        self.assertLess(len(receiver.taken), 1000)
+
+    def test_they_find_their_output_or_are_set_aside(self):
+        old, new = Receiver(self), Receiver(self).start()
+        names = "abcdf"
+        rules = "; ".join(f"{name} = FROM e WHERE n = {n} SELECT n" for n, name in enumerate(names))
+        run = self.piped(*(f"{name}={old.place}/{name}" for name in names), "-", rules=rules)
+        run.feed(events(0, 5))
+        run.printed(5).process.terminate()
+        self.assert_fault(run, 1, self.LEFT)
+        self.assert_fault(Run(self, rules, "-", "--live", "--state", "state"), 2,
+                          "the state holds rows for an output of the last run")
+        old.start()
+        result = self.piped(f"c={new.place}/c", *(f"{name}={old.place}/{name}" for name in "fba"),
+                            rules=rules, settings=f"[{old.place}/f]\nhttp.body = [{{n}}]").end()
+        self.assertEqual(result.status, 3, result.stderr)
+        self.assertEqual([sorted((each.path, each.json["n"]) for each in receiver.requests)
+                          for receiver in (old, new)], [[("/a", 0), ("/b", 1)], [("/c", 2)]])
+        self.assertEqual([(json.loads(each["text"])["n"], each["cause"]) for each in self.rejects],
+                         [(3, "no output has the same rules now"),
+                          (4, "its message now needs fields that were not saved")])
 
 
 class Cookbook(Webhooks):

@@ -12,12 +12,12 @@ static void add_member(ByteQueue *line, const char *opening, Text text) {
     json_escape(text, line);
 }
 
-static EnsueStatus write_refusal(const Output *output, const Refusal *refusal) {
+static EnsueStatus write_refusal(const Output *output, const char *cause, Text row) {
     ByteQueue line = {0};
     add_member(&line, "{\"source\":null,\"line\":null,\"output\":\"",
                text_of(output->shown.string));
-    add_member(&line, "\",\"cause\":\"", text_of(refusal->cause));
-    add_member(&line, "\",\"text\":\"", refusal->row);
+    add_member(&line, "\",\"cause\":\"", text_of(cause));
+    add_member(&line, "\",\"text\":\"", row);
     byte_queue_append(&line, text_of("\"}\n"));
     int error =
         line.lacks_memory ? ENOMEM : file_sink_write(&output->job->rejects, line.bytes, line.end);
@@ -26,19 +26,23 @@ static EnsueStatus write_refusal(const Output *output, const Refusal *refusal) {
 }
 
 /* Without --rejects, the message is all that is left of a row, so each gets one. */
-static EnsueStatus take_refusals(Output *output) {
+EnsueStatus output_set_aside(Output *output, const char *cause, Text row) {
     const CommandLine *line = output->job->line;
+    EnsueStatus status = line->rejects_path ? write_refusal(output, cause, row) : ENSUE_OK;
+    output->refused_count++;
+    bool is_fatal = command_line_flag(line, "strict") && !output->has_failed;
+    if (is_fatal || !line->rejects_path || output->shown_count++ < MAX_SHOWN_REFUSALS) {
+        complain(ENSUE_OK, "%s: %s: %s\n  %s", output->shown.string,
+                 is_fatal ? "error" : "set aside", cause, SHOWN(row));
+    }
+    return is_fatal ? ENSUE_FAILED : status;
+}
+
+static EnsueStatus take_refusals(Output *output) {
     EnsueStatus status = ENSUE_OK;
     for (Refusal refusal;
          status == ENSUE_OK && broker_sink_next_refusal(output->broker, &refusal);) {
-        status = line->rejects_path ? write_refusal(output, &refusal) : ENSUE_OK;
-        output->refused_count++;
-        bool is_fatal = command_line_flag(line, "strict") && !output->has_failed;
-        if (is_fatal || !line->rejects_path || output->shown_count++ < MAX_SHOWN_REFUSALS) {
-            complain(ENSUE_OK, "%s: %s: %s\n  %s", output->shown.string,
-                     is_fatal ? "error" : "set aside", refusal.cause, SHOWN(refusal.row));
-        }
-        status = is_fatal ? ENSUE_FAILED : status;
+        status = output_set_aside(output, refusal.cause, refusal.row);
     }
     return status;
 }
@@ -61,6 +65,12 @@ int send_rows(void *user, const char *bytes, size_t length) {
     return heed(output, is_well, &fault) == ENSUE_OK ? 0 : EIO;
 }
 
+EnsueStatus output_put(Output *output, Text row, const RowCell *cells) {
+    BrokerFault fault;
+    output->job->bytes_written += row.length + 1;
+    return heed(output, broker_sink_put(output->broker, row, cells, &fault), &fault);
+}
+
 int send_row_with_cells(void *user, EnsueBytes row, const EnsueCell *given) {
     Output *output = user;
     RowCell cells[MAX_MESSAGE_FIELDS];
@@ -70,19 +80,19 @@ int send_row_with_cells(void *user, EnsueBytes row, const EnsueCell *given) {
         cells[i] = (RowCell){{given[i].json.bytes, given[i].json.length},
                              {given[i].text.bytes, given[i].text.length}};
     }
+    return output_put(output, (Text){row.bytes, row.length}, cells) == ENSUE_OK ? 0 : EIO;
+}
+
+EnsueStatus output_deliver(Output *output, SinkWait how) {
     BrokerFault fault;
-    output->job->bytes_written += row.length + 1;
-    bool is_well = broker_sink_put(output->broker, (Text){row.bytes, row.length}, cells, &fault);
-    return heed(output, is_well, &fault) == ENSUE_OK ? 0 : EIO;
+    return heed(output, broker_sink_sync(output->broker, how, &fault), &fault);
 }
 
 EnsueStatus outputs_deliver(Job *job, SinkWait how) {
     EnsueStatus status = ENSUE_OK;
     for (Output *output = job->outputs; output < job->outputs + job->output_count; output++) {
-        BrokerFault fault;
         if (output->broker && !output->has_failed) {
-            SinkWait its = status == ENSUE_OK || how == WAIT_NEVER ? how : WAIT_BRIEFLY;
-            heed(output, broker_sink_sync(output->broker, its, &fault), &fault);
+            output_deliver(output, status == ENSUE_OK || how == WAIT_NEVER ? how : WAIT_BRIEFLY);
         }
         status = output->has_failed ? ENSUE_FAILED : status;
     }
@@ -93,12 +103,12 @@ static SinkStatus status_of(const Output *output) {
     return output->broker ? broker_sink_status(output->broker) : (SinkStatus){0};
 }
 
-bool outputs_have_pending(const Job *job) {
-    bool has_any = false;
+uint64_t outputs_pending_count(const Job *job) {
+    uint64_t count = 0;
     for (size_t i = 0; i < job->output_count; i++) {
-        has_any |= status_of(&job->outputs[i]).pending_count > 0;
+        count += status_of(&job->outputs[i]).pending_count;
     }
-    return has_any;
+    return count;
 }
 
 const Output *output_in_trouble(const Job *job) {
@@ -137,11 +147,16 @@ void outputs_print_metrics(const Job *job, FILE *out) {
     }
 }
 
-/* With a state, the next run sends them. */
 static void account_for_pending(Output *output) {
     const CommandLine *line = output->job->line;
     uint64_t count = status_of(output).pending_count;
-    if (count == 0 || line->state_path) {
+    if (count == 0) {
+        return;
+    }
+    if (line->state_path) {
+        complain(ENSUE_OK,
+                 "%s: %" PRIu64 " row%s not delivered; the next run goes on from the state",
+                 output->shown.string, count, count == 1 ? " was" : "s were");
         return;
     }
     if (line->rejects_path) {

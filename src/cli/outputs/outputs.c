@@ -152,7 +152,9 @@ static EnsueStatus open_output(const Job *job, Output *output, bool is_live) {
                    : status;
     }
     BrokerFault fault = {0};
-    return broker_sink_start(output->broker, is_live, &fault) ? ENSUE_OK : complain_of(&fault);
+    return broker_sink_start(output->broker, is_live, job->line->state_path, &fault)
+               ? ENSUE_OK
+               : complain_of(&fault);
 }
 
 EnsueStatus outputs_open(Job *job, bool is_live) {

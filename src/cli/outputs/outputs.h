@@ -50,9 +50,12 @@ void outputs_free(Job *job);
 /* delivery.c: about brokers and webhooks. The first two are an output's callbacks. */
 int send_rows(void *user, const char *bytes, size_t length);
 int send_row_with_cells(void *user, EnsueBytes row, const EnsueCell *given);
-EnsueStatus outputs_deliver(Job *job, SinkWait how); /* and sets aside what they refused */
+EnsueStatus output_put(Output *output, Text row, const RowCell *cells);
+EnsueStatus output_set_aside(Output *output, const char *cause, Text row);
+EnsueStatus output_deliver(Output *output, SinkWait how); /* and sets aside what it refused */
+EnsueStatus outputs_deliver(Job *job, SinkWait how);
 EnsueStatus outputs_finish_delivery(Job *job, EnsueStatus status);
-bool outputs_have_pending(const Job *job);
+uint64_t outputs_pending_count(const Job *job);
 const Output *output_in_trouble(const Job *job); /* or null */
 void outputs_print_metrics(const Job *job, FILE *out);
 

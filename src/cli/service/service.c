@@ -62,7 +62,7 @@ static void wait_for(Service *service, double seconds) {
     uint64_t written = service->job.bytes_written;
     flush(service);
     bool is_unsaved = service_has_unsaved_work(service);
-    service->has_unwatched |= outputs_have_pending(&service->job);
+    service->has_unwatched |= outputs_pending_count(&service->job) > 0;
     service->has_unwatched |= service->job.bytes_written != written;
     seconds = fmin(seconds, service->has_unwatched ? look_again : seconds);
     seconds = fmin(seconds, is_unsaved ? fmax(look_again,
@@ -99,6 +99,14 @@ static void note_nothing(Service *service, size_t number, ReadStatus read_status
     } else {
         wait_for(service, 1);
     }
+}
+
+/* Rows that it keeps are sent again by the next run, so it waits for them as long as it may. */
+static EnsueStatus save_last(Service *service) {
+    Job *job = &service->job;
+    EnsueStatus status = job_checked(job, ensue_write_finished(job->engine));
+    status = status == ENSUE_OK ? outputs_deliver(job, WAIT_BEFORE_SAVE) : status;
+    return status == ENSUE_OK ? service_save(service) : status;
 }
 
 static EnsueStatus answer(Service *service, EnsueRequest request) {
@@ -140,7 +148,7 @@ static EnsueStatus answer(Service *service, EnsueRequest request) {
         ensue_supply_nothing(job->engine, true);
         return ENSUE_OK;
     }
-    EnsueStatus status = is_last ? service_save(service) : ENSUE_OK;
+    EnsueStatus status = is_last ? save_last(service) : ENSUE_OK;
     service->has_read |= read_status != READ_END;
     job_answer(job, request.input, read_status, length);
     return status;
@@ -156,17 +164,14 @@ static EnsueStatus do_duties(Service *service, bool *is_stopped) {
         flush(service);
     }
     bool is_last = is_stop_asked() && service->line->state_path;
-    bool is_held_up = false;
-    if (!is_last && service_tend_outputs(service, &is_held_up) != ENSUE_OK) {
-        return ENSUE_FAILED;
-    }
     if (!is_last) {
-        return is_held_up ? ENSUE_OK : service_save_when_due(service);
+        EnsueStatus status = outputs_deliver(&service->job, WAIT_NEVER);
+        return status == ENSUE_OK ? service_save_when_due(service) : status;
     }
     if (service->has_live_source) {
         flush(service);
     }
-    EnsueStatus status = service_save(service);
+    EnsueStatus status = save_last(service);
     *is_stopped = service->saved_at >= now;
     return status;
 }
@@ -283,6 +288,7 @@ EnsueStatus service_run(const CommandLine *line) {
     status = status == ENSUE_OK ? prepare_loop(&service) : status;
     status = status == ENSUE_OK ? service_resume(&service) : status;
     status = status == ENSUE_OK ? outputs_close(&service.job, serve(&service)) : status;
+    status = status == ENSUE_OK && service.has_stray_rows ? ENSUE_SET_ASIDE : status;
     status = report_write(line, service.job.engine, status);
     if (is_done(status)) {
         print_summary(line, ensue_summary(service.job.engine), start);

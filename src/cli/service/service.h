@@ -2,6 +2,7 @@
  *
  *   service_open.c      its inputs
  *   service_outputs.c   its outputs, and their places in a checkpoint
+ *   service_pending.c   the rows that wait for a broker or a webhook, in a checkpoint
  *   service_save.c      takes checkpoints
  *   service_state.c     goes on from one
  *   service_reload.c    changes the rules
@@ -50,8 +51,10 @@ typedef struct Service {
     WrittenFile *files;      /* one for each output, and then one for --rejects */
     size_t file_count;
     double interval, saved_at;
-    uint64_t saved_output; /* the job's count of bytes then */
-    bool has_read;         /* since then */
+    uint64_t saved_output;  /* the job's count of bytes then */
+    uint64_t saved_pending; /* and of rows that were not delivered */
+    bool has_read;          /* since then */
+    bool has_stray_rows;    /* saved for an output that is gone, and set aside */
 
     /* For the loop. */
     struct pollfd *watched; /* the signals, the metrics, and each source that had nothing */
@@ -78,7 +81,9 @@ EnsueStatus service_cancel_save(Service *service);
 
 static inline bool service_has_unsaved_work(const Service *service) {
     return service->has_read || service->job.bytes_written != service->saved_output ||
-           service->writer.is_in_background;
+           service->writer.is_in_background ||
+           (service->saved_pending > 0 &&
+            outputs_pending_count(&service->job) != service->saved_pending);
 }
 
 /* Once the checkpoint with this note is synced: tells the brokers that it covers their messages. */
@@ -91,12 +96,12 @@ EnsueStatus service_watch_sources(Service *service, size_t first); /* of those t
 EnsueStatus service_open_outputs(Service *service);
 void service_close_outputs(Service *service);
 
-/* Between two steps: heeds what brokers and webhooks have answered. `*is_held_up` says that a
- * checkpoint is due, but would have to wait for one of them. */
-EnsueStatus service_tend_outputs(Service *service, bool *is_held_up);
-
-/* Delivers all rows so far, and notes where each output is. It syncs no file. */
+/* Notes where each output is. It syncs no file. */
 EnsueStatus service_note_outputs(Service *service, FILE *note);
+
+/* The second follows the cut of the outputs, since it may set rows aside. */
+EnsueStatus service_note_pending(Service *service, FILE *note);
+EnsueStatus service_resume_pending(Service *service, Note *note);
 
 /* Before and after the engine is restored. Only the second changes a file. */
 EnsueStatus service_find_outputs(Service *service, Note *note);

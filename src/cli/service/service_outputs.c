@@ -60,22 +60,6 @@ void service_close_outputs(Service *service) {
     free(service->files);
 }
 
-/* So that in a live run, one output that is down does not keep the rows from the others. */
-EnsueStatus service_tend_outputs(Service *service, bool *is_held_up) {
-    Job *job = &service->job;
-    bool is_due =
-        !service->writer.is_in_background && seconds_now() - service->saved_at >= service->interval;
-    if (is_due) {
-        ensue_write_finished(job->engine);
-    }
-    SinkWait how = !is_due || !service->line->state_path ? WAIT_NEVER
-                   : service->has_live_source            ? WAIT_WHILE_MOVING
-                                                         : WAIT_FULLY;
-    EnsueStatus status = outputs_deliver(job, how);
-    *is_held_up = is_due && outputs_have_pending(job);
-    return status;
-}
-
 static EnsueStatus note_file(const WrittenFile *file, const char *label, FILE *note) {
     fputs(label, note);
     int error = output_log_save(file->sink->log, note);
@@ -85,7 +69,9 @@ static EnsueStatus note_file(const WrittenFile *file, const char *label, FILE *n
 
 EnsueStatus service_note_outputs(Service *service, FILE *note) {
     Job *job = &service->job;
-    EnsueStatus status = outputs_deliver(job, WAIT_FULLY);
+    EnsueStatus status = outputs_deliver(job, WAIT_NEVER);
+    status = status == ENSUE_OK && service->line->state_path ? service_note_pending(service, note)
+                                                             : status;
     for (size_t i = 0; i < job->output_count; i++) {
         fprintf(note, "%s %" PRIu64 " %" PRIu64 "\n", label_of("output", i).string,
                 hash_of(&job->outputs[i]), job->outputs[i].refused_count);

@@ -74,6 +74,7 @@ static EnsueStatus restore(Service *service, MappedFile *checkpoint, Note *note)
     }
     status = is_done(status) ? start_inputs(service, note) : status;
     status = status == ENSUE_OK ? service_cut_outputs(service) : status;
+    status = status == ENSUE_OK ? service_resume_pending(service, note) : status;
     bool has_changes;
     const char *changes = ensue_rule_changes(job->engine, &has_changes);
     return status == ENSUE_OK && has_changes

@@ -1,11 +1,12 @@
 /* The bounded queue between the writer of rows and a link's thread. A row leaves it only when the
  * broker has acknowledged it, so that it can be sent again.
  *
- *     | EntryHeader | topic, 0 | key | body | row |    one entry; all but the body may be empty
+ *     | EntryHeader | topic, 0 | key | body | cells | row |    all but the body may be empty
  *
  * Rows that are refused for good wait in a second queue, as a cause, a 0, a length and the row. */
 #include "connect/broker/broker_adapter.h"
 #include "connect/broker/broker_fault.h"
+#include "connect/broker/saved_rows.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -15,13 +16,12 @@ enum {
     WINDOW_BYTES = 1 << 20,
     WINDOW_ROWS = 4096,
     STOPPING_GRACE_MS = 5000,
-    STALLED_MS = 1000,
     REMINDER_MS = 60000,
 };
 
 typedef struct EntryHeader {
-    uint32_t topic_length, key_length, body_length, row_length;
-    bool has_key;
+    uint32_t topic_length, key_length, body_length, cells_length, row_length;
+    bool has_key, is_refused;
 } EntryHeader;
 
 struct BrokerSink {
@@ -34,6 +34,8 @@ struct BrokerSink {
     /* The main thread's. */
     ByteQueue parts, taken_refusals;
     int64_t patience, reminded_at;
+    bool has_state;
+    int64_t last_chance; /* of a run that is stopping and saves what is left */
 
     /* The thread's: a copy of the queue's first rows, which it uses without the lock. */
     ByteQueue window;
@@ -41,24 +43,28 @@ struct BrokerSink {
     size_t row_count, next_row;
 };
 
-static size_t length_of_entry(const char *entry) {
+static EntryHeader header_of(const char *entry) {
     EntryHeader header;
     memcpy(&header, entry, sizeof header);
+    return header;
+}
+
+static size_t length_of_entry(const char *entry) {
+    EntryHeader header = header_of(entry);
     return sizeof header + header.topic_length + header.key_length + header.body_length +
-           header.row_length;
+           header.cells_length + header.row_length;
 }
 
 static OutgoingRow row_of_entry(const BrokerSink *sink, const char *entry) {
-    EntryHeader header;
-    memcpy(&header, entry, sizeof header);
+    EntryHeader header = header_of(entry);
     const char *topic = entry + sizeof header;
     const char *key = topic + header.topic_length;
     Text body = {key + header.key_length, header.body_length};
+    Text row = {body.bytes + body.length + header.cells_length, header.row_length};
     return (OutgoingRow){header.topic_length > 0 ? topic : sink->link->address.subject,
                          {header.has_key ? key : NULL, header.key_length},
                          body,
-                         header.row_length > 0 ? (Text){body.bytes + body.length, header.row_length}
-                                               : body,
+                         row.length > 0 ? row : body,
                          length_of_entry(entry)};
 }
 
@@ -118,7 +124,12 @@ static void note_refusal(BrokerSink *sink, Text row, const char *cause) {
 
 void broker_sink_refuse(BrokerSink *sink, size_t index, const char *cause) {
     assert(sink->next_row + index < sink->row_count);
+    size_t offset = offsetof(EntryHeader, is_refused);
+    for (size_t i = 0; i < index; i++) {
+        offset += sink->rows[sink->next_row + i].queued_length;
+    }
     pthread_mutex_lock(&sink->link->lock);
+    sink->queue.bytes[sink->queue.begin + offset] = true;
     note_refusal(sink, sink->rows[sink->next_row + index].row, cause);
     bool lacks_memory = sink->refusals.lacks_memory;
     pthread_mutex_unlock(&sink->link->lock);
@@ -180,6 +191,7 @@ BrokerSink *broker_sink_create(const BrokerSetup *setup, BrokerFault *fault) {
         return NULL;
     }
     sink->link = link;
+    sink->last_chance = INT64_MAX;
     return sink;
 }
 
@@ -193,8 +205,9 @@ bool broker_sink_needs_cells(const BrokerSink *sink) {
     return form->topic || form->key || form->body;
 }
 
-bool broker_sink_start(BrokerSink *sink, bool is_live, BrokerFault *fault) {
+bool broker_sink_start(BrokerSink *sink, bool is_live, bool has_state, BrokerFault *fault) {
     BrokerLink *link = sink->link;
+    sink->has_state = has_state;
     sink->patience = is_live ? 0 : link->settings.give_up_ms;
     bool is_open = link_start(link, send_rows, sink, fault);
     pthread_mutex_lock(&link->lock);
@@ -211,9 +224,47 @@ void broker_sink_abandon(BrokerSink *sink, const char *cause) {
     pthread_mutex_lock(&sink->link->lock);
     Text entries = byte_queue_text(&sink->queue);
     for (size_t at = 0; at < entries.length; at += length_of_entry(entries.bytes + at)) {
-        note_refusal(sink, row_of_entry(sink, entries.bytes + at).row, cause);
+        if (!header_of(entries.bytes + at).is_refused) {
+            note_refusal(sink, row_of_entry(sink, entries.bytes + at).row, cause);
+        }
     }
     pthread_mutex_unlock(&sink->link->lock);
+}
+
+static void print_word(BrokerSink *sink, Text word, FILE *out) {
+    byte_queue_clear(&sink->parts);
+    saved_word_append(&sink->parts, word);
+    fwrite(byte_queue_text(&sink->parts).bytes, 1, byte_queue_length(&sink->parts), out);
+}
+
+static void print_entries(BrokerSink *sink, FILE *out, uint64_t *count) {
+    const MessageForm *form = &sink->link->form;
+    fprintf(out, " %zu", form->field_count);
+    for (size_t i = 0; i < form->field_count; i++) {
+        print_word(sink, text_of(form->fields[i]), out);
+    }
+    Text entries = byte_queue_text(&sink->queue);
+    for (size_t at = 0; at < entries.length; at += length_of_entry(entries.bytes + at), ++*count) {
+        EntryHeader header = header_of(entries.bytes + at);
+        OutgoingRow row = row_of_entry(sink, entries.bytes + at);
+        if (!header.is_refused) {
+            print_word(sink, row.row, out);
+            fwrite(row.body.bytes + row.body.length, 1, header.cells_length, out);
+        }
+    }
+}
+
+bool broker_sink_save(BrokerSink *sink, FILE *out, uint64_t *count) {
+    pthread_mutex_lock(&sink->link->lock);
+    bool may_save = byte_queue_length(&sink->refusals) == 0;
+    if (may_save) {
+        print_entries(sink, out, count);
+    }
+    pthread_mutex_unlock(&sink->link->lock);
+    if (sink->parts.lacks_memory) {
+        link_fail(sink->link, "out of memory");
+    }
+    return may_save && !sink->parts.lacks_memory;
 }
 
 void broker_sink_close(BrokerSink *sink) {
@@ -248,27 +299,30 @@ static void remind(BrokerSink *sink) {
     }
 }
 
-/* The last checkpoint of a run that is stopping needs its rows delivered, so a broker that is there
- * gets some time. */
+/* When the run is stopping, a broker that is there gets some time. If the run has a state, a full
+ * queue then holds it up no longer, so that it reaches the checkpoint that keeps the rows. */
 static bool wait_until_at_most(BrokerSink *sink, size_t length, SinkWait how, BrokerFault *fault) {
     BrokerLink *link = sink->link;
     const char *taker = link->url ? "receiver" : "broker";
-    int64_t last_chance = INT64_MAX;
+    bool is_saved_next = how == WAIT_BEFORE_SAVE || (length > 0 && sink->has_state);
+    int64_t last_chance = sink->last_chance;
     while (byte_queue_length(&sink->queue) > length && link->state != LINK_FAILED) {
         int64_t now = milliseconds_now();
         remind(sink);
-        if (how == WAIT_NEVER || (how == WAIT_WHILE_MOVING &&
-                                  (link->state != LINK_UP || stalled_ms(sink) > STALLED_MS))) {
+        if (how == WAIT_NEVER) {
             return true;
         }
         if (sink->patience > 0 && stalled_ms(sink) > sink->patience) {
-            return fault_of_running(fault, "%s: giving up, since the %s has taken no row for %g s",
+            return how == WAIT_BEFORE_SAVE ||
+                   fault_of_running(fault, "%s: giving up, since the %s has taken no row for %g s",
                                     link->shown.string, taker, (double)sink->patience / 1000);
         }
         if (how == WAIT_BRIEFLY || link->is_stopping()) {
             last_chance = MIN(last_chance, now + STOPPING_GRACE_MS);
+            sink->last_chance = is_saved_next ? last_chance : sink->last_chance;
             if (link->state != LINK_UP || now >= last_chance) {
-                return fault_of_running(fault, "%s: stopped before the %s had taken all rows",
+                return is_saved_next ||
+                       fault_of_running(fault, "%s: stopped before the %s had taken all rows",
                                         link->shown.string, taker);
             }
         }
@@ -277,10 +331,11 @@ static bool wait_until_at_most(BrokerSink *sink, size_t length, SinkWait how, Br
     return has_not_failed(link, fault);
 }
 
-/* `parts` are the topic, the key and the body, and `row` is empty if it is the body. */
+/* `parts` are the topic, the key, the body and the cells, and `row` is empty if it is the body. */
 static bool enqueue(BrokerSink *sink, EntryHeader header, Text parts, Text row) {
     size_t length = byte_queue_length(&sink->queue);
-    header.body_length = (uint32_t)parts.length - header.topic_length - header.key_length;
+    header.body_length =
+        (uint32_t)parts.length - header.topic_length - header.key_length - header.cells_length;
     header.row_length = (uint32_t)row.length;
     byte_queue_append(&sink->queue, (Text){(const char *)&header, sizeof header});
     byte_queue_append(&sink->queue, parts);
@@ -331,6 +386,12 @@ bool broker_sink_put(BrokerSink *sink, Text row, const RowCell *cells, BrokerFau
     } else {
         byte_queue_append(parts, row);
     }
+    size_t body_end = byte_queue_length(parts);
+    for (size_t i = 0; sink->has_state && i < form->field_count; i++) {
+        saved_word_append(parts, cells[i].json);
+        saved_word_append(parts, cells[i].text);
+    }
+    header.cells_length = (uint32_t)(byte_queue_length(parts) - body_end);
     pthread_mutex_lock(&sink->link->lock);
     return finish_writing(sink,
                           !parts->lacks_memory && enqueue(sink, header, byte_queue_text(parts),

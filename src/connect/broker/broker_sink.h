@@ -6,6 +6,8 @@
 
 #include "connect/broker/broker.h"
 
+#include <stdio.h>
+
 enum { MAX_MESSAGE_FIELDS = 100 };
 
 /* A field of a row in JSON, and as plain text. */
@@ -16,22 +18,22 @@ typedef struct RowCell {
 /* The first only reads the address and the settings. The second waits for a broker's first try to
  * connect, so that a refusal comes before any row does. In a live run, it never gives up. */
 BrokerSink *broker_sink_create(const BrokerSetup *setup, BrokerFault *fault);
-bool broker_sink_start(BrokerSink *sink, bool is_live, BrokerFault *fault);
+bool broker_sink_start(BrokerSink *sink, bool is_live, bool has_state, BrokerFault *fault);
 void broker_sink_close(BrokerSink *sink);
 
 /* Whether its topic, key or body is a template, and the fields that those name. */
 bool broker_sink_needs_cells(const BrokerSink *sink);
 const char *const *broker_sink_fields(const BrokerSink *sink, size_t *count);
 
-/* The first sends each line as a message. The second is for a sink that needs cells. Both wait
+/* The first sends each line as a message. The second sends one, and takes cells. Both wait
  * while too many rows are not yet acknowledged. */
 bool broker_sink_write(BrokerSink *sink, Text rows, BrokerFault *fault);
 bool broker_sink_put(BrokerSink *sink, Text row, const RowCell *cells, BrokerFault *fault);
 
 typedef enum SinkWait {
     WAIT_FULLY,
-    WAIT_BRIEFLY,      /* and then fail, as when the run is stopping */
-    WAIT_WHILE_MOVING, /* and then return, as with the next */
+    WAIT_BRIEFLY,     /* and then fail, as when the run is stopping */
+    WAIT_BEFORE_SAVE, /* as the first, but rows that are left are no fault */
     WAIT_NEVER
 } SinkWait;
 
@@ -53,6 +55,10 @@ typedef struct Refusal {
 
 /* Takes the oldest, which lasts until the next call. */
 bool broker_sink_next_refusal(BrokerSink *sink, Refusal *refusal);
+
+/* Prints the pending rows as saved_rows.h has them, and adds their number to `*count`. So that no
+ * row is both saved and set aside, or neither, it gives false instead while a refusal waits. */
+bool broker_sink_save(BrokerSink *sink, FILE *out, uint64_t *count);
 
 /* Stops sending, and makes a refusal of each row that is pending. */
 void broker_sink_abandon(BrokerSink *sink, const char *cause);
