@@ -38,7 +38,9 @@ static EnsueStatus take_option(CommandLine *line, char ***at) {
     const EnsueOption *option =
         is_long ? ensue_option_named(word + 2, ANY_COMMAND) : option_with_letter(word + 1);
     if (!option && !is_long) {
-        return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(text_of(word)));
+        /* The rest of an address may be a secret. */
+        Text name = {word, strcspn(word, ":")};
+        return complain(ENSUE_REFUSED, "there is no option %s; see --help", SHOWN(name));
     }
     if (option && option->value && !value) {
         if (!(*at)[1]) {

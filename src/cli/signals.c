@@ -20,6 +20,8 @@ static void note_signal(int number) {
         wants_reload = true;
     } else {
         stop_signal = number;
+        signal(SIGINT, SIG_DFL); /* a second one of either ends the process */
+        signal(SIGTERM, SIG_DFL);
     }
     if (wake_descriptor >= 0) {
         (void)!write(wake_descriptor, "", 1);
@@ -81,7 +83,7 @@ void announce_stops(void) {
 }
 
 void catch_stops(void) {
-    struct sigaction once = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction once = {.sa_handler = note_signal};
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
 }

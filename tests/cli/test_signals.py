@@ -1,13 +1,21 @@
 """What a stop leaves behind, and SIGHUP at the start. Reloads are in test_live."""
 
 import errno
+import itertools
 import os
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import harness
 from background import COPY, STEADY, Case, Run, events, numbers
-from servers import reserve_port, wait_for
+from servers import HANG_SECONDS, reserve_port, wait_for
+
+
+def catches(process, number):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) >> (number - 1) & 1
 
 
 class CutShort(Case):
@@ -65,6 +73,22 @@ class LiveStop(Case):
             rows = run.printed(1).stop().succeeded().rows
             self.assertEqual([row for row in rows if row["_rule"] != "total"], expected)
             self.assertEqual([row["n"] for row in rows if row["_rule"] == "total"], [7] * 40)
+
+
+class SecondStop(Case):
+    def test_either_signal_ends_a_run_that_is_stopping(self):
+        """Nothing reads its output, so the first cannot."""
+        (self.folder / "log").write_text(harness.jsonl_text(events(0, 50000)))
+        command = [harness.COMMAND, "run", "-e", COPY, "e=log", "--follow", *STEADY]
+        for first, second in itertools.product([signal.SIGINT, signal.SIGTERM], repeat=2):
+            with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE,
+                                  pipesize=4096) as run:
+                self.addCleanup(run.kill)
+                run.stdout.readline()
+                run.send_signal(first)
+                wait_for(lambda: not catches(run, first))
+                run.send_signal(second)
+                self.assertEqual(run.wait(HANG_SECONDS), -second)
 
 
 class Start(Case):

@@ -15,7 +15,7 @@ static const char pages[] = "html htm";
 
 static Text extension_of(const char *path) {
     const char *dot = strrchr(path, '.');
-    return text_of(dot && !is_broker_address(path) ? dot + 1 : "");
+    return text_of(dot ? dot + 1 : "");
 }
 
 static bool is_among(Text extension, const char *list) {
@@ -37,10 +37,21 @@ const char *format_of_output(const char *path) {
     return NULL;
 }
 
+/* What follows the scheme may be a secret. */
+static EnsueStatus refuse_address(const char *path) {
+    return complain(ENSUE_REFUSED,
+                    "%s://... is no file; only -o takes an address, as in -o https://HOST/PATH or "
+                    "-o RULES=nats://HOST/SUBJECT",
+                    SHOWN(text_between(path, strstr(path, "://"))));
+}
+
 static EnsueStatus check_name(const char *path, const char *contents, bool is_page,
                               bool may_be_table) {
     if (!path) {
         return ENSUE_OK;
+    }
+    if (strstr(path, "://")) {
+        return refuse_address(path);
     }
     Text extension = extension_of(path);
     if (is_among(extension, compressed)) {
@@ -60,8 +71,9 @@ static EnsueStatus check_name(const char *path, const char *contents, bool is_pa
 EnsueStatus check_output_names(const CommandLine *line) {
     EnsueStatus status = check_name(line->output_path, "choose another name", false, false);
     for (size_t i = 0; i < line->output_count && status == ENSUE_OK; i++) {
-        status = check_name(line->outputs[i].path, "rows are written as .csv, .tsv, .jsonl or .xml",
-                            false, true);
+        const char *path = line->outputs[i].path;
+        status = check_name(is_broker_address(path) ? NULL : path,
+                            "rows are written as .csv, .tsv, .jsonl or .xml", false, true);
     }
     status = status == ENSUE_OK
                  ? check_name(line->rejects_path, "rejects are written as .jsonl", false, true)
