@@ -32,6 +32,16 @@ static bool gives_rows_of_timers(const Rule *rule) {
     return gives;
 }
 
+/* One event of a key that is behind may close any number of such windows. Only in a chain are their
+ * rows read one by one, and not all held until the event has had its turn. */
+static bool fills_for_readers(const Program *program, const Rule *rule) {
+    bool fills = false;
+    EACH (stage, rule->stages) {
+        fills |= stage->group && stage->group->fills;
+    }
+    return fills && program->streams.items[rule->stream].is_read;
+}
+
 /* Whether it can be worked out for an event that is not the rule's own. */
 static bool has_plain_key(const Rule *rule) {
     bool is_plain = true;
@@ -60,6 +70,7 @@ static void find_chains(Context *cx, const Program *program, Plan *plan) {
         RulePlan *own = &plan->rules[i];
         own->is_chained =
             is_below[i] ? rule_keeps_state(rule) : is_above[i] && gives_rows_of_timers(rule);
+        own->is_chained |= fills_for_readers(program, rule);
         EACH (stream, rule->sources) {
             uint32_t maker = program->streams.items[*stream].rule;
             if ((own->is_chained || is_above[i]) && maker != NO_RULE) {

@@ -104,6 +104,9 @@ static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
         if (!is_due) {
             return;
         }
+        if (rt->deliveries.count == 0 && rt->chain_depth == 0) {
+            tick_end(rt);
+        }
         Pipeline *pipeline = &rt->pipelines[rt->now.rule = need.rule];
         last = need;
         pipeline_guard(pipeline, fire_for_chain, &need);
