@@ -1,4 +1,5 @@
 /* Rows that rules derive, on their way to the rules below. */
+#include "exec/disorder/key_clock.h"
 #include "exec/operators/match.h"
 #include "exec/stopping.h"
 
@@ -111,6 +112,10 @@ void deliver_next(Runtime *rt) {
     Delivery first = deliveries_pop(&rt->deliveries);
     Pipeline *pipeline = &rt->pipelines[first.rule];
     ArenaMark mark = arena_mark(&rt->ev->arena);
+    if (UNLIKELY(rt->chained_keys_behind > 0) && pipeline->is_chained &&
+        first.lag != LAG_OF_STRAY) {
+        key_timers_catch_up_derived(pipeline, first.event);
+    }
     Time lag = rt->lag, key_time = rt->key_time;
     rt->lag = first.lag;
     rt->origin = first.origin;

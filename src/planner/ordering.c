@@ -51,6 +51,20 @@ static bool has_plain_key(const Rule *rule) {
     return is_plain;
 }
 
+/* A key means something only in the streams that its rules read. A field of that name in another
+ * may be some other device's. */
+static void add_chain_source(Context *cx, Plan *plan, uint32_t stream, uint32_t rule) {
+    for (uint32_t i = 0; i < plan->chained_streams.count; i++) {
+        if (plan->chained_streams.items[i] == stream &&
+            plan->rules[plan->chain_of_each_key.items[i]].partition ==
+                plan->rules[rule].partition) {
+            return;
+        }
+    }
+    ARRAY_PUSH(cx, plan->chained_streams, stream);
+    ARRAY_PUSH(cx, plan->chain_of_each_key, rule);
+}
+
 /* A rule reads only those above it, so one pass down finds the readers, and one pass up the rest.
  */
 static void find_chains(Context *cx, const Program *program, Plan *plan) {
@@ -64,7 +78,6 @@ static void find_chains(Context *cx, const Program *program, Plan *plan) {
                            (is_below[maker] || gives_rows_of_timers(&program->rules.items[maker]));
         }
     }
-    Indexes partitions = {0};
     for (uint32_t i = count; i-- > 0;) {
         const Rule *rule = &program->rules.items[i];
         RulePlan *own = &plan->rules[i];
@@ -73,19 +86,17 @@ static void find_chains(Context *cx, const Program *program, Plan *plan) {
         own->is_chained |= fills_for_readers(program, rule);
         EACH (stream, rule->sources) {
             uint32_t maker = program->streams.items[*stream].rule;
-            if ((own->is_chained || is_above[i]) && maker != NO_RULE) {
-                is_above[maker] = true;
-            } else if (own->is_chained || is_above[i]) {
-                indexes_add_once(cx, &plan->chained_streams, *stream);
+            if (maker != NO_RULE) {
+                is_above[maker] |= own->is_chained || is_above[i];
+            }
+            bool is_of_timers =
+                maker != NO_RULE &&
+                (is_below[maker] || gives_rows_of_timers(&program->rules.items[maker]));
+            if (own->is_chained && !is_of_timers && has_plain_key(rule)) {
+                add_chain_source(cx, plan, *stream, i);
             }
         }
-        if (own->is_chained && has_plain_key(rule) &&
-            !indexes_contain(&partitions, own->partition)) {
-            ARRAY_PUSH(cx, partitions, own->partition);
-            ARRAY_PUSH(cx, plan->chain_of_each_key, i);
-        }
     }
-    ARRAY_FREE(cx, partitions);
     FREE_ARRAY(cx, is_below, count);
     FREE_ARRAY(cx, is_above, count);
 }

@@ -21,8 +21,8 @@ typedef struct Plan {
     Routes routes;
     ARRAY(const Exprs *) partitions; /* the keys, each once however many rules have it */
     RulePlan *rules;
-    Indexes chained_streams;   /* the inputs that feed chained rules */
-    Indexes chain_of_each_key; /* one such rule for each of their partitions */
+    Indexes chained_streams;   /* that chained rules read, once for each BY; none of timers */
+    Indexes chain_of_each_key; /* for each of those, a rule that reads it with that BY */
 } Plan;
 
 /* For the evaluator's program. It lasts as long as the evaluator's context. */

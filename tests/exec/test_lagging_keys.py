@@ -50,6 +50,13 @@ def chained_rule(rng, name):
     return f"STREAM {name}_m = {maker};\n{name} = {reader};"
 
 
+def renamed_chain(rng, name):
+    """The same, by a key that only a rule above works out."""
+    text = re.sub(r"\b[ABC]\b", rf"{name}_\g<0>", re.sub(r"\bk\b", "j", chained_rule(rng, name)))
+    return "".join(f"STREAM {name}_{stream} = FROM {stream} SELECT k AS j, id;\n"
+                   for stream in "ABC") + text
+
+
 def with_heartbeat(events):
     """A key that is on time moves the clock each second, until all others have caught up."""
     times = range(events[0]["ts"], events[-1]["ts"] + 3 * LONGEST_LAG)
@@ -123,7 +130,7 @@ CHAINS = (chained_rule, chained_rule, windows.roll_up_rule, streams.from_fed_rul
 
 
 def any_rule(rng, name):
-    return rng.choice(PATTERNS + WINDOWS + CHAINS)(rng, name)
+    return rng.choice(PATTERNS + WINDOWS + CHAINS + (renamed_chain,))(rng, name)
 
 
 class SteadyLags(RandomTest):
@@ -135,6 +142,9 @@ class SteadyLags(RandomTest):
 
     def test_rules_that_read_rules(self):
         self.hold(events_of, keyed(*CHAINS), 10, check_steady_lags, until_end=0.3)
+
+    def test_rules_that_read_rules_by_a_new_key(self):
+        self.hold(events_of, renamed_chain, 10, check_steady_lags, until_end=0.3)
 
 
 class AnyOrder(RandomTest):

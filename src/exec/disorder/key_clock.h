@@ -58,7 +58,8 @@ void key_timers_set(Pipeline *pipeline, State *state);               /* of a key
 void key_timers_take(Pipeline *pipeline, State *state, Timer timer); /* of any key */
 void key_timers_catch_up(Pipeline *pipeline, State *state, Time time, Phase phase);
 void key_timers_catch_up_chains(Runtime *rt, const Event *event);
-void key_timers_drain(Runtime *rt, Time until); /* at the end of input */
+void key_timers_catch_up_derived(Pipeline *pipeline, const Event *event); /* before it takes that */
+void key_timers_drain(Runtime *rt, Time until);                           /* at the end of input */
 
 /* idle_keys.c */
 void idle_keys_add(Pipeline *pipeline, State *state);

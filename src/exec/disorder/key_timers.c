@@ -94,6 +94,7 @@ static void fire_for_chain(Pipeline *pipeline, void *given) {
 /* A rule must get the rows of another's timers before the key's later events. So for such rules a
  * key's time passes as the run's does: for all of them, in one order. */
 static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
+    ArenaMark mark = arena_mark(&rt->tick);
     for (Timer last = {.time = TIME_MIN}, need;;) {
         bool is_due = next_need_of_chains(rt, key, &need) && is_before(need, time, phase);
         if (rt->deliveries.count > 0 &&
@@ -104,8 +105,8 @@ static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
         if (!is_due) {
             return;
         }
-        if (rt->deliveries.count == 0 && rt->chain_depth == 0) {
-            tick_end(rt);
+        if (rt->deliveries.count == 0) {
+            arena_rewind(&rt->tick, mark);
         }
         Pipeline *pipeline = &rt->pipelines[rt->now.rule = need.rule];
         last = need;
@@ -113,19 +114,52 @@ static void catch_up_key(Runtime *rt, const Key *key, Time time, Phase phase) {
     }
 }
 
+/* The rows that others have derived at this moment keep their place. */
+static void catch_up_key_apart(Runtime *rt, const Key *key, Time time, Phase phase) {
+    Deliveries waiting = rt->deliveries;
+    Stamp now = rt->now;
+    rt->deliveries = (Deliveries){0};
+    rt->chain_depth++;
+    catch_up_key(rt, key, time, phase);
+    rt->chain_depth--;
+    ARRAY_FREE(rt->cx, rt->deliveries);
+    rt->deliveries = waiting;
+    rt->now = now;
+}
+
+/* Null if no rule has a state for it. */
+static const Key *key_of(Pipeline *pipeline, const Event *event) {
+    Evaluator *ev = pipeline->rt->ev;
+    pipeline->partitioner->event = NULL;
+    state_find(pipeline, event);
+    pipeline->partitioner->event = NULL;
+    bool has_fault = ev->has_fault;
+    ev->has_fault = false; /* a rule that takes the event reports it */
+    return has_fault ? NULL : pipeline->partitioner->key;
+}
+
+void key_timers_catch_up_derived(Pipeline *pipeline, const Event *event) {
+    Runtime *rt = pipeline->rt;
+    const Plan *plan = rt->plan;
+    for (uint32_t i = 0; i < plan->chained_streams.count; i++) {
+        bool is_own =
+            plan->chained_streams.items[i] == event->head->stream &&
+            rt->pipelines[plan->chain_of_each_key.items[i]].partitioner == pipeline->partitioner;
+        const Key *key = is_own ? key_of(pipeline, event) : NULL;
+        if (key) {
+            catch_up_key_apart(rt, key, event->head->time, PHASE_EVENT);
+        }
+    }
+}
+
 void key_timers_catch_up_chains(Runtime *rt, const Event *event) {
     const Plan *plan = rt->plan;
-    if (!indexes_contain(&plan->chained_streams, event->head->stream)) {
-        return;
-    }
-    EACH (rule, plan->chain_of_each_key) {
-        Pipeline *pipeline = &rt->pipelines[*rule];
-        state_find(pipeline, event);
-        pipeline->partitioner->event = NULL;
-        if (rt->ev->has_fault) {
-            rt->ev->has_fault = false; /* a rule that takes the event reports it */
-        } else if (pipeline->partitioner->key) {
-            catch_up_key(rt, pipeline->partitioner->key, event->head->time, PHASE_EVENT);
+    for (uint32_t i = 0; i < plan->chained_streams.count; i++) {
+        const Key *key = plan->chained_streams.items[i] == event->head->stream
+                             ? key_of(&rt->pipelines[plan->chain_of_each_key.items[i]], event)
+                             : NULL;
+        if (key) {
+            catch_up_key(rt, key, event->head->time, PHASE_EVENT);
         }
     }
     tick_end(rt);
@@ -163,18 +197,8 @@ static void take_ordinary(Pipeline *pipeline, State *state, Timer timer) {
     }
 }
 
-/* The rows that other keys' timers have derived at this moment keep their place. */
 static void fire_in_chain(Pipeline *pipeline, State *state, Timer need) {
-    Runtime *rt = pipeline->rt;
-    Deliveries waiting = rt->deliveries;
-    Stamp now = rt->now;
-    rt->deliveries = (Deliveries){0};
-    rt->chain_depth++;
-    catch_up_key(rt, state->key, need.time, (Phase)(need.phase + 1));
-    rt->chain_depth--;
-    ARRAY_FREE(rt->cx, rt->deliveries);
-    rt->deliveries = waiting;
-    rt->now = now;
+    catch_up_key_apart(pipeline->rt, state->key, need.time, (Phase)(need.phase + 1));
     pipeline_enter(pipeline);
 }
 
