@@ -7,6 +7,7 @@ import re
 import time
 
 import every_rule
+import harness
 from background import COPY, PAIRS, SECRET, STEADY, Case, Run, events, get, numbers
 from servers import HOST, Certificates, Kafka, Mosquitto, Nats, is_listening, reserve_port
 
@@ -33,6 +34,20 @@ class EveryBroker:
 
     def assert_delivered(self, found, expected, may_double):
         self.assertEqual(list(dict.fromkeys(found)) if may_double else found, list(expected))
+
+    def assert_large_rows_are_set_aside(self, *options, subject="out"):
+        """The limit is 1000 bytes, and the rows have every length around it."""
+        lengths = [2000, 1, 2000, 2000, *range(800, 1020), 1]
+        (self.folder / "in.jsonl").write_text(harness.jsonl_text(
+            {"ts": n, "n": n, "x": "x" * length} for n, length in enumerate(lengths)))
+        self.assert_fault(Run(self, "FROM e SELECT n, x", "in.jsonl", "--rejects", "rejects", "-o",
+                              self.broker.address(subject), *options), 3, "it is larger than")
+        rejects = (self.folder / "rejects").read_text().splitlines()
+        refused = numbers(json.loads(line)["text"] for line in rejects)
+        self.assertEqual(refused, [0, 2, 3, *range(refused[3], len(lengths) - 1)])
+        self.assertGreater(refused[3], 10)
+        self.assertEqual(numbers(self.broker.messages(subject)),
+                         [n for n in range(len(lengths)) if n not in refused])
 
     def test_source(self):
         run = self.ready(self.read())
@@ -320,15 +335,20 @@ class JetStream(EveryBroker, WithSecurity, Case):
         self.broker.start()
         self.assert_numbers(run.printed(2).stop(), range(2))
 
+    def test_rows_that_are_too_large(self):
+        self.broker.create("small", max_msg_size=1000)
+        self.assert_large_rows_are_set_aside(subject="small")
+        self.broker.stop()
+        self.broker.start("max_payload: 1000")
+        self.assert_large_rows_are_set_aside()
+
     def test_faults(self):
         self.broker.create("jobs", retention="workqueue")
-        self.broker.create("small", max_msg_size=10)
         self.assert_fault(self.read(subject="none"), 1, "no JetStream stream holds this subject")
         self.assert_fault(self.write(subject="none"), 1, "no JetStream stream holds this subject")
-        self.assert_fault(self.read(subject="*"), 1, "spans 4 streams")
+        self.assert_fault(self.read(subject="*"), 1, "spans 3 streams")
         self.assert_fault(self.read(subject="jobs"), 1, "use one with limits retention")
         self.assert_fault(self.read(env={"ENSUE_NATS_TLS": "true"}), 1, "does not offer TLS")
-        self.assert_fault(self.write_one(subject="small"), 1, "message size exceeds maximum")
         self.broker.stop()
         self.broker.has_jetstream = False
         self.broker.start()
@@ -442,11 +462,24 @@ class Mqtt(EveryBroker, WithSecurity, Case):
         writer.end().succeeded()
         self.assert_numbers(self.read("--state", "state", env=old).printed(50).stop(), range(50))
 
+    def test_rows_that_are_too_large(self):
+        self.broker.stop()
+        self.broker.start("max_packet_size 1000")
+        self.assert_large_rows_are_set_aside()
+
+    def test_a_row_over_a_limit_that_the_broker_does_not_announce(self):
+        self.broker.stop()
+        self.broker.start("message_size_limit 100")
+        run = self.write()
+        run.feed([{"ts": n, "n": "x" * 200 if n == 1 else n} for n in range(200)])
+        result = run.end()
+        self.assertEqual((result.status, result.stderr.count("it is larger than")), (3, 1))
+        self.assert_delivered(numbers(self.broker.messages("out")), [0, *range(2, 200)], True)
+
     def test_rows_that_the_broker_refuses(self):
         rights = self.folder / "rights"
         rights.write_text("topic read out\n")
         for setting, words in [(f"acl_file {rights}", "refused a row: Not authorized"),
-                               ("max_packet_size 100", "larger than the broker allows"),
                                ("max_qos 0", "does not offer QoS 1")]:
             with self.subTest(setting):
                 self.broker.stop()
@@ -502,9 +535,9 @@ class MockKafka(EveryBroker, Case):
             self.assert_fault(start(*self.settings(f"\nkafka.client.linger.ms = {SECRET}")), 2,
                               "the property on line 2")
 
-    def test_a_property_of_the_library(self):
-        run = self.write_one(*self.settings("kafka.client.message.max.bytes = 1000"), n="x" * 2000)
-        self.assert_fault(run, 1, "too large")
+    def test_rows_that_are_too_large(self):
+        self.assert_large_rows_are_set_aside(
+            *self.settings("kafka.client.message.max.bytes = 1000"))
 
 
 class Refusals(Case):

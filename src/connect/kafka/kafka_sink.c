@@ -19,7 +19,11 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
     (void)handle;
     KafkaClient *client = user;
     KafkaProducer *producer = client->user;
-    if (message->err) {
+    /* The broker refuses a whole batch, and does not say for which row. */
+    if (message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+        link_fail(client->link, "the broker refused a batch of rows as too large; set "
+                                "kafka.client.message.max.bytes to the topic's limit");
+    } else if (message->err) {
         link_fail(client->link, "the broker refused a row: %s", rd_kafka_err2str(message->err));
     } else {
         producer->delivered++;
@@ -87,7 +91,11 @@ static void produce(KafkaClient *client, BrokerSink *sink, PendingRows rows) {
             client->handle, RD_KAFKA_V_TOPIC(row->topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_KEY(row->key.bytes, row->key.length),
             RD_KAFKA_V_VALUE((void *)row->body.bytes, row->body.length), RD_KAFKA_V_END);
-        if (error) {
+        if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+            broker_sink_refuse(sink, producer->produced,
+                               "it is larger than kafka.client.message.max.bytes");
+            producer->delivered++;
+        } else if (error) {
             if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
                 link_fail(client->link, "cannot send a row: %s", rd_kafka_err2str(error));
             }

@@ -44,7 +44,7 @@ bool mqtt_check(MqttClient *client, int result) {
     if (client->tls_error.string[0]) {
         link_fail(link, "TLS failed; check the certificates: %s", client->tls_error.string);
     } else if (result == MOSQ_ERR_OVERSIZE_PACKET || result == MOSQ_ERR_PAYLOAD_SIZE) {
-        link_fail(link, "a row is larger than the broker allows");
+        link_fail(link, "a packet is larger than the broker allows");
     } else if (result == MOSQ_ERR_QOS_NOT_SUPPORTED) {
         link_fail(link, "the broker does not offer QoS 1");
     } else if (result == MOSQ_ERR_NOMEM) {

@@ -80,8 +80,6 @@ bool nats_check(NatsClient *client, natsStatus status, jsErrCode code) {
     } else if (code == JSNotEnabledErr || code == JSNotEnabledForAccountErr ||
                (status == NATS_NO_RESPONDERS && !link->was_ever_up)) {
         link_fail(link, "the server has no JetStream for this user; start it with -js");
-    } else if (status == NATS_MAX_PAYLOAD) {
-        link_fail(link, "a row is larger than the server's max_payload");
     } else if (!is_passing(code)) {
         link_fail(link, "JetStream refused: %s", why.string);
     } else {

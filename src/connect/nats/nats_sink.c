@@ -4,11 +4,14 @@
  * has an id, by which the server drops one that it had stored but could not acknowledge. */
 #include "connect/nats/nats_client.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { ID_SIZE = 48 };
+
+static const char over_stream_limit[] = "it is larger than the stream's max_msg_size";
 
 typedef struct NatsPublisher {
     BrokerSink *sink;
@@ -30,6 +33,11 @@ static bool send_first(NatsClient *client, NatsPublisher *publisher, PendingRows
     const OutgoingRow *row = rows.items;
     natsStatus status = js_Publish(NULL, client->jetstream, row->topic, row->body.bytes,
                                    (int)row->body.length, &options, &code);
+    if (status == NATS_MAX_PAYLOAD || code == JSStreamMessageExceedsMaximumErr) {
+        broker_sink_refuse(publisher->sink, 0,
+                           code ? over_stream_limit : "it is larger than the server's max_payload");
+        status = NATS_OK;
+    }
     publisher->is_troubled = !nats_check(client, status, code);
     if (!publisher->is_troubled) {
         link_up(client->link);
@@ -38,8 +46,8 @@ static bool send_first(NatsClient *client, NatsPublisher *publisher, PendingRows
     return !publisher->is_troubled;
 }
 
-static bool publish(NatsClient *client, const NatsPublisher *publisher, const NatsInbox *inbox,
-                    const OutgoingRow *row, uint64_t number) {
+static natsStatus publish(NatsClient *client, const NatsPublisher *publisher,
+                          const NatsInbox *inbox, const OutgoingRow *row, uint64_t number) {
     char id[ID_SIZE];
     char reply[sizeof inbox->subject + 24];
     write_id(publisher, number, id);
@@ -54,14 +62,18 @@ static bool publish(NatsClient *client, const NatsPublisher *publisher, const Na
         status = natsConnection_PublishMsg(client->connection, message);
     }
     natsMsg_Destroy(message);
-    return nats_check(client, status, 0);
+    return status;
 }
 
 /* Gives false if the connection is of no more use. `*stored` counts the leading rows that were. */
 static bool send_all(NatsClient *client, const NatsPublisher *publisher, NatsInbox *inbox,
                      PendingRows rows, size_t *stored) {
     for (size_t i = 0; i < rows.count; i++) {
-        if (!publish(client, publisher, inbox, &rows.items[i], rows.first_number + i)) {
+        natsStatus status =
+            publish(client, publisher, inbox, &rows.items[i], rows.first_number + i);
+        if (status == NATS_MAX_PAYLOAD) {
+            rows.count = i; /* it goes alone, and is refused then */
+        } else if (!nats_check(client, status, 0)) {
             return false;
         }
     }
@@ -75,7 +87,11 @@ static bool send_all(NatsClient *client, const NatsPublisher *publisher, NatsInb
         Text text = nats_payload(answer);
         bool is_stored =
             text_find(text, text_of("\"seq\"")) && !text_find(text, text_of("\"error\":"));
-        if (is_stored && strtoull(number, NULL, 10) == rows.first_number + *stored) {
+        bool is_next = strtoull(number, NULL, 10) == rows.first_number + *stored;
+        static_assert(JSStreamMessageExceedsMaximumErr == 10054, "as in the answer");
+        if (is_next && text_find(text, text_of("\"err_code\":10054"))) {
+            broker_sink_refuse(publisher->sink, (*stored)++, over_stream_limit);
+        } else if (is_next && is_stored) {
             ++*stored;
         } else if (is_stored && !is_overtaken) {
             is_overtaken = true;
