@@ -316,6 +316,17 @@ class Undelivered(Webhooks):
         self.assertEqual(receiver.numbers, list(range(5)))
         self.assertEqual(numbers(self.lines("all.jsonl")), list(range(5)))
 
+    def test_a_stop_with_a_full_queue_and_no_state(self):
+        """The last events are still waiting for their order."""
+        run = Run(self, "FROM e SELECT n, text", "-", "--live", "--lateness", "10s", "--idle", "1h",
+                  "-o", Receiver(self).place, "-o", "all.jsonl", "--rejects", "rejects")
+        run.feed(events(0, 4, text="x" * 1_000_000) + events(4, 20, text="x" * 1000))
+        run.feed(events(20, 29, text="x" * 100_000) + events(29, 30))
+        run.until(lambda: len(self.lines("all.jsonl")) >= 19)
+        run.process.terminate()
+        self.assert_fault(run, 1, "30 rows were not delivered")
+        self.assertEqual(numbers(each["text"] for each in self.rejects), list(range(30)))
+
     def test_a_slow_receiver_holds_up_no_other_output(self):
         receiver = Receiver(self, lambda request: time.sleep(0.2) or 200).start()
         run = self.piped(receiver.place, "-")

@@ -35,7 +35,7 @@ struct BrokerSink {
     ByteQueue parts, taken_refusals;
     int64_t patience, reminded_at;
     bool has_state;
-    int64_t last_chance; /* of a run that is stopping and saves what is left */
+    int64_t last_chance; /* of a run that is stopping */
 
     /* The thread's: a copy of the queue's first rows, which it uses without the lock. */
     ByteQueue window;
@@ -299,12 +299,11 @@ static void remind(BrokerSink *sink) {
     }
 }
 
-/* When the run is stopping, a broker that is there gets some time. If the run has a state, a full
- * queue then holds it up no longer, so that it reaches the checkpoint that keeps the rows. */
+/* When the run is stopping, a broker that is there gets some time. After that a full queue holds it
+ * up no longer, so that all its rows reach the checkpoint or the rejects. */
 static bool wait_until_at_most(BrokerSink *sink, size_t length, SinkWait how, BrokerFault *fault) {
     BrokerLink *link = sink->link;
     const char *taker = link->url ? "receiver" : "broker";
-    bool is_saved_next = how == WAIT_BEFORE_SAVE || (length > 0 && sink->has_state);
     int64_t last_chance = sink->last_chance;
     while (byte_queue_length(&sink->queue) > length && link->state != LINK_FAILED) {
         int64_t now = milliseconds_now();
@@ -319,9 +318,10 @@ static bool wait_until_at_most(BrokerSink *sink, size_t length, SinkWait how, Br
         }
         if (how == WAIT_BRIEFLY || link->is_stopping()) {
             last_chance = MIN(last_chance, now + STOPPING_GRACE_MS);
-            sink->last_chance = is_saved_next ? last_chance : sink->last_chance;
-            if (link->state != LINK_UP || now >= last_chance) {
-                return is_saved_next ||
+            bool is_over = link->state != LINK_UP || now >= last_chance;
+            sink->last_chance = is_over || sink->has_state ? last_chance : sink->last_chance;
+            if (is_over) {
+                return how == WAIT_BEFORE_SAVE || length > 0 ||
                        fault_of_running(fault, "%s: stopped before the %s had taken all rows",
                                         link->shown.string, taker);
             }
