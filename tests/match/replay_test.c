@@ -120,8 +120,8 @@ bool replay_agrees(Context *cx, uint64_t seed, uint32_t *moved) {
         Value number = value_integer(head.line = i + 1);
         StepMask steps = random_below(&seed, 1U << plan->pattern.steps.count);
         steps &= random_below(&seed, 2) ? plan->pattern.positive : steps;
-        feed(&steady, &(Arrival){&head, i + 1, steps, &number, false});
-        feed(&moving, &(Arrival){&head, i + 1, steps, &number, false});
+        feed(&steady, &(Arrival){&head, i + 1, steps, &number, .ends_window = false});
+        feed(&moving, &(Arrival){&head, i + 1, steps, &number, .ends_window = false});
     }
     steady.matcher->kind->finish(steady.matcher, steady.state);
     moving.matcher->kind->finish(moving.matcher, moving.state);
