@@ -60,10 +60,12 @@ static const char *matcher_name(const Ensue *engine) {
     return engine->runtime->pipelines->matcher->kind->name;
 }
 
-/* An event that fits no step brings the runtime about, with no state yet. */
+/* An event with no key brings the runtime about, with no state yet. */
 static Ensue *start_with_method(const char *rules, Output *output, MatchMethod method) {
     Ensue *engine = start(rules, output);
-    feed(engine, 0, 0, 0);
+    EnsueValue pairs[] = {{ENSUE_TEXT, 2, {.text = "ts"}}, {ENSUE_INTEGER, 0, {0}}};
+    CHECK(ensue_feed_events(engine, 0, &(EnsueValue){ENSUE_RECORD, 1, {.items = pairs}}, 1) ==
+          ENSUE_OK);
     Pipeline *pipeline = engine->runtime->pipelines;
     PatternPlan *plan = (PatternPlan *)engine->runtime->plan->rules->pattern;
     CHECK(plan->method != method && pipeline->totals.keys == 0);
