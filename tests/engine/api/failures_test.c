@@ -19,7 +19,8 @@ static void test_memory(void) {
     Run run = {0};
     CHECK(create(&run));
     ensue_option(run.engine, "max-memory", "4MB");
-    compile(&run, "hog = FROM e BY x AGGREGATE count(*) AS n; tail = FROM e WHERE ts = 2999 SELECT ts",
+    compile(&run,
+            "hog = FROM e BY x AGGREGATE count(*) AS n; tail = FROM e WHERE ts = 2999 SELECT ts",
             "e", NULL);
     for (int i = 0; i < 3000; i++) {
         char key[2048];

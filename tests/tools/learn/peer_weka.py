@@ -15,7 +15,8 @@ WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ROUNDS = int(os.environ.get("ENSUE_ROUNDS", 24))
 PROBE_SOURCES = ["tests/tools/learn/gain_probe.c", "src/tools/learn/search/gain.c",
                  "src/tools/learn/search/tree.c", "src/base/array.c", "src/base/memory.c",
-                 "src/base/context.c", "src/base/threads.c"]
+                 "src/base/context.c", "src/base/threads.c",
+                 "src/base/allocator/host_blocks.c", "src/base/allocator/slabs.c"]
 
 
 def output_of(*command, stdin=""):
