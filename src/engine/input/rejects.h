@@ -23,8 +23,8 @@ typedef struct Rejects {
 
 /* `owner` is the input. */
 void set_aside(void *owner, uint64_t line, const char *cause, Text written);
-void note_late_record(Ensue *engine, Time needed_lateness);    /* for the summary */
-void set_aside_for_rule(void *user, const RuleReject *reject); /* `user` is the engine */
+void note_late_record(Ensue *engine, Time needed_lateness);   /* for the summary */
+void set_aside_for_rule(void *user, const RuleReject *given); /* `user` is the engine */
 void write_reject_line(Ensue *engine, Text line);
 void report_set_aside(Ensue *engine);
 

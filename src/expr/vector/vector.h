@@ -26,6 +26,8 @@
 #include "expr/vector/text_index.h"
 #include "value/measure.h"
 
+#include <assert.h>
+
 /* For 64 rows. Only the bits of `done` count in the others. */
 typedef struct Lanes {
     uint64_t done, valid;
@@ -96,6 +98,7 @@ ALWAYS_INLINE Value vector_value(const Vector *vector, uint64_t row) {
     const Lanes *lanes = &vector->lanes[row / WORD_ROWS];
     uint64_t bit = bit_of(row);
     if (lanes->stored & bit) {
+        assert(vector->values);
         return vector->values[row * vector->stride];
     }
     if (lanes->number & bit) {
