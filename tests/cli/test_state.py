@@ -90,7 +90,7 @@ class Crashes(InFolder):
     def test_each_write_and_sync_fails_in_turn(self):
         self.prepare(4000)
         shim = {"LD_PRELOAD": str(Path(harness.COMMAND).with_name("libfail_nth.so")),
-                "ASAN_OPTIONS": "verify_asan_link_order=0"}
+                "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
         for nth in range(1, 1000):
             done = subprocess.run(self.command, cwd=self.folder, capture_output=True, text=True,
                                   env=os.environ | shim | {"FAIL_NTH": str(nth)})
