@@ -305,6 +305,10 @@ class KafkaProtocol(EverySource, Reading):
         self.broker.publish("in", events(0, 3))
         self.assertEqual(numbers(run.printed(3).lines), [0, 1, 2])
 
+    def test_a_log_is_refused_though_it_has_one_message(self):
+        self.broker.publish("in", ["<13>Jan  5 10:00:00 host app: hello"])
+        self.assert_fault(self.read(*STEADY), 2, "say --format syslog")
+
     def test_a_table_or_xml_is_still_recognised(self):
         self.broker.publish("in0", ["ts,n", "1,0", "2,1"])
         self.broker.publish("in4", ["<a><n>0</n></a>", "<a><n>1</n></a>"])
