@@ -320,11 +320,6 @@ bool refuse_log(const Reader *reader, Text text, char newline) {
         (reader->options->has_messages && !fits_a_format(sample.lines[0]))) {
         return true;
     }
-    /* The next message may show that the first was a stray. */
-    if (reader->options->has_messages && !reader->is_silent && !reader->has_ended &&
-        text_equal(text_trimmed(text), sample.lines[0])) {
-        return false;
-    }
     if (!cut_at(reader, sample.lines[0], '|').has_known_name) {
         if (!sample.is_whole && service_of(sample.lines[0]).length > 0) {
             return false;

@@ -86,12 +86,16 @@ char newline_of(Text text) {
     return at == text.length ? '\0' : text.bytes[at] == '\n' ? '\n' : '\r';
 }
 
+static bool may_have_json_messages(const Reader *reader) {
+    const InputOptions *options = reader->options;
+    return options->has_messages && options->columns.count == 0 && !options->delimiter &&
+           !reader->projection->takes_only_xml;
+}
+
 /* A broker's first message may be junk, which must not hide all the rest. So its messages are JSON
  * if any that is at hand looks so, and a table only if the first names a field that is wanted. */
 static bool has_json_message(const Reader *reader, Text start) {
-    const InputOptions *options = reader->options;
-    return options->has_messages && options->columns.count == 0 && !options->delimiter &&
-           !reader->projection->takes_only_xml && text_find(start, text_of("\n{\""));
+    return may_have_json_messages(reader) && text_find(start, text_of("\n{\""));
 }
 
 static bool is_stray_message(const Reader *reader, Text line) {
@@ -156,6 +160,13 @@ static bool await_bytes(Reader *reader) {
     return false;
 }
 
+/* It may show that the first was a stray. */
+static bool awaits_second_message(const Reader *reader, Text start) {
+    Text line = first_line_of(start);
+    return may_have_json_messages(reader) && !reader->is_silent && !reader->has_ended &&
+           text_trimmed(start).length <= line.length && !looks_like_json(line);
+}
+
 bool recognise_input(Reader *reader) {
     Text all = buffer_text(&reader->buffer);
     Text text = utf8_without_bom(all);
@@ -165,6 +176,9 @@ bool recognise_input(Reader *reader) {
     char first = start.length > 0 ? start.bytes[0] : '\0';
     if (format == FORMAT_UNKNOWN && has_json_message(reader, start)) {
         format = FORMAT_JSON;
+    }
+    if (format == FORMAT_UNKNOWN && awaits_second_message(reader, start)) {
+        return await_bytes(reader);
     }
     /* Syslog's priority also stands in angle brackets. */
     if (format == FORMAT_UNKNOWN &&
